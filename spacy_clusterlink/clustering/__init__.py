@@ -1,0 +1,1 @@
+"""Clustering algorithms over plain arrays and records."""

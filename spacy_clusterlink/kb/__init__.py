@@ -1,0 +1,1 @@
+"""Entities, their readers, the on-disk index and candidate search."""

@@ -1,0 +1,131 @@
+"""Arrays on disk: plain .npy files, memory-mapped, and never pickled."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from hashlib import blake2b
+from pathlib import Path
+from typing import Any, overload
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_matrix
+
+Array = NDArray[Any]
+
+
+def hashes(strings: Iterable[str]) -> Array:
+    """64-bit hashes that are the same on every machine and in every run."""
+    digests = b"".join(blake2b(string.encode(), digest_size=8).digest() for string in strings)
+    return np.frombuffer(digests, "<u8")
+
+
+def positions(sorted_keys: Array, keys: Array) -> Array:
+    """Where each key stands among the sorted ones, or -1."""
+    if not len(sorted_keys):
+        return np.full(len(keys), -1)
+    found = np.minimum(sorted_keys.searchsorted(keys), len(sorted_keys) - 1)
+    return np.where(sorted_keys[found] == keys, found, -1)
+
+
+def offsets_of(lengths: Array | Sequence[int]) -> Array:
+    offsets = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def row_items(offsets: Array, rows: Array) -> tuple[Array, Array]:
+    """The positions of the items of some rows of a ragged table, and the rows' offsets among those."""
+    starts = offsets[rows]
+    lengths = offsets[rows + 1] - starts
+    local = offsets_of(lengths)
+    return np.repeat(starts - local[:-1], lengths) + np.arange(local[-1]), local
+
+
+def owners(offsets: Array) -> Array:
+    """The row of each item of a ragged table."""
+    return np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))
+
+
+def top(scores: Array, count: int) -> Array:
+    """Positions of the highest scores, best first. Of equal scores the earlier wins."""
+    if len(scores) > count:
+        kept = np.flatnonzero(scores >= np.partition(scores, -count)[-count])
+        return kept[np.argsort(-scores[kept], kind="stable")[:count]]
+    return np.argsort(-scores, kind="stable")
+
+
+class Strings(Sequence[str]):
+    """UTF-8 strings laid end to end, decoded only when asked for."""
+
+    def __init__(self, data: Array, offsets: Array) -> None:
+        self._data = data.data
+        self._offsets = offsets
+
+    def __len__(self) -> int:
+        return len(self._offsets) - 1
+
+    @overload
+    def __getitem__(self, index: int) -> str: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[str]: ...
+    def __getitem__(self, index: int | slice) -> str | list[str]:
+        if isinstance(index, slice):
+            return self.take(np.arange(*index.indices(len(self))))
+        return str(self._data[self._offsets[index] : self._offsets[index + 1]], "utf-8")
+
+    def __iter__(self) -> Iterator[str]:
+        return map(self.__getitem__, range(len(self)))
+
+    def take(self, rows: Array) -> list[str]:
+        bounds = zip(self._offsets[rows].tolist(), self._offsets[rows + 1].tolist(), strict=True)
+        return [str(self._data[start:end], "utf-8") for start, end in bounds]
+
+
+class Folder:
+    """Named arrays, string tables and sparse matrices in one folder."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+
+    def array(self, name: str) -> Array:
+        return np.asarray(np.load(self.path / f"{name}.npy", mmap_mode="r", allow_pickle=False))
+
+    def strings(self, name: str) -> Strings:
+        return Strings(self.array(f"{name}.utf8"), self.array(f"{name}.offsets"))
+
+    def rows(self, name: str) -> "SparseRows":
+        return SparseRows(*(self.array(f"{name}.{part}") for part in ("offsets", "columns", "values")))
+
+    def put_array(self, name: str, array: Array) -> None:
+        np.save(self.path / f"{name}.npy", array, allow_pickle=False)
+
+    def put_strings(self, name: str, strings: Iterable[str]) -> None:
+        data, ends = bytearray(), [0]
+        for string in strings:
+            data += string.encode()
+            ends.append(len(data))
+        self.put_array(f"{name}.utf8", np.frombuffer(data, np.uint8))
+        self.put_array(f"{name}.offsets", np.array(ends, np.int64))
+
+    def put_rows(self, name: str, matrix: csr_matrix) -> None:
+        self.put_array(f"{name}.offsets", matrix.indptr)
+        self.put_array(f"{name}.columns", matrix.indices)
+        self.put_array(f"{name}.values", matrix.data.astype(np.float32, copy=False))
+
+
+class SparseRows:
+    """A mapped sparse matrix. Unlike SciPy's, it opens without reading its arrays."""
+
+    def __init__(self, offsets: Array, columns: Array, values: Array) -> None:
+        self.offsets, self.columns, self.values = offsets, columns, values
+
+    def row(self, row: int) -> tuple[Array, Array]:
+        start, end = self.offsets[row], self.offsets[row + 1]
+        return self.columns[start:end], self.values[start:end]
+
+    def weighted_sum(self, rows: Array, weights: Array, width: int) -> Array:
+        """The dense vector Σ weights[i] · matrix[rows[i]]."""
+        total = np.zeros(width, np.float32)
+        for row, weight in zip(rows.tolist(), weights.astype(np.float32), strict=True):
+            columns, values = self.row(row)
+            np.add.at(total, columns, weight * values)
+        return total

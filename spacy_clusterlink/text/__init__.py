@@ -1,0 +1,1 @@
+"""What can be done with strings alone: normalising names, abbreviations, coordinations."""

@@ -1,0 +1,265 @@
+"""Find the abbreviations that a text defines.
+
+Like Schwartz and Hearst (2003), we match a short form's letters, in order, against the words beside it.
+Where they take the shortest stretch that holds the letters, we price every alignment and take the cheapest,
+so that "maternal mumps (MM)" is not read as "MuMps".
+"""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from .normalize import FUNCTION_WORDS, GREEK_LETTERS
+
+
+class Abbreviation(NamedTuple):
+    """A definition, as character offsets."""
+
+    short_start: int
+    short_end: int
+    long_start: int
+    long_end: int
+
+
+_MAX_SHORT_FORM = 14
+_LOOK_BACK = 200  # characters
+
+_INNER_LETTER = 0.5  # from the middle of a word
+_RUNNING_LETTER = 0.15  # the letter after the previous one
+_UNANCHORED_LETTER = 1.3  # from a word whose first letter is unused
+_SKIPPED_WORD = 0.9
+_SKIPPED_PART = 0.4  # a word that a hyphen joins to another
+_SKIPPED_FILLER = 0.15
+_UNMATCHED_DIGIT = 0.9
+_UNMATCHED_LETTER = 2.2  # only at the end, as in "OLTX"
+_CROSSED_COMMA = 0.5
+_IMPOSSIBLE = float("inf")
+
+_FILLERS = FUNCTION_WORDS | {"a", "as", "s", "with", "de", "per"}
+_CLAUSE_WORDS = frozenset(
+    {"are", "been", "but", "had", "has", "have", "is", "than", "that", "was", "we", "were", "when", "which"}
+)
+# A word may stand in a short form by a symbol that it does not spell.
+_SYMBOLS = {"sodium": "na", "potassium": "k", "silver": "ag", "gold": "au", "iron": "fe", "copper": "cu"}
+_SYMBOLS |= {"lead": "pb", "mercury": "hg"} | GREEK_LETTERS | {name: sign for sign, name in GREEK_LETTERS.items()}
+_SYMBOLS |= {"one": "1", "two": "2", "three": "3", "four": "4", "five": "5", "first": "1", "second": "2"}
+_LIST_MARKERS = [
+    "i ii iii iv v vi vii viii ix x".split(),  # noqa: SIM905
+    "I II III IV V VI VII VIII IX X".split(),  # noqa: SIM905
+    list("abcdefgh"),
+    list("ABCDEFGH"),
+]
+
+_BRACKETS = re.compile(r"(?<=\S)\s*+(?=[(\[]((?:[^()\[\]]|[(\[][^()\[\]]{0,40}[)\]]){1,200})[)\]])")
+_SEPARATOR = re.compile(r"\s*[;,:]\s+|;|\s+(?:or|=)\s+")
+_LEAD_IN = re.compile(r"\s*(?:(?:abbreviated|hereafter|termed|designated|called|or|i\.e\.,?)\s+(?:as\s+)?)?[\"“‘']?")
+_SENTENCE_BREAK = re.compile(r"(?<=[a-z0-9)%]{3})[.?!]\s+(?=[A-Z(\[])|[;:]\s|\n\s*\n")
+_PART = re.compile(r"[^\W\d_α-ω]+|[α-ω]+|\d+")
+_NOT_SHORT_FORM = re.compile(
+    r"[=<>≤≥%±]|^\d+(?:\.\d+)?\s?(?:[mnμµk]?[gLlmM]|h|s|d|min)(?:/|$)|^(?:[Ff]ig|[Tt]able|e\.g|i\.e|see|and|or)\b"
+)
+
+
+def find_abbreviations(text: str) -> list[Abbreviation]:
+    """Definitions of the forms "long form (SF)", "SF (long form)" and "(long form, SF)", in text order."""
+    found = []
+    for brackets in _BRACKETS.finditer(text):
+        before_end = brackets.start()
+        fields = list(_fields(text, *brackets.span(1)))
+        if not fields or _is_list_marker(text, *fields[0]):
+            continue
+        glued = brackets.end() == before_end
+        if glued and not _can_be_glued(text, brackets):
+            continue
+        definition = (
+            _long_form_before(text, fields[0], before_end)
+            or _long_form_inside(text, fields[0], before_end)
+            or (len(fields) > 1 and _long_form_before(text, fields[1], fields[0][1], floor=fields[0][0]))
+            or (len(fields) > 1 and _long_form_before(text, fields[-1], before_end, strict=True))
+        )
+        if definition:
+            found.append(definition)
+    return found
+
+
+def spells(short: str, long: str) -> bool:
+    """Whether `short` could abbreviate the whole of `long`."""
+    return _is_short_form(short) and _long_form_start(short, long) == 0
+
+
+def _fields(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    """The pieces of a bracket's content, such as "ARF" and "n = 12"."""
+    cuts = [separator.span() for separator in _SEPARATOR.finditer(text, start, end)]
+    for cut_start, cut_end in [*cuts, (end, end)]:
+        if lead_in := _LEAD_IN.match(text, start, cut_start):
+            start = lead_in.end()
+        if content := text[start:cut_start].rstrip().rstrip('"”’'):
+            yield start, start + len(content)
+        start = cut_end
+
+
+def _can_be_glued(text: str, brackets: re.Match[str]) -> bool:
+    """A missing space, as in "renal failure(RF)", and not a formula such as "poly(A)" or "Ca(OH)2"."""
+    following = text[brackets.end(1) + 1 : brackets.end(1) + 2]
+    return sum(map(str.isupper, brackets[1])) > 1 and not following.isalnum() and following != "-"
+
+
+def _is_list_marker(text: str, start: int, end: int) -> bool:
+    marker = text[start:end]
+    for series in _LIST_MARKERS:
+        if marker in series:
+            position = series.index(marker)
+            if position and f"({series[position - 1]})" in text[max(0, start - 1000) : start]:
+                return True
+            if not position and f"({series[1]})" in text[end : end + 1000]:
+                return True
+    return False
+
+
+def _is_short_form(short: str) -> bool:
+    words = short.split()
+    if len(short) > _MAX_SHORT_FORM or len(words) > 3 or not short[0].isalnum() or _NOT_SHORT_FORM.search(short):
+        return False
+    if len(words) > 1:
+        return any(map(str.isupper, short)) and not any(word.islower() and len(word) > 4 for word in words)
+    return any(map(str.isalpha, short))
+
+
+def _long_form_before(
+    text: str, short_span: tuple[int, int], end: int, *, floor: int = 0, strict: bool = False
+) -> Abbreviation | None:
+    short = text[slice(*short_span)]
+    if not _is_short_form(short) or (strict and sum(map(str.isupper, short)) < 2):
+        return None
+    start = max(floor, end - _LOOK_BACK)
+    while 0 < start < end and text[start - 1].isalnum():
+        start += 1
+    for sentence_break in _SENTENCE_BREAK.finditer(text, start, end):
+        start = sentence_break.end()
+    window = text[start:end].rstrip("\"”’'")
+    offset = _long_form_start(short, window)
+    if offset is None:
+        return None
+    return Abbreviation(*short_span, start + offset, start + len(window))
+
+
+def _long_form_inside(text: str, long_span: tuple[int, int], end: int) -> Abbreviation | None:
+    words_before = text[max(0, end - _MAX_SHORT_FORM - 1) : end].split()
+    short = words_before[-1].lstrip("([\"“‘'")
+    long = text[slice(*long_span)]
+    if any(map(str.isupper, short[1:])) and any(map(str.islower, long)) and spells(short, long):
+        return Abbreviation(end - len(short), end, *long_span)
+    return None
+
+
+def _long_form_start(short: str, window: str) -> int | None:
+    """Where the cheapest long form that ends with the window starts, if any is cheap enough."""
+    if len(short) > 2 and short[-1] == "s" and not short[-2].islower():
+        short = short[:-1]
+    letters = "".join(filter(str.isalnum, short.lower()))
+    parts = list(_PART.finditer(window))[-(2 * len(letters) + 6) :]
+    if not parts or window[-1] in ",.:;" or parts[-1][0] in FUNCTION_WORDS:
+        return None
+    # Digits often move: "type 1 diabetes (DM1)".
+    readings = {letters: 0.0}
+    if (bare := re.sub(r"\d", "", letters)) != letters and len(bare) > 1:
+        digits = re.findall(r"\d+", short)
+        if all(number in (part[0] for part in parts[-len(letters) - 2 :]) for number in digits):
+            readings[digits[0] + bare] = readings[bare + digits[0]] = _INNER_LETTER
+    if re.match(r"[DL]-[A-Z]{3}", short):  # and so does a stereo prefix: "nitro-L-arginine (L-NOARG)"
+        readings[letters[1:]] = _INNER_LETTER
+    options = [
+        (cost + surcharge, -start)
+        for reading, surcharge in readings.items()
+        for cost, start in _alignments(reading, window, parts)
+    ]
+    for cost, negated_start in sorted(options):
+        if cost > _cost_limit(short, letters):
+            break
+        start = _word_start(window, -negated_start)
+        if _is_long_form(window[start:], short):
+            return start
+    return None
+
+
+def _cost_limit(short: str, letters: str) -> float:
+    """A long short form is unlikely to match by chance, so it may match loosely. A plain word may not."""
+    if len(letters) == 1:
+        return _SKIPPED_PART if short.isupper() else -1.0
+    if short[1:].islower() and short.isalpha():
+        return 0.4 * len(letters) if len(letters) < 6 else 0.25 * len(letters)
+    return 0.1 + 0.7 * len(letters)
+
+
+def _alignments(letters: str, window: str, parts: list[re.Match[str]]) -> Iterator[tuple[float, int]]:
+    """For each part that could open the long form, the least cost of spelling `letters` from there."""
+    words = [part[0].lower() for part in parts]
+
+    def skipping(index: int) -> float:
+        if words[index] in _CLAUSE_WORDS:
+            return _IMPOSSIBLE
+        if words[index] in _FILLERS or words[index].isdigit() or len(words[index]) == 1:
+            return _SKIPPED_FILLER
+        start, end = parts[index].span()
+        joined = window[start - 1 : start].strip() or window[end : end + 1].strip()
+        return _SKIPPED_PART if joined else _SKIPPED_WORD
+
+    @cache
+    def from_word(letter: int, index: int) -> float:
+        if index == len(words):
+            return sum(_UNMATCHED_DIGIT if c.isdigit() else _UNMATCHED_LETTER for c in letters[letter:])
+        costs = [skipping(index) + from_word(letter, index + 1)]
+        if letter < len(letters):
+            costs.append(opening(letter, index))
+            if letters[letter].isdigit():
+                costs.append(_UNMATCHED_DIGIT + from_word(letter + 1, index))
+            costs += [
+                _UNANCHORED_LETTER + after(letter, index, position)
+                for position in range(1, len(words[index]))
+                if words[index][position] == letters[letter]
+            ]
+        return min(costs) + _CROSSED_COMMA * window.endswith(", ", 0, parts[index].start())
+
+    def opening(letter: int, index: int) -> float:
+        """The cost of the rest, if `letter` stands for the start of word `index`."""
+        costs = [after(letter, index, 0) if words[index][0] == letters[letter] else _IMPOSSIBLE]
+        if symbol := _SYMBOLS.get(words[index]):
+            spelled = [form for form in (symbol, symbol[0]) if letters.startswith(form, letter)]
+            costs += [from_word(letter + len(form), index + 1) for form in spelled]
+        return min(costs)
+
+    @cache
+    def after(letter: int, index: int, position: int) -> float:
+        """The cost of the rest, once `letter` has matched at `position` of word `index`."""
+        letter += 1
+        costs = [from_word(letter, index + 1)]
+        if letter < len(letters):
+            costs += [
+                (_RUNNING_LETTER if later == position + 1 else _INNER_LETTER) + after(letter, index, later)
+                for later in range(position + 1, len(words[index]))
+                if words[index][later] == letters[letter]
+            ]
+        return min(costs)
+
+    for index, word in enumerate(words):
+        stands_alone = window[parts[index].end() :].startswith(" ")
+        if not (stands_alone and (word in FUNCTION_WORDS or word in _CLAUSE_WORDS)):
+            yield opening(0, index), parts[index].start()
+
+
+def _word_start(window: str, start: int) -> int:
+    """Take in a chemical's locants, as in "3,4-methylenedioxyamphetamine (MDA)"."""
+    locants = re.search(r"(?<![^\s(])(?:(?:\d+'?|[^\W\d]|\([-+/RS]+\))[-,])+$", window[:start])
+    start = locants.start() if locants else start
+    if " " not in window[start:] and not _is_balanced(window[start:]):
+        return window.rfind(" ", 0, start) + 1
+    return start
+
+
+def _is_balanced(text: str) -> bool:
+    return text.count("(") == text.count(")") and text.count("[") == text.count("]")
+
+
+def _is_long_form(long: str, short: str) -> bool:
+    return _is_balanced(long) and len(long) > len(short) + 1 and short.lower() not in long.lower().split()

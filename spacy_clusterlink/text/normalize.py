@@ -1,0 +1,116 @@
+"""Reduce a name to words that stay the same when people vary it.
+
+The words are keys, not English: "stenosis" and "stenoses" both become "stenose". An index stores them,
+so a change here needs a new index format version.
+"""
+
+import html
+import re
+import unicodedata
+from functools import lru_cache
+
+FUNCTION_WORDS = frozenset({"an", "and", "at", "by", "for", "from", "in", "of", "on", "or", "the", "to"})
+
+_GREEK_NAMES = (
+    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho sigma sigma tau "
+    "upsilon phi chi psi omega"
+)
+GREEK_LETTERS = {chr(ord("α") + offset): name for offset, name in enumerate(_GREEK_NAMES.split())}
+_COUNTING = (
+    "i ii iii iv v vi vii viii ix 10 xi xii xiii xiv xv xvi xvii xviii xix xx",  # "X" is nearly always a letter
+    "one two three four five six seven eight nine ten eleven twelve",
+    "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth",
+)
+_NUMBERS = {word: str(value) for row in _COUNTING for value, word in enumerate(row.split(), 1)}
+_IRREGULAR = {"children": "child", "feet": "foot", "men": "man", "mice": "mouse", "teeth": "tooth"}
+_IRREGULAR |= {"women": "woman", "grey": "gray"}
+
+_SPELLINGS = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in [
+        (r"[ao]e(?=[a-z]{2})", "e"),
+        (r"(?<=[a-z]{3})our", "or"),
+        (r"sulph", "sulf"),
+        (r"leuc", "leuk"),
+        (r"(?<=[a-z]{3}[iy])s(?=ation|ing|e[dr]|e$)", "z"),
+        (r"(?<=[a-z]{2}[bt])re(?=s?$)", "er"),
+    ]
+]
+_ANY_SPELLING = re.compile("|".join(pattern.pattern for pattern, _ in _SPELLINGS))
+# The first that fits is applied. A singular and its plurals share a replacement.
+_ENDINGS = [
+    ("omata", "oma"), ("ies", "y"), ("ie", "y"), ("sis", "se"), ("sses", "ss"), ("xes", "x"), ("shes", "sh"),
+    ("ches", "ch"), ("che", "ch"), ("uses", "i"), ("use", "i"), ("us", "i"), ("ae", "a"), ("ums", "a"),
+    ("um", "a"), ("ix", "ice"), ("ss", "ss"), ("is", "is"), ("s", ""),
+]  # fmt: skip
+_ANY_ENDING = tuple(ending for ending, _ in _ENDINGS)
+
+_ENTITY_REFERENCE = re.compile(r"&#?\w+;")
+_POSSESSIVE = re.compile(r"(?<=\w)'[sS]\b|(?<=[A-Z]{2})s\b")  # and the plural of an acronym
+_LONE_GREEK = re.compile(r"(?<![α-ω])[α-ω](?![α-ω]{2})|(?<=[α-ω])(?<![α-ω]{2})[α-ω](?![α-ω])")
+_ROMAN_WITH_LETTER = re.compile(r"\b(I{1,3}|IV|VI{0,3})(?=[a-e]\b)|\b(I{2,3}|IV|VI{1,3})(?=[A-E]\b)")
+_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # scripts without spaces: each character is a word
+_WORD = re.compile(rf"[0-9]+|[{_UNSPACED}]|[^\x00-\x60\x7b-\x7f{_UNSPACED}]+|[+%#]")
+_PLAIN = {"’": "'", "‘": "'", "ʼ": "'", "´": "'", "®": " ", "™": " ", "©": " ", "ø": "o", "Ø": "O"}
+_PLAIN |= {"æ": "ae", "Æ": "AE", "œ": "oe", "Œ": "OE", "ł": "l", "Ł": "L", "ı": "i", "−": "-"}
+
+
+@lru_cache(maxsize=4096)
+def _plain_character(character: str) -> str:
+    if character in _PLAIN:
+        return _PLAIN[character]
+    category = unicodedata.category(character)
+    if category == "Cf":
+        return ""
+    if category[0] in "PZC":
+        return "-" if category == "Pd" else " "
+    bare = "".join(c for c in unicodedata.normalize("NFKD", character) if not "\u0300" <= c <= "\u036f")
+    return f" {bare} " if category[0] == "S" and not bare.isascii() else bare
+
+
+def plain(text: str) -> str:
+    """The text without accents, typographic punctuation and runs of white space. Case is kept."""
+    if "&" in text:
+        text = _ENTITY_REFERENCE.sub(lambda reference: html.unescape(reference[0]), text)
+    if not text.isascii():
+        text = "".join(map(_plain_character, text))
+    return " ".join(text.split())
+
+
+@lru_cache(maxsize=1 << 16)
+def _word_key(word: str) -> str:
+    if word in _NUMBERS:
+        return _NUMBERS[word]
+    word = _IRREGULAR.get(word, word)
+    if _ANY_SPELLING.search(word):
+        for pattern, replacement in _SPELLINGS:
+            word = pattern.sub(replacement, word)
+    if len(word) > 3 and word.endswith(_ANY_ENDING):
+        ending, replacement = next(rule for rule in _ENDINGS if word.endswith(rule[0]))
+        return word.removesuffix(ending) + replacement
+    return word
+
+
+def spelled_words(text: str) -> list[str]:
+    """The text's words in lower case, split at punctuation and between letters and digits."""
+    text = _ROMAN_WITH_LETTER.sub(r"\g<0> ", _POSSESSIVE.sub("", plain(text))).casefold()
+    if not text.isascii():
+        text = _LONE_GREEK.sub(lambda letter: f" {GREEK_LETTERS[letter[0]]} ", text)
+    return _WORD.findall(text)
+
+
+def content_words(text: str) -> list[str]:
+    """The keys of the text's words, without function words."""
+    return [_word_key(word) for word in spelled_words(text) if word not in FUNCTION_WORDS]
+
+
+def name_words(name: str) -> tuple[str, ...]:
+    """As `content_words`, but a name made only of function words or punctuation keeps those."""
+    return tuple(content_words(name) or spelled_words(name) or name.split())
+
+
+def is_acronym(name: str) -> bool:
+    """Whether the name is one short word whose capitals carry meaning: "ALL", "HbA1c", "5-FU"."""
+    return len(name) <= 10 and " " not in name and any(map(str.isupper, name[1:])) and (
+        sum(map(str.isalpha, name)) <= 6 and sum(map(str.islower, name)) <= 3
+    )
