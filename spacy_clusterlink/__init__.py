@@ -1,0 +1,1 @@
+from .kb.entity import Entity

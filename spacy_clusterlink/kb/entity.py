@@ -46,15 +46,15 @@ def entity_from_mapping(record: Mapping[str, Any]) -> Entity:
     return Entity(*(record.get(field) for field in Entity.__slots__))  # type: ignore[arg-type]
 
 
-def merged(first: Entity, second: Entity) -> Entity:
-    """One entity from two records of one id. The first gives the canonical name."""
+def merged(*records: Entity) -> Entity:
+    """One entity from several records of one id. The first gives the canonical name."""
     return Entity(
-        first.concept_id,
-        first.canonical_name,
-        (*first.aliases, second.canonical_name, *second.aliases),
-        (*first.types, *second.types),
-        first.definition or second.definition,
-        (*first.alt_ids, *second.alt_ids),
+        records[0].concept_id,
+        records[0].canonical_name,
+        [name for record in records for name in (record.canonical_name, *record.aliases)],
+        [type_ for record in records for type_ in record.types],
+        next((record.definition for record in records if record.definition), None),
+        [id_ for record in records for id_ in record.alt_ids],
     )
 
 

@@ -16,6 +16,7 @@ _GREEK_NAMES = (
     "upsilon phi chi psi omega"
 )
 GREEK_LETTERS = {chr(ord("α") + offset): name for offset, name in enumerate(_GREEK_NAMES.split())}
+_GREEK_WORDS = frozenset(GREEK_LETTERS.values())
 _COUNTING = (
     "i ii iii iv v vi vii viii ix 10 xi xii xiii xiv xv xvi xvii xviii xix xx",  # "X" is nearly always a letter
     "one two three four five six seven eight nine ten eleven twelve",
@@ -28,7 +29,7 @@ _IRREGULAR |= {"women": "woman", "grey": "gray"}
 _SPELLINGS = [
     (re.compile(pattern), replacement)
     for pattern, replacement in [
-        (r"[ao]e(?=[a-z]{2})", "e"),
+        (r"[ao]e(?=[a-z]{2}|a)", "e"),
         (r"(?<=[a-z]{3})our", "or"),
         (r"sulph", "sulf"),
         (r"leuc", "leuk"),
@@ -114,3 +115,8 @@ def is_acronym(name: str) -> bool:
     return len(name) <= 10 and " " not in name and any(map(str.isupper, name[1:])) and (
         sum(map(str.isalpha, name)) <= 6 and sum(map(str.islower, name)) <= 3
     )
+
+
+def is_marker(word: str) -> bool:
+    """Whether a word is a number or a letter, which tell apart names such as "type 1" and "type 2"."""
+    return word.isdigit() or (len(word) == 1 and word.isascii()) or word in _GREEK_WORDS

@@ -1,0 +1,242 @@
+"""Fit the coefficients of ψ and φ on train and dev data: python benchmarks/calibrate.py [--write]
+
+Without --write, it fits on the train splits and reports on the dev splits. With it, it fits on both and
+replaces the package's calibration.json. No test split is read.
+"""
+
+import argparse
+import json
+import os
+import tempfile
+import zlib
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.special import softmax
+from sklearn.linear_model import LogisticRegression
+
+from spacy_clusterlink import Entity, linking
+from spacy_clusterlink.corpora.readers import read_documents
+from spacy_clusterlink.kb.build import write_index
+from spacy_clusterlink.kb.cache import open_index
+from spacy_clusterlink.kb.index import Index
+from spacy_clusterlink.kb.lexicon import Lexicon
+from spacy_clusterlink.kb.name_search import NameSearch
+from spacy_clusterlink.linking.calibration import Calibration, default_calibration
+from spacy_clusterlink.linking.document import link_nodes
+from spacy_clusterlink.linking.entity_affinity import EntityAffinity, Finalists, presence_features
+from spacy_clusterlink.linking.mention_affinity import Node, pair_evidence
+from spacy_clusterlink.linking.queries import Mention, Query, queries_for
+from spacy_clusterlink.text.abbreviations import find_abbreviations
+
+HIDDEN_SHARE = 10  # one entity in ten is taken out of the candidates, to give examples of NIL
+ROUNDS = 2  # an entity's best name depends on the coefficients, so they are fitted twice
+# The calibration KBs have no definitions, so they cannot show what a definition is worth between namesakes.
+LOWER_BOUNDS = {"fit_among_namesakes": 4.0, "words_in_document": 0.0, "words_in_other_entities": 0.0}
+
+
+@dataclass
+class Example:
+    """A labelled document. The lists have one item for each distinct query."""
+
+    corpus: "Corpus"
+    split: str
+    text: str
+    groups: dict[Query, list[Mention]]
+    gold: list[list[set[str]]]
+    candidates: list[Any]
+
+    def nodes(self, affinity: EntityAffinity) -> list[Node]:
+        rankings = affinity.rankings(self.text, list(self.groups), self.candidates)
+        return [Node(*group, ranking, self.text) for group, ranking in zip(self.groups.items(), rankings, strict=True)]
+
+    def weight(self, node: int) -> float:
+        return self.corpus.weight * len(self.gold[node]) ** 0.5
+
+
+class Corpus:
+    def __init__(self, name: str, index: Index, weight: float = 1.0) -> None:
+        self.name, self.index, self.weight = name, index, weight
+        self.lexicon = Lexicon(index)
+        search = NameSearch(self.lexicon)
+        self.candidates = cache(lambda query: search.search([form for form, _ in query.forms], 64, None)[0])
+        self.ids = defaultdict(set)
+        for number, id_ in enumerate(index.ids):
+            for spelling in (id_, *index.alt_ids(number)):
+                self.ids[spelling].add(id_)
+
+    def examples(self, split: str, records: list[dict[str, Any]]) -> Iterator[Example]:
+        for record in records:
+            text, spans = record["text"], [span for span in record.get("spans", ()) if span.get("kb_ids")]
+            mentions = [Mention(span["start"], span["end"]) for span in spans]
+            groups, gold = defaultdict(list), defaultdict(list)
+            for span, mention, query in zip(spans, mentions, queries_for(text, mentions, find_abbreviations(text)), strict=True):
+                groups[query].append(mention)
+                gold[query].append({id_ for given in span["kb_ids"] for id_ in self.ids.get(given, [given])})
+            yield Example(self, split, text, groups, list(gold.values()), list(map(self.candidates, groups)))
+
+
+def records_of(path: Path) -> list[dict[str, Any]]:
+    return [document.record for document in read_documents([path])]
+
+
+def load_examples(data: Path, scratch: Path) -> list[Example]:
+    examples: list[Example] = []
+    for name, kb in (("bc5cdr", "cdr"), ("ncbi-disease", "medic-2012")):
+        corpus = Corpus(name, open_index(data / "kb" / f"{kb}.jsonl.gz"))
+        for split in ("train", "dev"):
+            examples += corpus.examples(split, records_of(data / name / f"{split}.pubtator"))
+
+    # Two more domains, with KBs made here: MedMentions' training mentions, and GUM's Wikipedia titles.
+    names = defaultdict(list)
+    for record in records_of(data / "streams" / "medmentions-train.jsonl"):
+        for span in record["spans"]:
+            names[span["kb_ids"][0]].append(record["text"][span["start"] : span["end"]])
+    medmentions = [Entity(id_, max(texts, key=texts.count), texts) for id_, texts in names.items()]
+    gum_records = records_of(data / "streams" / "gum-dev.jsonl")
+    titles = {span["kb_ids"][0] for record in gum_records for span in record["spans"]}
+    gum = [Entity(title, unquote(title).replace("_", " ")) for title in titles]
+    for name, entities, records, weight in (
+        ("medmentions", medmentions, records_of(data / "streams" / "medmentions-dev.jsonl"), 0.3),
+        ("gum", gum, gum_records, 1.0),
+    ):
+        write_index(entities, scratch / name)
+        corpus = Corpus(name, Index(scratch / name), weight)
+        examples += [*corpus.examples("train", records[::2]), *corpus.examples("dev", records[1::2])]
+    return examples
+
+
+def with_hidden_entities(example: Example) -> Example:
+    ids = example.corpus.index.ids
+    hidden = {id_ for gold in example.gold for id_ in gold[0] if is_hidden(id_)}
+    candidates = [found[[id_ not in hidden for id_ in ids.take(found)]] for found in example.candidates]
+    return Example(example.corpus, example.split, example.text, example.groups, example.gold, candidates)
+
+
+def affinities(examples: list[Example], calibration: Calibration) -> dict[str, EntityAffinity]:
+    corpora = {example.corpus.name: example.corpus for example in examples}
+    return {name: EntityAffinity(corpus.lexicon, calibration) for name, corpus in corpora.items()}
+
+
+def labelled_finalists(examples: list[Example], calibration: Calibration) -> Iterator[tuple[Finalists, Any, float]]:
+    affinity = affinities(examples, calibration)
+    for example in examples:
+        evidence = affinity[example.corpus.name].evidence(example.text, list(example.groups), example.candidates)
+        for node, found in enumerate(evidence):
+            if found:
+                right = [id_ in example.gold[node][0] for id_ in example.corpus.index.ids.take(found.entities)]
+                yield found, np.array(right), example.weight(node)
+
+
+def fit_choice(examples: list[Example], calibration: Calibration) -> dict[str, float]:
+    """Softmax regression over the finalists, where one of them is right."""
+    rows = [row for row in labelled_finalists(examples, calibration) if row[1].any()]
+    names = rows[0][0].feature_names
+    features = np.hstack([found.values for found, _, _ in rows]).T
+    right = np.concatenate([right for _, right, _ in rows])
+    weights = np.array([weight for _, _, weight in rows])
+    owner = np.repeat(np.arange(len(rows)), [len(right) for _, right, _ in rows])
+
+    def loss(coefficients: Any) -> tuple[float, Any]:
+        odds = np.exp(features @ coefficients)
+        total, of_right = np.bincount(owner, odds), np.bincount(owner, odds * right)
+        slope = odds * (1 / total[owner] - right / of_right[owner]) * weights[owner]
+        penalty = 3 * coefficients
+        return weights @ np.log(total / of_right) + penalty @ coefficients / 2, slope @ features + penalty
+
+    bounds = [(LOWER_BOUNDS.get(name), None) for name in names]
+    return rounded(names, minimize(loss, np.zeros(len(names)), jac=True, method="L-BFGS-B", bounds=bounds).x)
+
+
+def fit_logistic(rows: list[tuple[dict[str, float], bool, float]], strength: float) -> dict[str, float]:
+    features, labels, weights = zip(*rows, strict=True)
+    matrix = [list(row.values()) for row in features]
+    model = LogisticRegression(C=1 / strength, solver="newton-cholesky").fit(matrix, labels, weights)
+    return rounded([*features[0], "bias"], [*model.coef_[0], model.intercept_[0]])
+
+
+def fit_presence(examples: list[Example], calibration: Calibration) -> dict[str, float]:
+    rows = []
+    for found, right, weight in labelled_finalists(examples, calibration):
+        logits = np.array([calibration.choice[name] for name in found.feature_names]) @ found.values
+        # ψ is presence times share, so this is the label that makes the best candidate's ψ come true.
+        share, features = softmax(logits).max(), presence_features(found, logits)
+        if right[logits.argmax()]:
+            rows.append((features, True, weight))
+        else:
+            rows += [(features, False, weight * share), (features, bool(right.any()), weight * (1 - share))]
+    return fit_logistic(rows, 3.0)
+
+
+def fit_coreference(examples: list[Example], calibration: Calibration) -> dict[str, float]:
+    affinity = affinities(examples, calibration)
+    rows = [
+        (features, bool(example.gold[a][0] & example.gold[b][0]), example.weight(a))
+        for example in examples
+        for (a, b), features in pair_evidence(example.text, example.nodes(affinity[example.corpus.name]))
+    ]
+    return fit_logistic(rows, 1.0)
+
+
+def rounded(names: Any, values: Any) -> dict[str, float]:
+    return {name: round(float(value), 2) for name, value in zip(names, values, strict=True)}
+
+
+def fit(examples: list[Example]) -> Calibration:
+    calibration = default_calibration()
+    for _ in range(ROUNDS):
+        calibration = calibration._replace(choice=fit_choice(examples, calibration))
+    incomplete = list(map(with_hidden_entities, examples))
+    calibration = calibration._replace(presence=fit_presence(incomplete, calibration))
+    return calibration._replace(coreference=fit_coreference(incomplete, calibration))
+
+
+def report(examples: list[Example], calibration: Calibration) -> None:
+    """Accuracy without NIL; then, with a tenth of the entities hidden, accuracy that counts a right NIL."""
+    affinity = affinities(examples, calibration)
+    hits = defaultdict(lambda: defaultdict(list))
+    for example in examples:
+        incomplete = with_hidden_entities(example)
+        whole, partial = (each.nodes(affinity[example.corpus.name]) for each in (example, incomplete))
+        runs = {"independent": (whole, None, 0.0), "clustering": (whole, calibration.coreference, 0.0)}
+        runs |= {f"NIL<{t}": (partial, calibration.coreference, t) for t in (0.1, 0.2, 0.3, 0.4, 0.5)}
+        for run, (nodes, coreference, threshold) in runs.items():
+            for link, gold in zip(link_nodes(example.text, nodes, coreference, threshold), example.gold, strict=True):
+                hits[example.corpus.name, example.split][run] += [
+                    link.ranking[0][0] in ids if link.ranking else bool(threshold) and is_absent(ids, example.corpus)
+                    for ids in gold
+                ]
+    for (name, split), runs in hits.items():
+        print(f"{name:13}{split:6}", *(f"{run} {100 * np.mean(hit):.1f}" for run, hit in runs.items()), sep="  ")
+
+
+def is_absent(ids: set[str], corpus: Corpus) -> bool:
+    return all(is_hidden(id_) or id_ not in corpus.ids for id_ in ids)
+
+
+def is_hidden(id_: str) -> bool:
+    return zlib.crc32(id_.encode()) % HIDDEN_SHARE == 0
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--write", action="store_true")
+    write = parser.parse_args().write
+    with tempfile.TemporaryDirectory() as scratch:
+        examples = load_examples(Path(os.environ["CLUSTERLINK_DATA"]), Path(scratch))
+        calibration = fit([example for example in examples if write or example.split == "train"])
+        report(examples, calibration)
+    if write:
+        path = Path(linking.__file__).with_name("calibration.json")
+        path.write_text(json.dumps(calibration._asdict(), indent=1) + "\n")
+
+
+if __name__ == "__main__":
+    main()

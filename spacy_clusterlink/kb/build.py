@@ -1,0 +1,174 @@
+"""Write an index. `docs/formats.md` describes what it holds."""
+
+import json
+import logging
+import zlib
+from array import array
+from collections.abc import Iterable, Mapping
+from hashlib import sha256
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_matrix, diags
+
+from ..errors import ClusterlinkError
+from ..files import whole_folder
+from ..text.normalize import content_words, name_words, plain
+from .entity import Entity, entity_from_mapping, merged
+from .entity_search import write_entity_vectors
+from .manifest import check_replaceable, write_manifest
+from .ngrams import count_matrix, idf, ngram_keys, row_norms
+from .storage import Array, Folder, hashes, offsets_of, owners
+from .word_habits import word_habits
+
+_NAMES_AT_ONCE = 20_000
+
+logger = logging.getLogger(__name__)
+
+
+class _Words(NamedTuple):
+    """The KB as numbered words. Words are numbered in the order of their hashes."""
+
+    strings: list[str]
+    hashes: Array
+    of_names: csr_matrix
+    of_descriptions: csr_matrix
+
+
+def spelling_keys(name: str) -> tuple[int, int]:
+    """Checksums of a name as it is written, and of its letters and digits in order, whatever their case."""
+    written = plain(name)
+    return zlib.crc32(written.encode()), zlib.crc32(written.casefold().encode().translate(None, b" -,.'()[]"))
+
+
+def write_index(
+    entities: Iterable[Entity | Mapping[str, Any]], path: Path, *, entity_vectors: bool = False
+) -> None:
+    check_replaceable(path)
+    records = _sorted_records(entities)
+    with whole_folder(path) as draft:
+        folder = Folder(draft)
+        fingerprint, types = _write_entities(folder, records)
+        del records
+        words = _number_words(folder, types)
+        _write_word_tables(folder, words)
+        _write_trigram_tables(folder, words)
+        if entity_vectors:
+            write_entity_vectors(folder, types)
+        write_manifest(draft, fingerprint=fingerprint, types=types, entity_vectors=entity_vectors)
+
+
+def _sorted_records(entities: Iterable[Entity | Mapping[str, Any]]) -> list[Entity]:
+    """One entity for each id, sorted, so that nothing depends on the KB's order."""
+    by_id: dict[str, Entity] = {}
+    repeats: dict[str, list[Entity]] = {}
+    for position, item in enumerate(entities, 1):
+        try:
+            if not isinstance(item, Entity | Mapping):
+                raise ClusterlinkError(f"{item!r:.40} is not an entity. Pass Entity objects or dicts.")
+            entity = item if isinstance(item, Entity) else entity_from_mapping(item)
+        except ClusterlinkError as error:
+            raise ClusterlinkError(f"Entity {position}: {error}") from None
+        if by_id.setdefault(entity.concept_id, entity) is not entity:
+            repeats.setdefault(entity.concept_id, []).append(entity)
+    if not by_id:
+        raise ClusterlinkError("The KB is empty. Add at least one entity, with an id and a name.")
+    for id_, others in repeats.items():
+        by_id[id_] = merged(by_id[id_], *others)
+    if repeats:
+        message = "%d ids, such as %s, have more than one record. Each became one entity with all the names."
+        logger.warning(message, len(repeats), min(repeats))
+    return [by_id[id_] for id_ in sorted(by_id)]
+
+
+def _write_entities(folder: Folder, entities: list[Entity]) -> tuple[str, list[str]]:
+    """Store the entities whole. Every other table can be derived from these."""
+    folder.put_strings("ids", (entity.concept_id for entity in entities))
+    folder.put_strings("names", (name for e in entities for name in (e.canonical_name, *e.aliases)))
+    folder.put_array("entity_names", offsets_of([1 + len(entity.aliases) for entity in entities]))
+    folder.put_strings("definitions", (entity.definition or "" for entity in entities))
+    folder.put_strings("alt_ids", (json.dumps(entity.alt_ids) if entity.alt_ids else "" for entity in entities))
+    types = sorted({type_ for entity in entities for type_ in entity.types})
+    codes = {type_: code for code, type_ in enumerate(types)}
+    folder.put_array("types", np.array([codes[type_] for e in entities for type_ in e.types], np.int32))
+    folder.put_array("entity_types", offsets_of([len(entity.types) for entity in entities]))
+    digest = sha256(json.dumps(types).encode())
+    for file in sorted(folder.path.iterdir()):
+        digest.update(folder.array(file.stem).data)
+    return digest.hexdigest()[:32], types
+
+
+def _number_words(folder: Folder, type_names: list[str]) -> _Words:
+    numbers: dict[str, int] = {}
+
+    def numbered(rows: Iterable[Iterable[str]]) -> tuple[Array, Array]:
+        columns, offsets = array("i"), array("q", [0])
+        for row in rows:
+            columns.extend([numbers.setdefault(word, len(numbers)) for word in row])
+            offsets.append(len(columns))
+        return np.asarray(columns), np.asarray(offsets)
+
+    definitions, types = folder.strings("definitions"), folder.array("types").tolist()
+    type_offsets, type_words = folder.array("entity_types").tolist(), list(map(content_words, type_names))
+
+    def description(entity: int) -> list[str]:
+        codes = types[type_offsets[entity] : type_offsets[entity + 1]]
+        definition = definitions[entity]
+        return [word for code in codes for word in type_words[code]] + (content_words(definition) if definition else [])
+
+    tables = [
+        numbered(map(name_words, folder.strings("names"))),
+        numbered(map(description, range(len(definitions)))),
+    ]
+    strings = list(numbers)
+    word_hashes = hashes(strings)
+    order = np.argsort(word_hashes)
+    renumber = np.argsort(order).astype(np.int32)
+    of_names, of_descriptions = (
+        csr_matrix((np.ones(len(columns), np.float32), renumber[columns], offsets), (len(offsets) - 1, len(order)))
+        for columns, offsets in tables
+    )
+    return _Words([strings[index] for index in order], word_hashes[order], of_names, of_descriptions)
+
+
+def _write_word_tables(folder: Folder, words: _Words) -> None:
+    folder.put_strings("words", words.strings)
+    folder.put_array("word_hashes", words.hashes)
+    folder.put_rows("name_words", words.of_names)
+    folder.put_rows("word_names", words.of_names.T.tocsr())
+    spellings = np.fromiter(map(spelling_keys, folder.strings("names")), np.dtype((np.uint32, 2)))
+    folder.put_array("name_spellings", spellings)
+
+    name_keys = np.add.reduceat(words.hashes[words.of_names.indices], words.of_names.indptr[:-1])
+    order = np.argsort(name_keys, kind="stable").astype(np.int32)
+    folder.put_array("sorted_name_keys", name_keys[order])
+    folder.put_array("names_by_key", order)
+
+    entity_names = folder.array("entity_names")
+    name_entities = owners(entity_names)
+    folder.put_array("name_entities", name_entities)
+    substitutes, optional = word_habits(words.of_names, name_entities, name_keys, words.hashes)
+    folder.put_rows("substitutes", substitutes)
+    folder.put_array("word_optional", optional)
+
+    ones = np.ones(len(name_entities), np.float32)
+    named = csr_matrix((ones, np.arange(len(ones)), entity_names)) @ words.of_names
+    folder.put_array("word_entity_counts", named.getnnz(axis=0).astype(np.int32))
+    profiles = (named + words.of_descriptions).sign()
+    profiles = profiles @ diags(idf(profiles.getnnz(axis=0), profiles.shape[0]) - 1 + 1e-3)
+    folder.put_rows("profiles", (diags(1 / row_norms(profiles)) @ profiles).tocsr())
+
+
+def _write_trigram_tables(folder: Folder, words: _Words) -> None:
+    """A name's trigram vector is the sum of its words', so only the words' are stored."""
+    counts, trigrams = count_matrix(*ngram_keys(words.strings, [3]), len(words.strings))
+    starts = range(0, words.of_names.shape[0], _NAMES_AT_ONCE)
+    batches = [words.of_names[start : start + _NAMES_AT_ONCE] for start in starts]
+    weights = idf(sum((batch @ counts).getnnz(axis=0) for batch in batches), words.of_names.shape[0])
+    vectors = (counts @ diags(weights)).tocsr()
+    folder.put_array("trigrams", trigrams)
+    folder.put_array("trigram_weights", weights)
+    folder.put_rows("trigram_words", vectors.T.tocsr())
+    folder.put_array("word_norms", row_norms(vectors))
+    folder.put_array("name_norms", np.concatenate([row_norms(batch @ vectors) for batch in batches]))

@@ -1,0 +1,58 @@
+"""Link the mentions of one document together."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from ..clustering.constrained_linkage import constrained_linkage
+from .calibration import Coefficients
+from .entity_affinity import Ranking
+from .mention_affinity import Node, mention_edges
+from .queries import Mention, Query
+
+_LIKELY = 0.5  # unlinked mentions share a cluster only if they probably corefer
+
+
+class Link(NamedTuple):
+    ranking: Ranking  # the linked entity, then the runners-up; empty for NIL
+    first: int  # the first mention of the cluster
+
+
+def document_nodes(
+    text: str,
+    mentions: Sequence[Mention],
+    queries: Sequence[Query],
+    rank: Callable[[list[int]], list[Ranking]],
+) -> tuple[list[Node], list[list[int]]]:
+    """One node for each distinct query, and the positions of its mentions.
+
+    `rank` gives ψ for the mentions at some positions, one of each node.
+    """
+    groups: dict[Query, list[int]] = {}
+    for position, query in enumerate(queries):
+        groups.setdefault(query, []).append(position)
+    rankings = rank([members[0] for members in groups.values()])
+    nodes = [
+        Node(query, [mentions[position] for position in members], ranking, text)
+        for (query, members), ranking in zip(groups.items(), rankings, strict=True)
+    ]
+    return nodes, list(groups.values())
+
+
+def link_nodes(text: str, nodes: Sequence[Node], coreference: Coefficients | None, threshold: float) -> list[Link]:
+    """Cluster the nodes with their candidates, using no edge below `threshold`.
+
+    Without `coreference` there are no φ edges, and each node takes its own best candidate.
+    """
+    phi = mention_edges(text, nodes, coreference) if coreference else []
+    # Only a node's best ψ edge can ever be used: after it, the node has an entity.
+    psi = [(i, node.best, node.confidence) for i, node in enumerate(nodes) if node.best and node.confidence >= threshold]
+    linked = constrained_linkage(len(nodes), [edge for edge in phi if edge[2] >= threshold], psi)
+    unlinked = [(a, b, w) for a, b, w in phi if w >= _LIKELY and linked[a].entity is linked[b].entity is None]
+    links = []
+    for node, link, cluster in zip(nodes, linked, constrained_linkage(len(nodes), unlinked, ()), strict=True):
+        if link.entity is None:
+            links.append(Link([], cluster.first))
+        else:
+            runners_up = [(id_, score) for id_, score in node.psi.items() if id_ != link.entity]
+            links.append(Link([(link.entity, link.strength), *runners_up], link.first))
+    return links

@@ -1,0 +1,105 @@
+"""ψ: the probability that a mention means a candidate entity."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import softmax
+
+from ..kb.lexicon import Lexicon
+from ..kb.storage import Array, owners, top
+from .calibration import Calibration, probability, weighted_sum
+from .context_evidence import Context
+from .name_evidence import name_evidence
+from .queries import Query
+
+_FINALISTS = 16  # entities whose names fit worse than these are not weighed against the document
+_CACHED_QUERIES = 10_000
+
+Ranking = list[tuple[str, float]]
+
+
+class Finalists(NamedTuple):
+    """The candidates whose names fit best, each with the evidence of its best name."""
+
+    entities: Array
+    forms: Array
+    feature_names: tuple[str, ...]
+    values: Array
+
+    @property
+    def features(self) -> dict[str, Array]:
+        return dict(zip(self.feature_names, self.values, strict=True))
+
+
+class EntityAffinity:
+    def __init__(self, lexicon: Lexicon, calibration: Calibration) -> None:
+        self._lexicon = lexicon
+        self._calibration = calibration
+        self._finalists = lru_cache(maxsize=_CACHED_QUERIES)(self._find_finalists)
+
+    def rankings(self, text: str, queries: Sequence[Query], candidates: Sequence[Array]) -> list[Ranking]:
+        """Each query's likeliest candidates with their ψ, best first."""
+        return [self._ranking(found) if found else [] for found in self.evidence(text, queries, candidates)]
+
+    def evidence(self, text: str, queries: Sequence[Query], candidates: Sequence[Array]) -> list[Finalists | None]:
+        by_name = [
+            self._finalists(query, np.unique(entities).astype(np.int32).tobytes()) if len(entities) else None
+            for query, entities in zip(queries, candidates, strict=True)
+        ]
+        namesakes = [_namesakes(found) if found else None for found in by_name]
+        clear = [
+            found.entities[exact][0]
+            for found, exact in zip(by_name, namesakes, strict=True)
+            if found and exact is not None and exact.sum() == 1
+        ]
+        context = Context(self._lexicon.index, text, clear)
+        evidence: list[Finalists | None] = []
+        for query, found, exact in zip(queries, by_name, namesakes, strict=True):
+            if found and exact is not None:
+                extra = context.features(query.name, found.entities, exact)
+                values = np.vstack([found.values, *extra.values()])
+                found = found._replace(feature_names=(*found.feature_names, *extra), values=values)
+            evidence.append(found)
+        return evidence
+
+    def _find_finalists(self, query: Query, packed_entities: bytes) -> Finalists | None:
+        if not query.name:
+            return None
+        entities = np.frombuffer(packed_entities, np.int32)
+        evidence = name_evidence(self._lexicon, query, entities)
+        logits = weighted_sum(self._calibration.choice, evidence.features)
+        by_name = logits.max(axis=0)
+        names = np.lexsort((-by_name, owners(evidence.offsets)))[evidence.offsets[:-1]]
+        readings = logits.argmax(axis=0)[names]
+        # However many entities share the name, the document gets to choose among them all.
+        exact = evidence.features["exact"][readings, names] > 0
+        kept = top(by_name[names], len(names))
+        kept = kept[exact[kept] | (np.arange(len(kept)) < _FINALISTS)]
+        values = np.stack([values[readings[kept], names[kept]] for values in evidence.features.values()])
+        return Finalists(entities[kept], evidence.forms[readings[kept]], tuple(evidence.features), values)
+
+    def _ranking(self, found: Finalists) -> Ranking:
+        logits = np.array([self._calibration.choice.get(name, 0.0) for name in found.feature_names]) @ found.values
+        order = np.lexsort((found.entities, -logits.round(6)))
+        shares = softmax(logits)
+        # The parts of a coordinated name are all right, so they do not compete.
+        features = found.features
+        parts = order[(features["part"] * features["exact"])[order] > 0]
+        parts = parts[np.unique(found.forms[parts], return_index=True)[1]]
+        if order[0] in parts:
+            shares[parts] *= shares[parts].sum() / shares[order[0]]
+        presence = probability(self._calibration.presence, presence_features(found, logits))
+        ids = self._lexicon.index.ids.take(found.entities[order])
+        return list(zip(ids, (presence * shares[order]).tolist(), strict=True))
+
+
+def presence_features(found: Finalists, logits: Array) -> dict[str, float]:
+    """Evidence that the KB holds the entity at all: that of the best candidate."""
+    return dict(zip(found.feature_names, found.values[:, logits.argmax()].tolist(), strict=True))
+
+
+def _namesakes(found: Finalists) -> Array:
+    """Which entities bear exactly the mention's name."""
+    return (found.features["exact"] > 0) & (found.forms == 0)

@@ -1,0 +1,142 @@
+"""φ: the probability that two mentions of one document mean the same entity."""
+
+import math
+import re
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import pairwise
+
+from ..text.abbreviations import spells
+from ..text.morphology import AILMENTS, ROOTS, same_stem
+from ..text.normalize import is_acronym, is_marker, name_words
+from .calibration import Coefficients, probability
+from .entity_affinity import Ranking
+from .queries import Mention, Query
+
+_NEIGHBOURS = 8  # on each side, for each thing that two names can share
+_POINTS_BACK = re.compile(r"\b(?:the|this|these|that|those|such|his|her|its|their)\s+$", re.IGNORECASE)
+_GLOSS_OPENS = re.compile(r"\s*[(\[]\s*")
+_GLOSS_CLOSES = re.compile(r"\s*[)\],;]")
+
+Pair = tuple[int, int]
+
+
+class Node:
+    """The mentions of a document that have one query."""
+
+    def __init__(self, query: Query, mentions: list[Mention], ranking: Ranking, text: str) -> None:
+        self.query, self.mentions = query, mentions
+        self.words = name_words(query.name)[:50]
+        self.markers = frozenset(filter(is_marker, self.words))
+        self.acronym = is_acronym(query.name)
+        self.letters = [letter for letter in query.name.lower() if letter.isalpha()] if self.acronym else []
+        self.first = min(mention.start for mention in mentions)
+        self.psi = dict(ranking)
+        self.best, self.confidence = ranking[0] if ranking else (None, 0.0)
+        before = [text[max(0, mention.start - 8) : mention.start] for mention in mentions]
+        self.points_back = sum(bool(_POINTS_BACK.search(words)) for words in before) / len(before)
+
+
+def mention_edges(text: str, nodes: Sequence[Node], coefficients: Coefficients) -> list[tuple[int, int, float]]:
+    return [(*pair, probability(coefficients, features)) for pair, features in pair_evidence(text, nodes)]
+
+
+def pair_evidence(text: str, nodes: Sequence[Node]) -> Iterator[tuple[Pair, dict[str, float]]]:
+    """Features of the pairs worth scoring, whose number grows only linearly with the nodes'."""
+    glosses = _glosses(text, nodes)
+    pairs = []
+    for pair in sorted(glosses | _neighbours(nodes)):
+        # The less certain node comes first, so that φ is symmetric although its features are not.
+        vague, clear = sorted(pair, key=lambda i: (nodes[i].confidence, len(nodes[i].words), -i))
+        if nodes[vague].query.types == nodes[clear].query.types:
+            pairs.append((vague, clear, _features(nodes[vague], nodes[clear], pair in glosses)))
+    fuller_names: dict[int, set[Hashable]] = defaultdict(set)
+    for vague, clear, features in pairs:
+        if features["shortens"]:
+            fuller_names[vague].add(nodes[clear].best or clear)
+    for vague, clear, features in pairs:
+        features["shortens_others_too"] = features["shortens"] * math.log(len(fuller_names[vague]) or 1)
+        yield (vague, clear), features
+
+
+def _glosses(text: str, nodes: Sequence[Node]) -> set[Pair]:
+    """Pairs written as "one (other)"."""
+    placed = sorted((m.start, m.end, index) for index, node in enumerate(nodes) for m in node.mentions)
+    return {
+        (min(first, second), max(first, second))
+        for (_, end, first), (start, second_end, second) in pairwise(placed)
+        if first != second and _GLOSS_OPENS.fullmatch(text, end, start) and _GLOSS_CLOSES.match(text, second_end)
+    }
+
+
+def _neighbours(nodes: Sequence[Node]) -> set[Pair]:
+    """Pairs that share a stem or a likely entity, or where one could be the other's acronym."""
+    holders: dict[Hashable, list[int]] = defaultdict(list)
+    wanted: list[set[Hashable]] = []
+    for index, node in enumerate(nodes):
+        stems = {("stem", word[:5]) for word in node.words if not is_marker(word)}
+        shared: set[Hashable] = {*stems, *(("entity", id_) for id_ in list(node.psi)[:3])}
+        for key in shared | {("initial", word[0]) for word in node.words}:
+            holders[key].append(index)
+        wanted.append(shared | {("initial", letter) for letter in node.letters[:1]})
+    pairs = set()
+    for index, keys in enumerate(wanted):
+        for key in keys:
+            at = bisect_left(holders[key], index)
+            for other in holders[key][max(0, at - _NEIGHBOURS) : at + _NEIGHBOURS + 1]:
+                if other != index:
+                    pairs.add((min(index, other), max(index, other)))
+    return pairs
+
+
+def _covered(words: Sequence[str], by: Sequence[str]) -> float:
+    def has_kin(word: str) -> bool:
+        kin = (*ROOTS.get(word, ()), *AILMENTS.get(word, ()))
+        return word in by or any(other in kin or same_stem(word, other) for other in by)
+
+    return sum(map(has_kin, words)) / len(words) if words else 0.0
+
+
+def _abbreviates(short: Node, long: Node) -> tuple[bool, float]:
+    """Whether the acronym spells the name, and what share of its letters are the name's initials."""
+    if not short.letters or long.acronym or not long.words:
+        return False, 0.0
+    initials = Counter(word[0] for word in long.words if not word.isdigit())
+    shared = (Counter(short.letters) & initials).total()
+    return spells(short.query.name, long.query.name), shared / max(len(short.letters), initials.total())
+
+
+def _features(vague: Node, clear: Node, gloss: bool) -> dict[str, float]:
+    inside, around = _covered(vague.words, clear.words), _covered(clear.words, vague.words)
+    shortens = inside == 1 and around < 1
+    spelled, initials = max(_abbreviates(vague, clear), _abbreviates(clear, vague))
+    agreement = sum(psi * clear.psi.get(id_, 0.0) for id_, psi in vague.psi.items())
+    support = vague.psi.get(clear.best or "", 0.0) / (vague.confidence or 1)
+    disagree = vague.best != clear.best
+    same_head = _covered(vague.words[-1:], clear.words[-1:])
+    return {
+        "agreement": math.sqrt(agreement),
+        "support": support**0.25,
+        "same_best": float(not disagree and clear.best is not None),
+        "certain_of_another": disagree * vague.confidence,
+        "certain_of_another_squared": disagree * vague.confidence**2,
+        "clear_confidence": clear.confidence,
+        "inside": inside,
+        "around": around,
+        "same_stems": float(inside == around == 1),
+        "shortens": float(shortens),
+        "lengthens": float(around == 1 and inside < 1),
+        "same_head": same_head,
+        "shortens_earlier": float(shortens and clear.first < vague.first),
+        "shortens_and_points_back": shortens * vague.points_back * same_head,
+        "markers_conflict": float(bool(vague.markers - clear.markers and clear.markers - vague.markers)),
+        "markers_differ": float(vague.markers != clear.markers),
+        "gloss": float(gloss),
+        "gloss_of_acronym": float(gloss and vague.acronym != clear.acronym),
+        "spelled": float(spelled),
+        "initials": initials**2,
+        "vague_acronym": float(vague.acronym),
+        "both_acronyms": float(vague.acronym and clear.acronym),
+        "clear_mentions": math.log(min(len(clear.mentions), 10)),
+    }

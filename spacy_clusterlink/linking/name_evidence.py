@@ -1,0 +1,128 @@
+"""Lexical evidence that a query means an entity: one row of features for each of the entity's names."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..kb.build import spelling_keys
+from ..kb.lexicon import Kinship, Lexicon, Word
+from ..kb.name_search import trigram_vector
+from ..kb.storage import Array, owners, positions, row_items
+from ..text.morphology import AILMENTS
+from ..text.normalize import is_acronym, is_marker
+from .queries import Origin, Query
+
+_AILMENT_WEIGHT = 0.5  # "injury" may be rare in a KB, but it says little
+
+
+class NameEvidence(NamedTuple):
+    features: dict[str, Array]  # each of shape (readings, names)
+    forms: Array  # the query's form that each reading comes from
+    offsets: Array  # where each entity's names start
+
+
+class _Names:
+    """The names of some entities, laid out word by word."""
+
+    def __init__(self, lexicon: Lexicon, entities: Array) -> None:
+        index = lexicon.index
+        self.numbers, self.entity_offsets = row_items(index.entity_names, entities)
+        self.entity = owners(self.entity_offsets)
+        items, offsets = row_items(index.name_words.offsets, self.numbers)
+        self.starts, self.lengths = offsets[:-1], np.diff(offsets)
+        self.vocabulary, self.word_at = np.unique(index.name_words.columns[items], return_inverse=True)
+        self.optional = index.word_optional[self.vocabulary]
+        self.is_ailment = np.isin(self.vocabulary, lexicon.ailments)
+        self.weights = lexicon.weights(self.vocabulary) * np.where(self.is_ailment, _AILMENT_WEIGHT, 1)
+        self.is_marker = np.array([is_marker(word) for word in index.words.take(self.vocabulary)])
+        self.keys = self.total(index.word_hashes[self.vocabulary])
+        self.norms = index.name_norms[self.numbers]
+        self.spellings = index.name_spellings[self.numbers]
+
+    def total(self, by_word: Array) -> Array:
+        return np.add.reduceat(by_word[..., self.word_at], self.starts, axis=-1)
+
+    def best(self, by_word: Array) -> Array:
+        return np.maximum.reduceat(by_word[..., self.word_at], self.starts, axis=-1)
+
+    def best_of_entity(self, by_name: Array) -> Array:
+        return np.maximum.reduceat(by_name, self.entity_offsets[:-1], axis=-1)[..., self.entity]
+
+
+def name_evidence(lexicon: Lexicon, query: Query, entities: Array) -> NameEvidence:
+    names = _Names(lexicon, entities)
+    rows = []
+    for form, (text, origin) in enumerate(query.forms):
+        for is_split, words in enumerate(lexicon.readings(text)):
+            flags = {other.name.lower(): origin == other for other in Origin if other != Origin.WHOLE}
+            rows.append(_features(lexicon, text, words, names) | flags | {"split": is_split, "form": form})
+    features = {name: np.empty((len(rows), len(names.numbers)), np.float32) for name in rows[0]}
+    for position, row in enumerate(rows):
+        for name, values in row.items():
+            features[name][position] = values
+    forms = features.pop("form")[:, 0].astype(int)
+    return NameEvidence(features, forms, names.entity_offsets)
+
+
+def _features(lexicon: Lexicon, text: str, words: list[Word], names: _Names) -> dict[str, Array]:
+    closeness = np.zeros((len(words), len(names.vocabulary)), np.float32)
+    derived = np.zeros_like(closeness)
+    for row, word in enumerate(words):
+        at = positions(names.vocabulary, word.relatives)
+        closeness[row, at[at >= 0]] = word.closeness[at >= 0]
+        derived[row, at[at >= 0]] = word.kinships[at >= 0] <= Kinship.MISSPELT
+    weights = np.array([word.weight * (_AILMENT_WEIGHT if word.text in AILMENTS else 1) for word in words], np.float32)
+    optional = np.array([word.optional for word in words], np.float32)
+    markers = np.array([is_marker(word.text) for word in words], np.float32)
+    shares = weights / weights.sum()
+    matched = names.best(closeness)
+    missing = 1 - closeness.max(axis=0)
+    name_weight = names.total(names.weights)
+
+    written, squashed = spelling_keys(text)
+    same_words = names.keys == np.sum([word.hash for word in words], dtype=np.uint64)
+    same_letters = names.spellings[:, 1] == squashed
+    exact = same_words | same_letters
+    products = lexicon.trigram_products(*trigram_vector(words))[names.vocabulary]
+    cosine = np.where(exact, 1, names.total(products) / names.norms)
+    inexact = ~exact
+    query_covered = np.where(exact, 1, shares @ matched)
+    name_covered = np.where(exact, 1, 1 - names.total(missing * names.weights) / name_weight)
+    same_case = names.spellings[:, 0] == written
+    acronym = is_acronym(text)
+    counts = np.diff(names.entity_offsets)
+    agreement = query_covered * name_covered
+    return {
+        "cosine": cosine,
+        "cosine_cubed": cosine**3,
+        "query_covered": query_covered,
+        "name_covered": name_covered,
+        "both_covered": agreement,
+        "both_covered_cubed": agreement**3,
+        "same_stems": np.where(exact, 1, shares @ names.best(derived)),
+        "query_inside": np.where(exact, 1, matched.min(axis=0)),
+        "name_inside": np.where(exact, 1, 1 - names.best(missing)),
+        "head_covered": np.where(exact, 1, matched[-1]),
+        "query_words_missed": inexact * np.log1p((1 - matched).sum(axis=0)),
+        "name_words_missed": inexact * np.log1p(names.total(missing)),
+        "query_optional": inexact * ((shares * np.sqrt(optional)) @ (1 - matched)),
+        "name_optional": inexact * names.total(missing * names.weights * np.sqrt(names.optional)) / name_weight,
+        "query_marker_missed": inexact & (markers @ (1 - matched) > 0.5),
+        "name_marker_missed": inexact & (names.best(missing * names.is_marker) > 0.5),
+        "only_ailment": inexact & (names.best((1 - missing) * ~names.is_ailment) == 0),
+        "name_rarest_word": names.best(names.weights),
+        "name_rarest_missed": inexact * names.best(missing * names.weights),
+        "query_rarest_missed": inexact * ((1 - matched) * weights[:, None]).max(axis=0),
+        "exact": exact,
+        "same_letters": same_letters,
+        "acronym": np.full(len(exact), acronym),
+        "acronym_same_case": acronym & same_case,
+        "acronym_inexact": acronym & inexact,
+        "short_other_case": (len(text) <= 4 and text.islower()) & exact & ~same_case,
+        "canonical": agreement * (np.arange(len(exact)) == names.entity_offsets[names.entity]),
+        "entity_covers_query": shares @ names.best_of_entity(matched),
+        "entity_cosine": names.best_of_entity(cosine),
+        "entity_mean_agreement": (np.add.reduceat(agreement, names.entity_offsets[:-1]) / counts)[names.entity],
+        "entity_names": np.log(counts)[names.entity],
+        "entity_brevity": names.best_of_entity(1 / names.lengths),
+    }

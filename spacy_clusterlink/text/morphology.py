@@ -1,0 +1,92 @@
+"""Words that English derives from one another, and the parts of classical compounds.
+
+Everything here takes and gives the keys of `normalize`, so "-osis" appears as "ose" and "-us" as "i".
+The functions over-generate: callers keep only the words that a KB has.
+"""
+
+from collections.abc import Iterator
+
+from .normalize import content_words
+
+_SUFFIXES = [
+    "",
+    *"""a e i o y ia al ar ic ed ing ion ity ive oi ism ial eal ary ory ical icity iform oid ment ness ally ly
+    ation ative ated ating ate ant ance ancy ent ence ency ure ile ular atoi atic ine""".split(),  # noqa: SIM905
+]
+# Endings that trade places although no common stem takes both: "fibrosis", "fibrotic".
+_ALTERNATIONS = [
+    ("se", "tic"), ("sy", "tic"), ("sia", "tic"), ("se", "zed"), ("itis", "itic"), ("oma", "omatoi"),
+    ("ding", "sion"), ("le", "ular"),
+]  # fmt: skip
+_MIN_STEM = 4
+_MIN_PART = 4
+
+
+def derivations(word: str) -> set[str]:
+    """Possible relatives by suffix: "hypertensive" gives "hypertension"."""
+    if not (word.isalpha() and word.isascii()):
+        return set()
+    stems = [word.removesuffix(suffix) for suffix in _SUFFIXES if word.endswith(suffix)]
+    related = {stem + suffix for stem in stems if len(stem) >= _MIN_STEM for suffix in _SUFFIXES}
+    for pair in _ALTERNATIONS:
+        for old, new in (pair, pair[::-1]):
+            if word.endswith(old) and len(word) - len(old) >= _MIN_STEM:
+                related.add(word.removesuffix(old) + new)
+    return related - {word}
+
+
+def same_stem(word: str, other: str) -> bool:
+    return word[:_MIN_STEM] == other[:_MIN_STEM] and other in derivations(word)
+
+
+def compound_splits(word: str) -> Iterator[tuple[str, str]]:
+    """Possible halves, the longest second half first: "hepatotoxicity" gives "hepato" and "toxicity"."""
+    if word.isalpha() and len(word) <= 40:
+        for cut in range(_MIN_PART - 1, len(word) - _MIN_PART + 1):
+            yield word[:cut], word[cut:]
+
+
+def _kin(*families: str) -> dict[str, tuple[str, ...]]:
+    members: dict[str, list[str]] = {}
+    for family in map(content_words, families):
+        for word in family:
+            members.setdefault(word, []).extend(other for other in family if other != word)
+    return {word: tuple(dict.fromkeys(others)) for word, others in members.items()}
+
+
+# English nouns beside the Greek and Latin forms that medicine uses for them.
+ROOTS = _kin(
+    "kidney renal nephro",
+    "liver hepatic hepato",
+    "heart cardiac cardio",
+    "lung pulmonary pneumo",
+    "brain cerebral cerebro encephalo",
+    "stomach gastric gastro",
+    "intestine bowel entero",
+    "skin cutaneous dermal dermato",
+    "eye ocular oculo ophthalmo",
+    "ear oto auditory hearing",
+    "muscle muscular myo",
+    "bone osseous osteo",
+    "joint articular arthro",
+    "nerve nervous neural neurologic neurological neuro",
+    "blood hematologic hemato",
+    "vessel vascular vasculo angio",
+    "vein venous veno",
+    "breast mammary",
+    "tooth dental",
+    "mouth oral",
+    "nose nasal",
+    "bladder vesical",
+    "vision visual",
+    "cancer tumor neoplasm malignancy carcinoma",
+    "bleeding hemorrhage",
+    "hereditary inherited familial genetic",
+    "deficiency deficit",
+    "pain ache algia",
+)
+# Heads that say only that something is wrong. Writers choose among them freely.
+AILMENTS = _kin(
+    "disease disorder syndrome abnormality anomaly defect dysfunction impairment disturbance damage injury lesion "
+    "toxicity pathy"
+)
