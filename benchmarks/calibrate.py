@@ -10,7 +10,7 @@ import os
 import tempfile
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -19,8 +19,7 @@ from urllib.parse import unquote
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import softmax
-from sklearn.linear_model import LogisticRegression
+from scipy.special import expit, softmax
 
 from spacy_clusterlink import Entity, linking
 from spacy_clusterlink.corpora.readers import read_documents
@@ -38,8 +37,14 @@ from spacy_clusterlink.text.abbreviations import find_abbreviations
 
 HIDDEN_SHARE = 10  # one entity in ten is taken out of the candidates, to give examples of NIL
 ROUNDS = 2  # an entity's best name depends on the coefficients, so they are fitted twice
+# Features overlap, so a free fit gives some a senseless sign that would not carry over to other KBs.
+EVIDENCE_AGAINST = """query_words_missed name_words_missed query_marker_missed name_marker_missed markers_conflict
+words_conflict name_rarest_missed query_rarest_missed only_ailment acronym_inexact short_other_case unexpanded part core
+chemical split certain_of_another certain_of_another_squared markers_differ shortens_others_too unrelated
+both_add_words no_support both_acronyms""".split()
+EITHER_WAY = "bias acronym one_word vague_acronym clear_confidence name_rarest_word entity_brevity".split()
 # The calibration KBs have no definitions, so they cannot show what a definition is worth between namesakes.
-LOWER_BOUNDS = {"fit_among_namesakes": 4.0, "words_in_document": 0.0, "words_in_other_entities": 0.0}
+FLOORS = {"fit_among_namesakes": 4.0}
 
 
 @dataclass
@@ -148,18 +153,20 @@ def fit_choice(examples: list[Example], calibration: Calibration) -> dict[str, f
         odds = np.exp(features @ coefficients)
         total, of_right = np.bincount(owner, odds), np.bincount(owner, odds * right)
         slope = odds * (1 / total[owner] - right / of_right[owner]) * weights[owner]
-        penalty = 3 * coefficients
-        return weights @ np.log(total / of_right) + penalty @ coefficients / 2, slope @ features + penalty
+        return weights @ np.log(total / of_right), slope @ features
 
-    bounds = [(LOWER_BOUNDS.get(name), None) for name in names]
-    return rounded(names, minimize(loss, np.zeros(len(names)), jac=True, method="L-BFGS-B", bounds=bounds).x)
+    return minimized(loss, names)
 
 
-def fit_logistic(rows: list[tuple[dict[str, float], bool, float]], strength: float) -> dict[str, float]:
-    features, labels, weights = zip(*rows, strict=True)
-    matrix = [list(row.values()) for row in features]
-    model = LogisticRegression(C=1 / strength, solver="newton-cholesky").fit(matrix, labels, weights)
-    return rounded([*features[0], "bias"], [*model.coef_[0], model.intercept_[0]])
+def fit_logistic(rows: list[tuple[dict[str, float], bool, float]]) -> dict[str, float]:
+    features = np.array([[*row.values(), 1] for row, _, _ in rows])
+    labels, weights = np.array([row[1:] for row in rows], float).T
+
+    def loss(coefficients: Any) -> tuple[float, Any]:
+        logits = features @ coefficients
+        return weights @ (np.logaddexp(0, logits) - labels * logits), weights * (expit(logits) - labels) @ features
+
+    return minimized(loss, [*rows[0][0], "bias"])
 
 
 def fit_presence(examples: list[Example], calibration: Calibration) -> dict[str, float]:
@@ -172,7 +179,7 @@ def fit_presence(examples: list[Example], calibration: Calibration) -> dict[str,
             rows.append((features, True, weight))
         else:
             rows += [(features, False, weight * share), (features, bool(right.any()), weight * (1 - share))]
-    return fit_logistic(rows, 3.0)
+    return fit_logistic(rows)
 
 
 def fit_coreference(examples: list[Example], calibration: Calibration) -> dict[str, float]:
@@ -182,11 +189,20 @@ def fit_coreference(examples: list[Example], calibration: Calibration) -> dict[s
         for example in examples
         for (a, b), features in pair_evidence(example.text, example.nodes(affinity[example.corpus.name]))
     ]
-    return fit_logistic(rows, 1.0)
+    return fit_logistic(rows)
 
 
-def rounded(names: Any, values: Any) -> dict[str, float]:
-    return {name: round(float(value), 2) for name, value in zip(names, values, strict=True)}
+def minimized(loss: Callable[[Any], tuple[float, Any]], names: Sequence[str]) -> dict[str, float]:
+    def penalised(coefficients: Any) -> tuple[float, Any]:
+        value, slope = loss(coefficients)
+        return value + coefficients @ coefficients, slope + 2 * coefficients
+
+    bounds = [
+        (None, None) if name in EITHER_WAY else (None, 0) if name in EVIDENCE_AGAINST else (FLOORS.get(name, 0), None)
+        for name in names
+    ]
+    best = minimize(penalised, np.zeros(len(names)), jac=True, method="L-BFGS-B", bounds=bounds).x
+    return {name: round(float(value), 2) + 0.0 for name, value in zip(names, best, strict=True)}
 
 
 def fit(examples: list[Example]) -> Calibration:
@@ -206,7 +222,7 @@ def report(examples: list[Example], calibration: Calibration) -> None:
         incomplete = with_hidden_entities(example)
         whole, partial = (each.nodes(affinity[example.corpus.name]) for each in (example, incomplete))
         runs = {"independent": (whole, None, 0.0), "clustering": (whole, calibration.coreference, 0.0)}
-        runs |= {f"NIL<{t}": (partial, calibration.coreference, t) for t in (0.1, 0.2, 0.3, 0.4, 0.5)}
+        runs |= {f"NIL<{t}": (partial, calibration.coreference, t) for t in (0.2, 0.25, 0.3, 0.4)}
         for run, (nodes, coreference, threshold) in runs.items():
             for link, gold in zip(link_nodes(example.text, nodes, coreference, threshold), example.gold, strict=True):
                 hits[example.corpus.name, example.split][run] += [

@@ -1,1 +1,17 @@
+"""Clustering-based entity linking for spaCy.
+
+The names exported here, the registered components and the commands are public. Submodules are private.
+"""
+
+from . import extensions
+from .about import __version__
+from .errors import ClusterlinkError
 from .kb.entity import Entity
+from .kb.knowledge_base import KnowledgeBase
+
+# Importing registers the factories where the entry points are not installed.
+from .pipeline import abbreviation_finder, cluster_linker, mention_finder, tfidf_candidates  # noqa: F401
+
+extensions.register()
+
+__all__ = ["ClusterlinkError", "Entity", "KnowledgeBase", "__version__"]

@@ -2,7 +2,6 @@
 
 import json
 import logging
-import zlib
 from array import array
 from collections.abc import Iterable, Mapping
 from hashlib import sha256
@@ -14,11 +13,12 @@ from scipy.sparse import csr_matrix, diags
 
 from ..errors import ClusterlinkError
 from ..files import whole_folder
-from ..text.normalize import content_words, name_words, plain
+from ..text.normalize import content_words, name_words
 from .entity import Entity, entity_from_mapping, merged
 from .entity_search import write_entity_vectors
 from .manifest import check_replaceable, write_manifest
 from .ngrams import count_matrix, idf, ngram_keys, row_norms
+from .spellings import spelling
 from .storage import Array, Folder, hashes, offsets_of, owners
 from .word_habits import word_habits
 
@@ -34,12 +34,6 @@ class _Words(NamedTuple):
     hashes: Array
     of_names: csr_matrix
     of_descriptions: csr_matrix
-
-
-def spelling_keys(name: str) -> tuple[int, int]:
-    """Checksums of a name as it is written, and of its letters and digits in order, whatever their case."""
-    written = plain(name)
-    return zlib.crc32(written.encode()), zlib.crc32(written.casefold().encode().translate(None, b" -,.'()[]"))
 
 
 def write_index(
@@ -137,13 +131,12 @@ def _write_word_tables(folder: Folder, words: _Words) -> None:
     folder.put_array("word_hashes", words.hashes)
     folder.put_rows("name_words", words.of_names)
     folder.put_rows("word_names", words.of_names.T.tocsr())
-    spellings = np.fromiter(map(spelling_keys, folder.strings("names")), np.dtype((np.uint32, 2)))
+    spellings = np.fromiter(map(spelling, folder.strings("names")), np.dtype((np.uint32, 3)))
     folder.put_array("name_spellings", spellings)
 
     name_keys = np.add.reduceat(words.hashes[words.of_names.indices], words.of_names.indptr[:-1])
-    order = np.argsort(name_keys, kind="stable").astype(np.int32)
-    folder.put_array("sorted_name_keys", name_keys[order])
-    folder.put_array("names_by_key", order)
+    folder.put_lookup("by_words", name_keys)
+    folder.put_lookup("by_letters", spellings[:, 1])
 
     entity_names = folder.array("entity_names")
     name_entities = owners(entity_names)

@@ -13,6 +13,7 @@ import numpy as np
 from ..files import whole_folder
 from .entity import Entity
 from .manifest import MANIFEST, check_replaceable, damaged, read_manifest
+from .spellings import letters_of, spelling
 from .storage import Array, Folder, owners
 
 
@@ -46,8 +47,8 @@ class Index:
         self.name_words = folder.rows("name_words")
         self.name_spellings = folder.array("name_spellings")
         self.name_norms = folder.array("name_norms")
-        self.sorted_name_keys = folder.array("sorted_name_keys")
-        self.names_by_key = folder.array("names_by_key")
+        self.by_words = folder.lookup("by_words")  # keyed by the sum of a name's word hashes
+        self._by_letters = folder.lookup("by_letters")
 
         self.words = folder.strings("words")
         self.word_hashes = folder.array("word_hashes")
@@ -82,16 +83,19 @@ class Index:
     def alt_ids(self, entity: int) -> list[str]:
         return json.loads(stored) if (stored := self._alt_ids[entity]) else []
 
+    def types(self, entity: int) -> list[str]:
+        codes = self._types[self._entity_types[entity] : self._entity_types[entity + 1]]
+        return [self.type_names[code] for code in codes]
+
     def entity(self, entity: int) -> Entity:
         name, *aliases = self.names[self.entity_names[entity] : self.entity_names[entity + 1]]
-        codes = self._types[self._entity_types[entity] : self._entity_types[entity + 1]]
-        types = [self.type_names[code] for code in codes]
-        return Entity(self.ids[entity], name, aliases, types, self._definitions[entity], self.alt_ids(entity))
+        return Entity(self.ids[entity], name, aliases, self.types(entity), self._definitions[entity], self.alt_ids(entity))
 
-    def names_with_key(self, key: np.uint64) -> Array:
-        """The names whose words' hashes sum to `key`: the same words, in any order."""
-        keys = self.sorted_name_keys
-        return self.names_by_key[keys.searchsorted(key) : keys.searchsorted(key, "right")]
+    def names_with_letters(self, name: str) -> list[int]:
+        """The names that differ from this one only in case, spaces and punctuation."""
+        letters = letters_of(name)
+        found = self._by_letters[spelling(name).letters].tolist()
+        return [number for number in found if letters_of(self.names[number]) == letters]
 
     def _entities_of_types(self, types: frozenset[str]) -> Array:
         """A mask over the entities."""

@@ -1,5 +1,6 @@
 """What an index knows about one word of a query, and about the words that could stand for it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import lru_cache
@@ -44,6 +45,11 @@ class Word:
     relatives: Array  # word numbers, sorted; the word itself is one
     closeness: Array
     kinships: Array
+
+
+def key_of(words: Sequence[Word]) -> np.uint64:
+    """The same for the same words in any order."""
+    return np.sum([word.hash for word in words], dtype=np.uint64)
 
 
 class Lexicon:
@@ -125,9 +131,10 @@ class Lexicon:
         products = self.trigram_products(keys, weights)
         sharing = np.flatnonzero(products)
         nearest = sharing[top(products[sharing] / self.index.word_norms[sharing], _SPELLING_NEIGHBOURS)]
-        edits = 1 if len(text) < 12 else 2
+        # Opposites differ in their first letters: "microcephaly" and "macrocephaly", "hypo-" and "hyper-".
+        edits, opening = (1, text[:2]) if len(text) < 12 else (2, text[:4])
         words = zip(nearest.tolist(), self.index.words.take(nearest), strict=True)
-        return [number for number, word in words if word[0] == text[0] and OSA.distance(text, word) <= edits]
+        return [number for number, word in words if word.startswith(opening) and OSA.distance(text, word) <= edits]
 
     def _find_halves(self, text: str) -> tuple[str, str] | None:
         """The two known words that a word is made of. A word of the KB is split only as organ and ailment."""

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .lexicon import Kinship, Lexicon, Word
+from .lexicon import Kinship, Lexicon, Word, key_of
 from .storage import Array, row_items, top
 
 _BELOW_EXACT = np.float32(0.99)
@@ -34,8 +34,8 @@ class NameSearch:
     def search(self, texts: Sequence[str], k: int, allowed: Array | None) -> tuple[Array, Array]:
         """The `k` allowed entities with the best score for any of the texts, and those scores."""
         found = [self._scored_names(words, k, allowed) for text in texts for words in self._lexicon.readings(text)]
-        if not found:
-            return np.zeros(0, np.int32), np.zeros(0, np.float32)
+        same = self._allowed(np.array([n for text in texts for n in self._index.names_with_letters(text)], int), allowed)
+        found.append((same, np.ones(len(same), np.float32)))
         names, scores = map(np.concatenate, zip(*found, strict=True))
         order = np.argsort(-scores)[: np.count_nonzero(scores)]
         entities, first = np.unique(self._index.name_entities[names[order]], return_index=True)
@@ -48,7 +48,7 @@ class NameSearch:
         names = self._shortlist(products, k, allowed)
         items, offsets = row_items(index.name_words.offsets, names)
         totals = np.add.reduceat(products[index.name_words.columns[items]], offsets[:-1])
-        exact = self._allowed(index.names_with_key(np.sum([word.hash for word in words], dtype=np.uint64)), allowed)
+        exact = self._allowed(index.by_words[key_of(words)], allowed)
         scores = np.minimum(totals / index.name_norms[names], _BELOW_EXACT)
         return np.concatenate([exact, names]), np.concatenate([np.ones(len(exact), np.float32), scores])
 

@@ -95,6 +95,14 @@ class Folder:
     def rows(self, name: str) -> "SparseRows":
         return SparseRows(*(self.array(f"{name}.{part}") for part in ("offsets", "columns", "values")))
 
+    def lookup(self, name: str) -> "Lookup":
+        return Lookup(self.array(f"{name}.keys"), self.array(f"{name}.rows"))
+
+    def put_lookup(self, name: str, keys: Array) -> None:
+        order = np.argsort(keys, kind="stable").astype(np.int32)
+        self.put_array(f"{name}.keys", keys[order])
+        self.put_array(f"{name}.rows", order)
+
     def put_array(self, name: str, array: Array) -> None:
         np.save(self.path / f"{name}.npy", array, allow_pickle=False)
 
@@ -110,6 +118,17 @@ class Folder:
         self.put_array(f"{name}.offsets", matrix.indptr)
         self.put_array(f"{name}.columns", matrix.indices)
         self.put_array(f"{name}.values", matrix.data.astype(np.float32, copy=False))
+
+
+class Lookup:
+    """The rows that have a key."""
+
+    def __init__(self, sorted_keys: Array, rows: Array) -> None:
+        self.keys, self._rows = sorted_keys, rows
+
+    def __getitem__(self, key: Any) -> Array:
+        key = self.keys.dtype.type(key)  # of another type, NumPy would convert the whole table
+        return self._rows[self.keys.searchsorted(key) : self.keys.searchsorted(key, "right")]
 
 
 class SparseRows:

@@ -1,41 +1,19 @@
 """Link the mentions of one document together."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ..clustering.constrained_linkage import constrained_linkage
 from .calibration import Coefficients
 from .entity_affinity import Ranking
 from .mention_affinity import Node, mention_edges
-from .queries import Mention, Query
 
 _LIKELY = 0.5  # unlinked mentions share a cluster only if they probably corefer
 
 
 class Link(NamedTuple):
     ranking: Ranking  # the linked entity, then the runners-up; empty for NIL
-    first: int  # the first mention of the cluster
-
-
-def document_nodes(
-    text: str,
-    mentions: Sequence[Mention],
-    queries: Sequence[Query],
-    rank: Callable[[list[int]], list[Ranking]],
-) -> tuple[list[Node], list[list[int]]]:
-    """One node for each distinct query, and the positions of its mentions.
-
-    `rank` gives ψ for the mentions at some positions, one of each node.
-    """
-    groups: dict[Query, list[int]] = {}
-    for position, query in enumerate(queries):
-        groups.setdefault(query, []).append(position)
-    rankings = rank([members[0] for members in groups.values()])
-    nodes = [
-        Node(query, [mentions[position] for position in members], ranking, text)
-        for (query, members), ranking in zip(groups.items(), rankings, strict=True)
-    ]
-    return nodes, list(groups.values())
+    first: int  # the first node of the cluster
 
 
 def link_nodes(text: str, nodes: Sequence[Node], coreference: Coefficients | None, threshold: float) -> list[Link]:

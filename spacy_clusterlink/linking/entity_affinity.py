@@ -35,7 +35,7 @@ class Finalists(NamedTuple):
 
 class EntityAffinity:
     def __init__(self, lexicon: Lexicon, calibration: Calibration) -> None:
-        self._lexicon = lexicon
+        self.lexicon = lexicon
         self._calibration = calibration
         self._finalists = lru_cache(maxsize=_CACHED_QUERIES)(self._find_finalists)
 
@@ -54,7 +54,7 @@ class EntityAffinity:
             for found, exact in zip(by_name, namesakes, strict=True)
             if found and exact is not None and exact.sum() == 1
         ]
-        context = Context(self._lexicon.index, text, clear)
+        context = Context(self.lexicon.index, text, clear)
         evidence: list[Finalists | None] = []
         for query, found, exact in zip(queries, by_name, namesakes, strict=True):
             if found and exact is not None:
@@ -68,7 +68,7 @@ class EntityAffinity:
         if not query.name:
             return None
         entities = np.frombuffer(packed_entities, np.int32)
-        evidence = name_evidence(self._lexicon, query, entities)
+        evidence = name_evidence(self.lexicon, query, entities)
         logits = weighted_sum(self._calibration.choice, evidence.features)
         by_name = logits.max(axis=0)
         names = np.lexsort((-by_name, owners(evidence.offsets)))[evidence.offsets[:-1]]
@@ -91,15 +91,18 @@ class EntityAffinity:
         if order[0] in parts:
             shares[parts] *= shares[parts].sum() / shares[order[0]]
         presence = probability(self._calibration.presence, presence_features(found, logits))
-        ids = self._lexicon.index.ids.take(found.entities[order])
+        ids = self.lexicon.index.ids.take(found.entities[order])
         return list(zip(ids, (presence * shares[order]).tolist(), strict=True))
 
 
 def presence_features(found: Finalists, logits: Array) -> dict[str, float]:
     """Evidence that the KB holds the entity at all: that of the best candidate."""
-    return dict(zip(found.feature_names, found.values[:, logits.argmax()].tolist(), strict=True))
+    features = dict(zip(found.feature_names, found.values[:, logits.argmax()].tolist(), strict=True))
+    del features["fit_among_namesakes"]  # it tells them apart, and says nothing of them together
+    return features
 
 
 def _namesakes(found: Finalists) -> Array:
-    """Which entities bear exactly the mention's name."""
-    return (found.features["exact"] > 0) & (found.forms == 0)
+    """Which entities bear exactly the mention's name, or if none does, that name and a qualifier."""
+    exact, qualified = ((found.features[name] > 0) & (found.forms == 0) for name in ("exact", "qualified"))
+    return exact if exact.any() else qualified

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kb.build import spelling_keys
-from ..kb.lexicon import Kinship, Lexicon, Word
+from ..kb.lexicon import Kinship, Lexicon, Word, key_of
 from ..kb.name_search import trigram_vector
+from ..kb.spellings import spelling
 from ..kb.storage import Array, owners, positions, row_items
 from ..text.morphology import AILMENTS
 from ..text.normalize import is_acronym, is_marker
@@ -79,9 +79,9 @@ def _features(lexicon: Lexicon, text: str, words: list[Word], names: _Names) -> 
     missing = 1 - closeness.max(axis=0)
     name_weight = names.total(names.weights)
 
-    written, squashed = spelling_keys(text)
-    same_words = names.keys == np.sum([word.hash for word in words], dtype=np.uint64)
-    same_letters = names.spellings[:, 1] == squashed
+    written, letters, _ = spelling(text)
+    same_words = names.keys == key_of(words)
+    same_letters = names.spellings[:, 1] == letters
     exact = same_words | same_letters
     products = lexicon.trigram_products(*trigram_vector(words))[names.vocabulary]
     cosine = np.where(exact, 1, names.total(products) / names.norms)
@@ -92,6 +92,9 @@ def _features(lexicon: Lexicon, text: str, words: list[Word], names: _Names) -> 
     acronym = is_acronym(text)
     counts = np.diff(names.entity_offsets)
     agreement = query_covered * name_covered
+    is_canonical = np.arange(len(exact)) == names.entity_offsets[names.entity]
+    query_marker_missed = inexact & (markers @ (1 - matched) > 0.5)
+    name_marker_missed = inexact & (names.best(missing * names.is_marker) > 0.5)
     return {
         "cosine": cosine,
         "cosine_cubed": cosine**3,
@@ -99,7 +102,7 @@ def _features(lexicon: Lexicon, text: str, words: list[Word], names: _Names) -> 
         "name_covered": name_covered,
         "both_covered": agreement,
         "both_covered_cubed": agreement**3,
-        "same_stems": np.where(exact, 1, shares @ names.best(derived)),
+        "through_synonyms": inexact * (shares @ (matched * (1 - names.best(derived)))),
         "query_inside": np.where(exact, 1, matched.min(axis=0)),
         "name_inside": np.where(exact, 1, 1 - names.best(missing)),
         "head_covered": np.where(exact, 1, matched[-1]),
@@ -107,19 +110,25 @@ def _features(lexicon: Lexicon, text: str, words: list[Word], names: _Names) -> 
         "name_words_missed": inexact * np.log1p(names.total(missing)),
         "query_optional": inexact * ((shares * np.sqrt(optional)) @ (1 - matched)),
         "name_optional": inexact * names.total(missing * names.weights * np.sqrt(names.optional)) / name_weight,
-        "query_marker_missed": inexact & (markers @ (1 - matched) > 0.5),
-        "name_marker_missed": inexact & (names.best(missing * names.is_marker) > 0.5),
+        "query_marker_missed": query_marker_missed,
+        "name_marker_missed": name_marker_missed,
+        "markers_conflict": query_marker_missed & name_marker_missed,
+        "words_conflict": inexact * (1 - matched.min(axis=0)) * names.best(missing),
         "only_ailment": inexact & (names.best((1 - missing) * ~names.is_ailment) == 0),
         "name_rarest_word": names.best(names.weights),
         "name_rarest_missed": inexact * names.best(missing * names.weights),
         "query_rarest_missed": inexact * ((1 - matched) * weights[:, None]).max(axis=0),
         "exact": exact,
         "same_letters": same_letters,
+        "qualified": inexact & (names.spellings[:, 2] == letters),
+        "exact_canonical": exact & is_canonical,
+        "exact_in_other_order": exact & ~same_letters & (len(words) > 1),
+        "one_word": np.full(len(exact), len(words) == 1),
         "acronym": np.full(len(exact), acronym),
         "acronym_same_case": acronym & same_case,
         "acronym_inexact": acronym & inexact,
         "short_other_case": (len(text) <= 4 and text.islower()) & exact & ~same_case,
-        "canonical": agreement * (np.arange(len(exact)) == names.entity_offsets[names.entity]),
+        "canonical": agreement * is_canonical,
         "entity_covers_query": shares @ names.best_of_entity(matched),
         "entity_cosine": names.best_of_entity(cosine),
         "entity_mean_agreement": (np.add.reduceat(agreement, names.entity_offsets[:-1]) / counts)[names.entity],

@@ -35,6 +35,10 @@ class Query(NamedTuple):
     def name(self) -> str:
         return self.forms[0][0]
 
+    @property
+    def texts(self) -> tuple[str, ...]:
+        return tuple(text for text, _ in self.forms)
+
 
 class Expander:
     """Spells out one document's abbreviations. A short form means its latest definition, or else its first."""

@@ -1,0 +1,49 @@
+"""The public face of an index."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from .build import write_index
+from .cache import open_index
+from .entity import Entity
+from .index import Index
+
+
+class KnowledgeBase(Mapping[str, Entity]):
+    """A read-only mapping from ids to entities, which stay on disk. Make one with `open` or `build`."""
+
+    def __init__(self, index: Index) -> None:
+        self._index = index
+
+    @classmethod
+    def open(cls, kb: str | Path) -> "KnowledgeBase":
+        """Open an index folder, or a KB file, which is indexed once and cached by its content."""
+        return cls(open_index(kb))
+
+    @classmethod
+    def build(cls, entities: Iterable[Entity | Mapping[str, Any]], path: str | Path) -> "KnowledgeBase":
+        """Index entities, or dicts with their fields, into the folder `path`. A component's `kb` can name it."""
+        folder = Path(path).expanduser()
+        write_index(entities, folder)
+        return cls(Index(folder))
+
+    @property
+    def path(self) -> Path:
+        """The index folder."""
+        return self._index.path
+
+    def __getitem__(self, concept_id: str) -> Entity:
+        number = self._index.number(concept_id) if isinstance(concept_id, str) else None
+        if number is None:
+            raise KeyError(concept_id)
+        return self._index.entity(number)
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._index.ids)
+
+    def __len__(self) -> int:
+        return len(self._index)
+
+    def __repr__(self) -> str:
+        return f"<KnowledgeBase of {len(self):,} entities at {self.path}>"

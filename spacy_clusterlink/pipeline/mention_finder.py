@@ -1,0 +1,54 @@
+"""The `mention_finder` component."""
+
+from spacy.language import Language
+from spacy.tokens import Doc, Span
+
+from ..linking.finder import Finder
+from .kb_pipe import KbPipe
+from .mentions import abbreviations_of, spans_of
+
+_LABEL = "ENTITY"
+
+
+@Language.factory(
+    "mention_finder",
+    default_config={"kb": None, "spans_key": None},
+    assigns=["doc.ents", "token.ent_type", "token.ent_iob"],
+)
+def make_mention_finder(nlp: Language, name: str, kb: str | None, spans_key: str | None) -> "MentionFinder":
+    return MentionFinder(name, kb=kb, stop_words=frozenset(nlp.Defaults.stop_words), spans_key=spans_key)
+
+
+class MentionFinder(KbPipe):
+    """Finds a KB's names in text, longest first, around the mentions that are already set."""
+
+    def __init__(self, name: str, *, kb: str | None, stop_words: frozenset[str], spans_key: str | None) -> None:
+        super().__init__(name, kb, spans_key)
+        self._stop_words = stop_words
+
+    def __call__(self, doc: Doc) -> Doc:
+        index, text = self._searcher().index, doc.text
+        taken = bytearray(len(text))
+        for span in spans_of(doc, self._spans_key):
+            taken[span.start_char : span.end_char] = b"\1" * (span.end_char - span.start_char)
+        finder = Finder(index, self._stop_words)
+        added = []
+        for start, end, entity in finder.find(text, (token.idx for token in doc), abbreviations_of(doc, text)):
+            span = doc.char_span(start, end, alignment_mode="expand")
+            if span is not None and not any(taken[span.start_char : span.end_char]) and _fills(span, start, end):
+                taken[span.start_char : span.end_char] = b"\1" * (span.end_char - span.start_char)
+                span.label_ = next(iter(index.types(entity)), _LABEL)
+                added.append(span)
+        added.sort(key=lambda span: span.start)
+        if self._spans_key is None:
+            doc.set_ents(added, default="unmodified")
+        elif self._spans_key in doc.spans:
+            doc.spans[self._spans_key].extend(added)
+        else:
+            doc.spans[self._spans_key] = added
+        return doc
+
+
+def _fills(span: Span, start: int, end: int) -> bool:
+    """Whether the name is the whole of its tokens, but for punctuation such as the last stop of "i.v."."""
+    return not any(map(str.isalnum, span.text[: start - span.start_char] + span.text[end - span.start_char :]))

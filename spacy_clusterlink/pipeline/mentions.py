@@ -1,0 +1,72 @@
+"""Read a Doc's mentions, wherever they are kept, and write their ids back."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from spacy.tokens import Doc, Span
+
+from .. import extensions
+from ..errors import ClusterlinkError
+from ..kb.index import Index
+from ..linking.queries import Mention, Query, queries_for
+from ..text.abbreviations import Abbreviation, find_abbreviations
+
+TypesSetting = Mapping[str, str | Sequence[str]] | None
+Offsets = tuple[int, int]
+
+
+class TypeFilter:
+    """The `types` setting: which KB types each label may link to. Other labels may link to any."""
+
+    def __init__(self, setting: TypesSetting) -> None:
+        self.by_label = {
+            label: frozenset([types] if isinstance(types, str) else types) for label, types in (setting or {}).items()
+        }
+
+    def check(self, index: Index) -> None:
+        for label, types in self.by_label.items():
+            if types and types.isdisjoint(index.type_names):
+                known = ", ".join(index.type_names[:20]) or "none"
+                raise ClusterlinkError(
+                    f"'types' maps {label} to {', '.join(sorted(types))}, which the KB does not have. "
+                    f"Use one of its types: {known}."
+                )
+
+    def allowed(self, labels: Iterable[str]) -> frozenset[str] | None:
+        each = [self.by_label.get(label) for label in labels]
+        return None if None in each else frozenset().union(*filter(None, each))
+
+
+def spans_of(doc: Doc, spans_key: str | None) -> list[Span]:
+    return list(doc.ents if spans_key is None else doc.spans.get(spans_key, ()))
+
+
+def abbreviations_of(doc: Doc, text: str) -> list[Abbreviation]:
+    found = extensions.definitions(doc)
+    return find_abbreviations(text) if found is None else found
+
+
+class DocMentions:
+    """Some spans as mentions in text order. Spans with the same offsets share their attributes, so they are one."""
+
+    def __init__(self, doc: Doc, spans: Iterable[Span], types: TypeFilter) -> None:
+        twins: dict[Offsets, list[Span]] = {}
+        for span in spans:
+            twins.setdefault((span.start_char, span.end_char), []).append(span)
+        places = sorted(twins)
+        self.text = doc.text if places else ""
+        self.spans = [twins[place][0] for place in places]
+        self.mentions = [Mention(*place, types.allowed(span.label_ for span in twins[place])) for place in places]
+        self.queries: list[Query] = queries_for(self.text, self.mentions, abbreviations_of(doc, self.text) if places else ())
+
+
+def set_kb_ids(doc: Doc, spans_key: str | None, ids: Mapping[Offsets, str]) -> None:
+    """A Span is a temporary view, so write to the tokens, or put the span back in its group."""
+    for position, span in enumerate(spans_of(doc, spans_key)):
+        if (kb_id := ids.get((span.start_char, span.end_char))) is None:
+            continue
+        if spans_key is None:
+            for token in span:
+                token.ent_kb_id_ = kb_id
+        else:
+            span.kb_id = doc.vocab.strings.add(kb_id)
+            doc.spans[spans_key][position] = span
