@@ -11,7 +11,7 @@ import tempfile
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -40,11 +40,12 @@ ROUNDS = 2  # an entity's best name depends on the coefficients, so they are fit
 # Features overlap, so a free fit gives some a senseless sign that would not carry over to other KBs.
 EVIDENCE_AGAINST = """query_words_missed name_words_missed query_marker_missed name_marker_missed markers_conflict
 words_conflict name_rarest_missed query_rarest_missed only_ailment acronym_inexact short_other_case unexpanded part core
-chemical split certain_of_another certain_of_another_squared markers_differ shortens_others_too unrelated
+chemical split certain_of_another acronym_certain_of_another extra_words markers_differ shortens_others_too unrelated
 both_add_words no_support both_acronyms""".split()
-EITHER_WAY = "bias acronym one_word vague_acronym clear_confidence name_rarest_word entity_brevity".split()
+EITHER_WAY = "bias acronym one_word shortens lengthens clear_confidence name_rarest_word entity_brevity".split()
 # The calibration KBs have no definitions, so they cannot show what a definition is worth between namesakes.
-FLOORS = {"fit_among_namesakes": 4.0}
+# And their corpora label few phrases such as "the dystrophy", which in most text points back.
+FLOORS = {"fit_among_namesakes": 4.0, "points_back": 1.0}
 
 
 @dataclass
@@ -115,25 +116,36 @@ def load_examples(data: Path, scratch: Path) -> list[Example]:
         write_index(entities, scratch / name)
         corpus = Corpus(name, Index(scratch / name), weight)
         examples += [*corpus.examples("train", records[::2]), *corpus.examples("dev", records[1::2])]
-    return examples
+    return examples + list(small_kb_examples(examples, scratch))
+
+
+def small_kb_examples(examples: list[Example], scratch: Path) -> Iterator[Example]:
+    """Documents against a KB of a few dozen entities, which lacks a third of theirs."""
+    for start in range(0, len(examples), 40):
+        batch = [e for e in examples[start : start + 12] if e.corpus is examples[start].corpus]
+        index = batch[0].corpus.index
+        ids = {id_ for example in batch for gold in example.gold for id_ in gold[0] if zlib.crc32(id_.encode()) % 3}
+        write_index((index.entity(n) for n in map(index.number, ids) if n is not None), scratch / str(start))
+        corpus = Corpus("small KBs", Index(scratch / str(start)), batch[0].corpus.weight)
+        for example in batch:
+            yield replace(example, corpus=corpus, candidates=list(map(corpus.candidates, example.groups)))
 
 
 def with_hidden_entities(example: Example) -> Example:
     ids = example.corpus.index.ids
     hidden = {id_ for gold in example.gold for id_ in gold[0] if is_hidden(id_)}
     candidates = [found[[id_ not in hidden for id_ in ids.take(found)]] for found in example.candidates]
-    return Example(example.corpus, example.split, example.text, example.groups, example.gold, candidates)
+    return replace(example, candidates=candidates)
 
 
-def affinities(examples: list[Example], calibration: Calibration) -> dict[str, EntityAffinity]:
-    corpora = {example.corpus.name: example.corpus for example in examples}
-    return {name: EntityAffinity(corpus.lexicon, calibration) for name, corpus in corpora.items()}
+def affinities(examples: list[Example], calibration: Calibration) -> dict[Corpus, EntityAffinity]:
+    return {corpus: EntityAffinity(corpus.lexicon, calibration) for corpus in {e.corpus for e in examples}}
 
 
 def labelled_finalists(examples: list[Example], calibration: Calibration) -> Iterator[tuple[Finalists, Any, float]]:
     affinity = affinities(examples, calibration)
     for example in examples:
-        evidence = affinity[example.corpus.name].evidence(example.text, list(example.groups), example.candidates)
+        evidence = affinity[example.corpus].evidence(example.text, list(example.groups), example.candidates)
         for node, found in enumerate(evidence):
             if found:
                 right = [id_ in example.gold[node][0] for id_ in example.corpus.index.ids.take(found.entities)]
@@ -187,7 +199,7 @@ def fit_coreference(examples: list[Example], calibration: Calibration) -> dict[s
     rows = [
         (features, bool(example.gold[a][0] & example.gold[b][0]), example.weight(a))
         for example in examples
-        for (a, b), features in pair_evidence(example.text, example.nodes(affinity[example.corpus.name]))
+        for (a, b), features in pair_evidence(example.text, example.nodes(affinity[example.corpus]))
     ]
     return fit_logistic(rows)
 
@@ -220,7 +232,7 @@ def report(examples: list[Example], calibration: Calibration) -> None:
     hits = defaultdict(lambda: defaultdict(list))
     for example in examples:
         incomplete = with_hidden_entities(example)
-        whole, partial = (each.nodes(affinity[example.corpus.name]) for each in (example, incomplete))
+        whole, partial = (each.nodes(affinity[example.corpus]) for each in (example, incomplete))
         runs = {"independent": (whole, None, 0.0), "clustering": (whole, calibration.coreference, 0.0)}
         runs |= {f"NIL<{t}": (partial, calibration.coreference, t) for t in (0.2, 0.25, 0.3, 0.4)}
         for run, (nodes, coreference, threshold) in runs.items():

@@ -12,7 +12,7 @@ from ..text.morphology import AILMENTS, ROOTS, same_stem
 from ..text.normalize import is_acronym, is_marker, name_words
 from .calibration import Coefficients, probability
 from .entity_affinity import Ranking
-from .queries import Mention, Query
+from .queries import Mention, Origin, Query
 
 _NEIGHBOURS = 8  # on each side, for each thing that two names can share
 _POINTS_BACK = re.compile(r"\b(?:the|this|these|that|those|such|his|her|its|their)\s+$", re.IGNORECASE)
@@ -27,7 +27,7 @@ class Node:
 
     def __init__(self, query: Query, mentions: list[Mention], ranking: Ranking, text: str) -> None:
         self.query, self.mentions = query, mentions
-        self.words = name_words(query.name)[:50]
+        self.words = name_words(next((name for name, origin in query.forms if origin == Origin.CORE), query.name))[:50]
         self.markers = frozenset(filter(is_marker, self.words))
         self.acronym = is_acronym(query.name)
         self.letters = [letter for letter in query.name.lower() if letter.isalpha()] if self.acronym else []
@@ -49,8 +49,10 @@ def pair_evidence(text: str, nodes: Sequence[Node]) -> Iterator[tuple[Pair, dict
     for pair in sorted(glosses | _neighbours(nodes)):
         # The less certain node comes first, so that φ is symmetric although its features are not.
         vague, clear = sorted(pair, key=lambda i: (nodes[i].confidence, len(nodes[i].words), -i))
-        if nodes[vague].query.types == nodes[clear].query.types:
-            pairs.append((vague, clear, _features(nodes[vague], nodes[clear], pair in glosses)))
+        if nodes[vague].query.types != nodes[clear].query.types:
+            continue
+        if features := _features(nodes[vague], nodes[clear], pair in glosses):
+            pairs.append((vague, clear, features))
     fuller_names: dict[int, set[Hashable]] = defaultdict(set)
     for vague, clear, features in pairs:
         if features["shortens"]:
@@ -90,12 +92,12 @@ def _neighbours(nodes: Sequence[Node]) -> set[Pair]:
     return pairs
 
 
-def _covered(words: Sequence[str], by: Sequence[str]) -> float:
+def _is_within(words: Sequence[str], by: Sequence[str]) -> bool:
     def has_kin(word: str) -> bool:
         kin = (*ROOTS.get(word, ()), *AILMENTS.get(word, ()))
         return word in by or any(other in kin or same_stem(word, other) for other in by)
 
-    return sum(map(has_kin, words)) / len(words) if words else 0.0
+    return bool(words) and all(map(has_kin, words))
 
 
 def _abbreviates(short: Node, long: Node) -> tuple[bool, float]:
@@ -107,43 +109,38 @@ def _abbreviates(short: Node, long: Node) -> tuple[bool, float]:
     return spells(short.query.name, long.query.name), shared / max(len(short.letters), initials.total())
 
 
-def _features(vague: Node, clear: Node, gloss: bool) -> dict[str, float]:
-    inside, around = _covered(vague.words, clear.words), _covered(clear.words, vague.words)
-    shortens = inside == 1 and around < 1
+def _features(vague: Node, clear: Node, gloss: bool) -> dict[str, float] | None:
+    """None if the text does not tie the two together. Sharing a candidate is no tie: ψ has said that already."""
+    inside, around = _is_within(vague.words, clear.words), _is_within(clear.words, vague.words)
     spelled, initials = max(_abbreviates(vague, clear), _abbreviates(clear, vague))
+    if not (inside or around or gloss or spelled or initials > 0.5):
+        return None
+    shortens, lengthens = inside and not around, around and not inside
+    same_head = (inside or around) and _is_within(vague.words[-1:], clear.words[-1:])
+    follows = shortens and clear.first < vague.first
     agreement = sum(psi * clear.psi.get(id_, 0.0) for id_, psi in vague.psi.items())
     support = vague.psi.get(clear.best or "", 0.0) / (vague.confidence or 1)
-    disagree = vague.best != clear.best
-    same_head = _covered(vague.words[-1:], clear.words[-1:])
+    rival = vague.confidence * (vague.best != clear.best)
     return {
         "agreement": math.sqrt(agreement),
         "support": support**0.25,
-        "support_of_same_best": float(not disagree) * inside,
-        "unrelated": float(inside == 0 and not (gloss or spelled or initials > 0.5)),
-        "both_add_words": float(inside < 1 and around < 1 and not (vague.acronym or clear.acronym)),
-        "no_support": float(support == 0),
-        "shortens_to_no_name": shortens * (1 - vague.confidence),
-        "shortens_to_head": shortens * same_head * (1 - vague.confidence),
-        "same_best": float(not disagree and clear.best is not None),
-        "certain_of_another": disagree * vague.confidence,
-        "certain_of_another_squared": disagree * vague.confidence**2,
-        "clear_confidence": clear.confidence,
-        "inside": inside,
-        "around": around,
-        "same_stems": float(inside == around == 1),
+        "same_best": float(vague.best == clear.best and clear.best is not None),
+        "certain_of_another": rival**2 * (not vague.acronym),
+        "acronym_certain_of_another": rival**2 * vague.acronym,
+        "clear_confidence": clear.confidence * (inside or around),
+        "same_stems": float(inside and around),
         "shortens": float(shortens),
-        "lengthens": float(around == 1 and inside < 1),
-        "same_head": same_head,
-        "shortens_earlier": float(shortens and clear.first < vague.first),
-        "shortens_and_points_back": (shortens and clear.first < vague.first and vague.confidence < 0.5) * vague.points_back * same_head,
-        "markers_conflict": float(bool(vague.markers - clear.markers and clear.markers - vague.markers)),
-        "markers_differ": float(vague.markers != clear.markers),
+        "lengthens": float(lengthens),
+        "extra_words": math.log1p(abs(len(vague.words) - len(clear.words))) * (inside or around),
+        "shortens_to_head": float(shortens and same_head),
+        "lengthens_head": float(lengthens and same_head),
+        "follows": float(follows),
+        "points_back": (follows and same_head and vague.confidence < 0.5) * vague.points_back,
+        "markers_differ": float((inside or around) and vague.markers != clear.markers),
         "gloss": float(gloss),
         "gloss_of_acronym": float(gloss and vague.acronym != clear.acronym),
         "spelled": float(spelled),
         "initials": initials**2,
         "all_initials": float(initials == 1),
-        "vague_acronym": float(vague.acronym),
-        "both_acronyms": float(vague.acronym and clear.acronym),
-        "clear_mentions": math.log(min(len(clear.mentions), 10)),
+        "acronym_letters": math.log(max(len(vague.letters), len(clear.letters), 1)) * (spelled or initials > 0.5),
     }

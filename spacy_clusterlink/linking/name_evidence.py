@@ -89,7 +89,8 @@ def _features(lexicon: Lexicon, text: str, words: list[Word], names: _Names) -> 
     query_covered = np.where(exact, 1, shares @ matched)
     name_covered = np.where(exact, 1, 1 - names.total(missing * names.weights) / name_weight)
     same_case = names.spellings[:, 0] == written
-    acronym = is_acronym(text)
+    # The KB's capitals count too: "mm" is a doubtful use of "MM".
+    acronym = is_acronym(text) | ((len(text) <= 4) & (names.spellings[:, 0] == spelling(text.upper()).written))
     counts = np.diff(names.entity_offsets)
     agreement = query_covered * name_covered
     is_canonical = np.arange(len(exact)) == names.entity_offsets[names.entity]
@@ -124,7 +125,7 @@ def _features(lexicon: Lexicon, text: str, words: list[Word], names: _Names) -> 
         "exact_canonical": exact & is_canonical,
         "exact_in_other_order": exact & ~same_letters & (len(words) > 1),
         "one_word": np.full(len(exact), len(words) == 1),
-        "acronym": np.full(len(exact), acronym),
+        "acronym": acronym,
         "acronym_same_case": acronym & same_case,
         "acronym_inexact": acronym & inexact,
         "short_other_case": (len(text) <= 4 and text.islower()) & exact & ~same_case,

@@ -106,7 +106,7 @@ class ClusterLinker(KbPipe):
         self._warned = False
 
     def __call__(self, doc: Doc) -> Doc:
-        searcher = self._searcher() if self._source is not None or self._generator() else None
+        searcher = self._searcher() if self._has_kb() else None
         spans = spans_of(doc, self._spans_key)
         kept = {} if self._overwrite else {(s.start_char, s.end_char): s for s in spans if s.kb_id_ not in ("", NIL)}
         for span in kept.values():
@@ -152,6 +152,9 @@ class ClusterLinker(KbPipe):
             if isinstance(pipe, TfidfCandidates) and pipe._spans_key == self._spans_key:
                 nearest = pipe
         return nearest
+
+    def _has_kb(self) -> bool:
+        return super()._has_kb() or self._generator() is not None
 
     def _searcher(self) -> Searcher:
         if self._source is None and (generator := self._generator()):

@@ -42,6 +42,9 @@ class KbPipe(Pipe):
         """The KB, opened if need be."""
         return KnowledgeBase(self._searcher().index)
 
+    def _has_kb(self) -> bool:
+        return self._source is not None
+
     def _searcher(self) -> Searcher:
         if self._opened is None:
             if self._source is None:

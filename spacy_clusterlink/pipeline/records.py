@@ -1,0 +1,124 @@
+"""Run a pipeline over documents in the file format, and read its results back into that format."""
+
+from bisect import bisect_left, bisect_right
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from typing import Any
+
+from spacy.language import Language
+from spacy.tokens import Doc, Span
+
+from .. import extensions
+from ..corpora.document import Document, Record
+from ..kb.entity import NIL
+from .cluster_linker import ClusterLinker
+from .kb_pipe import KbPipe
+from .mention_finder import MentionFinder
+from .mentions import spans_of
+
+_SPANS = "clusterlink"  # given spans may overlap, so the linkers work on a span group
+_GIVEN = "clusterlink.spans_given"
+_PREDICTIONS = ("kb_id", "name", "score", "cluster", "candidates")
+_BATCH_SIZE = 16
+
+
+class RecordLinker:
+    """Takes over a pipeline: its linkers then see a document's given spans, or else the mentions found."""
+
+    def __init__(self, nlp: Language, *, top_k: int = 0) -> None:
+        self._nlp, self._top_k = nlp, top_k
+        self._linkers = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, ClusterLinker)]
+        users = [(name, p) for name, p in nlp.pipeline if isinstance(p, KbPipe) and not isinstance(p, MentionFinder)]
+        for name, pipe in users:
+            gatherer = f"{name}_mentions"
+            nlp.add_pipe("clusterlink_gather_mentions", gatherer, before=name, config={"spans_key": pipe._spans_key})
+            pipe._spans_key = _SPANS
+        for _, pipe in nlp.pipeline:  # here, so that a bad KB fails at once and workers share one index
+            if isinstance(pipe, KbPipe) and pipe._has_kb():
+                pipe._searcher()
+
+    def link(self, documents: Iterable[Document], *, n_process: int = 1) -> Iterator[Record]:
+        waiting: deque[Record] = deque()
+
+        def docs() -> Iterator[Doc]:
+            for document in documents:
+                waiting.append(document.record)
+                yield self._doc(document)
+
+        for doc in self._nlp.pipe(docs(), n_process=n_process, batch_size=_BATCH_SIZE):
+            yield self._record(waiting.popleft(), doc)
+
+    def _doc(self, document: Document) -> Doc:
+        text, spans = document.record["text"], document.record.get("spans")
+        if len(text) > self._nlp.max_length:
+            fault = f"the document is over the pipeline's limit of {self._nlp.max_length:,} characters"
+            raise document.error(fault, "Split it into several documents")
+        doc = self._nlp.make_doc(text)
+        if doc.text != text:
+            raise document.error("the pipeline's tokenizer changes the text", "Use a pipeline that keeps it")
+        if spans is not None:
+            doc = _with_boundaries(doc, {span["start"] for span in spans}, {span["end"] for span in spans})
+            doc.spans[_SPANS] = [doc.char_span(span["start"], span["end"], span.get("label") or "") for span in spans]
+            doc.user_data[_GIVEN] = True
+        return doc
+
+    def _record(self, record: Record, doc: Doc) -> Record:
+        spans = sorted(spans_of(doc, _SPANS), key=lambda span: (span.start_char, span.end_char))
+        by_offsets = {(span.start_char, span.end_char): span for span in spans}
+        found = [{"start": span.start_char, "end": span.end_char, "label": span.label_} for span in spans]
+        linked = [
+            {key: value for key, value in span.items() if key not in _PREDICTIONS}
+            | {"text": record["text"][span["start"] : span["end"]]}
+            | self._prediction(by_offsets[span["start"], span["end"]])
+            for span in record.get("spans", found)
+        ]
+        return record | {"spans": linked}
+
+    def _prediction(self, span: Span) -> Record:
+        kb_id = None if span.kb_id_ in ("", NIL) else span.kb_id_
+        prediction: dict[str, Any] = {
+            "kb_id": kb_id,
+            "name": self._name(kb_id) if kb_id else None,
+            "score": dict(extensions.scored_ids("kb_ents", span)).get(kb_id or ""),
+            "cluster": extensions.stored("cluster", span),
+        }
+        if self._top_k:
+            prediction["candidates"] = extensions.scored_ids("candidates", span)[: self._top_k]
+        return prediction
+
+    def _name(self, kb_id: str) -> str | None:
+        for index in (linker._searcher().index for linker in self._linkers if linker._has_kb()):
+            if (entity := index.number(kb_id)) is not None:
+                return index.canonical_name(entity)
+        return None
+
+
+@Language.factory("clusterlink_gather_mentions", default_config={"spans_key": None})
+class GatherMentions:
+    """Copies the mentions found so far to the linkers' span group, unless the input gave its own."""
+
+    def __init__(self, nlp: Language, name: str, spans_key: str | None) -> None:
+        self._spans_key = spans_key
+
+    def __call__(self, doc: Doc) -> Doc:
+        if not doc.user_data.get(_GIVEN):
+            gathered = [*spans_of(doc, self._spans_key), *spans_of(doc, _SPANS)]
+            doc.spans[_SPANS] = list({(s.start_char, s.end_char, s.label): s for s in gathered}.values())
+        return doc
+
+
+def _with_boundaries(doc: Doc, starts: set[int], ends: set[int]) -> Doc:
+    """The same text, with a token starting at each of `starts` and a token ending at each of `ends`."""
+    text, cuts = doc.text, sorted(starts | ends)
+    words: list[str] = []
+    spaces: list[bool] = []
+    for token in doc:
+        start, end = token.idx, token.idx + len(token)
+        inner = cuts[bisect_right(cuts, start) : bisect_left(cuts, end)]
+        words += [text[left:right] for left, right in pairwise([start, *inner, end])]
+        spaces += [False] * len(inner) + [bool(token.whitespace_)]
+        if token.whitespace_ and (end in starts or end + 1 in ends):  # the span takes in the space
+            words.append(" ")
+            spaces[-1:] = [False, False]
+    return doc if len(words) == len(doc) else Doc(doc.vocab, words, spaces)
