@@ -6,23 +6,15 @@ from collections.abc import Iterable
 from contextlib import nullcontext
 from pathlib import Path
 
-from ..errors import bad_input
-from ..files import STANDARD_STREAM, format_suffix, whole_file
+from ..files import STANDARD_STREAM, whole_file
 from .document import Record
 
-_OTHER_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xml", ".pubtator", ".spacy", ".html")
 # Legal in JSON, but many programs split lines at them.
 _LINE_BREAKS = {"\x85": "\\u0085", "\u2028": "\\u2028", "\u2029": "\\u2029"}
 
 
-def check_output_name(output: str) -> None:
-    if (suffix := format_suffix(output)) in _OTHER_SUFFIXES:
-        raise bad_input(output, None, f"documents cannot be written as {suffix}", "Name the output *.jsonl")
-
-
 def write_documents(records: Iterable[Record], output: str) -> None:
     """A file appears only once every record is written. Standard output gets each as it comes."""
-    check_output_name(output)
     streaming = output == STANDARD_STREAM
     with nullcontext(sys.stdout.buffer) if streaming else whole_file(Path(output)) as file:
         for record in records:

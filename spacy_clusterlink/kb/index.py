@@ -89,7 +89,14 @@ class Index:
 
     def entity(self, entity: int) -> Entity:
         name, *aliases = self.names[self.entity_names[entity] : self.entity_names[entity + 1]]
-        return Entity(self.ids[entity], name, aliases, self.types(entity), self._definitions[entity], self.alt_ids(entity))
+        return Entity(
+            self.ids[entity],
+            name,
+            aliases,
+            self.types(entity),
+            self._definitions[entity],
+            self.alt_ids(entity),
+        )
 
     def names_with_letters(self, name: str) -> list[int]:
         """The names that differ from this one only in case, spaces and punctuation."""

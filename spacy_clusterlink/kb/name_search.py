@@ -33,8 +33,12 @@ class NameSearch:
 
     def search(self, texts: Sequence[str], k: int, allowed: Array | None) -> tuple[Array, Array]:
         """The `k` allowed entities with the best score for any of the texts, and those scores."""
-        found = [self._scored_names(words, k, allowed) for text in texts for words in self._lexicon.readings(text)]
-        same = self._allowed(np.array([n for text in texts for n in self._index.names_with_letters(text)], int), allowed)
+        found = [
+            self._scored_names(words, k, allowed) for text in texts for words in self._lexicon.readings(text)
+        ]
+        same = self._allowed(
+            np.array([n for text in texts for n in self._index.names_with_letters(text)], int), allowed
+        )
         found.append((same, np.ones(len(same), np.float32)))
         names, scores = map(np.concatenate, zip(*found, strict=True))
         order = np.argsort(-scores)[: np.count_nonzero(scores)]
@@ -69,13 +73,19 @@ class NameSearch:
             return self._allowed(np.arange(len(index.names)), allowed)
         touched = np.flatnonzero(products > 0)
         likeness = products[touched] / index.word_norms[touched]
-        names, gains = self._postings(touched[top(likeness, _BEST_WORDS)], products, _POSTINGS_BUDGET, allowed)
-        if len(np.unique(index.name_entities[names[: 8 * size]])) < k:  # a rare type, or only very common words
+        names, gains = self._postings(
+            touched[top(likeness, _BEST_WORDS)], products, _POSTINGS_BUDGET, allowed
+        )
+        if (
+            len(np.unique(index.name_entities[names[: 8 * size]])) < k
+        ):  # a rare type, or only very common words
             names, gains = self._postings(touched, products, None, allowed)
         names, inverse = np.unique(names, return_inverse=True)
         return names[top(np.bincount(inverse, gains) / index.name_norms[names], size)]
 
-    def _postings(self, words: Array, products: Array, budget: int | None, allowed: Array | None) -> tuple[Array, Array]:
+    def _postings(
+        self, words: Array, products: Array, budget: int | None, allowed: Array | None
+    ) -> tuple[Array, Array]:
         """The names that hold the words, each with its word's product. The commonest words go over budget."""
         postings = self._index.word_names
         lengths = postings.offsets[words + 1] - postings.offsets[words]
@@ -83,7 +93,10 @@ class NameSearch:
             order = np.argsort(lengths / products[words] ** 4, kind="stable")
             kept = order[: max(1, int(lengths[order].cumsum().searchsorted(budget)))]
             words, lengths = words[kept], lengths[kept]
-        names, gains = postings.columns[row_items(postings.offsets, words)[0]], np.repeat(products[words], lengths)
+        names, gains = (
+            postings.columns[row_items(postings.offsets, words)[0]],
+            np.repeat(products[words], lengths),
+        )
         if allowed is None:
             return names, gains
         kept = allowed[self._index.name_entities[names]]

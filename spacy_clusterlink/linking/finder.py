@@ -20,7 +20,9 @@ _SHORT_WORD = 3
 _PIECE = re.compile(r"[^\W_]+(?:['’]s\b)?|[+%#]")
 _PHRASE_BREAK = re.compile(r"[,;:.?!()\[\]]\s|\s[(\[–—]|\n\s*\n|\s(?:and|or|to|by|for|from|at|on)\s")
 _PUNCTUATION = re.compile(r"[,;:.?!(\[]\s|\s[(\[]|\n\s*\n")
-_DEMONSTRATIVE = re.compile(r"\b(?:[Tt]he|[Tt]his|[Tt]hese|[Hh]is|[Hh]er|[Tt]heir) ([^\W\d_]{5,})\b(?!-| of\b)")
+_DEMONSTRATIVE = re.compile(
+    r"\b(?:[Tt]he|[Tt]his|[Tt]hese|[Hh]is|[Hh]er|[Tt]heir) ([^\W\d_]{5,})\b(?!-| of\b)"
+)
 
 
 class Found(NamedTuple):
@@ -34,7 +36,9 @@ class Finder:
         self._index = index
         self._stop_words = stop_words
 
-    def find(self, text: str, boundaries: Iterable[int], abbreviations: Sequence[Abbreviation]) -> list[Found]:
+    def find(
+        self, text: str, boundaries: Iterable[int], abbreviations: Sequence[Abbreviation]
+    ) -> list[Found]:
         """Every stretch that is a name, longest first; then the abbreviations and short forms of those.
 
         `boundaries` are where tokens start, which split words in scripts without spaces.
@@ -69,11 +73,19 @@ class Finder:
         """Whether a stretch with the same words as a name is a use of it."""
         written, name = plain(text[start:end]), plain(name)
         words, spelled = spelled_words(written), spelled_words(name)
-        if not words or not any(map(str.isalpha, written)) or (words[0] in FUNCTION_WORDS and words[0] != spelled[0]):
+        if (
+            not words
+            or not any(map(str.isalpha, written))
+            or (words[0] in FUNCTION_WORDS and words[0] != spelled[0])
+        ):
             return False
         if all(word in self._stop_words or word.isdigit() or len(word) == 1 for word in words):
             shouted = text[max(0, start - 20) : end + 20].isupper() and len(text) > end - start + 3
-            return written == name and len(name) > 1 and not (name.islower() or name.istitle() and name.isalpha() or shouted)
+            return (
+                written == name
+                and len(name) > 1
+                and not (name.islower() or (name.istitle() and name.isalpha()) or shouted)
+            )
         if is_acronym(name) or len(written) <= _SHORT_WORD:
             if not _same_case(written, name):
                 return False
@@ -101,7 +113,11 @@ def _pieces(text: str, boundaries: set[int]) -> list[tuple[int, int]]:
     pieces = []
     for piece in _PIECE.finditer(text):
         start, end = piece.span()
-        inner = [] if piece[0].isascii() or "’" in piece[0] else [at for at in range(start + 1, end) if at in boundaries]
+        inner = (
+            []
+            if piece[0].isascii() or "’" in piece[0]
+            else [at for at in range(start + 1, end) if at in boundaries]
+        )
         pieces += pairwise([start, *inner, end])
     return pieces
 

@@ -46,7 +46,10 @@ class Expander:
     def __init__(self, text: str, abbreviations: Iterable[Abbreviation]) -> None:
         self._definitions: dict[str, list[tuple[int, str]]] = {}
         for found in sorted(abbreviations):
-            short, long = plain(text[found.short_start : found.short_end]), plain(text[found.long_start : found.long_end])
+            short, long = (
+                plain(text[found.short_start : found.short_end]),
+                plain(text[found.long_start : found.long_end]),
+            )
             start = min(found.short_start, found.long_start)
             self._definitions.setdefault(re.sub(r"(?<=[A-Z0-9])s$", "", short), []).append((start, long))
         shorts = "|".join(map(re.escape, sorted(filter(None, self._definitions), key=len, reverse=True)))
@@ -58,7 +61,9 @@ class Expander:
 
         def spelled_out(short: re.Match[str]) -> str:
             definitions = self._definitions[short[1]]
-            long = next((long for start, long in reversed(definitions) if start <= position), definitions[0][1])
+            long = next(
+                (long for start, long in reversed(definitions) if start <= position), definitions[0][1]
+            )
             if long.casefold() in name.casefold():  # the mention holds the definition itself
                 return ""
             if len(short[0]) == 1 and short[0] != name:  # "T" in "T cell" is not testosterone

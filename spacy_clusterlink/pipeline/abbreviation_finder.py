@@ -9,7 +9,9 @@ from ..text.abbreviations import find_abbreviations
 
 
 @Language.factory(
-    "abbreviation_finder", default_config={"spans_key": None}, assigns=["doc._.abbreviations", "span._.long_form"]
+    "abbreviation_finder",
+    default_config={"spans_key": None},
+    assigns=["doc._.abbreviations", "span._.long_form"],
 )
 def make_abbreviation_finder(nlp: Language, name: str, spans_key: str | None) -> "AbbreviationFinder":
     # Every component takes `spans_key`. This one reads the text alone, so it serves any mentions.

@@ -25,7 +25,14 @@ _INDEX = "index"
 
 class KbPipe(Pipe):
     def __init__(
-        self, name: str, kb: str | None, spans_key: str | None, types: TypesSetting = None, *, k: int = DEFAULT_K, vectors: Vectors = "name"
+        self,
+        name: str,
+        kb: str | None,
+        spans_key: str | None,
+        types: TypesSetting = None,
+        *,
+        k: int = DEFAULT_K,
+        vectors: Vectors = "name",
     ) -> None:
         if k < 1:
             raise ClusterlinkError(f"'k' of '{name}' is {k}. Ask for at least one candidate.")
@@ -48,10 +55,17 @@ class KbPipe(Pipe):
     def _searcher(self) -> Searcher:
         if self._opened is None:
             if self._source is None:
-                raise ClusterlinkError(f"'{self.name}' has no KB. Set its 'kb' to a KB file or an index folder.")
+                raise ClusterlinkError(
+                    f"'{self.name}' has no KB. Set its 'kb' to a KB file or an index folder."
+                )
             self._use(open_index(self._source, entity_vectors=self._vectors == "entity"))
         assert self._opened is not None
         return self._opened
+
+    def _set_types(self, types: TypesSetting) -> None:
+        self._types = TypeFilter(types)
+        if self._has_kb():
+            self._types.check(self._searcher().index)
 
     def _use(self, index: Index) -> None:
         self._types.check(index)

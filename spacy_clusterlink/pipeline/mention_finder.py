@@ -5,7 +5,7 @@ from spacy.tokens import Doc, Span
 
 from ..linking.finder import Finder
 from .kb_pipe import KbPipe
-from .mentions import abbreviations_of, spans_of
+from .mentions import SPANS_GIVEN, abbreviations_of, spans_of
 
 _LABEL = "ENTITY"
 
@@ -22,20 +22,30 @@ def make_mention_finder(nlp: Language, name: str, kb: str | None, spans_key: str
 class MentionFinder(KbPipe):
     """Finds a KB's names in text, longest first, around the mentions that are already set."""
 
-    def __init__(self, name: str, *, kb: str | None, stop_words: frozenset[str], spans_key: str | None) -> None:
+    def __init__(
+        self, name: str, *, kb: str | None, stop_words: frozenset[str], spans_key: str | None
+    ) -> None:
         super().__init__(name, kb, spans_key)
         self._stop_words = stop_words
 
     def __call__(self, doc: Doc) -> Doc:
+        if doc.user_data.get(SPANS_GIVEN):
+            return doc
         index, text = self._searcher().index, doc.text
         taken = bytearray(len(text))
         for span in spans_of(doc, self._spans_key):
             taken[span.start_char : span.end_char] = b"\1" * (span.end_char - span.start_char)
         finder = Finder(index, self._stop_words)
         added = []
-        for start, end, entity in finder.find(text, (token.idx for token in doc), abbreviations_of(doc, text)):
+        for start, end, entity in finder.find(
+            text, (token.idx for token in doc), abbreviations_of(doc, text)
+        ):
             span = doc.char_span(start, end, alignment_mode="expand")
-            if span is not None and not any(taken[span.start_char : span.end_char]) and _fills(span, start, end):
+            if (
+                span is not None
+                and not any(taken[span.start_char : span.end_char])
+                and _fills(span, start, end)
+            ):
                 taken[span.start_char : span.end_char] = b"\1" * (span.end_char - span.start_char)
                 span.label_ = next(iter(index.types(entity)), _LABEL)
                 added.append(span)
@@ -51,4 +61,6 @@ class MentionFinder(KbPipe):
 
 def _fills(span: Span, start: int, end: int) -> bool:
     """Whether the name is the whole of its tokens, but for punctuation such as the last stop of "i.v."."""
-    return not any(map(str.isalnum, span.text[: start - span.start_char] + span.text[end - span.start_char :]))
+    return not any(
+        map(str.isalnum, span.text[: start - span.start_char] + span.text[end - span.start_char :])
+    )

@@ -10,6 +10,8 @@ from ..kb.index import Index
 from ..linking.queries import Mention, Query, queries_for
 from ..text.abbreviations import Abbreviation, find_abbreviations
 
+SPANS_GIVEN = "clusterlink.spans_given"  # set in user_data when the input lists every mention
+
 TypesSetting = Mapping[str, str | Sequence[str]] | None
 Offsets = tuple[int, int]
 
@@ -19,7 +21,8 @@ class TypeFilter:
 
     def __init__(self, setting: TypesSetting) -> None:
         self.by_label = {
-            label: frozenset([types] if isinstance(types, str) else types) for label, types in (setting or {}).items()
+            label: frozenset([types] if isinstance(types, str) else types)
+            for label, types in (setting or {}).items()
         }
 
     def check(self, index: Index) -> None:
@@ -55,8 +58,12 @@ class DocMentions:
         places = sorted(twins)
         self.text = doc.text if places else ""
         self.spans = [twins[place][0] for place in places]
-        self.mentions = [Mention(*place, types.allowed(span.label_ for span in twins[place])) for place in places]
-        self.queries: list[Query] = queries_for(self.text, self.mentions, abbreviations_of(doc, self.text) if places else ())
+        self.mentions = [
+            Mention(*place, types.allowed(span.label_ for span in twins[place])) for place in places
+        ]
+        self.queries: list[Query] = queries_for(
+            self.text, self.mentions, abbreviations_of(doc, self.text) if places else ()
+        )
 
 
 def set_kb_ids(doc: Doc, spans_key: str | None, ids: Mapping[Offsets, str]) -> None:

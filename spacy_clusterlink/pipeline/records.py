@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from itertools import pairwise
 from typing import Any
 
@@ -15,10 +15,9 @@ from ..kb.entity import NIL
 from .cluster_linker import ClusterLinker
 from .kb_pipe import KbPipe
 from .mention_finder import MentionFinder
-from .mentions import spans_of
+from .mentions import SPANS_GIVEN, spans_of
 
 _SPANS = "clusterlink"  # given spans may overlap, so the linkers work on a span group
-_GIVEN = "clusterlink.spans_given"
 _PREDICTIONS = ("kb_id", "name", "score", "cluster", "candidates")
 _BATCH_SIZE = 16
 
@@ -29,16 +28,22 @@ class RecordLinker:
     def __init__(self, nlp: Language, *, top_k: int = 0) -> None:
         self._nlp, self._top_k = nlp, top_k
         self._linkers = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, ClusterLinker)]
-        users = [(name, p) for name, p in nlp.pipeline if isinstance(p, KbPipe) and not isinstance(p, MentionFinder)]
+        users = [
+            (name, p)
+            for name, p in nlp.pipeline
+            if isinstance(p, KbPipe) and not isinstance(p, MentionFinder)
+        ]
         for name, pipe in users:
             gatherer = f"{name}_mentions"
-            nlp.add_pipe("clusterlink_gather_mentions", gatherer, before=name, config={"spans_key": pipe._spans_key})
+            nlp.add_pipe(
+                "clusterlink_gather_mentions", gatherer, before=name, config={"spans_key": pipe._spans_key}
+            )
             pipe._spans_key = _SPANS
         for _, pipe in nlp.pipeline:  # here, so that a bad KB fails at once and workers share one index
             if isinstance(pipe, KbPipe) and pipe._has_kb():
                 pipe._searcher()
 
-    def link(self, documents: Iterable[Document], *, n_process: int = 1) -> Iterator[Record]:
+    def link(self, documents: Iterable[Document], *, n_process: int = 1) -> Generator[Record, None, None]:
         waiting: deque[Record] = deque()
 
         def docs() -> Iterator[Doc]:
@@ -59,8 +64,10 @@ class RecordLinker:
             raise document.error("the pipeline's tokenizer changes the text", "Use a pipeline that keeps it")
         if spans is not None:
             doc = _with_boundaries(doc, {span["start"] for span in spans}, {span["end"] for span in spans})
-            doc.spans[_SPANS] = [doc.char_span(span["start"], span["end"], span.get("label") or "") for span in spans]
-            doc.user_data[_GIVEN] = True
+            doc.spans[_SPANS] = [
+                doc.char_span(span["start"], span["end"], span.get("label") or "") for span in spans
+            ]
+            doc.user_data[SPANS_GIVEN] = True
         return doc
 
     def _record(self, record: Record, doc: Doc) -> Record:
@@ -102,7 +109,7 @@ class GatherMentions:
         self._spans_key = spans_key
 
     def __call__(self, doc: Doc) -> Doc:
-        if not doc.user_data.get(_GIVEN):
+        if not doc.user_data.get(SPANS_GIVEN):
             gathered = [*spans_of(doc, self._spans_key), *spans_of(doc, _SPANS)]
             doc.spans[_SPANS] = list({(s.start_char, s.end_char, s.label): s for s in gathered}.values())
         return doc

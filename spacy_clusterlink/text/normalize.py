@@ -112,8 +112,11 @@ def name_words(name: str) -> tuple[str, ...]:
 
 def is_acronym(name: str) -> bool:
     """Whether the name is one short word whose capitals carry meaning: "ALL", "HbA1c", "5-FU"."""
-    return len(name) <= 10 and " " not in name and any(map(str.isupper, name[1:])) and (
-        sum(map(str.isalpha, name)) <= 6 and sum(map(str.islower, name)) <= 3
+    return (
+        len(name) <= 10
+        and " " not in name
+        and any(map(str.isupper, name[1:]))
+        and (sum(map(str.isalpha, name)) <= 6 and sum(map(str.islower, name)) <= 3)
     )
 
 

@@ -10,7 +10,6 @@ from .obo import looks_like_obo, obo_records
 from .table import table_records
 
 
-
 def read_entities(path: Path) -> Iterator[Entity]:
     first, lines = first_filled(read_lines(path))
     suffix = format_suffix(path)

@@ -51,16 +51,21 @@ def obo_records(path: Path, lines: Lines) -> Iterator[tuple[int, dict[str, Any]]
     if obsolete:
         logger.info("%s: left out %d obsolete terms.", path, len(obsolete))
     if nameless:
-        logger.warning("%s: left out %d terms with no name, the first on line %d.", path, len(nameless), nameless[0])
+        logger.warning(
+            "%s: left out %d terms with no name, the first on line %d.", path, len(nameless), nameless[0]
+        )
     for id_, (number, tags) in terms.items():
-        yield number, {
-            "concept_id": id_,
-            "canonical_name": tags["name"][0],
-            "aliases": tags["name"][1:] + tags["synonym"],
-            "types": tags["namespace"] or header["default-namespace"],
-            "definition": " ".join(tags["def"]),
-            "alt_ids": tags["alt_id"],
-        }
+        yield (
+            number,
+            {
+                "concept_id": id_,
+                "canonical_name": tags["name"][0],
+                "aliases": tags["name"][1:] + tags["synonym"],
+                "types": tags["namespace"] or header["default-namespace"],
+                "definition": " ".join(tags["def"]),
+                "alt_ids": tags["alt_id"],
+            },
+        )
 
 
 def _stanzas(path: Path, lines: Lines) -> Iterator[tuple[int, str, Tags]]:

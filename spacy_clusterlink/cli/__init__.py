@@ -1,0 +1,58 @@
+"""The `clusterlink` command."""
+
+import os
+import signal
+import sys
+from typing import Annotated
+
+import typer
+
+from ..about import __version__
+from ..errors import ClusterlinkError
+from .convert import convert
+from .evaluate import evaluate
+from .index import index
+from .link import link
+from .terminal import printable, show_messages
+
+app = typer.Typer(
+    no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+for command in (index, link, evaluate, convert):
+    app.command()(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Link the mentions in documents to the entities of any knowledge base (KB)."""
+
+
+def main() -> None:
+    show_messages()
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that drafts are removed
+    try:
+        app(prog_name="clusterlink")
+    except ClusterlinkError as error:
+        _fail(str(error))
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(1)
+    except OSError as error:
+        _fail(
+            f"{error.filename or 'output'}: {error.strerror or error}. Check the path, its permissions and the disk's free space."
+        )
+
+
+def _fail(message: str) -> None:
+    print(f"Error: {printable(message)}", file=sys.stderr)
+    sys.exit(2)

@@ -1,0 +1,96 @@
+"""`clusterlink evaluate`"""
+
+import json
+from collections.abc import Iterator
+from itertools import zip_longest
+from typing import Annotated, Any
+
+import typer
+
+from ..corpora.document import Document, Record
+from ..corpora.readers import read_documents
+from ..errors import bad_input
+from ..files import source_name
+from ..kb.cache import open_index
+from ..metrics.linking import LinkingScores
+from .options import check_paths
+from .terminal import counted, print_table, working
+
+_SUBSETS = {
+    "seen": "Entity seen in training",
+    "unseen": "Entity unseen in training",
+    "gold_in_candidates": "Gold among the candidates",
+    "gold_outside_candidates": "Gold outside the candidates",
+    "ambiguous": "Ambiguous names",
+    "highly_ambiguous": "Names with 10 or more meanings",
+}
+
+
+def evaluate(
+    gold: Annotated[str, typer.Argument(metavar="GOLD", help="Labelled documents: JSON Lines or PubTator.")],
+    predicted: Annotated[
+        str, typer.Argument(metavar="PREDICTED", help="What 'clusterlink link' wrote for them.")
+    ],
+    kb: Annotated[
+        str | None,
+        typer.Option("--kb", metavar="KB", help="The KB, for its alternative ids and for recall@k."),
+    ] = None,
+    train: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FILE", help="Training documents, for seen and unseen. Repeatable."),
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Score links against gold labels."""
+    check_paths([gold, predicted, *(train or ())], None)
+    with working("Opening the KB"):
+        scores = LinkingScores(None if kb is None else open_index(kb))
+    if train:
+        scores.add_training(document.record for document in read_documents(train))
+    with counted(_pairs(gold, predicted), "Scoring", "documents") as pairs:
+        for pair in pairs:
+            scores.add(*pair)
+    summary = scores.summary()
+    if not summary["mentions"] and "nil" not in summary:
+        raise bad_input(source_name(gold), None, "no span has a gold label", "Give spans their 'kb_ids'")
+    if as_json:
+        print(json.dumps(summary))
+    else:
+        _print_summary(summary)
+
+
+def _pairs(gold: str, predicted: str) -> Iterator[tuple[Record, Record]]:
+    cure = "Both files must hold the same documents in the same order"
+    for truth, guess in zip_longest(read_documents([gold]), read_documents([predicted])):
+        if truth is None or guess is None:
+            raise (truth or guess).error("the other file ends before this document", cure)
+        if truth.record["text"].rstrip() != guess.record["text"].rstrip():
+            raise guess.error(f"the text differs from that of {truth.source}, line {truth.line}", cure)
+        _check_predictions(guess)
+        yield truth.record, guess.record
+
+
+def _check_predictions(document: Document) -> None:
+    cure = "Give GOLD first, and then the output of 'clusterlink link'"
+    spans = document.record.get("spans", ())
+    if spans and all("kb_id" not in span and "kb_ids" in span for span in spans):
+        raise document.error("the spans have gold labels but no 'kb_id'", cure)
+    for span in spans:
+        pairs = span.get("candidates", [])
+        if not isinstance(pairs, list) or not all(isinstance(pair, list) and pair for pair in pairs):
+            raise document.error("a span's 'candidates' is not a list of [id, score] pairs", cure)
+
+
+def _print_summary(summary: dict[str, Any]) -> None:
+    def percent(value: float | None) -> str:
+        return "-" if value is None else f"{value:.2f}"
+
+    subsets = [("Overall", summary), *((f"Label {k or '(none)'}", v) for k, v in summary["by_label"].items())]
+    subsets += [(title, summary[key]) for key, title in _SUBSETS.items() if key in summary]
+    rows = [[title, f"{subset['mentions']:,}", percent(subset["accuracy"])] for title, subset in subsets]
+    print_table("Accuracy", ["Mentions", "Count", "%"], rows, numeric=["Count", "%"])
+    shares = {"Gold spans found": summary["spans_found"], "Gold in the KB": summary.get("gold_in_kb")}
+    shares |= {f"Recall@{k}": value for k, value in summary.get("recall_at", {}).items()}
+    shares |= {f"NIL {name}": summary.get("nil", {}).get(name) for name in ("precision", "recall")}
+    rows = [[title, percent(value)] for title, value in shares.items() if value is not None]
+    print_table("Coverage", ["Measure", "%"], rows, numeric=["%"])

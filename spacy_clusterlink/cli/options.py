@@ -1,0 +1,33 @@
+"""Arguments that several commands take, and the checks that come before any slow work."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..errors import bad_input
+from ..files import STANDARD_STREAM, format_suffix
+
+_UNWRITABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xml", ".pubtator", ".spacy", ".html")
+
+Inputs = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="INPUT...", help="JSON Lines, PubTator or plain text, gzipped or not. '-' is standard input."
+    ),
+]
+Lines = Annotated[bool, typer.Option("--lines", help="Read each line of plain text as a document.")]
+
+
+def check_paths(inputs: list[str], output: str | None, kb: str | None = None) -> None:
+    for name in inputs:
+        if name != STANDARD_STREAM and not Path(name).exists():
+            raise bad_input(name, None, "there is no such file", "Check the path")
+    if output is None or output == STANDARD_STREAM:
+        return
+    if (suffix := format_suffix(output)) in _UNWRITABLE_SUFFIXES:
+        raise bad_input(output, None, f"documents cannot be written as {suffix}", "Name the output *.jsonl")
+    if Path(output).is_file() and any(
+        Path(name).is_file() and Path(name).samefile(output) for name in [*inputs, kb or ""]
+    ):
+        raise bad_input(output, None, "the output would replace an input", "Give it another name")
