@@ -38,10 +38,43 @@ from spacy_clusterlink.text.abbreviations import find_abbreviations
 HIDDEN_SHARE = 10  # one entity in ten is taken out of the candidates, to give examples of NIL
 ROUNDS = 2  # an entity's best name depends on the coefficients, so they are fitted twice
 # Features overlap, so a free fit gives some a senseless sign that would not carry over to other KBs.
-EVIDENCE_AGAINST = ["query_words_missed", "name_words_missed", "query_marker_missed", "name_marker_missed", "markers_conflict", "words_conflict", "name_rarest_missed", "query_rarest_missed", "only_ailment", "acronym_inexact", "short_other_case", "unexpanded", "part", "core", "chemical", "split", "certain_of_another", "acronym_certain_of_another", "extra_words", "markers_differ", "shortens_others_too", "unrelated", "both_add_words", "no_support", "both_acronyms"]
-EITHER_WAY = (
-    ["bias", "acronym", "one_word", "shortens", "lengthens", "clear_confidence", "name_rarest_word", "entity_brevity"]
-)
+EVIDENCE_AGAINST = [
+    "query_words_missed",
+    "name_words_missed",
+    "query_marker_missed",
+    "name_marker_missed",
+    "markers_conflict",
+    "words_conflict",
+    "name_rarest_missed",
+    "query_rarest_missed",
+    "only_ailment",
+    "acronym_inexact",
+    "short_other_case",
+    "unexpanded",
+    "part",
+    "core",
+    "chemical",
+    "split",
+    "certain_of_another",
+    "acronym_certain_of_another",
+    "extra_words",
+    "markers_differ",
+    "shortens_others_too",
+    "unrelated",
+    "both_add_words",
+    "no_support",
+    "both_acronyms",
+]
+EITHER_WAY = [
+    "bias",
+    "acronym",
+    "one_word",
+    "shortens",
+    "lengthens",
+    "clear_confidence",
+    "name_rarest_word",
+    "entity_brevity",
+]
 # The calibration KBs have no definitions, so they cannot show what a definition is worth between namesakes.
 # And their corpora label few phrases such as "the dystrophy", which in most text points back.
 FLOORS = {"fit_among_namesakes": 4.0, "points_back": 1.0}
@@ -60,10 +93,7 @@ class Example:
 
     def nodes(self, affinity: EntityAffinity) -> list[Node]:
         rankings = affinity.rankings(self.text, list(self.groups), self.candidates)
-        return [
-            Node(*group, ranking, self.text)
-            for group, ranking in zip(self.groups.items(), rankings, strict=True)
-        ]
+        return [Node(*group, ranking, self.text) for group, ranking in zip(self.groups.items(), rankings, strict=True)]
 
     def weight(self, node: int) -> float:
         return self.corpus.weight * len(self.gold[node]) ** 0.5
@@ -128,13 +158,7 @@ def small_kb_examples(examples: list[Example], scratch: Path) -> Iterator[Exampl
     for start in range(0, len(examples), 40):
         batch = [e for e in examples[start : start + 12] if e.corpus is examples[start].corpus]
         index = batch[0].corpus.index
-        ids = {
-            id_
-            for example in batch
-            for gold in example.gold
-            for id_ in gold[0]
-            if zlib.crc32(id_.encode()) % 3
-        }
+        ids = {id_ for example in batch for gold in example.gold for id_ in gold[0] if zlib.crc32(id_.encode()) % 3}
         write_index((index.entity(n) for n in map(index.number, ids) if n is not None), scratch / str(start))
         corpus = Corpus("small KBs", Index(scratch / str(start)), batch[0].corpus.weight)
         for example in batch:
@@ -152,17 +176,13 @@ def affinities(examples: list[Example], calibration: Calibration) -> dict[Corpus
     return {corpus: EntityAffinity(corpus.lexicon, calibration) for corpus in {e.corpus for e in examples}}
 
 
-def labelled_finalists(
-    examples: list[Example], calibration: Calibration
-) -> Iterator[tuple[Finalists, Any, float]]:
+def labelled_finalists(examples: list[Example], calibration: Calibration) -> Iterator[tuple[Finalists, Any, float]]:
     affinity = affinities(examples, calibration)
     for example in examples:
         evidence = affinity[example.corpus].evidence(example.text, list(example.groups), example.candidates)
         for node, found in enumerate(evidence):
             if found:
-                right = [
-                    id_ in example.gold[node][0] for id_ in example.corpus.index.ids.take(found.entities)
-                ]
+                right = [id_ in example.gold[node][0] for id_ in example.corpus.index.ids.take(found.entities)]
                 yield found, np.array(right), example.weight(node)
 
 
@@ -190,9 +210,7 @@ def fit_logistic(rows: list[tuple[dict[str, float], bool, float]]) -> dict[str, 
 
     def loss(coefficients: Any) -> tuple[float, Any]:
         logits = features @ coefficients
-        return weights @ (np.logaddexp(0, logits) - labels * logits), weights * (
-            expit(logits) - labels
-        ) @ features
+        return weights @ (np.logaddexp(0, logits) - labels * logits), weights * (expit(logits) - labels) @ features
 
     return minimized(loss, [*rows[0][0], "bias"])
 
@@ -226,11 +244,7 @@ def minimized(loss: Callable[[Any], tuple[float, Any]], names: Sequence[str]) ->
         return value + coefficients @ coefficients, slope + 2 * coefficients
 
     bounds = [
-        (None, None)
-        if name in EITHER_WAY
-        else (None, 0)
-        if name in EVIDENCE_AGAINST
-        else (FLOORS.get(name, 0), None)
+        (None, None) if name in EITHER_WAY else (None, 0) if name in EVIDENCE_AGAINST else (FLOORS.get(name, 0), None)
         for name in names
     ]
     best = minimize(penalised, np.zeros(len(names)), jac=True, method="L-BFGS-B", bounds=bounds).x
@@ -256,19 +270,13 @@ def report(examples: list[Example], calibration: Calibration) -> None:
         runs = {"independent": (whole, None, 0.0), "clustering": (whole, calibration.coreference, 0.0)}
         runs |= {f"NIL<{t}": (partial, calibration.coreference, t) for t in (0.2, 0.25, 0.3, 0.4)}
         for run, (nodes, coreference, threshold) in runs.items():
-            for link, gold in zip(
-                link_nodes(example.text, nodes, coreference, threshold), example.gold, strict=True
-            ):
+            for link, gold in zip(link_nodes(example.text, nodes, coreference, threshold), example.gold, strict=True):
                 hits[example.corpus.name, example.split][run] += [
-                    link.ranking[0][0] in ids
-                    if link.ranking
-                    else bool(threshold) and is_absent(ids, example.corpus)
+                    link.ranking[0][0] in ids if link.ranking else bool(threshold) and is_absent(ids, example.corpus)
                     for ids in gold
                 ]
     for (name, split), runs in hits.items():
-        print(
-            f"{name:13}{split:6}", *(f"{run} {100 * np.mean(hit):.1f}" for run, hit in runs.items()), sep="  "
-        )
+        print(f"{name:13}{split:6}", *(f"{run} {100 * np.mean(hit):.1f}" for run, hit in runs.items()), sep="  ")
 
 
 def is_absent(ids: set[str], corpus: Corpus) -> bool:

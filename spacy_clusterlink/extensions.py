@@ -58,9 +58,7 @@ def _abbreviations(doc: Doc) -> list[Any]:
     if found is None:  # scispaCy's detector appends to this list
         return doc.user_data.setdefault(("._.", "abbreviations", None, None), [])
     shorts = {doc.text[short_start:short_end] for short_start, short_end, _, _ in found}
-    uses = sorted(
-        use.span() for short in shorts for use in re.finditer(rf"(?<!\w){re.escape(short)}(?!\w)", doc.text)
-    )
+    uses = sorted(use.span() for short in shorts for use in re.finditer(rf"(?<!\w){re.escape(short)}(?!\w)", doc.text))
     return [span for start, end in uses if (span := doc.char_span(start, end)) is not None]
 
 
@@ -70,9 +68,7 @@ def _set_abbreviations(doc: Doc, value: Any) -> None:
 
 def _long_form(span: Span) -> Any:
     doc, text = span.doc, span.doc.text
-    fitting = [
-        found for found in definitions(doc) or () if text[found.short_start : found.short_end] == span.text
-    ]
+    fitting = [found for found in definitions(doc) or () if text[found.short_start : found.short_end] == span.text]
     if not fitting:
         return stored("long_form", span)
     meant = next((found for found in reversed(fitting) if found.short_start <= span.start_char), fitting[0])

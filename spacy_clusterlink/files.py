@@ -43,9 +43,7 @@ def read_lines(path: str | Path) -> Iterator[tuple[int, str]]:
     source, number = source_name(path), 0
     try:
         with ExitStack() as stack:
-            raw: Any = (
-                sys.stdin.buffer if path == STANDARD_STREAM else stack.enter_context(Path(path).open("rb"))
-            )
+            raw: Any = sys.stdin.buffer if path == STANDARD_STREAM else stack.enter_context(Path(path).open("rb"))
             if not hasattr(raw, "peek"):
                 raw = io.BufferedReader(raw)
             if raw.peek(2).startswith(_GZIP_MAGIC):
@@ -60,9 +58,7 @@ def read_lines(path: str | Path) -> Iterator[tuple[int, str]]:
     except IsADirectoryError:
         raise bad_input(source, None, "this is a folder", "Name the files inside it") from None
     except (EOFError, zlib.error, gzip.BadGzipFile):
-        raise bad_input(
-            source, number + 1, "the gzip data is cut short or damaged", "Copy the file again"
-        ) from None
+        raise bad_input(source, number + 1, "the gzip data is cut short or damaged", "Copy the file again") from None
     except UnicodeError:
         raise bad_input(source, number + 1, "the text cannot be decoded", "Save the file as UTF-8") from None
     except OSError as error:
@@ -121,15 +117,11 @@ def json_objects(source: str, lines: Lines) -> Iterator[tuple[int, dict[str, Any
             if _ESCAPED_SURROGATE.search(line):
                 json.dumps(record, ensure_ascii=False).encode()
         except json.JSONDecodeError as error:
-            raise bad_input(
-                source, number, f"invalid JSON at column {error.pos + 1} ({error.msg})", cure
-            ) from None
+            raise bad_input(source, number, f"invalid JSON at column {error.pos + 1} ({error.msg})", cure) from None
         except UnicodeEncodeError:
             raise bad_input(source, number, "a \\u escape holds half of a character", "Remove it") from None
         except (RecursionError, ValueError):
-            raise bad_input(
-                source, number, "the JSON is too deep, or a number too long", "Simplify it"
-            ) from None
+            raise bad_input(source, number, "the JSON is too deep, or a number too long", "Simplify it") from None
         if not isinstance(record, dict):
             raise bad_input(source, number, "this is JSON, but not an object", cure)
         yield number, record

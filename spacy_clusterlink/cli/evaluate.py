@@ -28,9 +28,7 @@ _SUBSETS = {
 
 def evaluate(
     gold: Annotated[str, typer.Argument(metavar="GOLD", help="Labelled documents: JSON Lines or PubTator.")],
-    predicted: Annotated[
-        str, typer.Argument(metavar="PREDICTED", help="What 'clusterlink link' wrote for them.")
-    ],
+    predicted: Annotated[str, typer.Argument(metavar="PREDICTED", help="What 'clusterlink link' wrote for them.")],
     kb: Annotated[
         str | None,
         typer.Option("--kb", metavar="KB", help="The KB, for its alternative ids and for recall@k."),

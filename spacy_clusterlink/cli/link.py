@@ -24,14 +24,10 @@ from .terminal import counted, print_table, working
 
 def link(
     inputs: Inputs,
-    kb: Annotated[
-        str | None, typer.Option("--kb", metavar="KB", help="A KB file or an index folder.")
-    ] = None,
+    kb: Annotated[str | None, typer.Option("--kb", metavar="KB", help="A KB file or an index folder.")] = None,
     model: Annotated[
         str | None,
-        typer.Option(
-            metavar="PIPELINE", help="A spaCy pipeline. With --kb it finds the mentions; alone it links too."
-        ),
+        typer.Option(metavar="PIPELINE", help="A spaCy pipeline. With --kb it finds the mentions; alone it links too."),
     ] = None,
     output: Annotated[
         str | None,
@@ -47,9 +43,7 @@ def link(
         float | None,
         typer.Option(metavar="P", help=f"Abstain below this score. [default: {DEFAULT_NIL_THRESHOLD}]"),
     ] = None,
-    independent: Annotated[
-        bool, typer.Option("--independent", help="Link each mention without clustering.")
-    ] = False,
+    independent: Annotated[bool, typer.Option("--independent", help="Link each mention without clustering.")] = False,
     types: Annotated[
         list[str] | None,
         typer.Option(metavar="LABEL=TYPE", help="Link this label only to this KB type. Repeatable."),

@@ -58,9 +58,7 @@ def working(description: str) -> Iterator[None]:
 
 
 @contextmanager
-def counted(
-    items: Iterable[ItemT], description: str, unit: str, *, shown: bool = True
-) -> Iterator[Iterator[ItemT]]:
+def counted(items: Iterable[ItemT], description: str, unit: str, *, shown: bool = True) -> Iterator[Iterator[ItemT]]:
     """The items, counted on a progress bar as they are taken. Input streams, so there is no total."""
     with _progress(shown) as progress:
         task = progress.add_task(description, total=None, count="")
@@ -73,9 +71,7 @@ def counted(
         yield taken()
 
 
-def print_table(
-    title: str, columns: Sequence[str], rows: Iterable[Sequence[str]], *, numeric: Sequence[str]
-) -> None:
+def print_table(title: str, columns: Sequence[str], rows: Iterable[Sequence[str]], *, numeric: Sequence[str]) -> None:
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
     for column in columns:
         table.add_column(column, justify="right" if column in numeric else "left", overflow="fold")

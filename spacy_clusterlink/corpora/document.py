@@ -45,15 +45,11 @@ def check_span(span: Record, text: str, source: str, line: int) -> None:
         if isinstance(span.get(key), float) and span[key].is_integer():  # as data frames write them
             span[key] = int(span[key])
         if type(span.get(key)) is not int:
-            raise bad_input(
-                source, line, f"a span's '{key}' is not a whole number", "Give it a character offset"
-            )
+            raise bad_input(source, line, f"a span's '{key}' is not a whole number", "Give it a character offset")
     start, end = span["start"], span["end"]
     cure = "Count offsets in characters from 0, with 'end' just past the mention"
     if start < 0 or max(start, end) > len(text):
-        raise bad_input(
-            source, line, f"the span {start}-{end} is outside its text of {len(text)} characters", cure
-        )
+        raise bad_input(source, line, f"the span {start}-{end} is outside its text of {len(text)} characters", cure)
     if start >= end:
         raise bad_input(source, line, f"the span {start}-{end} holds no text", cure)
     if not isinstance(span.get("label"), str | None):

@@ -31,18 +31,14 @@ def pubtator_documents(source: str, lines: Lines) -> Iterator[Document]:
             document, wants_abstract = Document({"id": passage[1], "text": passage[3]}, source, number), True
         elif passage:
             if not document or not wants_abstract or passage[1] != document.record["id"]:
-                raise bad_input(
-                    source, number, "this abstract follows no title", f"Put '{passage[1]}|t|' before it"
-                )
+                raise bad_input(source, number, "this abstract follows no title", f"Put '{passage[1]}|t|' before it")
             document.record["text"] += " " + passage[3]
             wants_abstract = False
         else:
             cells = line.split("\t")
             if len(cells) < 4 or not document or cells[0].strip() != document.record["id"]:
                 fault = "this is not a title, an abstract or an annotation of the document above"
-                raise bad_input(
-                    source, number, fault, "Write id, start, end, text, label and ids, with tabs between"
-                )
+                raise bad_input(source, number, fault, "Write id, start, end, text, label and ids, with tabs between")
             if not _annotate(document.record, cells, source, number):
                 misquoted.append(number)
         check_length(len(document.record["text"]), source, number)

@@ -31,9 +31,7 @@ def read_documents(paths: Iterable[str | Path], *, lines: bool = False) -> Itera
             cure = "Give documents as JSON Lines, PubTator or plain text"
             raise bad_input(source, None, "this format cannot be read", cure)
         else:
-            yield from _text_documents(
-                source, "stdin" if path == STANDARD_STREAM else source, numbered, lines
-            )
+            yield from _text_documents(source, "stdin" if path == STANDARD_STREAM else source, numbered, lines)
 
 
 def _json_documents(source: str, numbered: Lines) -> Iterator[Document]:

@@ -36,9 +36,7 @@ class _Words(NamedTuple):
     of_descriptions: csr_matrix
 
 
-def write_index(
-    entities: Iterable[Entity | Mapping[str, Any]], path: Path, *, entity_vectors: bool = False
-) -> None:
+def write_index(entities: Iterable[Entity | Mapping[str, Any]], path: Path, *, entity_vectors: bool = False) -> None:
     check_replaceable(path)
     records = _sorted_records(entities)
     with whole_folder(path) as draft:
@@ -82,9 +80,7 @@ def _write_entities(folder: Folder, entities: list[Entity]) -> tuple[str, list[s
     folder.put_strings("names", (name for e in entities for name in (e.canonical_name, *e.aliases)))
     folder.put_array("entity_names", offsets_of([1 + len(entity.aliases) for entity in entities]))
     folder.put_strings("definitions", (entity.definition or "" for entity in entities))
-    folder.put_strings(
-        "alt_ids", (json.dumps(entity.alt_ids) if entity.alt_ids else "" for entity in entities)
-    )
+    folder.put_strings("alt_ids", (json.dumps(entity.alt_ids) if entity.alt_ids else "" for entity in entities))
     types = sorted({type_ for entity in entities for type_ in entity.types})
     codes = {type_: code for code, type_ in enumerate(types)}
     folder.put_array("types", np.array([codes[type_] for e in entities for type_ in e.types], np.int32))
@@ -111,9 +107,7 @@ def _number_words(folder: Folder, type_names: list[str]) -> _Words:
     def description(entity: int) -> list[str]:
         codes = types[type_offsets[entity] : type_offsets[entity + 1]]
         definition = definitions[entity]
-        return [word for code in codes for word in type_words[code]] + (
-            content_words(definition) if definition else []
-        )
+        return [word for code in codes for word in type_words[code]] + (content_words(definition) if definition else [])
 
     tables = [
         numbered(map(name_words, folder.strings("names"))),
@@ -124,9 +118,7 @@ def _number_words(folder: Folder, type_names: list[str]) -> _Words:
     order = np.argsort(word_hashes)
     renumber = np.argsort(order).astype(np.int32)
     of_names, of_descriptions = (
-        csr_matrix(
-            (np.ones(len(columns), np.float32), renumber[columns], offsets), (len(offsets) - 1, len(order))
-        )
+        csr_matrix((np.ones(len(columns), np.float32), renumber[columns], offsets), (len(offsets) - 1, len(order)))
         for columns, offsets in tables
     )
     return _Words([strings[index] for index in order], word_hashes[order], of_names, of_descriptions)

@@ -25,9 +25,7 @@ class Entity:
         concept_id = _required("concept_id", self.concept_id)
         name = _required("canonical_name", self.canonical_name)
         if concept_id == NIL or concept_id.startswith(f"{NIL}:"):
-            raise ClusterlinkError(
-                f"the id {concept_id!r} is reserved for unlinked mentions. Choose another."
-            )
+            raise ClusterlinkError(f"the id {concept_id!r} is reserved for unlinked mentions. Choose another.")
         if not isinstance(self.definition, str | None):
             raise ClusterlinkError("'definition' is not text. Make it a string or null.")
         aliases = tuple(alias for alias in _strings("aliases", self.aliases) if alias != name)
@@ -79,6 +77,4 @@ def _strings(field: str, values: object) -> tuple[str, ...]:
         values = [values]
     if isinstance(values, Mapping) or not isinstance(values, Iterable):
         raise ClusterlinkError(f"'{field}' is not a list. Write it as a list of strings.")
-    return tuple(
-        dict.fromkeys(text for value in values if value is not None and (text := _text(field, value)))
-    )
+    return tuple(dict.fromkeys(text for value in values if value is not None and (text := _text(field, value))))

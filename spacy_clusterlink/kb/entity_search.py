@@ -30,9 +30,7 @@ def write_entity_vectors(folder: Folder, type_names: list[str]) -> None:
         columns.extend(numbers.setdefault(word, len(numbers)) for word in _words(" ".join(texts)))
         offsets.append(len(columns))
     words = list(numbers)
-    word_counts = csr_matrix(
-        (np.ones(len(columns), np.float32), columns, offsets), (len(offsets) - 1, len(words))
-    )
+    word_counts = csr_matrix((np.ones(len(columns), np.float32), columns, offsets), (len(offsets) - 1, len(words)))
     uses = np.asarray(word_counts.sum(axis=0)).ravel()
     blocks, keys = [], []
     for block, block_keys in (
@@ -71,9 +69,7 @@ class EntitySearch:
 
     def _cosines(self, text: str) -> Array:
         words = _words(text)
-        keys, counts = np.unique(
-            np.concatenate([ngram_keys(words, _SIZES)[1], hashes(words)]), return_counts=True
-        )
+        keys, counts = np.unique(np.concatenate([ngram_keys(words, _SIZES)[1], hashes(words)]), return_counts=True)
         features = positions(self._features, keys)
         known = features >= 0
         # Features that the index lacks still count in the norm, or junk would match perfectly.

@@ -74,9 +74,7 @@ class Lexicon:
     def trigram_products(self, keys: Array, weights: Array) -> Array:
         """The dot product of a trigram vector with each word's."""
         rows = positions(self.index.trigrams, keys)
-        return self.index.trigram_words.weighted_sum(
-            rows[rows >= 0], weights[rows >= 0], len(self.index.words)
-        )
+        return self.index.trigram_words.weighted_sum(rows[rows >= 0], weights[rows >= 0], len(self.index.words))
 
     def _numbers(self, words: list[str]) -> Array:
         numbers = positions(self.index.word_hashes, hashes(words))
@@ -106,9 +104,7 @@ class Lexicon:
             np.array([kinship for _, (_, kinship) in relatives], np.int8),
         )
 
-    def _relatives(
-        self, text: str, number: int, keys: Array, weights: Array
-    ) -> dict[int, tuple[float, Kinship]]:
+    def _relatives(self, text: str, number: int, keys: Array, weights: Array) -> dict[int, tuple[float, Kinship]]:
         found: dict[int, tuple[float, Kinship]] = {}
 
         def add(numbers: list[int], kinship: Kinship, factor: float = 1.0) -> None:
@@ -142,9 +138,7 @@ class Lexicon:
         # Opposites differ in their first letters: "microcephaly" and "macrocephaly", "hypo-" and "hyper-".
         edits, opening = (1, text[:2]) if len(text) < 12 else (2, text[:4])
         words = zip(nearest.tolist(), self.index.words.take(nearest), strict=True)
-        return [
-            number for number, word in words if word.startswith(opening) and OSA.distance(text, word) <= edits
-        ]
+        return [number for number, word in words if word.startswith(opening) and OSA.distance(text, word) <= edits]
 
     def _find_halves(self, text: str) -> tuple[str, str] | None:
         """The two known words that a word is made of. A word of the KB is split only as organ and ailment."""
@@ -155,10 +149,7 @@ class Lexicon:
         for (first, second), (first_number, second_number) in zip(splits, numbers, strict=True):
             if (second_number >= 0 or second in ROOTS or second in AILMENTS) and (
                 first in ROOTS
-                or (
-                    len(first) > 3
-                    and (first_number >= 0 or (first[-1] == "o" and self._known(derivations(first))))
-                )
+                or (len(first) > 3 and (first_number >= 0 or (first[-1] == "o" and self._known(derivations(first)))))
             ):
                 return first, second
         return None

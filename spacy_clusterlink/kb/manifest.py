@@ -64,9 +64,7 @@ def _parsed(path: Path) -> dict[str, Any]:
     try:
         manifest = json.loads((path / MANIFEST).read_bytes())
     except (FileNotFoundError, NotADirectoryError):
-        raise bad_input(
-            path, None, "this is not an index", "Name a KB file, or run 'clusterlink index'"
-        ) from None
+        raise bad_input(path, None, "this is not an index", "Name a KB file, or run 'clusterlink index'") from None
     except ValueError:
         raise damaged(path, MANIFEST) from None
     if not isinstance(manifest, dict) or manifest.get("format") != _FORMAT:

@@ -33,9 +33,7 @@ class NameSearch:
 
     def search(self, texts: Sequence[str], k: int, allowed: Array | None) -> tuple[Array, Array]:
         """The `k` allowed entities with the best score for any of the texts, and those scores."""
-        found = [
-            self._scored_names(words, k, allowed) for text in texts for words in self._lexicon.readings(text)
-        ]
+        found = [self._scored_names(words, k, allowed) for text in texts for words in self._lexicon.readings(text)]
         same = self._allowed(
             np.array([n for text in texts for n in self._index.names_with_letters(text)], int), allowed
         )
@@ -73,12 +71,8 @@ class NameSearch:
             return self._allowed(np.arange(len(index.names)), allowed)
         touched = np.flatnonzero(products > 0)
         likeness = products[touched] / index.word_norms[touched]
-        names, gains = self._postings(
-            touched[top(likeness, _BEST_WORDS)], products, _POSTINGS_BUDGET, allowed
-        )
-        if (
-            len(np.unique(index.name_entities[names[: 8 * size]])) < k
-        ):  # a rare type, or only very common words
+        names, gains = self._postings(touched[top(likeness, _BEST_WORDS)], products, _POSTINGS_BUDGET, allowed)
+        if len(np.unique(index.name_entities[names[: 8 * size]])) < k:  # a rare type, or only very common words
             names, gains = self._postings(touched, products, None, allowed)
         names, inverse = np.unique(names, return_inverse=True)
         return names[top(np.bincount(inverse, gains) / index.name_norms[names], size)]

@@ -31,9 +31,7 @@ def count_matrix(rows: Array, keys: Array, height: int) -> tuple[csr_matrix, Arr
     """How often each row holds each key, and the sorted keys that the columns stand for."""
     vocabulary = np.unique(keys)
     columns = vocabulary.searchsorted(keys).astype(np.int32)
-    return csr_matrix(
-        (np.ones(len(rows), np.float32), (rows, columns)), (height, len(vocabulary))
-    ), vocabulary
+    return csr_matrix((np.ones(len(rows), np.float32), (rows, columns)), (height, len(vocabulary))), vocabulary
 
 
 def idf(frequencies: Array, total: int) -> Array:

@@ -28,8 +28,6 @@ class Searcher:
         """The best `k` entities that have one of the types, and their scores."""
         return self._method.search(texts, k, None if types is None else self.index.entities_of_types(types))
 
-    def scored_ids(
-        self, texts: tuple[str, ...], k: int, types: frozenset[str] | None
-    ) -> list[tuple[str, float]]:
+    def scored_ids(self, texts: tuple[str, ...], k: int, types: frozenset[str] | None) -> list[tuple[str, float]]:
         entities, scores = self.search(texts, k, types)
         return list(zip(self.index.ids.take(entities), scores.astype(float).round(4).tolist(), strict=True))

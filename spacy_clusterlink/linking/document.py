@@ -16,9 +16,7 @@ class Link(NamedTuple):
     first: int  # the first node of the cluster
 
 
-def link_nodes(
-    text: str, nodes: Sequence[Node], coreference: Coefficients | None, threshold: float
-) -> list[Link]:
+def link_nodes(text: str, nodes: Sequence[Node], coreference: Coefficients | None, threshold: float) -> list[Link]:
     """Cluster the nodes with their candidates, using no edge below `threshold`.
 
     Without `coreference` there are no φ edges, and each node takes its own best candidate.
@@ -26,9 +24,7 @@ def link_nodes(
     phi = mention_edges(text, nodes, coreference) if coreference else []
     # Only a node's best ψ edge can ever be used: after it, the node has an entity.
     psi = [
-        (i, node.best, node.confidence)
-        for i, node in enumerate(nodes)
-        if node.best and node.confidence >= threshold
+        (i, node.best, node.confidence) for i, node in enumerate(nodes) if node.best and node.confidence >= threshold
     ]
     linked = constrained_linkage(len(nodes), [edge for edge in phi if edge[2] >= threshold], psi)
     unlinked = [(a, b, w) for a, b, w in phi if w >= _LIKELY and linked[a].entity is linked[b].entity is None]

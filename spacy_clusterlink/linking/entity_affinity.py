@@ -43,9 +43,7 @@ class EntityAffinity:
         """Each query's likeliest candidates with their ψ, best first."""
         return [self._ranking(found) if found else [] for found in self.evidence(text, queries, candidates)]
 
-    def evidence(
-        self, text: str, queries: Sequence[Query], candidates: Sequence[Array]
-    ) -> list[Finalists | None]:
+    def evidence(self, text: str, queries: Sequence[Query], candidates: Sequence[Array]) -> list[Finalists | None]:
         by_name = [
             self._finalists(query, np.unique(entities).astype(np.int32).tobytes()) if len(entities) else None
             for query, entities in zip(queries, candidates, strict=True)
@@ -83,9 +81,7 @@ class EntityAffinity:
         return Finalists(entities[kept], evidence.forms[readings[kept]], tuple(evidence.features), values)
 
     def _ranking(self, found: Finalists) -> Ranking:
-        logits = (
-            np.array([self._calibration.choice.get(name, 0.0) for name in found.feature_names]) @ found.values
-        )
+        logits = np.array([self._calibration.choice.get(name, 0.0) for name in found.feature_names]) @ found.values
         order = np.lexsort((found.entities, -logits.round(6)))
         shares = softmax(logits)
         # The parts of a coordinated name are all right, so they do not compete.

@@ -11,6 +11,7 @@ import numpy as np
 from ..kb.index import Index
 from ..kb.storage import hashes, positions
 from ..text.abbreviations import Abbreviation
+from ..text.everyday import is_everyday
 from ..text.morphology import AILMENTS
 from ..text.normalize import FUNCTION_WORDS, content_words, is_acronym, name_words, plain, spelled_words
 from ..text.variants import ELEMENTS
@@ -18,11 +19,8 @@ from ..text.variants import ELEMENTS
 _MAX_PIECES = 24
 _SHORT_WORD = 3
 _PIECE = re.compile(r"[^\W_]+(?:['’]s\b)?|[+%#]")
-_PHRASE_BREAK = re.compile(r"[,;:.?!()\[\]]\s|\s[(\[–—]|\n\s*\n|\s(?:and|or|to|by|for|from|at|on)\s")
-_PUNCTUATION = re.compile(r"[,;:.?!(\[]\s|\s[(\[]|\n\s*\n")
-_DEMONSTRATIVE = re.compile(
-    r"\b(?:[Tt]he|[Tt]his|[Tt]hese|[Hh]is|[Hh]er|[Tt]heir) ([^\W\d_]{5,})\b(?!-| of\b)"
-)
+_PUNCTUATION = re.compile(r"[,;:.?!](?=\s)|(?<=\s)[(\[–—]|[)\]](?=\s)|\n(?=\s*\n)")
+_POINTING_PHRASE = re.compile(r"\b(?:[Tt]he|[Tt]his|[Tt]hese|[Hh]is|[Hh]er|[Tt]heir) ([^\W\d_]{5,})\b(?!-| of\b)")
 
 
 class Found(NamedTuple):
@@ -36,62 +34,90 @@ class Finder:
         self._index = index
         self._stop_words = stop_words
 
-    def find(
-        self, text: str, boundaries: Iterable[int], abbreviations: Sequence[Abbreviation]
-    ) -> list[Found]:
+    def find(self, text: str, boundaries: Iterable[int], abbreviations: Sequence[Abbreviation]) -> list[Found]:
         """Every stretch that is a name, longest first; then the abbreviations and short forms of those.
 
         `boundaries` are where tokens start, which split words in scripts without spaces.
         """
-        found = sorted(self._names(text, boundaries), key=lambda name: (name.start - name.end, name.start))
-        defined = {text[start:end] for start, end, _, _ in abbreviations}
-        found = [name for name in found if text[name.start : name.end].removesuffix("s") not in defined]
-        found = [name for name in found if text[name.start : name.end] not in defined]
-        return [*found, *_short_forms(text, found, abbreviations), *_anaphors(text, found)]
+        # The document's definition of a short form beats the KB's.
+        defined = {text[start:end].removesuffix("s") for start, end, _, _ in abbreviations}
+        found = [
+            name
+            for name in self._names(text, boundaries)
+            if text[name.start : name.end].removesuffix("s") not in defined
+        ]
+        found.sort(key=lambda name: (name.start - name.end, name.start))
+        return [*found, *_short_forms(text, found, abbreviations), *self._anaphors(text, found)]
 
     def _names(self, text: str, boundaries: Iterable[int]) -> Iterator[Found]:
-        pieces = _pieces(text, set(boundaries))
+        for start, end, names in self._stretches(text, _pieces(text, set(boundaries))):
+            if text.count("(", start, end) > text.count(")", start, end) and text.startswith(")", end):
+                end += 1
+            if (name := next((name for name in names if self._is_use(text, start, end, name)), None)) is not None:
+                yield Found(start, end, int(self._index.name_entities[name]))
+
+    def _stretches(self, text: str, pieces: list[tuple[int, int]]) -> Iterator[tuple[int, int, list[int]]]:
+        """Stretches with the words of some names. A name's key is a sum, so a running sum gives every stretch's."""
         keys = np.array([_piece_key(text[start:end]) for start, end in pieces], np.uint64)
         sums = np.concatenate([np.zeros(1, np.uint64), np.cumsum(keys)])
         for length in range(1, min(_MAX_PIECES, len(pieces)) + 1):
             window_keys = sums[length:] - sums[:-length]
             hits = (positions(self._index.by_words.keys, window_keys) >= 0) & (keys[length - 1 :] > 0)
             for first in np.flatnonzero(hits).tolist():
-                start, end = pieces[first][0], pieces[first + length - 1][1]
-                end += text.count("(", start, end) > text.count(")", start, end) and text.startswith(")", end)
-                for name in self._index.by_words[window_keys[first]].tolist():
-                    if self._is_mention(text, start, end, self._index.names[name]):
-                        yield Found(start, end, int(self._index.name_entities[name]))
-                        break
-        for start, end in (piece for piece, key in zip(pieces, keys, strict=True) if not key):
-            for name in self._index.names_with_letters(text[start:end]) if text[start:end].isupper() else ():
-                if self._is_mention(text, start, end, self._index.names[name]):
-                    yield Found(start, end, int(self._index.name_entities[name]))
-                    break
+                yield pieces[first][0], pieces[first + length - 1][1], self._index.by_words[window_keys[first]].tolist()
+        for (start, end), key in zip(pieces, keys, strict=True):
+            if not key and text[start:end].isupper():  # an acronym that spells a function word: "AT"
+                yield start, end, self._index.names_with_letters(text[start:end])
 
-    def _is_mention(self, text: str, start: int, end: int, name: str) -> bool:
-        """Whether a stretch with the same words as a name is a use of it."""
-        written, name = plain(text[start:end]), plain(name)
+    def _is_use(self, text: str, start: int, end: int, number: int) -> bool:
+        """Whether a stretch with the same words as a name is a use of that name."""
+        written, name = plain(text[start:end]), plain(self._index.names[number])
         words, spelled = spelled_words(written), spelled_words(name)
-        if (
-            not words
-            or not any(map(str.isalpha, written))
-            or (words[0] in FUNCTION_WORDS and words[0] != spelled[0])
-        ):
+        if not (words and spelled and any(map(str.isalpha, written))):
             return False
-        if all(word in self._stop_words or word.isdigit() or len(word) == 1 for word in words):
-            shouted = text[max(0, start - 20) : end + 20].isupper() and len(text) > end - start + 3
-            return (
-                written == name
-                and len(name) > 1
-                and not (name.islower() or (name.istitle() and name.isalpha()) or shouted)
-            )
-        if is_acronym(name) or len(written) <= _SHORT_WORD:
-            if not _same_case(written, name):
-                return False
+        if not set(_PUNCTUATION.findall(text, start, end)) <= set(_PUNCTUATION.findall(name + " ")):
+            return False
+        if self._are_everyday(words, number):
+            around = text[max(0, start - 20) : start] + text[end : end + 20]
+            is_shouted = around.isupper() and sum(map(str.isalpha, around)) > 8
+            return (written == name and not (is_shouted or name.islower() or name.istitle())) or _is_code(written, name)
+        if (is_acronym(name) or len(written) <= _SHORT_WORD) and not _same_case(written, name):
+            return False
+        if len(words) == 1:  # "India" is no plural of "indium"
+            return not (written.istitle() and written.endswith("a") and not name.lower().endswith("a"))
+        if words[0] != spelled[0] and (words[0] in self._stop_words or words[0] in FUNCTION_WORDS):
+            return False
+        added = FUNCTION_WORDS.intersection(words).difference(spelled)
         if name_words(written) == name_words(name):
-            return len(_PUNCTUATION.findall(text, start, end)) <= len(_PUNCTUATION.findall(name))
-        return not _PHRASE_BREAK.search(text, start, end) and sum(map(str.isdigit, name_words(name))) < 2
+            return not added or added <= {"of", "the"}
+        return added <= {"of", "the", "in"} and sum(map(str.isdigit, words)) < 2 and not _PUNCTUATION.search(written)
+
+    def _are_everyday(self, words: list[str], name: int) -> bool:
+        if all(word in self._stop_words or word.isdigit() or len(word) == 1 for word in words):
+            return True
+        key = "".join(content_words(words[0])) if len(words) == 1 else ""
+        index = self._index
+        # An entity that is called "lead" is meant by it more often than one that has it as an alias.
+        is_own_name = name_words(index.canonical_name(index.name_entities[name])) == (key,)
+        return key in AILMENTS or (is_everyday(key) and not is_own_name)
+
+    def _anaphors(self, text: str, found: list[Found]) -> Iterator[Found]:
+        """Phrases such as "the dystrophy", after a longer name that ends in that word."""
+        heads: dict[str, Found] = {}
+        for name in sorted(found):
+            written = text[name.start : name.end]
+            *modifiers, head = name_words(written)
+            if modifiers and head.isalpha() and " of " not in written and not (head in AILMENTS or is_everyday(head)):
+                heads.setdefault(head, name)
+        for phrase in _POINTING_PHRASE.finditer(text) if heads else ():
+            antecedent = heads.get("".join(content_words(phrase[1])))
+            if antecedent and antecedent.end < phrase.start() and phrase[1] not in self._stop_words:
+                yield Found(*phrase.span(1), antecedent.entity)
+
+
+def _is_code(written: str, name: str) -> bool:
+    """A name such as "C3" or "m/s", written as the KB writes it."""
+    return written == name and not re.fullmatch(r"[A-Za-z' ]+", name)
 
 
 def _same_case(written: str, name: str) -> bool:
@@ -110,13 +136,11 @@ def _piece_key(piece: str) -> int:
 
 def _pieces(text: str, boundaries: set[int]) -> list[tuple[int, int]]:
     """Runs of letters and digits. A name starts and ends with one."""
-    pieces = []
+    pieces: list[tuple[int, int]] = []
     for piece in _PIECE.finditer(text):
         start, end = piece.span()
         inner = (
-            []
-            if piece[0].isascii() or "’" in piece[0]
-            else [at for at in range(start + 1, end) if at in boundaries]
+            [] if piece[0].isascii() or "’" in piece[0] else [at for at in range(start + 1, end) if at in boundaries]
         )
         pieces += pairwise([start, *inner, end])
     return pieces
@@ -134,17 +158,3 @@ def _short_forms(text: str, found: list[Found], abbreviations: Sequence[Abbrevia
         shorts = "|".join(map(re.escape, sorted(meanings, key=len, reverse=True)))
         for use in re.finditer(rf"(?<!\w)({shorts})s?(?!\w)", text):
             yield Found(*use.span(), meanings[use[1]])
-
-
-def _anaphors(text: str, found: list[Found]) -> Iterator[Found]:
-    """ "The dystrophy", after a longer name that ends in that word."""
-    heads: dict[str, Found] = {}
-    for name in sorted(found):
-        written = text[name.start : name.end]
-        words = content_words(written)
-        if len(words) > 1 and words[-1] not in AILMENTS and " of " not in written:
-            heads.setdefault(words[-1], name)
-    for phrase in _DEMONSTRATIVE.finditer(text) if heads else ():
-        antecedent = heads.get("".join(content_words(phrase[1])))
-        if antecedent and antecedent.end < phrase.start():
-            yield Found(*phrase.span(1), antecedent.entity)

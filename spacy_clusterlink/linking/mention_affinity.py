@@ -27,9 +27,7 @@ class Node:
 
     def __init__(self, query: Query, mentions: list[Mention], ranking: Ranking, text: str) -> None:
         self.query, self.mentions = query, mentions
-        self.words = name_words(
-            next((name for name, origin in query.forms if origin == Origin.CORE), query.name)
-        )[:50]
+        self.words = name_words(next((name for name, origin in query.forms if origin == Origin.CORE), query.name))[:50]
         self.markers = frozenset(filter(is_marker, self.words))
         self.acronym = is_acronym(query.name)
         self.letters = [letter for letter in query.name.lower() if letter.isalpha()] if self.acronym else []
@@ -40,9 +38,7 @@ class Node:
         self.points_back = sum(bool(_POINTS_BACK.search(words)) for words in before) / len(before)
 
 
-def mention_edges(
-    text: str, nodes: Sequence[Node], coefficients: Coefficients
-) -> list[tuple[int, int, float]]:
+def mention_edges(text: str, nodes: Sequence[Node], coefficients: Coefficients) -> list[tuple[int, int, float]]:
     return [(*pair, probability(coefficients, features)) for pair, features in pair_evidence(text, nodes)]
 
 
@@ -72,9 +68,7 @@ def _glosses(text: str, nodes: Sequence[Node]) -> set[Pair]:
     return {
         (min(first, second), max(first, second))
         for (_, end, first), (start, second_end, second) in pairwise(placed)
-        if first != second
-        and _GLOSS_OPENS.fullmatch(text, end, start)
-        and _GLOSS_CLOSES.match(text, second_end)
+        if first != second and _GLOSS_OPENS.fullmatch(text, end, start) and _GLOSS_CLOSES.match(text, second_end)
     }
 
 
@@ -148,6 +142,5 @@ def _features(vague: Node, clear: Node, gloss: bool) -> dict[str, float] | None:
         "spelled": float(spelled),
         "initials": initials**2,
         "all_initials": float(initials == 1),
-        "acronym_letters": math.log(max(len(vague.letters), len(clear.letters), 1))
-        * (spelled or initials > 0.5),
+        "acronym_letters": math.log(max(len(vague.letters), len(clear.letters), 1)) * (spelled or initials > 0.5),
     }

@@ -71,9 +71,7 @@ def _features(lexicon: Lexicon, text: str, words: list[Word], names: _Names) -> 
         at = positions(names.vocabulary, word.relatives)
         closeness[row, at[at >= 0]] = word.closeness[at >= 0]
         derived[row, at[at >= 0]] = word.kinships[at >= 0] <= Kinship.MISSPELT
-    weights = np.array(
-        [word.weight * (_AILMENT_WEIGHT if word.text in AILMENTS else 1) for word in words], np.float32
-    )
+    weights = np.array([word.weight * (_AILMENT_WEIGHT if word.text in AILMENTS else 1) for word in words], np.float32)
     optional = np.array([word.optional for word in words], np.float32)
     markers = np.array([is_marker(word.text) for word in words], np.float32)
     shares = weights / weights.sum()
@@ -92,9 +90,7 @@ def _features(lexicon: Lexicon, text: str, words: list[Word], names: _Names) -> 
     name_covered = np.where(exact, 1, 1 - names.total(missing * names.weights) / name_weight)
     same_case = names.spellings[:, 0] == written
     # The KB's capitals count too: "mm" is a doubtful use of "MM".
-    acronym = is_acronym(text) | (
-        (len(text) <= 4) & (names.spellings[:, 0] == spelling(text.upper()).written)
-    )
+    acronym = is_acronym(text) | ((len(text) <= 4) & (names.spellings[:, 0] == spelling(text.upper()).written))
     counts = np.diff(names.entity_offsets)
     agreement = query_covered * name_covered
     is_canonical = np.arange(len(exact)) == names.entity_offsets[names.entity]
@@ -114,9 +110,7 @@ def _features(lexicon: Lexicon, text: str, words: list[Word], names: _Names) -> 
         "query_words_missed": inexact * np.log1p((1 - matched).sum(axis=0)),
         "name_words_missed": inexact * np.log1p(names.total(missing)),
         "query_optional": inexact * ((shares * np.sqrt(optional)) @ (1 - matched)),
-        "name_optional": inexact
-        * names.total(missing * names.weights * np.sqrt(names.optional))
-        / name_weight,
+        "name_optional": inexact * names.total(missing * names.weights * np.sqrt(names.optional)) / name_weight,
         "query_marker_missed": query_marker_missed,
         "name_marker_missed": name_marker_missed,
         "markers_conflict": query_marker_missed & name_marker_missed,
@@ -138,9 +132,7 @@ def _features(lexicon: Lexicon, text: str, words: list[Word], names: _Names) -> 
         "canonical": agreement * is_canonical,
         "entity_covers_query": shares @ names.best_of_entity(matched),
         "entity_cosine": names.best_of_entity(cosine),
-        "entity_mean_agreement": (np.add.reduceat(agreement, names.entity_offsets[:-1]) / counts)[
-            names.entity
-        ],
+        "entity_mean_agreement": (np.add.reduceat(agreement, names.entity_offsets[:-1]) / counts)[names.entity],
         "entity_names": np.log(counts)[names.entity],
         "entity_brevity": names.best_of_entity(1 / names.lengths),
     }

@@ -61,9 +61,7 @@ class Expander:
 
         def spelled_out(short: re.Match[str]) -> str:
             definitions = self._definitions[short[1]]
-            long = next(
-                (long for start, long in reversed(definitions) if start <= position), definitions[0][1]
-            )
+            long = next((long for start, long in reversed(definitions) if start <= position), definitions[0][1])
             if long.casefold() in name.casefold():  # the mention holds the definition itself
                 return ""
             if len(short[0]) == 1 and short[0] != name:  # "T" in "T cell" is not testosterone

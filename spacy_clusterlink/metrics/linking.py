@@ -87,19 +87,13 @@ class LinkingScores:
         for span, guess, candidates in zip(spans, paired, self._candidates(gold, paired), strict=True):
             name, entities = _name(gold, span), self._gold(span)
             right = guess.get("kb_id") is not None and _bare(guess["kb_id"]) in entities
-            rank = next(
-                (rank for rank, id_ in enumerate(candidates or (), 1) if _bare(id_) in entities), None
-            )
+            rank = next((rank for rank, id_ in enumerate(candidates or (), 1) if _bare(id_) in entities), None)
             count = None if candidates is None else len(candidates)
-            self._outcomes.append(
-                _Outcome(name, span.get("label") or "", entities, bool(guess), right, count, rank)
-            )
+            self._outcomes.append(_Outcome(name, span.get("label") or "", entities, bool(guess), right, count, rank))
             self._meanings[name].add(entities)
 
     def _gold(self, span: Record) -> frozenset[str]:
-        return frozenset(
-            entity for id_ in map(_bare, span["kb_ids"]) for entity in self._entities_of.get(id_, [id_])
-        )
+        return frozenset(entity for id_ in map(_bare, span["kb_ids"]) for entity in self._entities_of.get(id_, [id_]))
 
     def _candidates(self, gold: Record, guesses: list[Record]) -> list[list[str] | None]:
         """The candidates in the predictions; if they have none, those of the default generator."""
@@ -116,28 +110,20 @@ class LinkingScores:
         summary = _accuracy(outcomes) | {
             "spans_found": _percent(outcome.found for outcome in outcomes),
             "by_label": {label: _accuracy(o for o in outcomes if o.label == label) for label in labels},
-            "ambiguous": _accuracy(
-                o for o in outcomes if len(self._meanings[o.name]) > 1 or self._is_shared(o.name)
-            ),
-            "highly_ambiguous": _accuracy(
-                o for o in outcomes if len(self._meanings[o.name]) >= _HIGHLY_AMBIGUOUS
-            ),
+            "ambiguous": _accuracy(o for o in outcomes if len(self._meanings[o.name]) > 1 or self._is_shared(o.name)),
+            "highly_ambiguous": _accuracy(o for o in outcomes if len(self._meanings[o.name]) >= _HIGHLY_AMBIGUOUS),
         }
         if self._seen is not None:
             summary["seen"] = _accuracy(o for o in outcomes if o.gold & self._seen)
             summary["unseen"] = _accuracy(o for o in outcomes if not o.gold & self._seen)
         if self._searcher:
-            summary["gold_in_kb"] = _percent(
-                any(id_ in self._entities_of for id_ in o.gold) for o in outcomes
-            )
+            summary["gold_in_kb"] = _percent(any(id_ in self._entities_of for id_ in o.gold) for o in outcomes)
         if searched := [outcome for outcome in outcomes if outcome.candidates is not None]:
             summary["gold_in_candidates"] = _accuracy(o for o in searched if o.rank)
             summary["gold_outside_candidates"] = _accuracy(o for o in searched if not o.rank)
             depth = max(1, *(outcome.candidates or 0 for outcome in searched))
             depths = [*(k for k in _RECALL_AT if k < depth), depth]
-            summary["recall_at"] = {
-                str(k): _percent(0 < (o.rank or 0) <= k for o in searched) for k in depths
-            }
+            summary["recall_at"] = {str(k): _percent(0 < (o.rank or 0) <= k for o in searched) for k in depths}
         if self._gold_nils:
             scores = {"precision": _percent(self._abstentions), "recall": _percent(self._gold_nils)}
             summary["nil"] = {"mentions": len(self._gold_nils), **scores}

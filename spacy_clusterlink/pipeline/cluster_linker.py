@@ -108,22 +108,14 @@ class ClusterLinker(KbPipe):
     def __call__(self, doc: Doc) -> Doc:
         searcher = self._searcher() if self._has_kb() else None
         spans = spans_of(doc, self._spans_key)
-        kept = (
-            {}
-            if self._overwrite
-            else {(s.start_char, s.end_char): s for s in spans if s.kb_id_ not in ("", NIL)}
-        )
+        kept = {} if self._overwrite else {(s.start_char, s.end_char): s for s in spans if s.kb_id_ not in ("", NIL)}
         for span in kept.values():
             _complete(span)
         found = DocMentions(doc, (s for s in spans if (s.start_char, s.end_char) not in kept), self._types)
         groups: dict[_Group, list[int]] = {}
         for position, (span, query) in enumerate(zip(found.spans, found.queries, strict=True)):
             groups.setdefault(_Group(query, _supplied(span, searcher)), []).append(position)
-        rankings = (
-            self._rank(found.text, list(groups), searcher)
-            if searcher
-            else self._rank_without_kb(list(groups))
-        )
+        rankings = self._rank(found.text, list(groups), searcher) if searcher else self._rank_without_kb(list(groups))
         nodes = [
             Node(group.query, [found.mentions[position] for position in positions], ranking, found.text)
             for (group, positions), ranking in zip(groups.items(), rankings, strict=True)
@@ -135,13 +127,9 @@ class ClusterLinker(KbPipe):
         text_digest = blake2b(found.text.encode(), digest_size=10)
         for (group, positions), link in zip(groups.items(), links, strict=True):
             kb_ents = [(id_, round(score, 4)) for id_, score in link.ranking[:_KB_ENTS]]
-            cluster = (
-                kb_ents[0][0] if kb_ents else _nil_cluster(text_digest, *nodes[link.first].mentions[0][:2])
-            )
+            cluster = kb_ents[0][0] if kb_ents else _nil_cluster(text_digest, *nodes[link.first].mentions[0][:2])
             searched = searcher and group.supplied is None
-            candidates = (
-                searcher.scored_ids(group.query.texts, self._k, group.query.types) if searched else None
-            )
+            candidates = searcher.scored_ids(group.query.texts, self._k, group.query.types) if searched else None
             for span in (found.spans[position] for position in positions):
                 ids[span.start_char, span.end_char] = cluster if kb_ents else NIL
                 extensions.store("kb_ents", span, list(kb_ents))
@@ -181,9 +169,7 @@ class ClusterLinker(KbPipe):
         rankings = self._affinity.rankings(text, [group.query for group in groups], candidates)
         if self._threshold:
             return rankings
-        return [
-            ranking or _any_entity(group, searcher) for group, ranking in zip(groups, rankings, strict=True)
-        ]
+        return [ranking or _any_entity(group, searcher) for group, ranking in zip(groups, rankings, strict=True)]
 
     def _candidates(self, group: _Group, searcher: Searcher) -> Array:
         types = group.query.types

@@ -55,9 +55,7 @@ class KbPipe(Pipe):
     def _searcher(self) -> Searcher:
         if self._opened is None:
             if self._source is None:
-                raise ClusterlinkError(
-                    f"'{self.name}' has no KB. Set its 'kb' to a KB file or an index folder."
-                )
+                raise ClusterlinkError(f"'{self.name}' has no KB. Set its 'kb' to a KB file or an index folder.")
             self._use(open_index(self._source, entity_vectors=self._vectors == "entity"))
         assert self._opened is not None
         return self._opened

@@ -22,9 +22,7 @@ def make_mention_finder(nlp: Language, name: str, kb: str | None, spans_key: str
 class MentionFinder(KbPipe):
     """Finds a KB's names in text, longest first, around the mentions that are already set."""
 
-    def __init__(
-        self, name: str, *, kb: str | None, stop_words: frozenset[str], spans_key: str | None
-    ) -> None:
+    def __init__(self, name: str, *, kb: str | None, stop_words: frozenset[str], spans_key: str | None) -> None:
         super().__init__(name, kb, spans_key)
         self._stop_words = stop_words
 
@@ -34,21 +32,18 @@ class MentionFinder(KbPipe):
         index, text = self._searcher().index, doc.text
         taken = bytearray(len(text))
         for span in spans_of(doc, self._spans_key):
-            taken[span.start_char : span.end_char] = b"\1" * (span.end_char - span.start_char)
+            _take(taken, span)
         finder = Finder(index, self._stop_words)
         added = []
-        for start, end, entity in finder.find(
-            text, (token.idx for token in doc), abbreviations_of(doc, text)
-        ):
-            span = doc.char_span(start, end, alignment_mode="expand")
-            if (
-                span is not None
-                and not any(taken[span.start_char : span.end_char])
-                and _fills(span, start, end)
-            ):
-                taken[span.start_char : span.end_char] = b"\1" * (span.end_char - span.start_char)
-                span.label_ = next(iter(index.types(entity)), _LABEL)
-                added.append(span)
+        for start, end, entity in finder.find(text, (token.idx for token in doc), abbreviations_of(doc, text)):
+            label = next(iter(index.types(entity)), _LABEL)
+            # The last stop of "i.v." belongs to its token.
+            match = doc.char_span(start, end, label) or (
+                text.startswith(".", end) and doc.char_span(start, end + 1, label)
+            )
+            if match and not any(taken[match.start_char : match.end_char]):
+                _take(taken, match)
+                added.append(match)
         added.sort(key=lambda span: span.start)
         if self._spans_key is None:
             doc.set_ents(added, default="unmodified")
@@ -59,8 +54,5 @@ class MentionFinder(KbPipe):
         return doc
 
 
-def _fills(span: Span, start: int, end: int) -> bool:
-    """Whether the name is the whole of its tokens, but for punctuation such as the last stop of "i.v."."""
-    return not any(
-        map(str.isalnum, span.text[: start - span.start_char] + span.text[end - span.start_char :])
-    )
+def _take(taken: bytearray, span: Span) -> None:
+    taken[span.start_char : span.end_char] = b"\1" * (span.end_char - span.start_char)

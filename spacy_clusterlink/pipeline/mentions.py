@@ -21,8 +21,7 @@ class TypeFilter:
 
     def __init__(self, setting: TypesSetting) -> None:
         self.by_label = {
-            label: frozenset([types] if isinstance(types, str) else types)
-            for label, types in (setting or {}).items()
+            label: frozenset([types] if isinstance(types, str) else types) for label, types in (setting or {}).items()
         }
 
     def check(self, index: Index) -> None:
@@ -58,9 +57,7 @@ class DocMentions:
         places = sorted(twins)
         self.text = doc.text if places else ""
         self.spans = [twins[place][0] for place in places]
-        self.mentions = [
-            Mention(*place, types.allowed(span.label_ for span in twins[place])) for place in places
-        ]
+        self.mentions = [Mention(*place, types.allowed(span.label_ for span in twins[place])) for place in places]
         self.queries: list[Query] = queries_for(
             self.text, self.mentions, abbreviations_of(doc, self.text) if places else ()
         )

@@ -28,16 +28,10 @@ class RecordLinker:
     def __init__(self, nlp: Language, *, top_k: int = 0) -> None:
         self._nlp, self._top_k = nlp, top_k
         self._linkers = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, ClusterLinker)]
-        users = [
-            (name, p)
-            for name, p in nlp.pipeline
-            if isinstance(p, KbPipe) and not isinstance(p, MentionFinder)
-        ]
+        users = [(name, p) for name, p in nlp.pipeline if isinstance(p, KbPipe) and not isinstance(p, MentionFinder)]
         for name, pipe in users:
             gatherer = f"{name}_mentions"
-            nlp.add_pipe(
-                "clusterlink_gather_mentions", gatherer, before=name, config={"spans_key": pipe._spans_key}
-            )
+            nlp.add_pipe("clusterlink_gather_mentions", gatherer, before=name, config={"spans_key": pipe._spans_key})
             pipe._spans_key = _SPANS
         for _, pipe in nlp.pipeline:  # here, so that a bad KB fails at once and workers share one index
             if isinstance(pipe, KbPipe) and pipe._has_kb():
@@ -64,9 +58,7 @@ class RecordLinker:
             raise document.error("the pipeline's tokenizer changes the text", "Use a pipeline that keeps it")
         if spans is not None:
             doc = _with_boundaries(doc, {span["start"] for span in spans}, {span["end"] for span in spans})
-            doc.spans[_SPANS] = [
-                doc.char_span(span["start"], span["end"], span.get("label") or "") for span in spans
-            ]
+            doc.spans[_SPANS] = [doc.char_span(span["start"], span["end"], span.get("label") or "") for span in spans]
             doc.user_data[SPANS_GIVEN] = True
         return doc
 

@@ -42,9 +42,7 @@ _CLAUSE_WORDS = frozenset(
 )
 # A word may stand in a short form by a symbol that it does not spell.
 _SYMBOLS = {"sodium": "na", "potassium": "k", "silver": "ag", "gold": "au", "iron": "fe", "copper": "cu"}
-_SYMBOLS |= (
-    {"lead": "pb", "mercury": "hg"} | GREEK_LETTERS | {name: sign for sign, name in GREEK_LETTERS.items()}
-)
+_SYMBOLS |= {"lead": "pb", "mercury": "hg"} | GREEK_LETTERS | {name: sign for sign, name in GREEK_LETTERS.items()}
 _SYMBOLS |= {"one": "1", "two": "2", "three": "3", "four": "4", "five": "5", "first": "1", "second": "2"}
 _LIST_MARKERS = [
     "i ii iii iv v vi vii viii ix x".split(),  # noqa: SIM905
@@ -55,9 +53,7 @@ _LIST_MARKERS = [
 
 _BRACKETS = re.compile(r"(?<=\S)\s*+(?=[(\[]((?:[^()\[\]]|[(\[][^()\[\]]{0,40}[)\]]){1,200})[)\]])")
 _SEPARATOR = re.compile(r"\s*[;,:]\s+|;|\s+(?:or|=)\s+")
-_LEAD_IN = re.compile(
-    r"\s*(?:(?:abbreviated|hereafter|termed|designated|called|or|i\.e\.,?)\s+(?:as\s+)?)?[\"“‘']?"
-)
+_LEAD_IN = re.compile(r"\s*(?:(?:abbreviated|hereafter|termed|designated|called|or|i\.e\.,?)\s+(?:as\s+)?)?[\"“‘']?")
 _SENTENCE_BREAK = re.compile(r"(?<=[a-z0-9)%]{3})[.?!]\s+(?=[A-Z(\[])|[;:]\s|\n\s*\n")
 _PART = re.compile(r"[^\W\d_α-ω]+|[α-ω]+|\d+")
 _NOT_SHORT_FORM = re.compile(
@@ -123,12 +119,7 @@ def _is_list_marker(text: str, start: int, end: int) -> bool:
 
 def _is_short_form(short: str) -> bool:
     words = short.split()
-    if (
-        len(short) > _MAX_SHORT_FORM
-        or len(words) > 3
-        or not short[0].isalnum()
-        or _NOT_SHORT_FORM.search(short)
-    ):
+    if len(short) > _MAX_SHORT_FORM or len(words) > 3 or not short[0].isalnum() or _NOT_SHORT_FORM.search(short):
         return False
     if len(words) > 1:
         return any(map(str.isupper, short)) and not any(word.islower() and len(word) > 4 for word in words)

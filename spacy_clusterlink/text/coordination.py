@@ -2,9 +2,7 @@
 
 import re
 
-_CONJUNCTION = re.compile(
-    r",?\s+(?:and\s*/\s*or|and|or|&)\s+|(?<=[^\W\d]{3})\s*/\s*(?=[^\W\d]{3})", re.IGNORECASE
-)
+_CONJUNCTION = re.compile(r",?\s+(?:and\s*/\s*or|and|or|&)\s+|(?<=[^\W\d]{3})\s*/\s*(?=[^\W\d]{3})", re.IGNORECASE)
 _MAX_PARTS = 8
 
 

@@ -51,9 +51,7 @@ def obo_records(path: Path, lines: Lines) -> Iterator[tuple[int, dict[str, Any]]
     if obsolete:
         logger.info("%s: left out %d obsolete terms.", path, len(obsolete))
     if nameless:
-        logger.warning(
-            "%s: left out %d terms with no name, the first on line %d.", path, len(nameless), nameless[0]
-        )
+        logger.warning("%s: left out %d terms with no name, the first on line %d.", path, len(nameless), nameless[0])
     for id_, (number, tags) in terms.items():
         yield (
             number,

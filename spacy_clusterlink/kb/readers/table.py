@@ -40,9 +40,7 @@ def table_records(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
             continue
         if any(cell.strip() for cell in cells[header.width :]):
             fault = f"the row has {len(cells)} cells, but the header has {header.width}"
-            raise bad_input(
-                path, number, fault, f"Put double quotes around cells that hold {header.delimiter!r}"
-            )
+            raise bad_input(path, number, fault, f"Put double quotes around cells that hold {header.delimiter!r}")
         cells += [""] * (header.width - len(cells))
         record: dict[str, Any] = {}
         for field, columns in header.columns.items():
@@ -85,9 +83,7 @@ def _uses_quoting(path: Path, header: _Header) -> bool:
     if header.delimiter != "\t":
         return True
     try:
-        return not any(
-            "\t" in cell for _, cells in _rows(path, header, True) for cell in cells if "\n" in cell
-        )
+        return not any("\t" in cell for _, cells in _rows(path, header, True) for cell in cells if "\n" in cell)
     except ValueError:
         return False
 
