@@ -38,43 +38,14 @@ from spacy_clusterlink.text.abbreviations import find_abbreviations
 HIDDEN_SHARE = 10  # one entity in ten is taken out of the candidates, to give examples of NIL
 ROUNDS = 2  # an entity's best name depends on the coefficients, so they are fitted twice
 # Features overlap, so a free fit gives some a senseless sign that would not carry over to other KBs.
-EVIDENCE_AGAINST = [
-    "query_words_missed",
-    "name_words_missed",
-    "query_marker_missed",
-    "name_marker_missed",
-    "markers_conflict",
-    "words_conflict",
-    "name_rarest_missed",
-    "query_rarest_missed",
-    "only_ailment",
-    "acronym_inexact",
-    "short_other_case",
-    "unexpanded",
-    "part",
-    "core",
-    "chemical",
-    "split",
-    "certain_of_another",
-    "acronym_certain_of_another",
-    "extra_words",
-    "markers_differ",
-    "shortens_others_too",
-    "unrelated",
-    "both_add_words",
-    "no_support",
-    "both_acronyms",
-]
-EITHER_WAY = [
-    "bias",
-    "acronym",
-    "one_word",
-    "shortens",
-    "lengthens",
-    "clear_confidence",
-    "name_rarest_word",
-    "entity_brevity",
-]
+EVIDENCE_AGAINST = {
+    "name_words_missed", "name_rarest_missed", "query_marker_missed", "name_marker_missed", "markers_conflict",
+    "acronym_inexact", "short_other_case", "unexpanded", "part", "core", "chemical", "split",
+    "certain_of_another", "acronym_certain_of_another", "shortens_others_too",
+}  # fmt: skip
+EITHER_WAY = {
+    "bias", "acronym", "one_word", "name_rarest_word", "entity_brevity", "shortens", "lengthens", "clear_confidence",
+}  # fmt: skip
 # The calibration KBs have no definitions, so they cannot show what a definition is worth between namesakes.
 # And their corpora label few phrases such as "the dystrophy", which in most text points back.
 FLOORS = {"fit_among_namesakes": 4.0, "points_back": 1.0}

@@ -19,16 +19,20 @@ CANDIDATES_SOURCE = "clusterlink_candidates_source"
 FROM_LINKER = "linker"
 
 
+def _data(doc: Doc) -> dict[Any, Any]:
+    return doc.user_data
+
+
 def _key(name: str, span: Span) -> tuple[Any, ...]:
     return ("._.", name, span.start_char, span.end_char)
 
 
 def stored(name: str, span: Span) -> Any:
-    return span.doc.user_data.get(_key(name, span))
+    return _data(span.doc).get(_key(name, span))
 
 
 def store(name: str, span: Span, value: Any) -> None:
-    span.doc.user_data[_key(name, span)] = value
+    _data(span.doc)[_key(name, span)] = value
 
 
 def scored_ids(name: str, span: Span) -> list[tuple[str, float]]:
@@ -38,7 +42,7 @@ def scored_ids(name: str, span: Span) -> list[tuple[str, float]]:
 
 def _set_candidates(span: Span, candidates: Any) -> None:
     store("candidates", span, candidates)
-    span.doc.user_data.pop(_key(CANDIDATES_SOURCE, span), None)
+    _data(span.doc).pop(_key(CANDIDATES_SOURCE, span), None)
 
 
 def set_definitions(doc: Doc, abbreviations: Iterable[Abbreviation]) -> None:
@@ -56,14 +60,14 @@ def definitions(doc: Doc) -> list[Abbreviation] | None:
 def _abbreviations(doc: Doc) -> list[Any]:
     found = definitions(doc)
     if found is None:  # scispaCy's detector appends to this list
-        return doc.user_data.setdefault(("._.", "abbreviations", None, None), [])
+        return _data(doc).setdefault(("._.", "abbreviations", None, None), [])
     shorts = {doc.text[short_start:short_end] for short_start, short_end, _, _ in found}
     uses = sorted(use.span() for short in shorts for use in re.finditer(rf"(?<!\w){re.escape(short)}(?!\w)", doc.text))
     return [span for start, end in uses if (span := doc.char_span(start, end)) is not None]
 
 
 def _set_abbreviations(doc: Doc, value: Any) -> None:
-    doc.user_data["._.", "abbreviations", None, None] = value
+    _data(doc)["._.", "abbreviations", None, None] = value
 
 
 def _long_form(span: Span) -> Any:

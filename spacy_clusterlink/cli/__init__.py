@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from ..about import __version__
-from ..errors import ClusterlinkError
+from ..errors import ClusterlinkError, bad_input
 from .convert import convert
 from .evaluate import evaluate
 from .index import index
@@ -44,9 +44,8 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         sys.exit(1)
     except OSError as error:
-        _fail(
-            f"{error.filename or 'output'}: {error.strerror or error}. Check the path, its permissions and the disk's free space."
-        )
+        cure = "Check the path, its permissions and the disk's free space"
+        _fail(str(bad_input(error.filename or "the output", None, str(error.strerror or error), cure)))
 
 
 def _fail(message: str) -> None:

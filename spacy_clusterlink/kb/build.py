@@ -13,7 +13,7 @@ from scipy.sparse import csr_matrix, diags
 
 from ..errors import ClusterlinkError
 from ..files import whole_folder
-from ..text.normalize import content_words, name_words
+from ..text.normalize import content_words, is_marker, name_words
 from .entity import Entity, entity_from_mapping, merged
 from .entity_search import write_entity_vectors
 from .manifest import check_replaceable, write_manifest
@@ -127,6 +127,7 @@ def _number_words(folder: Folder, type_names: list[str]) -> _Words:
 def _write_word_tables(folder: Folder, words: _Words) -> None:
     folder.put_strings("words", words.strings)
     folder.put_array("word_hashes", words.hashes)
+    folder.put_array("word_is_marker", np.fromiter(map(is_marker, words.strings), bool))
     folder.put_rows("name_words", words.of_names)
     folder.put_rows("word_names", words.of_names.T.tocsr())
     spellings = np.fromiter(map(spelling, folder.strings("names")), np.dtype((np.uint32, 3)))
@@ -156,7 +157,7 @@ def _write_trigram_tables(folder: Folder, words: _Words) -> None:
     counts, trigrams = count_matrix(*ngram_keys(words.strings, [3]), len(words.strings))
     starts = range(0, words.of_names.shape[0], _NAMES_AT_ONCE)
     batches = [words.of_names[start : start + _NAMES_AT_ONCE] for start in starts]
-    weights = idf(sum((batch @ counts).getnnz(axis=0) for batch in batches), words.of_names.shape[0])
+    weights = idf(np.sum([(batch @ counts).getnnz(axis=0) for batch in batches], axis=0), words.of_names.shape[0])
     vectors = (counts @ diags(weights)).tocsr()
     folder.put_array("trigrams", trigrams)
     folder.put_array("trigram_weights", weights)

@@ -52,6 +52,7 @@ class Index:
 
         self.words = folder.strings("words")
         self.word_hashes = folder.array("word_hashes")
+        self.word_is_marker = folder.array("word_is_marker")
         self.word_names = folder.rows("word_names")
         self.word_norms = folder.array("word_norms")
         self.word_entity_counts = folder.array("word_entity_counts")

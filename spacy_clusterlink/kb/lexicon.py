@@ -57,7 +57,7 @@ class Lexicon:
         self.index = index
         self.word = lru_cache(maxsize=_CACHED_WORDS)(self._word)
         self._halves = lru_cache(maxsize=_CACHED_WORDS)(self._find_halves)
-        self.ailments = np.array(self._known(tuple(AILMENTS)), np.int64)
+        self.ailments = np.array(sorted(self._known(tuple(AILMENTS))), np.int64)
         self._unseen_trigram = idf(np.zeros(1), len(index.names))[0]
 
     def readings(self, text: str) -> list[list[Word]]:

@@ -72,10 +72,18 @@ class NameSearch:
         touched = np.flatnonzero(products > 0)
         likeness = products[touched] / index.word_norms[touched]
         names, gains = self._postings(touched[top(likeness, _BEST_WORDS)], products, _POSTINGS_BUDGET, allowed)
-        if len(np.unique(index.name_entities[names[: 8 * size]])) < k:  # a rare type, or only very common words
-            names, gains = self._postings(touched, products, None, allowed)
-        names, inverse = np.unique(names, return_inverse=True)
-        return names[top(np.bincount(inverse, gains) / index.name_norms[names], size)]
+        best = self._best_names(names, gains, size)
+        if len(np.unique(index.name_entities[best])) < k:  # a rare type, or only very common words
+            best = self._best_names(*self._postings(touched, products, None, allowed), 8 * size)
+        return best
+
+    def _best_names(self, names: Array, gains: Array, size: int) -> Array:
+        totals = np.zeros(len(self._index.names), np.float32)
+        np.add.at(totals, names, gains)
+        scores = totals[names] / self._index.name_norms[names]
+        # A name is listed once for each word that it shares, so take more than are wanted.
+        floor = np.partition(scores, -2 * size)[-2 * size] if len(scores) > 2 * size else 0
+        return np.unique(names[scores >= floor])
 
     def _postings(
         self, words: Array, products: Array, budget: int | None, allowed: Array | None

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..clustering.constrained_linkage import constrained_linkage
+from ..clustering.constrained_linkage import Assignment, constrained_linkage
 from .calibration import Coefficients
 from .entity_affinity import Ranking
 from .mention_affinity import Node, mention_edges
@@ -28,8 +28,9 @@ def link_nodes(text: str, nodes: Sequence[Node], coreference: Coefficients | Non
     ]
     linked = constrained_linkage(len(nodes), [edge for edge in phi if edge[2] >= threshold], psi)
     unlinked = [(a, b, w) for a, b, w in phi if w >= _LIKELY and linked[a].entity is linked[b].entity is None]
+    clusters: list[Assignment[str]] = constrained_linkage(len(nodes), unlinked, ())
     links = []
-    for node, link, cluster in zip(nodes, linked, constrained_linkage(len(nodes), unlinked, ()), strict=True):
+    for node, link, cluster in zip(nodes, linked, clusters, strict=True):
         if link.entity is None:
             links.append(Link([], cluster.first))
         else:

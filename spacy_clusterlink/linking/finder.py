@@ -11,7 +11,7 @@ import numpy as np
 from ..kb.index import Index
 from ..kb.storage import hashes, positions
 from ..text.abbreviations import Abbreviation
-from ..text.everyday import is_everyday
+from ..text.everyday import THINGS, is_everyday
 from ..text.morphology import AILMENTS
 from ..text.normalize import FUNCTION_WORDS, content_words, is_acronym, name_words, plain, spelled_words
 from ..text.variants import ELEMENTS
@@ -77,10 +77,10 @@ class Finder:
             return False
         if not set(_PUNCTUATION.findall(text, start, end)) <= set(_PUNCTUATION.findall(name + " ")):
             return False
-        if self._are_everyday(words, number):
-            around = text[max(0, start - 20) : start] + text[end : end + 20]
-            is_shouted = around.isupper() and sum(map(str.isalpha, around)) > 8
-            return (written == name and not (is_shouted or name.islower() or name.istitle())) or _is_code(written, name)
+        if all(word in self._stop_words or word.isdigit() or len(word) == 1 for word in words):
+            return written == name and _stands_out(text, start, end)
+        if len(words) == 1 and not self._may_stand_alone(written, number) and not _stands_out(text, start, end):
+            return False
         if (is_acronym(name) or len(written) <= _SHORT_WORD) and not _same_case(written, name):
             return False
         if len(words) == 1:  # "India" is no plural of "indium"
@@ -92,14 +92,13 @@ class Finder:
             return not added or added <= {"of", "the"}
         return added <= {"of", "the", "in"} and sum(map(str.isdigit, words)) < 2 and not _PUNCTUATION.search(written)
 
-    def _are_everyday(self, words: list[str], name: int) -> bool:
-        if all(word in self._stop_words or word.isdigit() or len(word) == 1 for word in words):
+    def _may_stand_alone(self, word: str, name: int) -> bool:
+        """An everyday word counts only as an entity's own name, and then if it is a thing or written just so."""
+        key = "".join(content_words(word))
+        if not (is_everyday(key) or key in AILMENTS):
             return True
-        key = "".join(content_words(words[0])) if len(words) == 1 else ""
-        index = self._index
-        # An entity that is called "lead" is meant by it more often than one that has it as an alias.
-        is_own_name = name_words(index.canonical_name(index.name_entities[name])) == (key,)
-        return key in AILMENTS or (is_everyday(key) and not is_own_name)
+        own_name = self._index.canonical_name(self._index.name_entities[name])
+        return word == own_name or (key in THINGS and name_words(own_name) == (key,))
 
     def _anaphors(self, text: str, found: list[Found]) -> Iterator[Found]:
         """Phrases such as "the dystrophy", after a longer name that ends in that word."""
@@ -115,9 +114,14 @@ class Finder:
                 yield Found(*phrase.span(1), antecedent.entity)
 
 
-def _is_code(written: str, name: str) -> bool:
-    """A name such as "C3" or "m/s", written as the KB writes it."""
-    return written == name and not re.fullmatch(r"[A-Za-z' ]+", name)
+def _stands_out(text: str, start: int, end: int) -> bool:
+    """Whether its form marks a stretch as a name: "ALL" outside a heading in capitals, "C3", "m/s"."""
+    written = text[start:end]
+    if not re.fullmatch(r"[A-Za-z'’\s]+", written):
+        return True
+    around = text[max(0, start - 20) : start] + text[end : end + 20]
+    is_shouted = around.isupper() and sum(map(str.isalpha, around)) > 8
+    return is_acronym(written) and not is_shouted
 
 
 def _same_case(written: str, name: str) -> bool:

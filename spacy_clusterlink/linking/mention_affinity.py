@@ -28,12 +28,12 @@ class Node:
     def __init__(self, query: Query, mentions: list[Mention], ranking: Ranking, text: str) -> None:
         self.query, self.mentions = query, mentions
         self.words = name_words(next((name for name, origin in query.forms if origin == Origin.CORE), query.name))[:50]
-        self.markers = frozenset(filter(is_marker, self.words))
         self.acronym = is_acronym(query.name)
         self.letters = [letter for letter in query.name.lower() if letter.isalpha()] if self.acronym else []
         self.first = min(mention.start for mention in mentions)
         self.psi = dict(ranking)
-        self.best, self.confidence = ranking[0] if ranking else (None, 0.0)
+        self.best: str | None = ranking[0][0] if ranking else None
+        self.confidence = ranking[0][1] if ranking else 0.0
         before = [text[max(0, mention.start - 8) : mention.start] for mention in mentions]
         self.points_back = sum(bool(_POINTS_BACK.search(words)) for words in before) / len(before)
 
@@ -116,31 +116,22 @@ def _features(vague: Node, clear: Node, gloss: bool) -> dict[str, float] | None:
     if not (inside or around or gloss or spelled or initials > 0.5):
         return None
     shortens, lengthens = inside and not around, around and not inside
-    same_head = (inside or around) and _is_within(vague.words[-1:], clear.words[-1:])
-    follows = shortens and clear.first < vague.first
+    repeats_head = shortens and clear.first < vague.first and _is_within(vague.words[-1:], clear.words[-1:])
     agreement = sum(psi * clear.psi.get(id_, 0.0) for id_, psi in vague.psi.items())
     support = vague.psi.get(clear.best or "", 0.0) / (vague.confidence or 1)
     rival = vague.confidence * (vague.best != clear.best)
     return {
         "agreement": math.sqrt(agreement),
         "support": support**0.25,
-        "same_best": float(vague.best == clear.best and clear.best is not None),
         "certain_of_another": rival**2 * (not vague.acronym),
         "acronym_certain_of_another": rival**2 * vague.acronym,
         "clear_confidence": clear.confidence * (inside or around),
         "same_stems": float(inside and around),
         "shortens": float(shortens),
         "lengthens": float(lengthens),
-        "extra_words": math.log1p(abs(len(vague.words) - len(clear.words))) * (inside or around),
-        "shortens_to_head": float(shortens and same_head),
-        "lengthens_head": float(lengthens and same_head),
-        "follows": float(follows),
-        "points_back": (follows and same_head and vague.confidence < 0.5) * vague.points_back,
-        "markers_differ": float((inside or around) and vague.markers != clear.markers),
+        "points_back": (repeats_head and vague.confidence < 0.5) * vague.points_back,
         "gloss": float(gloss),
         "gloss_of_acronym": float(gloss and vague.acronym != clear.acronym),
         "spelled": float(spelled),
-        "initials": initials**2,
         "all_initials": float(initials == 1),
-        "acronym_letters": math.log(max(len(vague.letters), len(clear.letters), 1)) * (spelled or initials > 0.5),
     }

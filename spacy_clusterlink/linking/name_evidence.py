@@ -32,9 +32,9 @@ class _Names:
         self.starts, self.lengths = offsets[:-1], np.diff(offsets)
         self.vocabulary, self.word_at = np.unique(index.name_words.columns[items], return_inverse=True)
         self.optional = index.word_optional[self.vocabulary]
-        self.is_ailment = np.isin(self.vocabulary, lexicon.ailments)
-        self.weights = lexicon.weights(self.vocabulary) * np.where(self.is_ailment, _AILMENT_WEIGHT, 1)
-        self.is_marker = np.array([is_marker(word) for word in index.words.take(self.vocabulary)])
+        is_ailment = positions(lexicon.ailments, self.vocabulary) >= 0
+        self.weights = lexicon.weights(self.vocabulary) * np.where(is_ailment, _AILMENT_WEIGHT, 1)
+        self.is_marker = index.word_is_marker[self.vocabulary]
         self.keys = self.total(index.word_hashes[self.vocabulary])
         self.norms = index.name_norms[self.numbers]
         self.spellings = index.name_spellings[self.numbers]
@@ -99,26 +99,17 @@ def _features(lexicon: Lexicon, text: str, words: list[Word], names: _Names) -> 
     return {
         "cosine": cosine,
         "cosine_cubed": cosine**3,
-        "query_covered": query_covered,
         "name_covered": name_covered,
         "both_covered": agreement,
-        "both_covered_cubed": agreement**3,
         "through_synonyms": inexact * (shares @ (matched * (1 - names.best(derived)))),
-        "query_inside": np.where(exact, 1, matched.min(axis=0)),
-        "name_inside": np.where(exact, 1, 1 - names.best(missing)),
-        "head_covered": np.where(exact, 1, matched[-1]),
-        "query_words_missed": inexact * np.log1p((1 - matched).sum(axis=0)),
         "name_words_missed": inexact * np.log1p(names.total(missing)),
         "query_optional": inexact * ((shares * np.sqrt(optional)) @ (1 - matched)),
         "name_optional": inexact * names.total(missing * names.weights * np.sqrt(names.optional)) / name_weight,
         "query_marker_missed": query_marker_missed,
         "name_marker_missed": name_marker_missed,
         "markers_conflict": query_marker_missed & name_marker_missed,
-        "words_conflict": inexact * (1 - matched.min(axis=0)) * names.best(missing),
-        "only_ailment": inexact & (names.best((1 - missing) * ~names.is_ailment) == 0),
         "name_rarest_word": names.best(names.weights),
         "name_rarest_missed": inexact * names.best(missing * names.weights),
-        "query_rarest_missed": inexact * ((1 - matched) * weights[:, None]).max(axis=0),
         "exact": exact,
         "same_letters": same_letters,
         "qualified": inexact & (names.spellings[:, 2] == letters),
@@ -126,7 +117,6 @@ def _features(lexicon: Lexicon, text: str, words: list[Word], names: _Names) -> 
         "exact_in_other_order": exact & ~same_letters & (len(words) > 1),
         "one_word": np.full(len(exact), len(words) == 1),
         "acronym": acronym,
-        "acronym_same_case": acronym & same_case,
         "acronym_inexact": acronym & inexact,
         "short_other_case": (len(text) <= 4 and text.islower()) & exact & ~same_case,
         "canonical": agreement * is_canonical,

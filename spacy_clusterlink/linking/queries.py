@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..text.abbreviations import Abbreviation
 from ..text.coordination import coordinated_parts
-from ..text.normalize import plain
+from ..text.normalize import name_words, plain
 from ..text.variants import chemical_variants, without_cause
 
 
@@ -51,6 +51,9 @@ class Expander:
                 plain(text[found.long_start : found.long_end]),
             )
             start = min(found.short_start, found.long_start)
+            # In "complement (C9)", the number is part of the meaning.
+            if (number := re.search(r"(?<=[A-Z])[1-9]\d?$", short)) and number[0] not in name_words(long):
+                long = f"{long} {number[0]}"
             self._definitions.setdefault(re.sub(r"(?<=[A-Z0-9])s$", "", short), []).append((start, long))
         shorts = "|".join(map(re.escape, sorted(filter(None, self._definitions), key=len, reverse=True)))
         self._pattern = re.compile(rf"(?<!\w)({shorts})s?(?!\w)") if shorts else None

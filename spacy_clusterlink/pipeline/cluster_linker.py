@@ -128,8 +128,9 @@ class ClusterLinker(KbPipe):
         for (group, positions), link in zip(groups.items(), links, strict=True):
             kb_ents = [(id_, round(score, 4)) for id_, score in link.ranking[:_KB_ENTS]]
             cluster = kb_ents[0][0] if kb_ents else _nil_cluster(text_digest, *nodes[link.first].mentions[0][:2])
-            searched = searcher and group.supplied is None
-            candidates = searcher.scored_ids(group.query.texts, self._k, group.query.types) if searched else None
+            candidates = None
+            if searcher and group.supplied is None:
+                candidates = searcher.scored_ids(group.query.texts, self._k, group.query.types)
             for span in (found.spans[position] for position in positions):
                 ids[span.start_char, span.end_char] = cluster if kb_ents else NIL
                 extensions.store("kb_ents", span, list(kb_ents))

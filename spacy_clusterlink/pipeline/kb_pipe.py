@@ -96,7 +96,7 @@ class KbPipe(Pipe):
         return srsly.msgpack_dumps({"version": _FORMAT_VERSION, "index": files})
 
     def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> Self:
-        files = _checked(srsly.msgpack_loads(bytes_data), self.name).get("index")
+        files = _checked(srsly.msgpack_loads(bytes_data), self.name).get("index", {})
 
         def unpack(folder: Path) -> None:
             folder.mkdir()

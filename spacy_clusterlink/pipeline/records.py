@@ -4,7 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from itertools import pairwise
-from typing import Any
+from typing import Any, cast
 
 from spacy.language import Language
 from spacy.tokens import Doc, Span
@@ -29,10 +29,10 @@ class RecordLinker:
         self._nlp, self._top_k = nlp, top_k
         self._linkers = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, ClusterLinker)]
         users = [(name, p) for name, p in nlp.pipeline if isinstance(p, KbPipe) and not isinstance(p, MentionFinder)]
-        for name, pipe in users:
+        for name, user in users:
             gatherer = f"{name}_mentions"
-            nlp.add_pipe("clusterlink_gather_mentions", gatherer, before=name, config={"spans_key": pipe._spans_key})
-            pipe._spans_key = _SPANS
+            nlp.add_pipe("clusterlink_gather_mentions", gatherer, before=name, config={"spans_key": user._spans_key})
+            user._spans_key = _SPANS
         for _, pipe in nlp.pipeline:  # here, so that a bad KB fails at once and workers share one index
             if isinstance(pipe, KbPipe) and pipe._has_kb():
                 pipe._searcher()
@@ -58,7 +58,8 @@ class RecordLinker:
             raise document.error("the pipeline's tokenizer changes the text", "Use a pipeline that keeps it")
         if spans is not None:
             doc = _with_boundaries(doc, {span["start"] for span in spans}, {span["end"] for span in spans})
-            doc.spans[_SPANS] = [doc.char_span(span["start"], span["end"], span.get("label") or "") for span in spans]
+            given = [doc.char_span(span["start"], span["end"], span.get("label") or "") for span in spans]
+            doc.spans[_SPANS] = cast(list[Span], given)
             doc.user_data[SPANS_GIVEN] = True
         return doc
 
@@ -109,6 +110,9 @@ class GatherMentions:
 
 def _with_boundaries(doc: Doc, starts: set[int], ends: set[int]) -> Doc:
     """The same text, with a token starting at each of `starts` and a token ending at each of `ends`."""
+    offsets, lengths = doc.to_array(["IDX", "LENGTH"]).reshape(-1, 2).T
+    if starts <= set(offsets.tolist()) and ends <= set((offsets + lengths).tolist()):
+        return doc
     text, cuts = doc.text, sorted(starts | ends)
     words: list[str] = []
     spaces: list[bool] = []
@@ -120,4 +124,4 @@ def _with_boundaries(doc: Doc, starts: set[int], ends: set[int]) -> Doc:
         if token.whitespace_ and (end in starts or end + 1 in ends):  # the span takes in the space
             words.append(" ")
             spaces[-1:] = [False, False]
-    return doc if len(words) == len(doc) else Doc(doc.vocab, words, spaces)
+    return Doc(doc.vocab, words, spaces)

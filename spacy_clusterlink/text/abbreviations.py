@@ -54,7 +54,7 @@ _LIST_MARKERS = [
 _BRACKETS = re.compile(r"(?<=\S)\s*+(?=[(\[]((?:[^()\[\]]|[(\[][^()\[\]]{0,40}[)\]]){1,200})[)\]])")
 _SEPARATOR = re.compile(r"\s*[;,:]\s+|;|\s+(?:or|=)\s+")
 _LEAD_IN = re.compile(r"\s*(?:(?:abbreviated|hereafter|termed|designated|called|or|i\.e\.,?)\s+(?:as\s+)?)?[\"“‘']?")
-_SENTENCE_BREAK = re.compile(r"(?<=[a-z0-9)%]{3})[.?!]\s+(?=[A-Z(\[])|[;:]\s|\n\s*\n")
+_SENTENCE_BREAK = re.compile(r"(?<=[a-z0-9)%]{3})[.?!]\s+(?=-?[A-Z(\[])|[;:]\s|\n\s*\n")
 _PART = re.compile(r"[^\W\d_α-ω]+|[α-ω]+|\d+")
 _NOT_SHORT_FORM = re.compile(
     r"[=<>≤≥%±]|^\d+(?:\.\d+)?\s?(?:[mnμµk]?[gLlmM]|h|s|d|min)(?:/|$)|^(?:[Ff]ig|[Tt]able|e\.g|i\.e|see|and|or)\b"
@@ -262,4 +262,4 @@ def _is_balanced(text: str) -> bool:
 
 
 def _is_long_form(long: str, short: str) -> bool:
-    return _is_balanced(long) and len(long) > len(short) + 1 and short.lower() not in long.lower().split()
+    return _is_balanced(long) and len(long) > len(short) + 1 and f" {short} ".lower() not in f" {long} ".lower()

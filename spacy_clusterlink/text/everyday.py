@@ -45,7 +45,14 @@ target task team tell tend term test thing think time tip today total touch town
 trial true trust try turn type unit value various view visit voice vote wait walk wall want war warm watch wave
 way wear week weight west white wide win wind window wish woman word work world write year yellow yes young
 """
+# These also name things that a KB may well be about.
+_THINGS = """
+arm ball bed block book box camp cap car card cast cat chair child city clock club country dog door earth eye face
+fall family fat father fire flag fly food foot girl hand hat head health house human kid king lead man mass mother
+music paper park pet plant road school ship son spring star strain street sun table town train wall war wind woman
+"""
 _KEYS = frozenset(content_words(_WORDS))
+THINGS = frozenset(content_words(_THINGS))
 
 
 def is_everyday(word: str) -> bool:
