@@ -46,9 +46,13 @@ EVIDENCE_AGAINST = {
 EITHER_WAY = {
     "bias", "acronym", "one_word", "name_rarest_word", "entity_brevity", "shortens", "lengthens", "clear_confidence",
 }  # fmt: skip
-# The calibration KBs have no definitions, so they cannot show what a definition is worth between namesakes.
-# And their corpora label few phrases such as "the dystrophy", which in most text points back.
-FLOORS = {"fit_among_namesakes": 4.0, "points_back": 1.0}
+# What the labelled data cannot show. These are least values for `choice` and `coreference`.
+FLOORS = {
+    "fit_among_namesakes": 4.0,  # its KBs have no definitions, which are what tells namesakes apart
+    "points_back": 1.0,  # it labels few phrases such as "the dystrophy"
+    "exact_as_a_whole": 2.0,  # it seldom quotes a long alias, which should link to its entity
+    "same_letters": 1.5,
+}
 
 
 @dataclass
@@ -172,10 +176,10 @@ def fit_choice(examples: list[Example], calibration: Calibration) -> dict[str, f
         slope = odds * (1 / total[owner] - right / of_right[owner]) * weights[owner]
         return weights @ np.log(total / of_right), slope @ features
 
-    return minimized(loss, names)
+    return minimized(loss, names, FLOORS)
 
 
-def fit_logistic(rows: list[tuple[dict[str, float], bool, float]]) -> dict[str, float]:
+def fit_logistic(rows: list[tuple[dict[str, float], bool, float]], floors: dict[str, float]) -> dict[str, float]:
     features = np.array([[*row.values(), 1] for row, _, _ in rows])
     labels, weights = np.array([row[1:] for row in rows], float).T
 
@@ -183,7 +187,7 @@ def fit_logistic(rows: list[tuple[dict[str, float], bool, float]]) -> dict[str, 
         logits = features @ coefficients
         return weights @ (np.logaddexp(0, logits) - labels * logits), weights * (expit(logits) - labels) @ features
 
-    return minimized(loss, [*rows[0][0], "bias"])
+    return minimized(loss, [*rows[0][0], "bias"], floors)
 
 
 def fit_presence(examples: list[Example], calibration: Calibration) -> dict[str, float]:
@@ -196,7 +200,7 @@ def fit_presence(examples: list[Example], calibration: Calibration) -> dict[str,
             rows.append((features, True, weight))
         else:
             rows += [(features, False, weight * share), (features, bool(right.any()), weight * (1 - share))]
-    return fit_logistic(rows)
+    return fit_logistic(rows, {})
 
 
 def fit_coreference(examples: list[Example], calibration: Calibration) -> dict[str, float]:
@@ -206,16 +210,18 @@ def fit_coreference(examples: list[Example], calibration: Calibration) -> dict[s
         for example in examples
         for (a, b), features in pair_evidence(example.text, example.nodes(affinity[example.corpus]))
     ]
-    return fit_logistic(rows)
+    return fit_logistic(rows, FLOORS)
 
 
-def minimized(loss: Callable[[Any], tuple[float, Any]], names: Sequence[str]) -> dict[str, float]:
+def minimized(
+    loss: Callable[[Any], tuple[float, Any]], names: Sequence[str], floors: dict[str, float]
+) -> dict[str, float]:
     def penalised(coefficients: Any) -> tuple[float, Any]:
         value, slope = loss(coefficients)
         return value + coefficients @ coefficients, slope + 2 * coefficients
 
     bounds = [
-        (None, None) if name in EITHER_WAY else (None, 0) if name in EVIDENCE_AGAINST else (FLOORS.get(name, 0), None)
+        (None, None) if name in EITHER_WAY else (None, 0) if name in EVIDENCE_AGAINST else (floors.get(name, 0), None)
         for name in names
     ]
     best = minimize(penalised, np.zeros(len(names)), jac=True, method="L-BFGS-B", bounds=bounds).x

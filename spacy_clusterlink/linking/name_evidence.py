@@ -1,5 +1,6 @@
 """Lexical evidence that a query means an entity: one row of features for each of the entity's names."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from ..kb.name_search import trigram_vector
 from ..kb.spellings import spelling
 from ..kb.storage import Array, owners, positions, row_items
 from ..text.morphology import AILMENTS
-from ..text.normalize import is_acronym, is_marker
+from ..text.normalize import is_acronym, is_marker, name_words
 from .queries import Origin, Query
 
 _AILMENT_WEIGHT = 0.5  # "injury" may be rare in a KB, but it says little
@@ -55,13 +56,20 @@ def name_evidence(lexicon: Lexicon, query: Query, entities: Array) -> NameEviden
     for form, (text, origin) in enumerate(query.forms):
         for is_split, words in enumerate(lexicon.readings(text)):
             flags = {other.name.lower(): origin == other for other in Origin if other != Origin.WHOLE}
-            rows.append(_features(lexicon, text, words, names) | flags | {"split": is_split, "form": form})
+            row = _features(lexicon, text, words, names) | flags | {"split": is_split, "form": form}
+            row["exact_as_a_whole"] = row["exact"] & ~row["acronym"] & (origin == Origin.WHOLE and not is_split)
+            row["exact_part"] = row["exact"] & (origin == Origin.PART and len(words) > 1)
+            rows.append(row)
     features = {name: np.empty((len(rows), len(names.numbers)), np.float32) for name in rows[0]}
     for position, row in enumerate(rows):
         for name, values in row.items():
             features[name][position] = values
     forms = features.pop("form")[:, 0].astype(int)
     return NameEvidence(features, forms, names.entity_offsets)
+
+
+def _numbers(words: Iterable[str]) -> list[str]:
+    return [word for word in words if word.isdigit()]
 
 
 def _features(lexicon: Lexicon, text: str, words: list[Word], names: _Names) -> dict[str, Array]:
@@ -82,7 +90,11 @@ def _features(lexicon: Lexicon, text: str, words: list[Word], names: _Names) -> 
     written, letters, _ = spelling(text)
     same_words = names.keys == key_of(words)
     same_letters = names.spellings[:, 1] == letters
-    exact = same_words | same_letters
+    # Words may move, but numbers may not: COL4A6 is not COL6A4.
+    numbers, shuffled = _numbers(word.text for word in words), np.zeros_like(same_words)
+    for name in np.flatnonzero(same_words & ~same_letters) if len(numbers) > 1 else ():
+        shuffled[name] = _numbers(name_words(lexicon.index.names[names.numbers[name]])) != numbers
+    exact = (same_words & ~shuffled) | same_letters
     products = lexicon.trigram_products(*trigram_vector(words))[names.vocabulary]
     cosine = np.where(exact, 1, names.total(products) / names.norms)
     inexact = ~exact
@@ -94,8 +106,8 @@ def _features(lexicon: Lexicon, text: str, words: list[Word], names: _Names) -> 
     counts = np.diff(names.entity_offsets)
     agreement = query_covered * name_covered
     is_canonical = np.arange(len(exact)) == names.entity_offsets[names.entity]
-    query_marker_missed = inexact & (markers @ (1 - matched) > 0.5)
-    name_marker_missed = inexact & (names.best(missing * names.is_marker) > 0.5)
+    query_marker_missed = inexact & (shuffled | (markers @ (1 - matched) > 0.5))
+    name_marker_missed = inexact & (shuffled | (names.best(missing * names.is_marker) > 0.5))
     return {
         "cosine": cosine,
         "cosine_cubed": cosine**3,
