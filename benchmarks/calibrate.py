@@ -49,7 +49,7 @@ EITHER_WAY = {
 # What the labelled data cannot show. These are least values for `choice` and `coreference`.
 FLOORS = {
     "fit_among_namesakes": 4.0,  # its KBs have no definitions, which are what tells namesakes apart
-    "points_back": 1.0,  # it labels few phrases such as "the dystrophy"
+    "points_back": 1.75,  # it labels few phrases such as "the dystrophy"
     "exact_as_a_whole": 2.0,  # it seldom quotes a long alias, which should link to its entity
     "same_letters": 1.5,
 }

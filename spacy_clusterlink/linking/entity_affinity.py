@@ -85,7 +85,7 @@ class EntityAffinity:
         order = np.lexsort((found.entities, -logits.round(6)))
         shares = softmax(logits)
         # The parts of a coordinated name are all right, so they do not compete.
-        parts = order[(found.features["part"] * found.features["exact"])[order] > 0]
+        parts = order[found.features["part"][order] > 0]
         parts = parts[np.unique(found.forms[parts], return_index=True)[1]]
         if order[0] in parts:
             shares[parts] *= shares[parts].sum() / shares[order[0]]
