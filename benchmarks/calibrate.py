@@ -52,6 +52,7 @@ FLOORS = {
     "points_back": 1.75,  # it labels few phrases such as "the dystrophy"
     "exact_as_a_whole": 2.0,  # it seldom quotes a long alias, which should link to its entity
     "same_letters": 1.5,
+    "exact_part": 1.5,
 }
 
 

@@ -4,14 +4,13 @@ Values sit under spaCy's own keys for extensions. scispaCy registers three of th
 whichever registration is in force then reads the same values.
 """
 
-import re
 from collections.abc import Iterable
 from functools import partial
 from typing import Any
 
 from spacy.tokens import Doc, Span
 
-from .text.abbreviations import Abbreviation
+from .text.abbreviations import Abbreviation, short_form_pattern
 
 _DEFINITIONS = "clusterlink.abbreviations"
 # Private: the fingerprint of the index that a span's candidates came from, or `FROM_LINKER`.
@@ -61,9 +60,10 @@ def _abbreviations(doc: Doc) -> list[Any]:
     found = definitions(doc)
     if found is None:  # scispaCy's detector appends to this list
         return _data(doc).setdefault(("._.", "abbreviations", None, None), [])
-    shorts = {doc.text[short_start:short_end] for short_start, short_end, _, _ in found}
-    uses = sorted(use.span() for short in shorts for use in re.finditer(rf"(?<!\w){re.escape(short)}(?!\w)", doc.text))
-    return [span for start, end in uses if (span := doc.char_span(start, end)) is not None]
+    text = doc.text
+    shorts = {text[short_start:short_end] for short_start, short_end, _, _ in found}
+    uses = (doc.char_span(*use.span()) for use in short_form_pattern(shorts).finditer(text))
+    return [span for span in uses if span is not None]
 
 
 def _set_abbreviations(doc: Doc, value: Any) -> None:
@@ -72,7 +72,8 @@ def _set_abbreviations(doc: Doc, value: Any) -> None:
 
 def _long_form(span: Span) -> Any:
     doc, text = span.doc, span.doc.text
-    fitting = [found for found in definitions(doc) or () if text[found.short_start : found.short_end] == span.text]
+    uses = (span.text, span.text.removesuffix("s"))
+    fitting = [found for found in definitions(doc) or () if text[found.short_start : found.short_end] in uses]
     if not fitting:
         return stored("long_form", span)
     meant = next((found for found in reversed(fitting) if found.short_start <= span.start_char), fitting[0])

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..kb.index import Index
 from ..kb.storage import hashes, positions
-from ..text.abbreviations import Abbreviation
+from ..text.abbreviations import Abbreviation, short_form_pattern
 from ..text.everyday import THINGS, is_everyday
 from ..text.morphology import AILMENTS
 from ..text.normalize import FUNCTION_WORDS, content_words, is_acronym, name_words, plain, spelled_words
@@ -158,7 +158,5 @@ def _short_forms(text: str, found: list[Found], abbreviations: Sequence[Abbrevia
         for short_start, short_end, long_start, long_end in abbreviations
         if long_end in by_end and 2 * (long_end - by_end[long_end].start) > long_end - long_start
     }
-    if meanings:
-        shorts = "|".join(map(re.escape, sorted(meanings, key=len, reverse=True)))
-        for use in re.finditer(rf"(?<!\w)({shorts})s?(?!\w)", text):
-            yield Found(*use.span(), meanings[use[1]])
+    for use in short_form_pattern(meanings).finditer(text):
+        yield Found(*use.span(), meanings[use[1]])

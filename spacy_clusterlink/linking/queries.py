@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from enum import IntEnum
 from typing import NamedTuple
 
-from ..text.abbreviations import Abbreviation
+from ..text.abbreviations import Abbreviation, short_form_pattern
 from ..text.coordination import coordinated_parts
 from ..text.normalize import name_words, plain
 from ..text.variants import chemical_variants, without_cause
@@ -54,12 +54,11 @@ class Expander:
             # In "complement (C9)", the number is part of the meaning.
             if (number := re.search(r"(?<=[A-Z])[1-9]\d?$", short)) and number[0] not in name_words(long):
                 long = f"{long} {number[0]}"
-            self._definitions.setdefault(re.sub(r"(?<=[A-Z0-9])s$", "", short), []).append((start, long))
-        shorts = "|".join(map(re.escape, sorted(filter(None, self._definitions), key=len, reverse=True)))
-        self._pattern = re.compile(rf"(?<!\w)({shorts})s?(?!\w)") if shorts else None
+            self._definitions.setdefault(re.sub(r"(?<=[A-Z0-9]{2})s$", "", short), []).append((start, long))
+        self._pattern = short_form_pattern(self._definitions)
 
     def expand(self, name: str, position: int, depth: int = 2) -> str:
-        if not self._pattern or not depth:
+        if not depth:
             return name
 
         def spelled_out(short: re.Match[str]) -> str:

@@ -2,7 +2,8 @@
 
 import warnings
 from hashlib import blake2b
-from typing import Any, NamedTuple
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from spacy.language import Language
@@ -19,12 +20,14 @@ from ..linking.entity_affinity import EntityAffinity, Ranking
 from ..linking.mention_affinity import Node
 from ..linking.queries import Query
 from .kb_pipe import DEFAULT_K, KbPipe
-from .mentions import DocMentions, TypesSetting, set_kb_ids, spans_of
+from .mentions import DocMentions, TypesSetting, is_linked, set_kb_ids, spans_of
 from .tfidf_candidates import TfidfCandidates
 
 DEFAULT_NIL_THRESHOLD = 0.25
 
 _KB_ENTS = 5
+# Kept outside the components, which are pickled for worker processes, because these hold caches.
+_AFFINITIES: WeakKeyDictionary[Searcher, EntityAffinity] = WeakKeyDictionary()
 
 
 @Language.factory(
@@ -102,13 +105,12 @@ class ClusterLinker(KbPipe):
         self._threshold = threshold
         self._independent = independent
         self._overwrite = overwrite
-        self._affinity: EntityAffinity | None = None
         self._warned = False
 
     def __call__(self, doc: Doc) -> Doc:
         searcher = self._searcher() if self._has_kb() else None
         spans = spans_of(doc, self._spans_key)
-        kept = {} if self._overwrite else {(s.start_char, s.end_char): s for s in spans if s.kb_id_ not in ("", NIL)}
+        kept = {} if self._overwrite else {(s.start_char, s.end_char): s for s in spans if is_linked(s)}
         for span in kept.values():
             _complete(span)
         found = DocMentions(doc, (s for s in spans if (s.start_char, s.end_char) not in kept), self._types)
@@ -138,11 +140,8 @@ class ClusterLinker(KbPipe):
                 if candidates is not None:
                     extensions.store("candidates", span, list(candidates))
                     extensions.store(extensions.CANDIDATES_SOURCE, span, extensions.FROM_LINKER)
-        set_kb_ids(doc, self._spans_key, ids)
+        set_kb_ids(doc, self._spans_key, ids, overwrite=self._overwrite)
         return doc
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {**self.__dict__, "_affinity": None}
 
     def _generator(self) -> TfidfCandidates | None:
         """The nearest candidate generator before this component, whose KB a bare linker shares."""
@@ -164,10 +163,8 @@ class ClusterLinker(KbPipe):
         return super()._searcher()
 
     def _rank(self, text: str, groups: list[_Group], searcher: Searcher) -> list[Ranking]:
-        if self._affinity is None or self._affinity.lexicon is not searcher.lexicon:
-            self._affinity = EntityAffinity(searcher.lexicon, default_calibration())
         candidates = [self._candidates(group, searcher) for group in groups]
-        rankings = self._affinity.rankings(text, [group.query for group in groups], candidates)
+        rankings = _affinity(searcher).rankings(text, [group.query for group in groups], candidates)
         if self._threshold:
             return rankings
         return [ranking or _any_entity(group, searcher) for group, ranking in zip(groups, rankings, strict=True)]
@@ -198,10 +195,16 @@ class ClusterLinker(KbPipe):
         ]
 
 
+def _affinity(searcher: Searcher) -> EntityAffinity:
+    if searcher not in _AFFINITIES:
+        _AFFINITIES[searcher] = EntityAffinity(searcher.lexicon, default_calibration())
+    return _AFFINITIES[searcher]
+
+
 def _supplied(span: Span, searcher: Searcher | None) -> tuple[tuple[str, float], ...] | None:
     """The candidates that an earlier component gave the span, unless they belong to another KB."""
     source = extensions.stored(extensions.CANDIDATES_SOURCE, span)
-    if extensions.stored("candidates", span) is None:
+    if source == extensions.FROM_LINKER or extensions.stored("candidates", span) is None:
         return None
     candidates = tuple(extensions.scored_ids("candidates", span))
     if searcher is None:

@@ -6,6 +6,7 @@ from spacy.tokens import Doc, Span
 
 from .. import extensions
 from ..errors import ClusterlinkError
+from ..kb.entity import NIL
 from ..kb.index import Index
 from ..linking.queries import Mention, Query, queries_for
 from ..text.abbreviations import Abbreviation, find_abbreviations
@@ -42,6 +43,10 @@ def spans_of(doc: Doc, spans_key: str | None) -> list[Span]:
     return list(doc.ents if spans_key is None else doc.spans.get(spans_key, ()))
 
 
+def is_linked(span: Span) -> bool:
+    return span.kb_id_ not in ("", NIL)
+
+
 def abbreviations_of(doc: Doc, text: str) -> list[Abbreviation]:
     found = extensions.definitions(doc)
     return find_abbreviations(text) if found is None else found
@@ -63,10 +68,10 @@ class DocMentions:
         )
 
 
-def set_kb_ids(doc: Doc, spans_key: str | None, ids: Mapping[Offsets, str]) -> None:
+def set_kb_ids(doc: Doc, spans_key: str | None, ids: Mapping[Offsets, str], *, overwrite: bool) -> None:
     """A Span is a temporary view, so write to the tokens, or put the span back in its group."""
     for position, span in enumerate(spans_of(doc, spans_key)):
-        if (kb_id := ids.get((span.start_char, span.end_char))) is None:
+        if (kb_id := ids.get((span.start_char, span.end_char))) is None or (is_linked(span) and not overwrite):
             continue
         if spans_key is None:
             for token in span:

@@ -11,11 +11,10 @@ from spacy.tokens import Doc, Span
 
 from .. import extensions
 from ..corpora.document import Document, Record
-from ..kb.entity import NIL
 from .cluster_linker import ClusterLinker
 from .kb_pipe import KbPipe
 from .mention_finder import MentionFinder
-from .mentions import SPANS_GIVEN, spans_of
+from .mentions import SPANS_GIVEN, is_linked, spans_of
 
 _SPANS = "clusterlink"  # given spans may overlap, so the linkers work on a span group
 _PREDICTIONS = ("kb_id", "name", "score", "cluster", "candidates")
@@ -76,7 +75,7 @@ class RecordLinker:
         return record | {"spans": linked}
 
     def _prediction(self, span: Span) -> Record:
-        kb_id = None if span.kb_id_ in ("", NIL) else span.kb_id_
+        kb_id = span.kb_id_ if is_linked(span) else None
         prediction: dict[str, Any] = {
             "kb_id": kb_id,
             "name": self._name(kb_id) if kb_id else None,

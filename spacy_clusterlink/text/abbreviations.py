@@ -6,7 +6,7 @@ so that "maternal mumps (MM)" is not read as "MuMps".
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -22,13 +22,14 @@ class Abbreviation(NamedTuple):
     long_end: int
 
 
-_MAX_SHORT_FORM = 14
+_MAX_SHORT_FORM = 16
 _LOOK_BACK = 200  # characters
 
 _INNER_LETTER = 0.5  # from the middle of a word
 _RUNNING_LETTER = 0.15  # the letter after the previous one
 _UNANCHORED_LETTER = 1.3  # from a word whose first letter is unused
 _SKIPPED_WORD = 0.9
+_SKIPPED_CLAUSE_WORD = 1.2
 _SKIPPED_PART = 0.4  # a word that a hyphen joins to another
 _SKIPPED_FILLER = 0.15
 _UNMATCHED_DIGIT = 0.9
@@ -36,7 +37,7 @@ _UNMATCHED_LETTER = 2.2  # only at the end, as in "OLTX"
 _CROSSED_COMMA = 0.5
 _IMPOSSIBLE = float("inf")
 
-_FILLERS = FUNCTION_WORDS | {"a", "as", "s", "with", "de", "per"}
+_FILLERS = FUNCTION_WORDS | {"a", "as", "s", "with", "de", "per", "who"}
 _CLAUSE_WORDS = frozenset(
     {"are", "been", "but", "had", "has", "have", "is", "than", "that", "was", "we", "were", "when", "which"}
 )
@@ -56,6 +57,7 @@ _SEPARATOR = re.compile(r"\s*[;,:]\s+|;|\s+(?:or|=)\s+")
 _LEAD_IN = re.compile(r"\s*(?:(?:abbreviated|hereafter|termed|designated|called|or|i\.e\.,?)\s+(?:as\s+)?)?[\"“‘']?")
 _SENTENCE_BREAK = re.compile(r"(?<=[a-z0-9)%]{3})[.?!]\s+(?=-?[A-Z(\[])|[;:]\s|\n\s*\n")
 _PART = re.compile(r"[^\W\d_α-ω]+|[α-ω]+|\d+")
+_SPECIES = re.compile(r"[A-Z]\. ?[a-z]{3,}")
 _NOT_SHORT_FORM = re.compile(
     r"[=<>≤≥%±]|^\d+(?:\.\d+)?\s?(?:[mnμµk]?[gLlmM]|h|s|d|min)(?:/|$)|^(?:[Ff]ig|[Tt]able|e\.g|i\.e|see|and|or)\b"
 )
@@ -81,6 +83,12 @@ def find_abbreviations(text: str) -> list[Abbreviation]:
         if definition:
             found.append(definition)
     return found
+
+
+def short_form_pattern(shorts: Iterable[str]) -> re.Pattern[str]:
+    """Matches a use of any of the short forms, or of its plural. Group 1 is the short form."""
+    options = "|".join(map(re.escape, sorted(filter(None, shorts), key=lambda short: (-len(short), short))))
+    return re.compile(rf"(?<!\w)({options or '(?!)'})(?:(?<=[A-Z0-9]{{2}})s)?(?!\w)")
 
 
 def spells(short: str, long: str) -> bool:
@@ -122,7 +130,8 @@ def _is_short_form(short: str) -> bool:
     if len(short) > _MAX_SHORT_FORM or len(words) > 3 or not short[0].isalnum() or _NOT_SHORT_FORM.search(short):
         return False
     if len(words) > 1:
-        return any(map(str.isupper, short)) and not any(word.islower() and len(word) > 4 for word in words)
+        is_prose = any(word.islower() and len(word) > 4 for word in words)
+        return bool(_SPECIES.fullmatch(short)) or (any(map(str.isupper, short)) and not is_prose)
     return any(map(str.isalpha, short))
 
 
@@ -189,7 +198,7 @@ def _cost_limit(short: str, letters: str) -> float:
         return _SKIPPED_PART if short.isupper() else -1.0
     if short[1:].islower() and short.isalpha():
         return 0.4 * len(letters) if len(letters) < 6 else 0.25 * len(letters)
-    return 0.1 + 0.7 * len(letters)
+    return 0.1 + 0.7 * min(len(letters), 7)
 
 
 def _alignments(letters: str, window: str, parts: list[re.Match[str]]) -> Iterator[tuple[float, int]]:
@@ -197,8 +206,8 @@ def _alignments(letters: str, window: str, parts: list[re.Match[str]]) -> Iterat
     words = [part[0].lower() for part in parts]
 
     def skipping(index: int) -> float:
-        if words[index] in _CLAUSE_WORDS:
-            return _IMPOSSIBLE
+        if parts[index][0] in _CLAUSE_WORDS:
+            return _SKIPPED_CLAUSE_WORD
         if words[index] in _FILLERS or words[index].isdigit() or len(words[index]) == 1:
             return _SKIPPED_FILLER
         start, end = parts[index].span()
@@ -244,7 +253,7 @@ def _alignments(letters: str, window: str, parts: list[re.Match[str]]) -> Iterat
 
     for index, word in enumerate(words):
         stands_alone = window[parts[index].end() :].startswith(" ")
-        if not (stands_alone and (word in FUNCTION_WORDS or word in _CLAUSE_WORDS)):
+        if not (stands_alone and (word in FUNCTION_WORDS or parts[index][0] in _CLAUSE_WORDS)):
             yield opening(0, index), parts[index].start()
 
 
