@@ -32,9 +32,7 @@ def summary(corpus: str, split: str, generator: dict[str, Any], linker: dict[str
 
 def main(split: str = "test") -> None:
     subsets = ("seen", "unseen", "gold_outside_candidates", "ambiguous")
-    print(
-        "| Corpus | Vectors | Types | Linking | Accuracy | Seen | Unseen | Gold outside | Ambiguous | R@1 | R@8 | R@64 |"
-    )
+    print("| Corpus | Vectors | Types | Linking | Accuracy | Seen | Unseen | Rescued | Ambiguous | R@1 | R@8 | R@64 |")
     print("|---" * 12 + "|")
     for corpus in CORPORA:
         # Every entity of MEDIC is a disease, so types change nothing there.

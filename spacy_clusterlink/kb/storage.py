@@ -143,9 +143,8 @@ class SparseRows:
 
     def weighted_sum(self, rows: Array, weights: Array, width: int) -> Array:
         """The dense vector Σ weights[i] · matrix[rows[i]]."""
-        items, offsets = row_items(self.offsets, rows)
         total = np.zeros(width, np.float32)
-        np.add.at(
-            total, self.columns[items], self.values[items] * np.repeat(weights.astype(np.float32), np.diff(offsets))
-        )
+        for row, weight in zip(rows.tolist(), weights.astype(np.float32), strict=True):
+            columns, values = self.row(row)
+            np.add.at(total, columns, weight * values)
         return total

@@ -87,10 +87,10 @@ class Finder:
             return not (written.istitle() and written.endswith("a") and not name.lower().endswith("a"))
         if words[0] != spelled[0] and (words[0] in self._stop_words or words[0] in FUNCTION_WORDS):
             return False
-        added = FUNCTION_WORDS.intersection(words).difference(spelled)
-        if name_words(written) == name_words(name):
-            return not added or added <= {"of", "the"}
-        return added <= {"of", "the", "in"} and sum(map(str.isdigit, words)) < 2 and not _PUNCTUATION.search(written)
+        if not FUNCTION_WORDS.intersection(words).difference(spelled) <= {"of", "the", "in"}:
+            return False
+        is_reordered = name_words(written) != name_words(name)
+        return not (is_reordered and (sum(map(str.isdigit, words)) > 1 or _PUNCTUATION.search(written)))
 
     def _may_stand_alone(self, word: str, name: int) -> bool:
         """An everyday word counts only as an entity's own name, and then if it is a thing or written just so."""

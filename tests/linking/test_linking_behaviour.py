@@ -1,0 +1,109 @@
+"""What users expect of the default linker, on small KBs."""
+
+import pytest
+from helpers import KB, SAMPLES, clusterlink, links, marked, pipeline, records
+
+from spacy_clusterlink import Entity
+from spacy_clusterlink.linking.mention_affinity import Node, _neighbours
+from spacy_clusterlink.linking.queries import Mention, queries_for
+
+CASES = records((SAMPLES / "cases.jsonl").read_text(encoding="utf-8"))
+
+
+@pytest.fixture(scope="module")
+def linked_cases(tmp_path_factory):
+    """With the gold labels hidden, against the KB and against its lines reversed."""
+    folder = tmp_path_factory.mktemp("cases")
+    reversed_kb = folder / "kb.jsonl"
+    reversed_kb.write_text("\n".join((SAMPLES / "kb.jsonl").read_text(encoding="utf-8").splitlines()[::-1]))
+    hidden = (SAMPLES / "cases.jsonl").read_text(encoding="utf-8").replace('"kb_ids"', '"answers"')
+    return [records(clusterlink("link", "-", "--kb", kb, stdin=hidden).stdout) for kb in (KB, reversed_kb)]
+
+
+@pytest.mark.parametrize("position", range(len(CASES)), ids=[case["id"] for case in CASES])
+def test_case(linked_cases, position):
+    forward, backward = (output[position] for output in linked_cases)
+    assert forward == backward
+    for gold, span in zip(CASES[position]["spans"], forward["spans"], strict=True):
+        assert span["kb_id"] in (gold["kb_ids"] or [None]), CASES[position]["why"]
+
+
+@pytest.fixture(scope="module")
+def nlp():
+    return pipeline(("cluster_linker", {"kb": KB}))
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("{cancer of the breast}, {breast tumours}", ["X:14", "X:14"]),
+        ("{asprin}", ["X:09"]),
+        ("{acute liver failure}", ["X:19"]),
+        ("{type 3 diabetes}", ["NIL"]),
+        ("{breast cancer} and {lung cancer}", ["X:14", "NIL"]),
+        ("{corneal dystrophy} and {macular dystrophy}", ["X:17", "NIL"]),
+        ("{acetylsalicylic acid} ({Ecotrin}) was stopped", ["X:09", "X:09"]),
+        ("{ARF} is common. We saw {acute renal failure} twice.", ["X:08", "X:08"]),
+        ("{paracetamol} and {aspirin}", ["NIL", "X:09"]),
+    ],
+)
+def test_links(nlp, text, expected):
+    assert links(nlp, text) == expected
+
+
+def test_only_clustering_rescues_a_mention_whose_entity_is_no_candidate(nlp):
+    text = "{ibuprofen} ({Nurofex}) helped. {Nurofex} is cheap."
+    assert links(nlp, text) == ["X:10"] * 3
+    assert links(pipeline(("cluster_linker", {"kb": KB, "independent": True})), text) == ["X:10", "NIL", "NIL"]
+
+
+@pytest.mark.parametrize(
+    ("names", "mention", "expected"),
+    [
+        ({"A": "aspirin"}, "Aspirin", "A"),
+        ({"A": "aspirin"}, "warfarin", "NIL"),
+        ({"A": "%"}, "%", "A"),
+        ({"A": "北京大学", "B": "南京"}, "北京大学", "A"),
+        ({"A": "United States|US"}, "U.S.", "A"),
+        ({"A": "COL4A6", "B": "collagen six|COL6A4"}, "col6a4", "B"),
+        ({"A": "macrocephaly", "B": "asthma"}, "microcephaly", "NIL"),
+        ({"A": "hyperglycemia", "B": "asthma"}, "hypoglycemia", "NIL"),
+        ({"A": "hypertension", "B": "hypotension"}, "hypertensive", "A"),
+        ({"A": "kidney disease", "B": "liver disease"}, "nephropathy", "A"),
+        ({"A": "calcium", "B": "CA protocol"}, "Ca2+", "A"),
+        ({"A": "motor delay", "B": "global delay|motor and speech delay"}, "motor and speech delay", "B"),
+    ],
+)
+def test_names(make_kb, names, mention, expected):
+    assert links(pipeline(("cluster_linker", {"kb": make_kb(**names)})), f"We saw {{{mention}}} today") == [expected]
+
+
+@pytest.mark.parametrize("ids", ["AB", "BA"])
+def test_the_document_outweighs_a_namesakes_prominence(make_kb, ids):
+    animal, car = ids
+    kb = make_kb(
+        Entity(animal, "Jaguar", [f"spotted cat {i}" for i in range(20)], definition="A cat of the rainforest."),
+        Entity(car, "Coventry Motors", ["Jaguar"], definition="A maker of cars with fast engines."),
+        Entity("C", "Bentley", definition="A maker of luxury cars."),
+        Entity("D", "aspirin"),
+    )
+    nlp = pipeline(("cluster_linker", {"kb": kb}))
+    assert links(nlp, "The {Jaguar} has a new engine.") == [car]
+    assert links(nlp, "A {Jaguar} crossed the rainforest.") == [animal]
+    assert links(nlp, "We chose {Jaguar} over {Bentley}.") == [car, "C"]
+
+
+def test_scores_fall_with_the_evidence(nlp):
+    doc = nlp(marked(nlp, "{hepatic failure}, {chronic hepatic failure}"))
+    exact, loose = (ent._.kb_ents[0][1] for ent in doc.ents)
+    assert 1 >= exact > 0.9 > loose > 0.25
+
+
+def test_the_pairs_considered_grow_linearly():
+    def pairs(count):
+        text = "".join(f"dystrophy {number:05}" for number in range(count))
+        mentions = [Mention(15 * number, 15 * number + 15) for number in range(count)]
+        queries = queries_for(text, mentions, [])
+        return len(_neighbours([Node(q, [m], [], text) for q, m in zip(queries, mentions, strict=True)]))
+
+    assert 0 < pairs(2000) < 11 * pairs(200)

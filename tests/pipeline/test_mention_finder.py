@@ -1,0 +1,63 @@
+import pytest
+from helpers import KB, marked, pipeline
+
+from spacy_clusterlink import Entity
+
+NAMES = {
+    "A": "Wiskott-Aldrich syndrome|WAS|was",
+    "B": "acute lymphoblastic leukemia|ALL|All",
+    "C": "acquired immunodeficiency syndrome|AIDS",
+    "D": "ataxia telangiectasia|AT",
+    "E": "chlordiazepoxide|Control|INCLUDED",
+    "F": "Pain, Chest",
+    "G": "indium",
+    "H": "Lead",
+    "I": "vitamin B12|C3",
+}
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("All of it was seen at noon, and all was well.", []),
+        ("The control group included hearing aids.", []),
+        ("ALL PATIENTS WERE SEEN AT THE CLINIC", []),
+        ("She lives in India.", []),
+        ("He had ALL, WAS, AT and AIDS.", ["ALL", "WAS", "AT", "AIDS"]),
+        ("Acute lymphoblastic leukaemias.", ["Acute lymphoblastic leukaemias"]),
+        ("Chest pain, or pain in the chest.", ["Chest pain", "pain in the chest"]),
+        ("No pain. Chest clear.", []),
+        ("Blood lead, C3 and vitamin B-12 levels", ["lead", "C3", "vitamin B-12"]),
+        ("We used an adaptive lasso loss (ALL). ALL was low.", []),
+        ("Chest pain (CP) began. CP eased.", ["Chest pain", "CP", "CP"]),
+    ],
+)
+def test_finds_names_and_not_everyday_words(make_kb, text, expected):
+    assert [ent.text for ent in pipeline(("mention_finder", {"kb": make_kb(**NAMES)}))(text).ents] == expected
+
+
+def test_the_longest_name_wins_and_takes_its_type_as_label():
+    [ent] = pipeline(("mention_finder", {"kb": KB}))("They had metastatic breast cancer.").ents
+    assert (ent.text, ent.label_) == ("metastatic breast cancer", "Disease")
+
+
+def test_a_phrase_that_points_back_is_a_mention():
+    nlp = pipeline(("mention_finder", {"kb": KB}), ("cluster_linker", {"kb": KB}))
+    doc = nlp("The dystrophy came first. It was corneal dystrophy. The dystrophy spread.")
+    assert [(ent.text, ent.kb_id_) for ent in doc.ents] == [("corneal dystrophy", "X:17"), ("dystrophy", "X:17")]
+
+
+@pytest.mark.parametrize("spans_key", [None, "found"])
+def test_mentions_already_set_are_kept(spans_key):
+    nlp = pipeline(("mention_finder", {"kb": KB, "spans_key": spans_key}))
+    doc = nlp(marked(nlp, "{Breast|PART} cancer and aspirin", spans_key))
+    spans = doc.spans[spans_key] if spans_key else doc.ents
+    assert [(span.text, span.label_) for span in spans] == [("Breast", "PART"), ("aspirin", "Chemical")]
+
+
+@pytest.mark.parametrize(
+    ("lang", "name", "text"), [("zh", "北京大学", "我在北京大学读书"), ("ru", "Аспирин", "Он принял аспирин.")]
+)
+def test_other_scripts(make_kb, lang, name, text):
+    nlp = pipeline(("mention_finder", {"kb": make_kb(Entity("1", name))}), lang=lang)
+    assert [ent.text.lower() for ent in nlp(text).ents] == [name.lower()]

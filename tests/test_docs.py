@@ -1,0 +1,31 @@
+import re
+import shutil
+import subprocess
+import sys
+
+import pytest
+from helpers import ROOT
+
+EXAMPLES = [
+    pytest.param(code, output, id=f"{page.name}-{number}")
+    for page in [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+    for number, (code, output) in enumerate(
+        re.findall(r"```python\n(.*?)```\s+```text\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+    )
+]
+
+
+def test_the_readme_has_an_example():
+    assert EXAMPLES[0].id == "README.md-0"
+
+
+@pytest.mark.parametrize(("code", "output"), EXAMPLES)
+def test_an_example_prints_what_its_page_shows(tmp_path, code, output):
+    shutil.copytree(ROOT / "assets", tmp_path / "assets")
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, encoding="utf-8") == output
+
+
+@pytest.mark.usefixtures("hpo")
+def test_the_demo_shows_a_carried_mention():
+    output = subprocess.check_output([sys.executable, ROOT / "assets" / "demo.py"], encoding="utf-8")
+    assert '"dystrophy" is carried by "rod-cone dystrophy"' in output
