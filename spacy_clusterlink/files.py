@@ -5,6 +5,7 @@ import gzip
 import io
 import json
 import logging
+import os
 import re
 import shutil
 import sys
@@ -30,7 +31,7 @@ Lines = Iterable[tuple[int, str]]
 
 
 def source_name(path: str | Path) -> str:
-    return "standard input" if path == STANDARD_STREAM else str(path)
+    return "standard input" if path == STANDARD_STREAM else os.fsencode(path).decode(errors="replace")
 
 
 def format_suffix(path: str | Path) -> str:

@@ -1,5 +1,6 @@
 """The `clusterlink` command."""
 
+import io
 import os
 import signal
 import sys
@@ -35,6 +36,8 @@ def _options(
 
 def main() -> None:
     show_messages()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # tables, on a terminal that lacks some characters
+        sys.stdout.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that drafts are removed
     try:
         app(prog_name="clusterlink")

@@ -1,8 +1,9 @@
 """Find a KB's names in running text."""
 
 import re
+import unicodedata
 from collections.abc import Container, Iterable, Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -18,7 +19,6 @@ from ..text.variants import ELEMENTS
 
 _MAX_PIECES = 24
 _SHORT_WORD = 3
-_PIECE = re.compile(r"[^\W_]+(?:['’]s\b)?|[+%#]")
 _PUNCTUATION = re.compile(r"[,;:.?!](?=\s)|(?<=\s)[(\[–—]|[)\]](?=\s)|\n(?=\s*\n)")
 _POINTING_PHRASE = re.compile(r"\b(?:[Tt]he|[Tt]his|[Tt]hese|[Hh]is|[Hh]er|[Tt]heir) ([^\W\d_]{5,})\b(?!-| of\b)")
 
@@ -138,10 +138,17 @@ def _piece_key(piece: str) -> int:
     return int(hashes(content_words(piece)).sum(dtype=np.uint64))
 
 
+@cache
+def _piece_pattern() -> re.Pattern[str]:
+    # Python counts neither combining marks nor soft hyphens as letters.
+    marks = "".join(c for c in map(chr, range(0x300, 0x3100)) if unicodedata.category(c).startswith("M"))
+    return re.compile(rf"[^\W_](?:[^\W_]|[\u00ad{marks}])*(?:['’]s\b)?|[+%#]")
+
+
 def _pieces(text: str, boundaries: set[int]) -> list[tuple[int, int]]:
     """Runs of letters and digits. A name starts and ends with one."""
     pieces: list[tuple[int, int]] = []
-    for piece in _PIECE.finditer(text):
+    for piece in _piece_pattern().finditer(text):
         start, end = piece.span()
         inner = (
             [] if piece[0].isascii() or "’" in piece[0] else [at for at in range(start + 1, end) if at in boundaries]

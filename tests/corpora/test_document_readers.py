@@ -56,6 +56,10 @@ def test_pubtator(tmp_path, content, caplog):
     assert not caplog.text
 
 
+def test_a_stray_space_after_a_title_does_not_shift_the_mentions(tmp_path):
+    assert read(tmp_path, PUBTATOR.replace("| ulcers\n", "| ulcers \n")) == RECORDS
+
+
 def test_a_pubtator_mention_that_differs_from_its_offsets_is_reported(tmp_path, caplog):
     read(tmp_path, PUBTATOR.replace("\t0\t7\t", "\t1\t8\t"))
     assert "the first on line 3" in caplog.text

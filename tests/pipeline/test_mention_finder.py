@@ -56,7 +56,13 @@ def test_mentions_already_set_are_kept(spans_key):
 
 
 @pytest.mark.parametrize(
-    ("lang", "name", "text"), [("zh", "北京大学", "我在北京大学读书"), ("ru", "Аспирин", "Он принял аспирин.")]
+    ("lang", "name", "text"),
+    [
+        ("zh", "北京大学", "我在北京大学读书"),
+        ("ru", "Аспирин", "Он принял аспирин."),
+        ("hi", "मधुमेह", "उसे मधुमेह है"),
+        ("en", "Sjo\u0308gren", "He has Sjo\u0308gren."),
+    ],
 )
 def test_other_scripts(make_kb, lang, name, text):
     nlp = pipeline(("mention_finder", {"kb": make_kb(Entity("1", name))}), lang=lang)
