@@ -41,19 +41,25 @@ ROUNDS = 2  # an entity's best name depends on the coefficients, so they are fit
 EVIDENCE_AGAINST = {
     "name_words_missed", "name_rarest_missed", "query_marker_missed", "name_marker_missed", "markers_conflict",
     "acronym_inexact", "short_other_case", "unexpanded", "part", "core", "chemical", "split",
+    "negation_differs", "only_modifiers",
     "certain_of_another", "acronym_certain_of_another", "shortens_others_too",
 }  # fmt: skip
 EITHER_WAY = {
     "bias", "acronym", "one_word", "name_rarest_word", "entity_brevity", "shortens", "lengthens", "clear_confidence",
 }  # fmt: skip
-# What the labelled data cannot show. These are least values for `choice` and `coreference`.
-FLOORS = {
+# Limits for what the labelled data cannot show: a least value if positive, a greatest if negative.
+CHOICE_LIMITS = {
     "fit_among_namesakes": 4.0,  # its KBs have no definitions, which are what tells namesakes apart
-    "points_back": 1.75,  # it labels few phrases such as "the dystrophy"
-    "exact_as_a_whole": 2.0,  # it seldom quotes a long alias, which should link to its entity
+    # It seldom quotes a long alias, or has names that differ only in form. Such a name should link to its entity.
+    "exact_as_a_whole": 2.0,
     "same_letters": 1.5,
     "exact_part": 1.5,
+    "acronym_same_case": 1.5,
+    "negation_differs": -2.0,
 }
+# Its KBs rarely lack a name while holding its opposite, or its modifier ("colon" for "colon cancer").
+PRESENCE_LIMITS = {"negation_differs": -3.0, "only_modifiers": -1.5}
+COREFERENCE_LIMITS = {"points_back": 1.75}  # it labels few phrases such as "the dystrophy"
 
 
 @dataclass
@@ -177,10 +183,10 @@ def fit_choice(examples: list[Example], calibration: Calibration) -> dict[str, f
         slope = odds * (1 / total[owner] - right / of_right[owner]) * weights[owner]
         return weights @ np.log(total / of_right), slope @ features
 
-    return minimized(loss, names, FLOORS)
+    return minimized(loss, names, CHOICE_LIMITS)
 
 
-def fit_logistic(rows: list[tuple[dict[str, float], bool, float]], floors: dict[str, float]) -> dict[str, float]:
+def fit_logistic(rows: list[tuple[dict[str, float], bool, float]], limits: dict[str, float]) -> dict[str, float]:
     features = np.array([[*row.values(), 1] for row, _, _ in rows])
     labels, weights = np.array([row[1:] for row in rows], float).T
 
@@ -188,7 +194,7 @@ def fit_logistic(rows: list[tuple[dict[str, float], bool, float]], floors: dict[
         logits = features @ coefficients
         return weights @ (np.logaddexp(0, logits) - labels * logits), weights * (expit(logits) - labels) @ features
 
-    return minimized(loss, [*rows[0][0], "bias"], floors)
+    return minimized(loss, [*rows[0][0], "bias"], limits)
 
 
 def fit_presence(examples: list[Example], calibration: Calibration) -> dict[str, float]:
@@ -201,7 +207,7 @@ def fit_presence(examples: list[Example], calibration: Calibration) -> dict[str,
             rows.append((features, True, weight))
         else:
             rows += [(features, False, weight * share), (features, bool(right.any()), weight * (1 - share))]
-    return fit_logistic(rows, {})
+    return fit_logistic(rows, PRESENCE_LIMITS)
 
 
 def fit_coreference(examples: list[Example], calibration: Calibration) -> dict[str, float]:
@@ -211,18 +217,22 @@ def fit_coreference(examples: list[Example], calibration: Calibration) -> dict[s
         for example in examples
         for (a, b), features in pair_evidence(example.text, example.nodes(affinity[example.corpus]))
     ]
-    return fit_logistic(rows, FLOORS)
+    return fit_logistic(rows, COREFERENCE_LIMITS)
 
 
 def minimized(
-    loss: Callable[[Any], tuple[float, Any]], names: Sequence[str], floors: dict[str, float]
+    loss: Callable[[Any], tuple[float, Any]], names: Sequence[str], limits: dict[str, float]
 ) -> dict[str, float]:
     def penalised(coefficients: Any) -> tuple[float, Any]:
         value, slope = loss(coefficients)
         return value + coefficients @ coefficients, slope + 2 * coefficients
 
     bounds = [
-        (None, None) if name in EITHER_WAY else (None, 0) if name in EVIDENCE_AGAINST else (floors.get(name, 0), None)
+        (None, None)
+        if name in EITHER_WAY
+        else (None, limits.get(name, 0))
+        if name in EVIDENCE_AGAINST
+        else (limits.get(name, 0), None)
         for name in names
     ]
     best = minimize(penalised, np.zeros(len(names)), jac=True, method="L-BFGS-B", bounds=bounds).x
@@ -250,7 +260,7 @@ def report(examples: list[Example], calibration: Calibration) -> None:
         for run, (nodes, coreference, threshold) in runs.items():
             for link, gold in zip(link_nodes(example.text, nodes, coreference, threshold), example.gold, strict=True):
                 hits[example.corpus.name, example.split][run] += [
-                    link.ranking[0][0] in ids if link.ranking else bool(threshold) and is_absent(ids, example.corpus)
+                    link.scores[0][0] in ids if link.scores else bool(threshold) and is_absent(ids, example.corpus)
                     for ids in gold
                 ]
     for (name, split), runs in hits.items():

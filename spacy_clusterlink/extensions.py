@@ -39,13 +39,21 @@ def scored_ids(name: str, span: Span) -> list[tuple[str, float]]:
     return [(id_, score) for id_, score in stored(name, span) or ()]
 
 
+def store_candidates(span: Span, candidates: list[tuple[str, float]], source: str) -> None:
+    store("candidates", span, candidates)
+    store(CANDIDATES_SOURCE, span, source)
+
+
 def _set_candidates(span: Span, candidates: Any) -> None:
     store("candidates", span, candidates)
     _data(span.doc).pop(_key(CANDIDATES_SOURCE, span), None)
 
 
-def set_definitions(doc: Doc, abbreviations: Iterable[Abbreviation]) -> None:
-    doc.user_data[_DEFINITIONS] = [list(abbreviation) for abbreviation in abbreviations]
+def set_definitions(doc: Doc, text: str, abbreviations: Iterable[Abbreviation]) -> None:
+    by_short_form: dict[str, list[list[int]]] = {}
+    for found in abbreviations:
+        by_short_form.setdefault(text[found.short_start : found.short_end], []).append(list(found))
+    doc.user_data[_DEFINITIONS] = by_short_form
     if Doc.get_extension("abbreviations")[2] is not _abbreviations:  # scispaCy has taken the names since
         _register_abbreviations()
 
@@ -53,16 +61,14 @@ def set_definitions(doc: Doc, abbreviations: Iterable[Abbreviation]) -> None:
 def definitions(doc: Doc) -> list[Abbreviation] | None:
     """What `abbreviation_finder` found, or None if it has not run."""
     found = doc.user_data.get(_DEFINITIONS)
-    return None if found is None else [Abbreviation(*offsets) for offsets in found]
+    return None if found is None else sorted(Abbreviation(*offsets) for each in found.values() for offsets in each)
 
 
 def _abbreviations(doc: Doc) -> list[Any]:
-    found = definitions(doc)
-    if found is None:  # scispaCy's detector appends to this list
+    shorts = doc.user_data.get(_DEFINITIONS)
+    if shorts is None:  # scispaCy's detector appends to this list
         return _data(doc).setdefault(("._.", "abbreviations", None, None), [])
-    text = doc.text
-    shorts = {text[short_start:short_end] for short_start, short_end, _, _ in found}
-    uses = (doc.char_span(*use.span()) for use in short_form_pattern(shorts).finditer(text))
+    uses = (doc.char_span(*use.span()) for use in short_form_pattern(shorts).finditer(doc.text))
     return [span for span in uses if span is not None]
 
 
@@ -71,9 +77,10 @@ def _set_abbreviations(doc: Doc, value: Any) -> None:
 
 
 def _long_form(span: Span) -> Any:
-    doc, text = span.doc, span.doc.text
-    uses = (span.text, span.text.removesuffix("s"))
-    fitting = [found for found in definitions(doc) or () if text[found.short_start : found.short_end] in uses]
+    doc = span.doc
+    by_short_form = doc.user_data.get(_DEFINITIONS, {})
+    offsets = by_short_form.get(span.text) or by_short_form.get(span.text.removesuffix("s"), ())
+    fitting = [Abbreviation(*each) for each in offsets]
     if not fitting:
         return stored("long_form", span)
     meant = next((found for found in reversed(fitting) if found.short_start <= span.start_char), fitting[0])

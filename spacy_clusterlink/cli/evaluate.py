@@ -64,6 +64,8 @@ def _pairs(gold: str, predicted: str) -> Iterator[tuple[Record, Record]]:
             raise (truth or guess).error("the other file ends before this document", cure)
         if truth.record["text"].rstrip() != guess.record["text"].rstrip():
             raise guess.error(f"the text differs from that of {truth.source}, line {truth.line}", cure)
+        if truth.record.get("spans") and "spans" not in guess.record:
+            raise guess.error("the document has no 'spans'", "Give the output of 'clusterlink link' as PREDICTED")
         _check_predictions(guess)
         yield truth.record, guess.record
 
@@ -71,8 +73,8 @@ def _pairs(gold: str, predicted: str) -> Iterator[tuple[Record, Record]]:
 def _check_predictions(document: Document) -> None:
     cure = "Give GOLD first, and then the output of 'clusterlink link'"
     spans = document.record.get("spans", ())
-    if spans and all("kb_id" not in span and "kb_ids" in span for span in spans):
-        raise document.error("the spans have gold labels but no 'kb_id'", cure)
+    if spans and all("kb_id" not in span for span in spans):
+        raise document.error("the spans have no 'kb_id'", cure)
     for span in spans:
         pairs = span.get("candidates", [])
         if not isinstance(pairs, list) or not all(isinstance(pair, list) and pair for pair in pairs):

@@ -27,6 +27,8 @@ def check_paths(inputs: list[str], output: str | None, kb: str | None = None) ->
         return
     if (suffix := format_suffix(output)) in _UNWRITABLE_SUFFIXES:
         raise bad_input(output, None, f"documents cannot be written as {suffix}", "Name the output *.jsonl")
+    if kb and Path(kb).is_dir() and Path(output).resolve().parent == Path(kb).resolve():
+        raise bad_input(output, None, "the output would go into the index", "Write it to another folder")
     if Path(output).is_file() and any(
         Path(name).is_file() and Path(name).samefile(output) for name in [*inputs, kb or ""]
     ):

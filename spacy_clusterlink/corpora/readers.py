@@ -11,6 +11,8 @@ from .pubtator import PASSAGE, pubtator_documents
 
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _JSON_OPENING = re.compile(r"""\[?\s*\{\s*(?:["'}]|$)""")
+_RECORD = re.compile(r'\{.*"text"\s*:|\d+\|[ta]\|')
+_STRAY_LINES = 10
 # Reading these as prose would link their markup.
 _OTHER_SUFFIXES = (".xml", ".csv", ".tsv", ".ann", ".pdf")
 _OTHER_OPENINGS = ("<?xml", "%PDF-")
@@ -38,7 +40,17 @@ def _json_documents(source: str, numbered: Lines) -> Iterator[Document]:
     return (checked_document(record, source, number) for number, record in json_objects(source, numbered))
 
 
+def _without_records(source: str, numbered: Lines) -> Iterator[tuple[int, str]]:
+    """A stray first line must not turn a corpus into one text."""
+    for number, line in numbered:
+        if number <= _STRAY_LINES and _RECORD.match(line):
+            fault = "this is JSON Lines or PubTator, but the lines above it are not"
+            raise bad_input(source, number, fault, "Remove or repair those lines")
+        yield number, line
+
+
 def _text_documents(source: str, id_: str, numbered: Lines, by_line: bool) -> Iterator[Document]:
+    numbered = _without_records(source, numbered)
     if by_line:
         for number, line in numbered:
             yield checked_document({"id": f"{id_}:{number}", "text": line.rstrip("\n")}, source, number)

@@ -43,7 +43,9 @@ class Entity:
 
 
 def entity_from_mapping(record: Mapping[str, Any]) -> Entity:
-    return Entity(*(record.get(field) for field in Entity.__slots__))  # type: ignore[arg-type]
+    fields: dict[str, Any] = {field: record.get(field) for field in Entity.__slots__}
+    fields["aliases"] = _strings("aliases", fields["aliases"]) + _strings("synonyms", record.get("synonyms"))
+    return Entity(**fields)
 
 
 def merged(*records: Entity) -> Entity:

@@ -9,7 +9,7 @@ import numpy as np
 from rapidfuzz.distance import OSA
 
 from ..text.morphology import AILMENTS, ROOTS, compound_splits, derivations
-from ..text.normalize import name_words
+from ..text.normalize import NEGATIONS, name_words
 from .index import Index
 from .ngrams import idf, ngram_keys
 from .storage import Array, hashes, positions, top
@@ -58,6 +58,7 @@ class Lexicon:
         self.word = lru_cache(maxsize=_CACHED_WORDS)(self._word)
         self._halves = lru_cache(maxsize=_CACHED_WORDS)(self._find_halves)
         self.ailments = np.array(sorted(self._known(tuple(AILMENTS))), np.int64)
+        self.negations = np.array(sorted(self._known(tuple(NEGATIONS))), np.int64)
         self._unseen_trigram = idf(np.zeros(1), len(index.names))[0]
 
     def readings(self, text: str) -> list[list[Word]]:
@@ -135,10 +136,9 @@ class Lexicon:
         products = self.trigram_products(keys, weights)
         sharing = np.flatnonzero(products)
         nearest = sharing[top(products[sharing] / self.index.word_norms[sharing], _SPELLING_NEIGHBOURS)]
-        # Opposites differ in their first letters: "microcephaly" and "macrocephaly", "hypo-" and "hyper-".
-        edits, opening = (1, text[:2]) if len(text) < 12 else (2, text[:4])
+        # One edit only, and not at the start: "prednisolone" is no "prednisone", nor "micro-" "macro-".
         words = zip(nearest.tolist(), self.index.words.take(nearest), strict=True)
-        return [number for number, word in words if word.startswith(opening) and OSA.distance(text, word) <= edits]
+        return [number for number, word in words if word[:2] == text[:2] and OSA.distance(text, word) <= 1]
 
     def _find_halves(self, text: str) -> tuple[str, str] | None:
         """The two known words that a word is made of. A word of the KB is split only as organ and ailment."""

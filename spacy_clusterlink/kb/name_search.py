@@ -26,10 +26,9 @@ def trigram_vector(words: Sequence[Word]) -> tuple[Array, Array]:
 
 
 class NameSearch:
-    def __init__(self, lexicon: Lexicon, *, exhaustive: bool = False) -> None:
+    def __init__(self, lexicon: Lexicon) -> None:
         self._lexicon = lexicon
         self._index = lexicon.index
-        self._exhaustive = exhaustive
 
     def search(self, texts: Sequence[str], k: int, allowed: Array | None) -> tuple[Array, Array]:
         """The `k` allowed entities with the best score for any of the texts, and those scores."""
@@ -67,7 +66,7 @@ class NameSearch:
 
     def _shortlist(self, products: Array, k: int, allowed: Array | None) -> Array:
         index, size = self._index, max(k, 64) * _NAMES_FOR_AN_ENTITY
-        if self._exhaustive or len(index.names) <= size:
+        if len(index.names) <= size:
             return self._allowed(np.arange(len(index.names)), allowed)
         touched = np.flatnonzero(products > 0)
         likeness = products[touched] / index.word_norms[touched]

@@ -5,14 +5,13 @@ from typing import NamedTuple
 
 from ..clustering.constrained_linkage import Assignment, constrained_linkage
 from .calibration import Coefficients
-from .entity_affinity import Ranking
 from .mention_affinity import Node, mention_edges
 
 _LIKELY = 0.5  # unlinked mentions share a cluster only if they probably corefer
 
 
 class Link(NamedTuple):
-    ranking: Ranking  # the linked entity, then the runners-up; empty for NIL
+    scores: list[tuple[str, float]]  # the linked entity, then the runners-up; empty for NIL
     first: int  # the first node of the cluster
 
 
@@ -26,8 +25,9 @@ def link_nodes(text: str, nodes: Sequence[Node], coreference: Coefficients | Non
     psi = [
         (i, node.best, node.confidence) for i, node in enumerate(nodes) if node.best and node.confidence >= threshold
     ]
-    linked = constrained_linkage(len(nodes), [edge for edge in phi if edge[2] >= threshold], psi)
-    unlinked = [(a, b, w) for a, b, w in phi if w >= _LIKELY and linked[a].entity is linked[b].entity is None]
+    carrying = [(edge.vague, edge.clear, edge.carries) for edge in phi if edge.carries >= threshold]
+    linked = constrained_linkage(len(nodes), carrying, psi)
+    unlinked = [(a, b, w) for a, b, w, _ in phi if w >= _LIKELY and linked[a].entity is linked[b].entity is None]
     clusters: list[Assignment[str]] = constrained_linkage(len(nodes), unlinked, ())
     links = []
     for node, link, cluster in zip(nodes, linked, clusters, strict=True):

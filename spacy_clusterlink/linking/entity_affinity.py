@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -17,7 +18,10 @@ from .queries import Query
 _FINALISTS = 16  # entities whose names fit worse than these are not weighed against the document
 _CACHED_QUERIES = 10_000
 
-Ranking = list[tuple[str, float]]
+
+class Ranking(NamedTuple):
+    scores: list[tuple[str, float]]  # ids with their ψ, best first
+    named: frozenset[str] = frozenset()  # the entities whose name the mention is, letter for letter
 
 
 class Finalists(NamedTuple):
@@ -41,7 +45,7 @@ class EntityAffinity:
 
     def rankings(self, text: str, queries: Sequence[Query], candidates: Sequence[Array]) -> list[Ranking]:
         """Each query's likeliest candidates with their ψ, best first."""
-        return [self._ranking(found) if found else [] for found in self.evidence(text, queries, candidates)]
+        return [self._ranking(found) if found else Ranking([]) for found in self.evidence(text, queries, candidates)]
 
     def evidence(self, text: str, queries: Sequence[Query], candidates: Sequence[Array]) -> list[Finalists | None]:
         by_name = [
@@ -91,7 +95,10 @@ class EntityAffinity:
             shares[parts] *= shares[parts].sum() / shares[order[0]]
         presence = probability(self._calibration.presence, presence_features(found, logits))
         ids = self.lexicon.index.ids.take(found.entities[order])
-        return list(zip(ids, (presence * shares[order]).tolist(), strict=True))
+        named = (found.features["exact_as_a_whole"] * found.features["same_letters"])[order]
+        return Ranking(
+            list(zip(ids, (presence * shares[order]).tolist(), strict=True)), frozenset(compress(ids, named))
+        )
 
 
 def presence_features(found: Finalists, logits: Array) -> dict[str, float]:

@@ -20,13 +20,15 @@ from ..text.variants import ELEMENTS
 _MAX_PIECES = 24
 _SHORT_WORD = 3
 _PUNCTUATION = re.compile(r"[,;:.?!](?=\s)|(?<=\s)[(\[–—]|[)\]](?=\s)|\n(?=\s*\n)")
+_DOTTED = re.compile(r"\.[^\W\d]$")
+_NEGATING_PREFIX = re.compile(r"\bnon[-‐‑–\s]$", re.IGNORECASE)
 _POINTING_PHRASE = re.compile(r"\b(?:[Tt]he|[Tt]his|[Tt]hese|[Hh]is|[Hh]er|[Tt]heir) ([^\W\d_]{5,})\b(?!-| of\b)")
 
 
 class Found(NamedTuple):
     start: int
     end: int
-    entity: int  # one that has the name
+    entities: tuple[int, ...]  # those that have the name
 
 
 class Finder:
@@ -53,8 +55,10 @@ class Finder:
         for start, end, names in self._stretches(text, _pieces(text, set(boundaries))):
             if text.count("(", start, end) > text.count(")", start, end) and text.startswith(")", end):
                 end += 1
-            if (name := next((name for name in names if self._is_use(text, start, end, name)), None)) is not None:
-                yield Found(start, end, int(self._index.name_entities[name]))
+            if text.startswith(".", end) and _DOTTED.search(text, start, end):  # the last stop of "U.S."
+                end += 1
+            if _is_in_place(text, start, end) and (used := [n for n in names if self._is_use(text, start, end, n)]):
+                yield Found(start, end, tuple(self._index.name_entities[used].tolist()))
 
     def _stretches(self, text: str, pieces: list[tuple[int, int]]) -> Iterator[tuple[int, int, list[int]]]:
         """Stretches with the words of some names. A name's key is a sum, so a running sum gives every stretch's."""
@@ -78,7 +82,9 @@ class Finder:
         if not set(_PUNCTUATION.findall(text, start, end)) <= set(_PUNCTUATION.findall(name + " ")):
             return False
         if all(word in self._stop_words or word.isdigit() or len(word) == 1 for word in words):
-            return written == name and _stands_out(text, start, end)
+            return written.rstrip(".") == name.rstrip(".") and _stands_out(text, start, end)
+        if written.endswith(" a") and text[end : end + 2].strip().isalpha():  # "had hepatitis a year ago"
+            return written == name
         if len(words) == 1 and not self._may_stand_alone(written, number) and not _stands_out(text, start, end):
             return False
         if (is_acronym(name) or len(written) <= _SHORT_WORD) and not _same_case(written, name):
@@ -111,7 +117,17 @@ class Finder:
         for phrase in _POINTING_PHRASE.finditer(text) if heads else ():
             antecedent = heads.get("".join(content_words(phrase[1])))
             if antecedent and antecedent.end < phrase.start() and phrase[1] not in self._stop_words:
-                yield Found(*phrase.span(1), antecedent.entity)
+                yield Found(*phrase.span(1), antecedent.entities)
+
+
+def _is_in_place(text: str, start: int, end: int) -> bool:
+    """Not the end of "non-small cell cancer", nor two items of a list, nor the verb of "lead to"."""
+    if _NEGATING_PREFIX.search(text, max(0, start - 4), start):
+        return False
+    if text.startswith(" to ", end) and "".join(content_words(text[start:end])) in THINGS:
+        return False
+    opens_line = not text[max(0, start - 4) : start].rpartition("\n")[2].strip(" -*•\t")
+    return not (opens_line and re.search(r"\w\s*\n\W*[A-Z]", text[start:end]))
 
 
 def _stands_out(text: str, start: int, end: int) -> bool:
@@ -161,7 +177,7 @@ def _short_forms(text: str, found: list[Found], abbreviations: Sequence[Abbrevia
     """Every use of an abbreviation whose long form is a name, or ends with one."""
     by_end = {name.end: name for name in reversed(found)}
     meanings = {
-        text[short_start:short_end]: by_end[long_end].entity
+        text[short_start:short_end]: by_end[long_end].entities
         for short_start, short_end, long_start, long_end in abbreviations
         if long_end in by_end and 2 * (long_end - by_end[long_end].start) > long_end - long_start
     }

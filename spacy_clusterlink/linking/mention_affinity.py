@@ -6,10 +6,11 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 from ..text.abbreviations import spells
 from ..text.morphology import AILMENTS, ROOTS, same_stem
-from ..text.normalize import is_acronym, is_marker, name_words
+from ..text.normalize import NEGATIONS, is_acronym, is_marker, name_words
 from .calibration import Coefficients, probability
 from .entity_affinity import Ranking
 from .queries import Mention, Origin, Query
@@ -31,15 +32,30 @@ class Node:
         self.acronym = is_acronym(query.name)
         self.letters = [letter for letter in query.name.lower() if letter.isalpha()] if self.acronym else []
         self.first = min(mention.start for mention in mentions)
-        self.psi = dict(ranking)
-        self.best: str | None = ranking[0][0] if ranking else None
-        self.confidence = ranking[0][1] if ranking else 0.0
+        self.psi, self.named = dict(ranking.scores), ranking.named
+        self.best: str | None = ranking.scores[0][0] if ranking.scores else None
+        self.confidence = ranking.scores[0][1] if ranking.scores else 0.0
         before = [text[max(0, mention.start - 8) : mention.start] for mention in mentions]
         self.points_back = sum(bool(_POINTS_BACK.search(words)) for words in before) / len(before)
 
 
-def mention_edges(text: str, nodes: Sequence[Node], coefficients: Coefficients) -> list[tuple[int, int, float]]:
-    return [(*pair, probability(coefficients, features)) for pair, features in pair_evidence(text, nodes)]
+class Edge(NamedTuple):
+    vague: int
+    clear: int
+    phi: float
+    carries: float  # how strongly an entity passes along it
+
+
+def mention_edges(text: str, nodes: Sequence[Node], coefficients: Coefficients) -> list[Edge]:
+    edges = []
+    for (vague, clear), features in pair_evidence(text, nodes):
+        phi = probability(coefficients, features)
+        carries = min(phi, nodes[clear].confidence) if features["shortens"] or features["lengthens"] else phi
+        # A fragment fits many longer names, and must not bridge them: "hepatitis B", "hepatitis", "hepatitis E".
+        if features["lengthens"] and not nodes[clear].named:
+            carries = 0.0
+        edges.append(Edge(vague, clear, phi, carries))
+    return edges
 
 
 def pair_evidence(text: str, nodes: Sequence[Node]) -> Iterator[tuple[Pair, dict[str, float]]]:
@@ -50,6 +66,8 @@ def pair_evidence(text: str, nodes: Sequence[Node]) -> Iterator[tuple[Pair, dict
         # The less certain node comes first, so that φ is symmetric although its features are not.
         vague, clear = sorted(pair, key=lambda i: (nodes[i].confidence, len(nodes[i].words), -i))
         if nodes[vague].query.types != nodes[clear].query.types:
+            continue
+        if nodes[vague].named and nodes[clear].best not in nodes[vague].named:
             continue
         if features := _features(nodes[vague], nodes[clear], pair in glosses):
             pairs.append((vague, clear, features))
@@ -63,13 +81,22 @@ def pair_evidence(text: str, nodes: Sequence[Node]) -> Iterator[tuple[Pair, dict
 
 
 def _glosses(text: str, nodes: Sequence[Node]) -> set[Pair]:
-    """Pairs written as "one (other)"."""
+    """Pairs written as "one (other)", where the other can be a second name and not just a remark."""
     placed = sorted((m.start, m.end, index) for index, node in enumerate(nodes) for m in node.mentions)
     return {
         (min(first, second), max(first, second))
-        for (_, end, first), (start, second_end, second) in pairwise(placed)
-        if first != second and _GLOSS_OPENS.fullmatch(text, end, start) and _GLOSS_CLOSES.match(text, second_end)
+        for (first_start, end, first), (start, second_end, second) in pairwise(placed)
+        if first != second
+        and _GLOSS_OPENS.fullmatch(text, end, start)
+        and _GLOSS_CLOSES.match(text, second_end)
+        and _can_rename(text[first_start:end], text[start:second_end])
     }
+
+
+def _can_rename(before: str, inside: str) -> bool:
+    """An acronym or a code on either side, or a trade name after a common one."""
+    has_code = any(is_acronym(name) or (" " not in name and any(map(str.isdigit, name))) for name in (before, inside))
+    return has_code or (before[0].islower() and inside[0].isupper())
 
 
 def _neighbours(nodes: Sequence[Node]) -> set[Pair]:
@@ -106,14 +133,18 @@ def _abbreviates(short: Node, long: Node) -> tuple[bool, float]:
         return False, 0.0
     initials = Counter(word[0] for word in long.words if not word.isdigit())
     shared = (Counter(short.letters) & initials).total()
-    return spells(short.query.name, long.query.name), shared / max(len(short.letters), initials.total())
+    rest = iter(long.query.name.lower())
+    spelled = all(letter in rest for letter in short.letters) and spells(short.query.name, long.query.name)
+    return spelled, shared / max(len(short.letters), initials.total())
 
 
 def _features(vague: Node, clear: Node, gloss: bool) -> dict[str, float] | None:
     """None if the text does not tie the two together. Sharing a candidate is no tie: ψ has said that already."""
     inside, around = _is_within(vague.words, clear.words), _is_within(clear.words, vague.words)
     spelled, initials = max(_abbreviates(vague, clear), _abbreviates(clear, vague))
-    if not (inside or around or gloss or spelled or initials > 0.5):
+    if NEGATIONS.intersection(vague.words) != NEGATIONS.intersection(clear.words):
+        inside = around = False
+    if not (inside or around or gloss or spelled):
         return None
     shortens, lengthens = inside and not around, around and not inside
     repeats_head = shortens and clear.first < vague.first and _is_within(vague.words[-1:], clear.words[-1:])

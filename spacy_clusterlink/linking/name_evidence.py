@@ -10,7 +10,7 @@ from ..kb.name_search import trigram_vector
 from ..kb.spellings import spelling
 from ..kb.storage import Array, owners, positions, row_items
 from ..text.morphology import AILMENTS
-from ..text.normalize import is_acronym, is_marker, name_words
+from ..text.normalize import NEGATIONS, is_acronym, is_marker, name_words
 from .queries import Origin, Query
 
 _AILMENT_WEIGHT = 0.5  # "injury" may be rare in a KB, but it says little
@@ -36,6 +36,7 @@ class _Names:
         is_ailment = positions(lexicon.ailments, self.vocabulary) >= 0
         self.weights = lexicon.weights(self.vocabulary) * np.where(is_ailment, _AILMENT_WEIGHT, 1)
         self.is_marker = index.word_is_marker[self.vocabulary]
+        self.is_negated = self.best(positions(lexicon.negations, self.vocabulary) >= 0)
         self.keys = self.total(index.word_hashes[self.vocabulary])
         self.norms = index.name_norms[self.numbers]
         self.spellings = index.name_spellings[self.numbers]
@@ -108,6 +109,7 @@ def _features(lexicon: Lexicon, text: str, words: list[Word], names: _Names) -> 
     is_canonical = np.arange(len(exact)) == names.entity_offsets[names.entity]
     query_marker_missed = inexact & (shuffled | (markers @ (1 - matched) > 0.5))
     name_marker_missed = inexact & (shuffled | (names.best(missing * names.is_marker) > 0.5))
+    has_telling_head = len(words) > 1 and words[-1].text not in AILMENTS and not is_marker(words[-1].text)
     return {
         "cosine": cosine,
         "cosine_cubed": cosine**3,
@@ -122,6 +124,8 @@ def _features(lexicon: Lexicon, text: str, words: list[Word], names: _Names) -> 
         "markers_conflict": query_marker_missed & name_marker_missed,
         "name_rarest_word": names.best(names.weights),
         "name_rarest_missed": inexact * names.best(missing * names.weights),
+        "negation_differs": inexact & (names.is_negated != any(word.text in NEGATIONS for word in words)),
+        "only_modifiers": inexact * (1 - names.best(missing)) * (1 - matched[-1]) * has_telling_head,
         "exact": exact,
         "same_letters": same_letters,
         "qualified": inexact & (names.spellings[:, 2] == letters),
@@ -129,6 +133,7 @@ def _features(lexicon: Lexicon, text: str, words: list[Word], names: _Names) -> 
         "exact_in_other_order": exact & ~same_letters & (len(words) > 1),
         "one_word": np.full(len(exact), len(words) == 1),
         "acronym": acronym,
+        "acronym_same_case": acronym & same_case,
         "acronym_inexact": acronym & inexact,
         "short_other_case": (len(text) <= 4 and text.islower()) & exact & ~same_case,
         "canonical": agreement * is_canonical,

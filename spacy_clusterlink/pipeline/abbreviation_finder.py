@@ -25,5 +25,6 @@ class AbbreviationFinder(Pipe):
         self.name = name
 
     def __call__(self, doc: Doc) -> Doc:
-        extensions.set_definitions(doc, find_abbreviations(doc.text))
+        text = doc.text
+        extensions.set_definitions(doc, text, find_abbreviations(text))
         return doc

@@ -2,10 +2,7 @@
 
 import warnings
 from hashlib import blake2b
-from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
-import numpy as np
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 
@@ -13,21 +10,18 @@ from .. import extensions
 from ..errors import ClusterlinkError
 from ..kb.entity import NIL
 from ..kb.searcher import Searcher
-from ..kb.storage import Array
 from ..linking.calibration import default_calibration
 from ..linking.document import link_nodes
-from ..linking.entity_affinity import EntityAffinity, Ranking
 from ..linking.mention_affinity import Node
-from ..linking.queries import Query
+from ..linking.queries import Mention
 from .kb_pipe import DEFAULT_K, KbPipe
 from .mentions import DocMentions, TypesSetting, is_linked, set_kb_ids, spans_of
+from .rankings import Group, rank, supplied_candidates
 from .tfidf_candidates import TfidfCandidates
 
 DEFAULT_NIL_THRESHOLD = 0.25
 
 _KB_ENTS = 5
-# Kept outside the components, which are pickled for worker processes, because these hold caches.
-_AFFINITIES: WeakKeyDictionary[Searcher, EntityAffinity] = WeakKeyDictionary()
 
 
 @Language.factory(
@@ -77,13 +71,6 @@ def threshold_of(nil: bool, nil_threshold: float | None) -> float:
     return DEFAULT_NIL_THRESHOLD if nil_threshold is None else nil_threshold
 
 
-class _Group(NamedTuple):
-    """Mentions with one query and the same candidates, which are one node of the graph."""
-
-    query: Query
-    supplied: tuple[tuple[str, float], ...] | None
-
-
 class ClusterLinker(KbPipe):
     """Clusters a document's mentions with their candidates, at most one entity to a cluster."""
 
@@ -109,15 +96,10 @@ class ClusterLinker(KbPipe):
 
     def __call__(self, doc: Doc) -> Doc:
         searcher = self._searcher() if self._has_kb() else None
-        spans = spans_of(doc, self._spans_key)
-        kept = {} if self._overwrite else {(s.start_char, s.end_char): s for s in spans if is_linked(s)}
-        for span in kept.values():
-            _complete(span)
-        found = DocMentions(doc, (s for s in spans if (s.start_char, s.end_char) not in kept), self._types)
-        groups: dict[_Group, list[int]] = {}
-        for position, (span, query) in enumerate(zip(found.spans, found.queries, strict=True)):
-            groups.setdefault(_Group(query, _supplied(span, searcher)), []).append(position)
-        rankings = self._rank(found.text, list(groups), searcher) if searcher else self._rank_without_kb(list(groups))
+        found, groups = self._grouped_mentions(doc, searcher)
+        if searcher is None and groups and all(group.supplied is None for group in groups):
+            self._warn_of_no_candidates()
+        rankings = rank(found.text, list(groups), searcher, k=self._k, must_link=not self._threshold)
         nodes = [
             Node(group.query, [found.mentions[position] for position in positions], ranking, found.text)
             for (group, positions), ranking in zip(groups.items(), rankings, strict=True)
@@ -125,26 +107,44 @@ class ClusterLinker(KbPipe):
         coreference = None if self._independent else default_calibration().coreference
         links = link_nodes(found.text, nodes, coreference, self._threshold)
 
-        ids = {place: span.kb_id_ for place, span in kept.items()}
+        ids = {}
         text_digest = blake2b(found.text.encode(), digest_size=10)
         for (group, positions), link in zip(groups.items(), links, strict=True):
-            kb_ents = [(id_, round(score, 4)) for id_, score in link.ranking[:_KB_ENTS]]
-            cluster = kb_ents[0][0] if kb_ents else _nil_cluster(text_digest, *nodes[link.first].mentions[0][:2])
-            candidates = None
-            if searcher and group.supplied is None:
-                candidates = searcher.scored_ids(group.query.texts, self._k, group.query.types)
+            kb_ents = [(id_, round(score, 4)) for id_, score in link.scores[:_KB_ENTS]]
+            cluster = kb_ents[0][0] if kb_ents else _nil_cluster(text_digest, nodes[link.first].mentions[0])
             for span in (found.spans[position] for position in positions):
                 ids[span.start_char, span.end_char] = cluster if kb_ents else NIL
-                extensions.store("kb_ents", span, list(kb_ents))
-                extensions.store("cluster", span, cluster)
-                if candidates is not None:
-                    extensions.store("candidates", span, list(candidates))
-                    extensions.store(extensions.CANDIDATES_SOURCE, span, extensions.FROM_LINKER)
+                if not group.linked:
+                    extensions.store("kb_ents", span, list(kb_ents))
+                    extensions.store("cluster", span, cluster)
+                if searcher and not group.linked and group.supplied is None:
+                    candidates = searcher.scored_ids(group.query.texts, self._k, group.query.types)
+                    extensions.store_candidates(span, candidates, extensions.FROM_LINKER)
         set_kb_ids(doc, self._spans_key, ids, overwrite=self._overwrite)
         return doc
 
+    def _grouped_mentions(self, doc: Doc, searcher: Searcher | None) -> tuple[DocMentions, dict[Group, list[int]]]:
+        spans = spans_of(doc, self._spans_key)
+        kept = {} if self._overwrite else {(s.start_char, s.end_char): s for s in spans if is_linked(s)}
+        for span in kept.values():
+            _complete(span)
+        # A mention that is linked to this KB can carry others. One that is linked elsewhere takes no part.
+        elsewhere = {place for place, s in kept.items() if not searcher or searcher.index.number(s.kb_id_) is None}
+        generator = None if self._source or self._types.by_label else self._generator()
+        found = DocMentions(
+            doc, (s for s in spans if (s.start_char, s.end_char) not in elsewhere), (generator or self)._types
+        )
+        groups: dict[Group, list[int]] = {}
+        for position, (span, query) in enumerate(zip(found.spans, found.queries, strict=True)):
+            if (linked := kept.get((span.start_char, span.end_char))) is not None:
+                group = Group(query, linked=linked.kb_id_)
+            else:
+                group = Group(query, supplied_candidates(span, searcher))
+            groups.setdefault(group, []).append(position)
+        return found, groups
+
     def _generator(self) -> TfidfCandidates | None:
-        """The nearest candidate generator before this component, whose KB a bare linker shares."""
+        """The nearest candidate generator before this component, whose KB and types a bare linker shares."""
         nearest = None
         for _, pipe in self._nlp.components:
             if pipe is self:
@@ -162,63 +162,14 @@ class ClusterLinker(KbPipe):
             return generator._searcher()
         return super()._searcher()
 
-    def _rank(self, text: str, groups: list[_Group], searcher: Searcher) -> list[Ranking]:
-        candidates = [self._candidates(group, searcher) for group in groups]
-        rankings = _affinity(searcher).rankings(text, [group.query for group in groups], candidates)
-        if self._threshold:
-            return rankings
-        return [ranking or _any_entity(group, searcher) for group, ranking in zip(groups, rankings, strict=True)]
-
-    def _candidates(self, group: _Group, searcher: Searcher) -> Array:
-        types = group.query.types
-        if group.supplied is None:
-            return searcher.search(group.query.texts, self._k, types)[0]
-        numbers = [searcher.index.number(id_) for id_, _ in group.supplied]
-        entities = np.array([number for number in numbers if number is not None], np.int32)
-        return entities if types is None else entities[searcher.index.entities_of_types(types)[entities]]
-
-    def _rank_without_kb(self, groups: list[_Group]) -> list[Ranking]:
-        """With no names to compare, the candidates' own scores stand for ψ."""
-        if groups and not self._warned and all(group.supplied is None for group in groups):
+    def _warn_of_no_candidates(self) -> None:
+        if not self._warned:
             self._warned = True
             warnings.warn(
                 f"'{self.name}' has no candidates, so it only clusters mentions with each other. "
                 "To link them, set its 'kb' to a KB file or an index folder.",
-                stacklevel=2,
+                stacklevel=3,
             )
-        return [
-            [
-                (id_, min(max(float(score), 0.0), 1.0))
-                for id_, score in sorted(group.supplied or (), key=lambda c: -c[1])
-            ]
-            for group in groups
-        ]
-
-
-def _affinity(searcher: Searcher) -> EntityAffinity:
-    if searcher not in _AFFINITIES:
-        _AFFINITIES[searcher] = EntityAffinity(searcher.lexicon, default_calibration())
-    return _AFFINITIES[searcher]
-
-
-def _supplied(span: Span, searcher: Searcher | None) -> tuple[tuple[str, float], ...] | None:
-    """The candidates that an earlier component gave the span, unless they belong to another KB."""
-    source = extensions.stored(extensions.CANDIDATES_SOURCE, span)
-    if source == extensions.FROM_LINKER or extensions.stored("candidates", span) is None:
-        return None
-    candidates = tuple(extensions.scored_ids("candidates", span))
-    if searcher is None:
-        return candidates
-    if source is None:
-        return candidates if any(searcher.index.number(id_) is not None for id_, _ in candidates) else None
-    return candidates if source == searcher.index.fingerprint else None
-
-
-def _any_entity(group: _Group, searcher: Searcher) -> Ranking:
-    """For a mention that must link although it shares nothing with any name."""
-    types = group.query.types
-    allowed = [0] if types is None else np.flatnonzero(searcher.index.entities_of_types(types))[:1].tolist()
-    return [(searcher.index.ids[entity], 0.0) for entity in allowed]
 
 
 def _complete(span: Span) -> None:
@@ -229,7 +180,7 @@ def _complete(span: Span) -> None:
         extensions.store("kb_ents", span, [(span.kb_id_, 1.0)])
 
 
-def _nil_cluster(text_digest: blake2b, start: int, end: int) -> str:
+def _nil_cluster(text_digest: blake2b, first: Mention) -> str:
     digest = text_digest.copy()
-    digest.update(f"\0{start}:{end}".encode())
+    digest.update(f"\0{first.start}:{first.end}".encode())
     return f"{NIL}:{digest.hexdigest()}"

@@ -1,11 +1,15 @@
 """The `mention_finder` component."""
 
+from typing import cast
+
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 
+from ..kb.index import Index
 from ..linking.finder import Finder
 from .kb_pipe import KbPipe
 from .mentions import SPANS_GIVEN, abbreviations_of, spans_of
+from .tokens import can_split, split_in_place
 
 _LABEL = "ENTITY"
 
@@ -14,6 +18,7 @@ _LABEL = "ENTITY"
     "mention_finder",
     default_config={"kb": None, "spans_key": None},
     assigns=["doc.ents", "token.ent_type", "token.ent_iob"],
+    retokenizes=True,
 )
 def make_mention_finder(nlp: Language, name: str, kb: str | None, spans_key: str | None) -> "MentionFinder":
     return MentionFinder(name, kb=kb, stop_words=frozenset(nlp.Defaults.stop_words), spans_key=spans_key)
@@ -32,19 +37,18 @@ class MentionFinder(KbPipe):
         index, text = self._searcher().index, doc.text
         taken = bytearray(len(text))
         for span in spans_of(doc, self._spans_key):
-            _take(taken, span)
-        finder = Finder(index, self._stop_words)
-        added = []
-        for start, end, entity in finder.find(text, (token.idx for token in doc), abbreviations_of(doc, text)):
-            label = next(iter(index.types(entity)), _LABEL)
-            # The last stop of "i.v." belongs to its token.
-            match = doc.char_span(start, end, label) or (
-                text.startswith(".", end) and doc.char_span(start, end + 1, label)
-            )
-            if match and not any(taken[match.start_char : match.end_char]):
-                _take(taken, match)
-                added.append(match)
-        added.sort(key=lambda span: span.start)
+            _take(taken, span.start_char, span.end_char)
+        splittable, chosen = can_split(doc), []
+        starts = doc.to_array("IDX").tolist()
+        for name in Finder(index, self._stop_words).find(text, starts, abbreviations_of(doc, text)):
+            if not any(taken[name.start : name.end]) and (splittable or doc.char_span(name.start, name.end)):
+                _take(taken, name.start, name.end)
+                chosen.append(name)
+        chosen.sort()
+        split_in_place(doc, [edge for name in chosen if not doc.char_span(name.start, name.end) for edge in name[:2]])
+        added = cast(
+            list[Span], [doc.char_span(start, end, _label(index, entities)) for start, end, entities in chosen]
+        )
         if self._spans_key is None:
             doc.set_ents(added, default="unmodified")
         elif self._spans_key in doc.spans:
@@ -54,5 +58,11 @@ class MentionFinder(KbPipe):
         return doc
 
 
-def _take(taken: bytearray, span: Span) -> None:
-    taken[span.start_char : span.end_char] = b"\1" * (span.end_char - span.start_char)
+def _take(taken: bytearray, start: int, end: int) -> None:
+    taken[start:end] = b"\1" * (end - start)
+
+
+def _label(index: Index, entities: tuple[int, ...]) -> str:
+    """A type that all the namesakes have. Choosing among them is the linker's job."""
+    first, *others = map(index.types, entities)
+    return next((type_ for type_ in first if all(type_ in other for other in others)), _LABEL)

@@ -1,9 +1,7 @@
 """Run a pipeline over documents in the file format, and read its results back into that format."""
 
-from bisect import bisect_left, bisect_right
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
-from itertools import pairwise
 from typing import Any, cast
 
 from spacy.language import Language
@@ -15,6 +13,7 @@ from .cluster_linker import ClusterLinker
 from .kb_pipe import KbPipe
 from .mention_finder import MentionFinder
 from .mentions import SPANS_GIVEN, is_linked, spans_of
+from .tokens import with_boundaries
 
 _SPANS = "clusterlink"  # given spans may overlap, so the linkers work on a span group
 _PREDICTIONS = ("kb_id", "name", "score", "cluster", "candidates")
@@ -56,7 +55,7 @@ class RecordLinker:
         if doc.text != text:
             raise document.error("the pipeline's tokenizer changes the text", "Use a pipeline that keeps it")
         if spans is not None:
-            doc = _with_boundaries(doc, {span["start"] for span in spans}, {span["end"] for span in spans})
+            doc = with_boundaries(doc, {span["start"] for span in spans}, {span["end"] for span in spans})
             given = [doc.char_span(span["start"], span["end"], span.get("label") or "") for span in spans]
             doc.spans[_SPANS] = cast(list[Span], given)
             doc.user_data[SPANS_GIVEN] = True
@@ -105,22 +104,3 @@ class GatherMentions:
             gathered = [*spans_of(doc, self._spans_key), *spans_of(doc, _SPANS)]
             doc.spans[_SPANS] = list({(s.start_char, s.end_char, s.label): s for s in gathered}.values())
         return doc
-
-
-def _with_boundaries(doc: Doc, starts: set[int], ends: set[int]) -> Doc:
-    """The same text, with a token starting at each of `starts` and a token ending at each of `ends`."""
-    offsets, lengths = doc.to_array(["IDX", "LENGTH"]).reshape(-1, 2).T
-    if starts <= set(offsets.tolist()) and ends <= set((offsets + lengths).tolist()):
-        return doc
-    text, cuts = doc.text, sorted(starts | ends)
-    words: list[str] = []
-    spaces: list[bool] = []
-    for token in doc:
-        start, end = token.idx, token.idx + len(token)
-        inner = cuts[bisect_right(cuts, start) : bisect_left(cuts, end)]
-        words += [text[left:right] for left, right in pairwise([start, *inner, end])]
-        spaces += [False] * len(inner) + [bool(token.whitespace_)]
-        if token.whitespace_ and (end in starts or end + 1 in ends):  # the span takes in the space
-            words.append(" ")
-            spaces[-1:] = [False, False]
-    return Doc(doc.vocab, words, spaces)

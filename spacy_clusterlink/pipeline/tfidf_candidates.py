@@ -34,6 +34,5 @@ class TfidfCandidates(KbPipe):
         found = DocMentions(doc, spans_of(doc, self._spans_key), self._types)
         by_query = {query: searcher.scored_ids(query.texts, self._k, query.types) for query in set(found.queries)}
         for span, query in zip(found.spans, found.queries, strict=True):
-            extensions.store("candidates", span, list(by_query[query]))
-            extensions.store(extensions.CANDIDATES_SOURCE, span, searcher.index.fingerprint)
+            extensions.store_candidates(span, list(by_query[query]), searcher.index.fingerprint)
         return doc

@@ -11,6 +11,8 @@ from functools import lru_cache
 
 FUNCTION_WORDS = frozenset({"an", "and", "at", "by", "for", "from", "in", "of", "on", "or", "the", "to"})
 
+NEGATIONS = frozenset({"non", "not", "without"})
+
 _GREEK_NAMES = (
     "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho sigma sigma tau "
     "upsilon phi chi psi omega"

@@ -86,6 +86,7 @@ GOOD = '{"text": "aspirin"}\n'
     ("content", "message"),
     [
         (GOOD + "{broken\n", "line 2: invalid JSON"),
+        ("oops\n" + GOOD, "line 2: this is JSON Lines or PubTator"),
         (GOOD + "[1]\n", "line 2: this is JSON, but not an object"),
         (GOOD + '{"body": "x"}\n', "line 2: the document has no 'text'"),
         (GOOD + '{"text": "x", "spans": [[0, 1]]}\n', "line 2: 'spans' is not a list of objects"),

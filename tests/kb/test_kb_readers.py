@@ -59,13 +59,14 @@ def test_every_format_reads_however_it_was_saved(tmp_path, text, save):
     "text",
     [
         TSV.replace("\t", ";"),
+        JSONL.replace('"aliases"', '"synonyms"'),
         CSV.replace("id,name,aliases,type,definition", "Concept ID,Preferred_Name,SYNONYMS,Semantic type,Description"),
         f"Our terms,,,,\n,,,,\n{CSV},,,,\n",
         CSV.replace("id,name,", "id, name ,").replace("008,", "008 , "),
         TSV.replace("sicca|dry, eyes", '"sicca|dry, eyes"'),
     ],
 )
-def test_tables_as_people_write_them(tmp_path, text):
+def test_files_as_people_write_them(tmp_path, text):
     assert read(tmp_path, text) == ENTITIES
 
 

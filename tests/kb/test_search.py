@@ -95,12 +95,12 @@ def test_the_kbs_synonyms_teach_the_search(make_kb):
 def test_pruned_search_finds_what_exhaustive_search_does(hpo):
     index = open_index(hpo)
     lexicon = Lexicon(index)
-    pruned, exhaustive = NameSearch(lexicon), NameSearch(lexicon, exhaustive=True)
+    search = NameSearch(lexicon).search
     rng, shared, total = random.Random(0), 0, 0
     for number in rng.sample(range(len(index.names)), 100):
         query = index.names[number][:-2] + " left"
-        best = set(exhaustive.search([query], 8, None)[0].tolist())
-        shared += len(best & set(pruned.search([query], 64, None)[0].tolist()))
+        best = set(search([query], len(index), None)[0][:8].tolist())  # so many that every name is scored
+        shared += len(best & set(search([query], 64, None)[0].tolist()))
         total += len(best)
     assert shared / total > 0.98
 

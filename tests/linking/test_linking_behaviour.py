@@ -4,6 +4,7 @@ import pytest
 from helpers import KB, SAMPLES, clusterlink, links, marked, pipeline, records
 
 from spacy_clusterlink import Entity
+from spacy_clusterlink.linking.entity_affinity import Ranking
 from spacy_clusterlink.linking.mention_affinity import Node, _neighbours
 from spacy_clusterlink.linking.queries import Mention, queries_for
 
@@ -44,6 +45,11 @@ def nlp():
         ("{corneal dystrophy} and {macular dystrophy}", ["X:17", "NIL"]),
         ("{acetylsalicylic acid} ({Ecotrin}) was stopped", ["X:09", "X:09"]),
         ("{ARF} is common. We saw {acute renal failure} twice.", ["X:08", "X:08"]),
+        ("{Heart failure} ({lisinopril}) and {aspirin} ({warfarin})", ["X:20", "NIL", "X:09", "NIL"]),
+        ("{Heart failure}. {FH} of cancer, {HFX}.", ["X:20", "NIL", "NIL"]),
+        ("{corneal dystrophy}, {macular dystrophy}. The {dystrophy}", ["X:17", "NIL", "X:17"]),
+        ("{breast cancer} and {non-breast cancer}", ["X:14", "NIL"]),
+        ("{aspirin allergy} and {imatinib mesylate}", ["NIL", "X:11"]),
         ("{paracetamol} and {aspirin}", ["NIL", "X:09"]),
     ],
 )
@@ -67,6 +73,8 @@ def test_only_clustering_rescues_a_mention_whose_entity_is_no_candidate(nlp):
         ({"A": "United States|US"}, "U.S.", "A"),
         ({"A": "COL4A6", "B": "collagen six|COL6A4"}, "col6a4", "B"),
         ({"A": "macrocephaly", "B": "asthma"}, "microcephaly", "NIL"),
+        ({"A": "prednisone", "B": "asthma"}, "prednisolone", "NIL"),
+        ({"A": "The Who", "B": "World Health Organization|WHO"}, "WHO", "B"),
         ({"A": "hyperglycemia", "B": "asthma"}, "hypoglycemia", "NIL"),
         ({"A": "hypertension", "B": "hypotension"}, "hypertensive", "A"),
         ({"A": "kidney disease", "B": "liver disease"}, "nephropathy", "A"),
@@ -93,6 +101,11 @@ def test_the_document_outweighs_a_namesakes_prominence(make_kb, ids):
     assert links(nlp, "We chose {Jaguar} over {Bentley}.") == [car, "C"]
 
 
+def test_clustering_never_overrides_an_exact_name(make_kb):
+    nlp = pipeline(("cluster_linker", {"kb": make_kb(A="Miami University", B="University of Miami")}))
+    assert links(nlp, "{Miami University} is not the {University of Miami}.") == ["A", "B"]
+
+
 def test_scores_fall_with_the_evidence(nlp):
     doc = nlp(marked(nlp, "{hepatic failure}, {chronic hepatic failure}"))
     exact, loose = (ent._.kb_ents[0][1] for ent in doc.ents)
@@ -104,6 +117,6 @@ def test_the_pairs_considered_grow_linearly():
         text = "".join(f"dystrophy {number:05}" for number in range(count))
         mentions = [Mention(15 * number, 15 * number + 15) for number in range(count)]
         queries = queries_for(text, mentions, [])
-        return len(_neighbours([Node(q, [m], [], text) for q, m in zip(queries, mentions, strict=True)]))
+        return len(_neighbours([Node(q, [m], Ranking([]), text) for q, m in zip(queries, mentions, strict=True)]))
 
     assert 0 < pairs(2000) < 11 * pairs(200)

@@ -85,6 +85,18 @@ def test_ids_set_by_others_are_kept():
     assert [span.kb_id_ for span in nlp(doc).spans["found"]] == ["Q1", "Q2"]
 
 
+def test_a_mention_that_is_linked_already_carries_others():
+    nlp = pipeline(LINKER)
+    doc = marked(nlp, "{Fuchs dystrophy}. The {dystrophy} spread.")
+    doc.ents = [Span(doc, 0, 2, "X", kb_id="X:17"), doc.ents[1]]
+    assert [ent.kb_id_ for ent in nlp(doc).ents] == ["X:17", "X:17"]
+
+
+def test_a_bare_linker_keeps_to_its_generators_types():
+    nlp = pipeline(("tfidf_candidates", {"kb": KB, "types": {"DRUG": "Chemical"}}), "cluster_linker")
+    assert links(nlp, "{corneal dystrophy}. The {dystrophy|DRUG} spread.") == ["X:17", "NIL"]
+
+
 def test_separate_components_give_what_the_linker_gives_alone():
     whole, parts = pipeline(LINKER), pipeline("abbreviation_finder", ("tfidf_candidates", {"kb": KB}), "cluster_linker")
     text = TEXT + " {Acute renal failure} ({ARF})"

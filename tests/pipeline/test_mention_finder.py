@@ -12,6 +12,8 @@ NAMES = {
     "F": "Pain, Chest",
     "G": "indium",
     "H": "Lead",
+    "J": "hepatitis A",
+    "K": "United States|U.S.",
     "I": "vitamin B12|C3",
 }
 
@@ -26,6 +28,12 @@ NAMES = {
         ("He had ALL, WAS, AT and AIDS.", ["ALL", "WAS", "AT", "AIDS"]),
         ("Acute lymphoblastic leukaemias.", ["Acute lymphoblastic leukaemias"]),
         ("Chest pain, or pain in the chest.", ["Chest pain", "pain in the chest"]),
+        ("Chest\nPain on swallowing", []),
+        ("He felt a sharp chest\npain.", ["chest\npain"]),
+        ("He had hepatitis a year ago, which may lead to harm.", []),
+        ("It is non-acute lymphoblastic leukemia.", []),
+        ("The U.S. economy", ["U.S."]),
+        ("indium;lead, <i>AIDS</i> and chest pain[4].", ["indium", "lead", "AIDS", "chest pain"]),
         ("No pain. Chest clear.", []),
         ("Blood lead, C3 and vitamin B-12 levels", ["lead", "C3", "vitamin B-12"]),
         ("We used an adaptive lasso loss (ALL). ALL was low.", []),
@@ -39,6 +47,19 @@ def test_finds_names_and_not_everyday_words(make_kb, text, expected):
 def test_the_longest_name_wins_and_takes_its_type_as_label():
     [ent] = pipeline(("mention_finder", {"kb": KB}))("They had metastatic breast cancer.").ents
     assert (ent.text, ent.label_) == ("metastatic breast cancer", "Disease")
+
+
+def test_namesakes_of_different_types_leave_the_choice_to_the_linker():
+    types = {"Planet": "Planet", "Chemical": "Chemical"}
+    nlp = pipeline(("mention_finder", {"kb": KB}), ("cluster_linker", {"kb": KB, "types": types}))
+    assert [(ent.label_, ent.kb_id_) for ent in nlp("Mercury is a toxic metal.").ents] == [("ENTITY", "X:24")]
+
+
+def test_splitting_a_token_keeps_sentences_and_entities():
+    nlp = pipeline("sentencizer", ("mention_finder", {"kb": KB}))
+    doc = nlp(marked(nlp, "Take aspirin;ibuprofen now. Ask {Ann Lee|PERSON} first."))
+    assert [ent.text for ent in doc.ents] == ["aspirin", "ibuprofen", "Ann Lee"]
+    assert [sentence.text for sentence in doc.sents] == ["Take aspirin;ibuprofen now.", "Ask Ann Lee first."]
 
 
 def test_a_phrase_that_points_back_is_a_mention():
