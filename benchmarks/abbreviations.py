@@ -4,6 +4,7 @@ A prediction is right if its short and long form are a labelled pair of that abs
 """
 
 import os
+import re
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -16,8 +17,9 @@ Pairs = set[tuple[str, str]]
 
 def read_med1250(path: Path) -> Iterator[tuple[str, Pairs]]:
     """Records are a PMID, a title, an abstract and indented "short|long" lines. "//" starts a comment."""
-    for block in path.read_text(encoding="cp1252").strip().split("\n\n"):
-        lines = [line for line in block.splitlines()[1:] if not line.startswith("//")]
+    content = path.read_bytes().decode("cp1252").replace("\r", "")  # some abstracts hold stray returns
+    for block in re.split(r"(?m)^\d+ *\n", content)[1:]:
+        lines = [line for line in block.split("\n") if line.strip() and not line.startswith("//")]
         pairs = {tuple(line.strip().lower().split("|", 1)) for line in lines if line.startswith("  ") and "|" in line}
         yield " ".join(line.strip() for line in lines if not line.startswith("  ")), pairs
 

@@ -68,7 +68,7 @@ def _abbreviations(doc: Doc) -> list[Any]:
     shorts = doc.user_data.get(_DEFINITIONS)
     if shorts is None:  # scispaCy's detector appends to this list
         return _data(doc).setdefault(("._.", "abbreviations", None, None), [])
-    uses = (doc.char_span(*use.span()) for use in short_form_pattern(shorts).finditer(doc.text))
+    uses = (doc.char_span(*use.span()) for use in short_form_pattern(shorts).finditer(doc.text) if use[0] == use[1])
     return [span for span in uses if span is not None]
 
 
