@@ -13,7 +13,7 @@ from .terminal import counted, messages, printable
 
 
 def index(
-    kbs: Annotated[list[str], typer.Argument(metavar="KB...", help="JSON Lines, CSV, TSV or OBO, gzipped or not.")],
+    kbs: Annotated[list[str], typer.Argument(metavar="KB", help="JSON Lines, CSV, TSV or OBO, gzipped or not.")],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write.")],
 ) -> None:
     """Build an index that opens at once and can be copied to other machines."""

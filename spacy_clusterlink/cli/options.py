@@ -12,9 +12,7 @@ _UNWRITABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xml", ".pubtator", ".spacy", 
 
 Inputs = Annotated[
     list[str],
-    typer.Argument(
-        metavar="INPUT...", help="JSON Lines, PubTator or plain text, gzipped or not. '-' is standard input."
-    ),
+    typer.Argument(metavar="INPUT", help="JSON Lines, PubTator or plain text, gzipped or not. '-' is standard input."),
 ]
 Lines = Annotated[bool, typer.Option("--lines", help="Read each line of plain text as a document.")]
 

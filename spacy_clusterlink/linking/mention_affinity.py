@@ -133,8 +133,9 @@ def _abbreviates(short: Node, long: Node) -> tuple[bool, float]:
         return False, 0.0
     initials = Counter(word[0] for word in long.words if not word.isdigit())
     shared = (Counter(short.letters) & initials).total()
-    rest = iter(long.query.name.lower())
-    spelled = all(letter in rest for letter in short.letters) and spells(short.query.name, long.query.name)
+    name = re.sub(r"^[Tt]he ", "", long.query.name)  # NER often takes in the article
+    rest = iter(name.lower())
+    spelled = all(letter in rest for letter in short.letters) and spells(short.query.name, name)
     return spelled, shared / max(len(short.letters), initials.total())
 
 

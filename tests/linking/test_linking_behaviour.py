@@ -106,6 +106,11 @@ def test_clustering_never_overrides_an_exact_name(make_kb):
     assert links(nlp, "{Miami University} is not the {University of Miami}.") == ["A", "B"]
 
 
+def test_an_acronym_follows_a_name_that_has_an_article(make_kb):
+    nlp = pipeline(("cluster_linker", {"kb": make_kb(A="World Health Organization", B="Paris")}))
+    assert links(nlp, "They thanked {the World Health Organisation}. {WHO} replied.") == ["A", "A"]
+
+
 def test_scores_fall_with_the_evidence(nlp):
     doc = nlp(marked(nlp, "{hepatic failure}, {chronic hepatic failure}"))
     exact, loose = (ent._.kb_ents[0][1] for ent in doc.ents)
