@@ -200,7 +200,7 @@ def fit_logistic(rows: list[tuple[dict[str, float], bool, float]], limits: dict[
 def fit_presence(examples: list[Example], calibration: Calibration) -> dict[str, float]:
     rows = []
     for found, right, weight in labelled_finalists(examples, calibration):
-        logits = np.array([calibration.choice[name] for name in found.feature_names]) @ found.values
+        logits = found.logits(calibration.choice)
         # ψ is presence times share, so this is the label that makes the best candidate's ψ come true.
         share, features = softmax(logits).max(), presence_features(found, logits)
         if right[logits.argmax()]:

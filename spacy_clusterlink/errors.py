@@ -8,3 +8,8 @@ class ClusterlinkError(ValueError):
 def bad_input(source: object, line: int | None, fault: str, cure: str) -> ClusterlinkError:
     place = f"{source}" if line is None else f"{source}, line {line}"
     return ClusterlinkError(f"{place}: {fault}. {cure}.")
+
+
+def too_new(source: object, kind: str, version: int, newest: int) -> ClusterlinkError:
+    fault = f"the {kind} has format version {version}, and this release reads up to {newest}"
+    return bad_input(source, None, fault, "Upgrade spacy-clusterlink")

@@ -2,7 +2,6 @@
 
 import json
 import logging
-from array import array
 from collections.abc import Iterable, Mapping
 from hashlib import sha256
 from pathlib import Path
@@ -19,7 +18,7 @@ from .entity_search import write_entity_vectors
 from .manifest import check_replaceable, write_manifest
 from .ngrams import count_matrix, idf, ngram_keys, row_norms
 from .spellings import spelling
-from .storage import Array, Folder, hashes, offsets_of, owners
+from .storage import Array, Folder, hashes, numbered, offsets_of, owners
 from .word_habits import word_habits
 
 _NAMES_AT_ONCE = 20_000
@@ -93,14 +92,6 @@ def _write_entities(folder: Folder, entities: list[Entity]) -> tuple[str, list[s
 
 def _number_words(folder: Folder, type_names: list[str]) -> _Words:
     numbers: dict[str, int] = {}
-
-    def numbered(rows: Iterable[Iterable[str]]) -> tuple[Array, Array]:
-        columns, offsets = array("i"), array("q", [0])
-        for row in rows:
-            columns.extend([numbers.setdefault(word, len(numbers)) for word in row])
-            offsets.append(len(columns))
-        return np.asarray(columns), np.asarray(offsets)
-
     definitions, types = folder.strings("definitions"), folder.array("types").tolist()
     type_offsets, type_words = folder.array("entity_types").tolist(), list(map(content_words, type_names))
 
@@ -110,8 +101,8 @@ def _number_words(folder: Folder, type_names: list[str]) -> _Words:
         return [word for code in codes for word in type_words[code]] + (content_words(definition) if definition else [])
 
     tables = [
-        numbered(map(name_words, folder.strings("names"))),
-        numbered(map(description, range(len(definitions)))),
+        numbered(map(name_words, folder.strings("names")), numbers),
+        numbered(map(description, range(len(definitions))), numbers),
     ]
     strings = list(numbers)
     word_hashes = hashes(strings)

@@ -4,7 +4,6 @@ An entity's text is its name, types and aliases together. Its features are the 2
 character 2- to 5-grams and the 200,000 most frequent words.
 """
 
-from array import array
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,7 +12,7 @@ from scipy.sparse import csr_matrix, diags, hstack, identity
 from ..text.normalize import spelled_words
 from .index import Index
 from .ngrams import count_matrix, idf, ngram_keys, row_norms
-from .storage import Array, Folder, hashes, positions, top
+from .storage import Array, Folder, hashes, numbered, positions, top
 
 _SIZES = range(2, 6)
 _FEATURES_OF_A_KIND = 200_000
@@ -22,13 +21,14 @@ _FEATURES_OF_A_KIND = 200_000
 def write_entity_vectors(folder: Folder, type_names: list[str]) -> None:
     names, entity_names = folder.strings("names"), folder.array("entity_names")
     types, entity_types = folder.array("types"), folder.array("entity_types")
-    numbers: dict[str, int] = {}
-    columns, offsets = array("i"), [0]
-    for entity in range(len(entity_names) - 1):
+
+    def words_of(entity: int) -> list[str]:
         texts = names[entity_names[entity] : entity_names[entity + 1]]
         texts += [type_names[code] for code in types[entity_types[entity] : entity_types[entity + 1]]]
-        columns.extend(numbers.setdefault(word, len(numbers)) for word in _words(" ".join(texts)))
-        offsets.append(len(columns))
+        return _words(" ".join(texts))
+
+    numbers: dict[str, int] = {}
+    columns, offsets = numbered(map(words_of, range(len(entity_names) - 1)), numbers)
     words = list(numbers)
     word_counts = csr_matrix((np.ones(len(columns), np.float32), columns, offsets), (len(offsets) - 1, len(words)))
     uses = np.asarray(word_counts.sum(axis=0)).ravel()

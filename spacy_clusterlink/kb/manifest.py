@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from ..errors import ClusterlinkError, bad_input
+from ..errors import ClusterlinkError, bad_input, too_new
 
 FORMAT_VERSION = 1
 MANIFEST = "index.json"
@@ -30,8 +30,7 @@ def read_manifest(path: Path) -> dict[str, Any]:
     manifest = _parsed(path)
     version = manifest.get("version")
     if isinstance(version, int) and version > FORMAT_VERSION:
-        fault = f"the index has format version {version}, and this release reads up to {FORMAT_VERSION}"
-        raise bad_input(path, None, fault, "Upgrade spacy-clusterlink")
+        raise too_new(path, "index", version, FORMAT_VERSION)
     fields = {"version": int, "fingerprint": str, "types": list, "entity_vectors": bool, "files": dict}
     if not all(isinstance(manifest.get(field), kind) for field, kind in fields.items()):
         raise damaged(path, MANIFEST)

@@ -1,5 +1,6 @@
 """Arrays on disk: plain .npy files, memory-mapped, and never pickled."""
 
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from hashlib import blake2b
 from pathlib import Path
@@ -30,6 +31,15 @@ def offsets_of(lengths: Array | Sequence[int]) -> Array:
     offsets = np.zeros(len(lengths) + 1, np.int64)
     np.cumsum(lengths, out=offsets[1:])
     return offsets
+
+
+def numbered(rows: Iterable[Iterable[str]], numbers: dict[str, int]) -> tuple[Array, Array]:
+    """Rows of strings as a ragged table of numbers, and its offsets. New strings are added to `numbers`."""
+    columns, offsets = array("i"), array("q", [0])
+    for row in rows:
+        columns.extend([numbers.setdefault(string, len(numbers)) for string in row])
+        offsets.append(len(columns))
+    return np.asarray(columns), np.asarray(offsets)
 
 
 def row_items(offsets: Array, rows: Array) -> tuple[Array, Array]:

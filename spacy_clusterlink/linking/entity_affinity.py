@@ -10,7 +10,7 @@ from scipy.special import softmax
 
 from ..kb.lexicon import Lexicon
 from ..kb.storage import Array, owners, top
-from .calibration import Calibration, probability, weighted_sum
+from .calibration import Calibration, Coefficients, probability, weighted_sum
 from .context_evidence import Context
 from .name_evidence import name_evidence
 from .queries import Query
@@ -32,14 +32,16 @@ class Finalists(NamedTuple):
     feature_names: tuple[str, ...]
     values: Array
 
-    @property
-    def features(self) -> dict[str, Array]:
-        return dict(zip(self.feature_names, self.values, strict=True))
+    def feature(self, name: str) -> Array:
+        return self.values[self.feature_names.index(name)]
+
+    def logits(self, choice: Coefficients) -> Array:
+        return np.array([choice.get(name, 0.0) for name in self.feature_names]) @ self.values
 
 
 class EntityAffinity:
     def __init__(self, lexicon: Lexicon, calibration: Calibration) -> None:
-        self.lexicon = lexicon
+        self._lexicon = lexicon
         self._calibration = calibration
         self._finalists = lru_cache(maxsize=_CACHED_QUERIES)(self._find_finalists)
 
@@ -52,27 +54,17 @@ class EntityAffinity:
             self._finalists(query, np.unique(entities).astype(np.int32).tobytes()) if len(entities) else None
             for query, entities in zip(queries, candidates, strict=True)
         ]
-        namesakes = [_namesakes(found) if found else None for found in by_name]
-        clear = [
-            found.entities[exact][0]
-            for found, exact in zip(by_name, namesakes, strict=True)
-            if found and exact is not None and exact.sum() == 1
+        clear = [found.entities[named][0] for found in by_name if found and (named := _namesakes(found)).sum() == 1]
+        context = Context(self._lexicon.index, text, clear)
+        return [
+            _in_context(found, query, context) if found else None for query, found in zip(queries, by_name, strict=True)
         ]
-        context = Context(self.lexicon.index, text, clear)
-        evidence: list[Finalists | None] = []
-        for query, found, exact in zip(queries, by_name, namesakes, strict=True):
-            if found and exact is not None:
-                extra = context.features(query.name, found.entities, exact)
-                values = np.vstack([found.values, *extra.values()])
-                found = found._replace(feature_names=(*found.feature_names, *extra), values=values)
-            evidence.append(found)
-        return evidence
 
     def _find_finalists(self, query: Query, packed_entities: bytes) -> Finalists | None:
         if not query.name:
             return None
         entities = np.frombuffer(packed_entities, np.int32)
-        evidence = name_evidence(self.lexicon, query, entities)
+        evidence = name_evidence(self._lexicon, query, entities)
         logits = weighted_sum(self._calibration.choice, evidence.features)
         by_name = logits.max(axis=0)
         names = np.lexsort((-by_name, owners(evidence.offsets)))[evidence.offsets[:-1]]
@@ -85,17 +77,17 @@ class EntityAffinity:
         return Finalists(entities[kept], evidence.forms[readings[kept]], tuple(evidence.features), values)
 
     def _ranking(self, found: Finalists) -> Ranking:
-        logits = np.array([self._calibration.choice.get(name, 0.0) for name in found.feature_names]) @ found.values
+        logits = found.logits(self._calibration.choice)
         order = np.lexsort((found.entities, -logits.round(6)))
         shares = softmax(logits)
         # The parts of a coordinated name are all right, so they do not compete.
-        parts = order[found.features["part"][order] > 0]
+        parts = order[found.feature("part")[order] > 0]
         parts = parts[np.unique(found.forms[parts], return_index=True)[1]]
         if order[0] in parts:
             shares[parts] *= shares[parts].sum() / shares[order[0]]
         presence = probability(self._calibration.presence, presence_features(found, logits))
-        ids = self.lexicon.index.ids.take(found.entities[order])
-        named = (found.features["exact_as_a_whole"] * found.features["same_letters"])[order]
+        ids = self._lexicon.index.ids.take(found.entities[order])
+        named = (found.feature("exact_as_a_whole") * found.feature("same_letters"))[order]
         return Ranking(
             list(zip(ids, (presence * shares[order]).tolist(), strict=True)), frozenset(compress(ids, named))
         )
@@ -108,7 +100,14 @@ def presence_features(found: Finalists, logits: Array) -> dict[str, float]:
     return features
 
 
+def _in_context(found: Finalists, query: Query, context: Context) -> Finalists:
+    extra = context.features(query.name, found.entities, _namesakes(found))
+    return found._replace(
+        feature_names=(*found.feature_names, *extra), values=np.vstack([found.values, *extra.values()])
+    )
+
+
 def _namesakes(found: Finalists) -> Array:
     """Which entities bear exactly the mention's name, or if none does, that name and a qualifier."""
-    exact, qualified = ((found.features[name] > 0) & (found.forms == 0) for name in ("exact", "qualified"))
+    exact, qualified = ((found.feature(name) > 0) & (found.forms == 0) for name in ("exact", "qualified"))
     return exact if exact.any() else qualified

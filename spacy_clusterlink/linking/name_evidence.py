@@ -53,20 +53,20 @@ class _Names:
 
 def name_evidence(lexicon: Lexicon, query: Query, entities: Array) -> NameEvidence:
     names = _Names(lexicon, entities)
-    rows = []
+    rows, forms = [], []
     for form, (text, origin) in enumerate(query.forms):
         for is_split, words in enumerate(lexicon.readings(text)):
             flags = {other.name.lower(): origin == other for other in Origin if other != Origin.WHOLE}
-            row = _features(lexicon, text, words, names) | flags | {"split": is_split, "form": form}
+            row = _features(lexicon, text, words, names) | flags | {"split": is_split}
             row["exact_as_a_whole"] = row["exact"] & ~row["acronym"] & (origin == Origin.WHOLE and not is_split)
             row["exact_part"] = row["exact"] & (origin == Origin.PART and len(words) > 1)
             rows.append(row)
+            forms.append(form)
     features = {name: np.empty((len(rows), len(names.numbers)), np.float32) for name in rows[0]}
     for position, row in enumerate(rows):
         for name, values in row.items():
             features[name][position] = values
-    forms = features.pop("form")[:, 0].astype(int)
-    return NameEvidence(features, forms, names.entity_offsets)
+    return NameEvidence(features, np.array(forms), names.entity_offsets)
 
 
 def _numbers(words: Iterable[str]) -> list[str]:

@@ -15,7 +15,7 @@ from ..linking.document import link_nodes
 from ..linking.mention_affinity import Node
 from ..linking.queries import Mention
 from .kb_pipe import DEFAULT_K, KbPipe
-from .mentions import DocMentions, TypesSetting, is_linked, set_kb_ids, spans_of
+from .mentions import DocMentions, Offsets, TypesSetting, is_linked, set_kb_ids, spans_of
 from .rankings import Group, rank, supplied_candidates
 from .tfidf_candidates import TfidfCandidates
 
@@ -107,19 +107,22 @@ class ClusterLinker(KbPipe):
         coreference = None if self._independent else default_calibration().coreference
         links = link_nodes(found.text, nodes, coreference, self._threshold)
 
-        ids = {}
+        ids: dict[Offsets, str] = {}
         text_digest = blake2b(found.text.encode(), digest_size=10)
         for (group, positions), link in zip(groups.items(), links, strict=True):
             kb_ents = [(id_, round(score, 4)) for id_, score in link.scores[:_KB_ENTS]]
             cluster = kb_ents[0][0] if kb_ents else _nil_cluster(text_digest, nodes[link.first].mentions[0])
-            for span in (found.spans[position] for position in positions):
-                ids[span.start_char, span.end_char] = cluster if kb_ents else NIL
-                if not group.linked:
-                    extensions.store("kb_ents", span, list(kb_ents))
-                    extensions.store("cluster", span, cluster)
-                if searcher and not group.linked and group.supplied is None:
-                    candidates = searcher.scored_ids(group.query.texts, self._k, group.query.types)
-                    extensions.store_candidates(span, candidates, extensions.FROM_LINKER)
+            spans = [found.spans[position] for position in positions]
+            ids |= {(span.start_char, span.end_char): cluster if kb_ents else NIL for span in spans}
+            if group.linked:
+                continue
+            for span in spans:
+                extensions.store("kb_ents", span, list(kb_ents))
+                extensions.store("cluster", span, cluster)
+            if searcher and group.supplied is None:
+                candidates = searcher.scored_ids(group.query.texts, self._k, group.query.types)
+                for span in spans:
+                    extensions.store_candidates(span, list(candidates), extensions.FROM_LINKER)
         set_kb_ids(doc, self._spans_key, ids, overwrite=self._overwrite)
         return doc
 
@@ -174,8 +177,7 @@ class ClusterLinker(KbPipe):
 
 def _complete(span: Span) -> None:
     """Give a mention that another component linked the attributes that go with its id."""
-    if extensions.stored("cluster", span) != span.kb_id_:
-        extensions.store("cluster", span, span.kb_id_)
+    extensions.store("cluster", span, span.kb_id_)
     if not extensions.stored("kb_ents", span):
         extensions.store("kb_ents", span, [(span.kb_id_, 1.0)])
 

@@ -9,7 +9,7 @@ from typing import Any, Self
 import srsly
 from spacy.pipeline import Pipe
 
-from ..errors import ClusterlinkError, bad_input
+from ..errors import ClusterlinkError, bad_input, too_new
 from ..kb.cache import cached_index, open_index
 from ..kb.index import Index
 from ..kb.knowledge_base import KnowledgeBase
@@ -112,6 +112,5 @@ def _checked(state: Any, source: object) -> dict[str, Any]:
     if not isinstance(state, dict) or not isinstance(state.get("version"), int):
         raise bad_input(source, None, "the saved component is missing or damaged", "Save the pipeline again")
     if state["version"] > _FORMAT_VERSION:
-        fault = f"the component has format version {state['version']}, and this release reads up to {_FORMAT_VERSION}"
-        raise bad_input(source, None, fault, "Upgrade spacy-clusterlink")
+        raise too_new(source, "component", state["version"], _FORMAT_VERSION)
     return state
