@@ -1,23 +1,71 @@
 """`clusterlink convert`"""
 
+from collections.abc import Iterator
+from enum import Enum
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from ..corpora.aida import aida_stream
+from ..corpora.document import Document
+from ..corpora.medmentions import medmentions_stream
 from ..corpora.readers import read_documents
+from ..corpora.splits import Split
 from ..corpora.writers import write_documents
-from ..files import STANDARD_STREAM
+from ..corpora.zeshel import zeshel_stream
+from ..errors import ClusterlinkError, bad_input
+from ..files import STANDARD_STREAM, source_name
 from .options import Inputs, Lines, check_paths
 from .terminal import counted
+
+
+class Corpus(Enum):
+    AIDA = "aida"
+    MEDMENTIONS = "medmentions"
+    ZESHEL = "zeshel"
 
 
 def convert(
     inputs: Inputs,
     output: Annotated[str, typer.Option("--output", "-o", metavar="FILE", help="The file to write, or '-'.")],
     lines: Lines = False,
+    corpus: Annotated[
+        Corpus | None,
+        typer.Option(help="Put this corpus in the order of Logan et al. 2021. For Zeshel, INPUT is its folder."),
+    ] = None,
+    split: Annotated[Split | None, typer.Option(help="Write only this part of the corpus.")] = None,
+    dates: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="A table of PMIDs and publication dates, for MedMentions."),
+    ] = None,
 ) -> None:
     """Write documents as JSON Lines."""
-    check_paths(inputs, output)
-    documents = read_documents(inputs, lines=lines)
+    if dates is not None and corpus is not Corpus.MEDMENTIONS:
+        raise ClusterlinkError("--dates applies only to --corpus medmentions. Leave it out, or name that corpus.")
+    if split and not corpus:
+        raise ClusterlinkError("--split applies only to a benchmark corpus. Leave it out, or add --corpus.")
+    if corpus and lines:
+        raise ClusterlinkError("--lines applies only to plain text. Leave out --lines or --corpus.")
+    if corpus and len(inputs) > 1:
+        raise ClusterlinkError("--corpus takes one INPUT. Name the corpus's file, or Zeshel's folder.")
+    check_paths([*inputs, dates] if dates else inputs, output)
+    if corpus is Corpus.ZESHEL and Path(output).resolve().parent in [
+        Path(inputs[0], part).resolve() for part in ("documents", "mentions")
+    ]:
+        raise bad_input(output, None, "the output would go among the corpus's files", "Write it to another folder")
+    documents = _benchmark(inputs[0], corpus, split, dates) if corpus else read_documents(inputs, lines=lines)
     with counted(documents, "Converting", "documents", shown=output != STANDARD_STREAM) as taken:
         write_documents((document.record for document in taken), output)
+
+
+def _benchmark(path: str, corpus: Corpus, split: Split | None, dates: str | None) -> Iterator[Document]:
+    if corpus is Corpus.MEDMENTIONS:
+        documents = medmentions_stream(path, split, dates)
+    else:
+        documents = (aida_stream if corpus is Corpus.AIDA else zeshel_stream)(path, split)
+    if (first := next(documents, None)) is None:
+        fault = f"the {split.value} split has no documents" if split else "there are no documents"
+        raise bad_input(source_name(path), None, fault, "Give the whole corpus")
+    yield first
+    yield from documents

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..errors import bad_input
 from ..files import STANDARD_STREAM, Lines, first_filled, format_suffix, json_objects, read_lines, source_name
+from .aida import OPENING, aida_documents
 from .document import Document, check_length, checked_document
 from .pubtator import PASSAGE, pubtator_documents
 
@@ -25,12 +26,14 @@ def read_documents(paths: Iterable[str | Path], *, lines: bool = False) -> Itera
         first, numbered = first_filled(read_lines(path))
         if _JSON_OPENING.match(first):
             yield from _json_documents(source, numbered)
+        elif first.startswith(OPENING):
+            yield from aida_documents(source, numbered)
         elif PASSAGE.match(first) or suffix == ".pubtator":
             yield from pubtator_documents(source, numbered)
         elif suffix in _JSON_SUFFIXES:
             yield from _json_documents(source, numbered)
         elif suffix in _OTHER_SUFFIXES or first.startswith(_OTHER_OPENINGS):
-            cure = "Give documents as JSON Lines, PubTator or plain text"
+            cure = "Give documents as JSON Lines, PubTator, AIDA or plain text"
             raise bad_input(source, None, "this format cannot be read", cure)
         else:
             yield from _text_documents(source, "stdin" if path == STANDARD_STREAM else source, numbered, lines)
