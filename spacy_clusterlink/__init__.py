@@ -1,4 +1,4 @@
-"""Clustering-based entity linking for spaCy.
+"""Clustering-based entity linking and streaming coreference for spaCy.
 
 The names exported here, the registered components and the commands are public. Submodules are private.
 """
@@ -10,7 +10,13 @@ from .kb.entity import Entity
 from .kb.knowledge_base import KnowledgeBase
 
 # Importing registers the factories where the entry points are not installed.
-from .pipeline import abbreviation_finder, cluster_linker, mention_finder, tfidf_candidates  # noqa: F401
+from .pipeline import (  # noqa: F401
+    abbreviation_finder,
+    cluster_linker,
+    mention_finder,
+    streaming_coref,
+    tfidf_candidates,
+)
 
 extensions.register()
 

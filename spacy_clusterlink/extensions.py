@@ -34,6 +34,10 @@ def store(name: str, span: Span, value: Any) -> None:
     _data(span.doc)[_key(name, span)] = value
 
 
+def store_merges(doc: Doc, merged: dict[str, str]) -> None:
+    _data(doc)["._.", "merged", None, None] = merged
+
+
 def scored_ids(name: str, span: Span) -> list[tuple[str, float]]:
     """A list of pairs, although serialising turns lists into tuples and JSON does the opposite."""
     return [(id_, score) for id_, score in stored(name, span) or ()]
@@ -99,5 +103,7 @@ def register() -> None:
         Span.set_extension("kb_ents", getter=partial(scored_ids, "kb_ents"), setter=partial(store, "kb_ents"))
     if not Span.has_extension("candidates"):
         Span.set_extension("candidates", getter=partial(scored_ids, "candidates"), setter=_set_candidates)
+    if not Doc.has_extension("merged"):
+        Doc.set_extension("merged", default={})
     if not Doc.has_extension("abbreviations"):
         _register_abbreviations()

@@ -12,7 +12,7 @@ import sys
 import uuid
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -132,9 +132,21 @@ def _sibling(path: Path) -> Path:
     return path.with_name(f".{path.name[:100]}.{uuid.uuid4().hex[:12]}.tmp")
 
 
+def _sync(path: Path, mode: int) -> None:
+    descriptor = os.open(path, mode)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
 @contextmanager
-def whole_file(path: Path) -> Iterator[IO[bytes]]:
-    """Write beside `path` and move into place on success. A name ending in ".gz" is compressed."""
+def whole_file(path: Path, *, durable: bool = False) -> Iterator[IO[bytes]]:
+    """Write beside `path` and move into place on success. A name ending in ".gz" is compressed.
+
+    `durable` is for a sole writer that must survive a kill or a power cut: the file is synced, and the draft has
+    a fixed name, so that the next try replaces it.
+    """
     if path.is_dir():
         raise bad_input(path, None, "this is a folder", "Name a file to write")
     if path.exists() and not path.is_file():  # a device or a pipe, which must not be replaced
@@ -143,7 +155,7 @@ def whole_file(path: Path) -> Iterator[IO[bytes]]:
         return
     target = path.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
-    draft = _sibling(target)
+    draft = target.with_name(f".{target.name[:100]}.draft") if durable else _sibling(target)
     try:
         with ExitStack() as stack:
             file: Any = stack.enter_context(draft.open("wb"))
@@ -152,7 +164,12 @@ def whole_file(path: Path) -> Iterator[IO[bytes]]:
             if path.suffix == ".gz":
                 file = stack.enter_context(gzip.GzipFile("", "wb", fileobj=file, mtime=0))
             yield file
+        if durable:
+            _sync(draft, os.O_RDWR if os.name == "nt" else os.O_RDONLY)
         draft.replace(target)
+        if durable:
+            with suppress(OSError):  # not every system can sync a folder
+                _sync(target.parent, os.O_RDONLY)
     finally:
         draft.unlink(missing_ok=True)
 

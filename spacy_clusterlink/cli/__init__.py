@@ -10,6 +10,7 @@ import typer
 
 from ..about import __version__
 from ..errors import ClusterlinkError, bad_input
+from .cluster import cluster
 from .convert import convert
 from .evaluate import evaluate
 from .index import index
@@ -17,7 +18,7 @@ from .link import link
 from .terminal import printable, show_messages
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (index, link, evaluate, convert):
+for command in (index, link, cluster, evaluate, convert):
     app.command()(command)
 
 
@@ -31,7 +32,7 @@ def _print_version(wanted: bool) -> None:
 def _options(
     version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
 ) -> None:
-    """Link the mentions in documents to the entities of any knowledge base (KB)."""
+    """Link the mentions in documents to the entities of any knowledge base (KB), or cluster them without one."""
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 """`clusterlink evaluate`"""
 
 import json
+import logging
 from collections.abc import Iterator
 from itertools import zip_longest
 from typing import Annotated, Any
@@ -12,9 +13,12 @@ from ..corpora.readers import read_documents
 from ..errors import bad_input
 from ..files import source_name
 from ..kb.cache import open_index
+from ..metrics.clustering import ClusterScores
 from ..metrics.linking import LinkingScores
 from .options import check_paths
 from .terminal import counted, print_table, working
+
+logger = logging.getLogger(__name__)
 
 _SUBSETS = {
     "seen": "Entity seen in training",
@@ -24,11 +28,17 @@ _SUBSETS = {
     "ambiguous": "Ambiguous names",
     "highly_ambiguous": "Names with 10 or more meanings",
 }
+_CLUSTERINGS = {
+    "seen": "Seen entities",
+    "unseen": "Unseen entities",
+    "exact_match": "Exact match",
+    "oracle_within_document": "Oracle within-doc",
+}
 
 
 def evaluate(
-    gold: Annotated[str, typer.Argument(metavar="GOLD", help="Labelled documents: JSON Lines or PubTator.")],
-    predicted: Annotated[str, typer.Argument(metavar="PREDICTED", help="What 'clusterlink link' wrote for them.")],
+    gold: Annotated[str, typer.Argument(metavar="GOLD", help="Labelled documents: JSON Lines, PubTator or AIDA.")],
+    predicted: Annotated[str, typer.Argument(metavar="PREDICTED", help="What 'link' or 'cluster' wrote for them.")],
     kb: Annotated[
         str | None,
         typer.Option("--kb", metavar="KB", help="The KB, for its alternative ids and for recall@k."),
@@ -39,22 +49,35 @@ def evaluate(
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
-    """Score links against gold labels."""
+    """Score links and clusters against gold labels."""
     check_paths([gold, predicted, *(train or ())], None)
     with working("Opening the KB"):
         scores = LinkingScores(None if kb is None else open_index(kb))
-    if train:
-        scores.add_training(document.record for document in read_documents(train))
+    clusters, has_links = ClusterScores(), False
+    if train:  # even files without documents ask for the split into seen and unseen
+        scores.add_training(())
+    for document in read_documents(train or ()):
+        scores.add_training([document.record])
+        clusters.add_training([document.record])
     with counted(_pairs(gold, predicted), "Scoring", "documents") as pairs:
-        for pair in pairs:
-            scores.add(*pair)
+        for truth, guess in pairs:
+            scores.add(truth, guess)
+            clusters.add(truth, guess)
+            has_links = has_links or any(span.get("kb_id") for span in guess.get("spans", ()))
     summary = scores.summary()
     if not summary["mentions"] and "nil" not in summary:
         raise bad_input(source_name(gold), None, "no span has a gold label", "Give spans their 'kb_ids'")
+    if clusters.has_clusters and summary["mentions"]:
+        summary["coreference"] = clusters.summary()
+        if clusters.has_retired_ids():
+            logger.warning("Clusters are scored as written. To apply their merges, run 'cluster' with --final.")
     if as_json:
         print(json.dumps(summary))
-    else:
+        return
+    if has_links or kb or "coreference" not in summary:
         _print_summary(summary)
+    if "coreference" in summary:
+        _print_coreference(summary["coreference"])
 
 
 def _pairs(gold: str, predicted: str) -> Iterator[tuple[Record, Record]]:
@@ -65,15 +88,15 @@ def _pairs(gold: str, predicted: str) -> Iterator[tuple[Record, Record]]:
         if truth.record["text"].rstrip() != guess.record["text"].rstrip():
             raise guess.error(f"the text differs from that of {truth.source}, line {truth.line}", cure)
         if truth.record.get("spans") and "spans" not in guess.record:
-            raise guess.error("the document has no 'spans'", "Give the output of 'clusterlink link' as PREDICTED")
+            raise guess.error("the document has no 'spans'", "Give the output of 'link' or 'cluster' as PREDICTED")
         _check_predictions(guess)
         yield truth.record, guess.record
 
 
 def _check_predictions(document: Document) -> None:
-    cure = "Give GOLD first, and then the output of 'clusterlink link'"
+    cure = "Give GOLD first, and then the output of 'link' or 'cluster'"
     spans = document.record.get("spans", ())
-    if spans and all("kb_id" not in span for span in spans):
+    if spans and all("kb_id" not in span and "cluster" not in span for span in spans):
         raise document.error("the spans have no 'kb_id'", cure)
     for span in spans:
         pairs = span.get("candidates", [])
@@ -94,3 +117,20 @@ def _print_summary(summary: dict[str, Any]) -> None:
     shares |= {f"NIL {name}": summary.get("nil", {}).get(name) for name in ("precision", "recall")}
     rows = [[title, percent(value)] for title, value in shares.items() if value is not None]
     print_table("Coverage", ["Measure", "%"], rows, numeric=["%"])
+
+
+def _print_coreference(summary: dict[str, Any]) -> None:
+    subsets = [
+        ("Predicted", summary),
+        *((title, summary[key]) for key, title in _CLUSTERINGS.items() if key in summary),
+    ]
+    rows = [
+        [title, *(f"{scores[key]:.2f}" for key in ("muc", "b3", "ceafe", "conll"))]
+        + [f"{scores[key]:,}" for key in ("conflated", "divided")]
+        for title, scores in subsets
+    ]
+    columns = ["MUC", "B³", "CEAF-e", "CoNLL", "Conflated", "Divided"]
+    print_table("Coreference F1", ["Clusters", *columns], rows, numeric=columns)
+    counts = {"mentions": "Mentions", "entities": "Entities", "max_active_entities": "Most active at once"}
+    rows = [[title, f"{summary[key]:,}"] for key, title in (counts | {"clusters": "Predicted clusters"}).items()]
+    print_table("Stream", ["Measure", "Count"], rows, numeric=["Count"])

@@ -5,11 +5,10 @@ from collections import Counter
 from contextlib import closing
 from typing import Annotated
 
-import spacy
 import typer
 from spacy.language import Language
 
-from ..corpora.document import MAX_TEXT_LENGTH, Record
+from ..corpora.document import Record
 from ..corpora.readers import read_documents
 from ..corpora.writers import write_documents
 from ..errors import ClusterlinkError, bad_input
@@ -18,7 +17,9 @@ from ..pipeline.cluster_linker import DEFAULT_NIL_THRESHOLD, ClusterLinker, thre
 from ..pipeline.kb_pipe import DEFAULT_K
 from ..pipeline.records import RecordLinker
 from ..pipeline.tfidf_candidates import TfidfCandidates
-from .options import Inputs, Lines, check_paths
+from ..streaming.records import clustered
+from .options import Inputs, Lines, Output, check_paths
+from .pipelines import blank_pipeline, loaded_pipeline
 from .terminal import counted, print_table, working
 
 
@@ -29,15 +30,7 @@ def link(
         str | None,
         typer.Option(metavar="PIPELINE", help="A spaCy pipeline. With --kb it finds the mentions; alone it links too."),
     ] = None,
-    output: Annotated[
-        str | None,
-        typer.Option(
-            "--output",
-            "-o",
-            metavar="FILE",
-            help="Write JSON Lines here. By default a terminal gets a table.",
-        ),
-    ] = None,
+    output: Output = None,
     no_nil: Annotated[bool, typer.Option("--no-nil", help="Link every mention, however unlikely.")] = False,
     nil_threshold: Annotated[
         float | None,
@@ -69,9 +62,11 @@ def link(
             if type_filter and isinstance(pipe, ClusterLinker | TfidfCandidates):
                 pipe._set_types(type_filter)
         linker = RecordLinker(nlp, top_k=top_k)
-    records = linker.link(read_documents(inputs, lines=lines), n_process=n_process)
+    annotated = linker.annotate(read_documents(inputs, lines=lines), n_process=n_process)
+    stream = linker.stream_pipe._current() if linker.stream_pipe else None
+    records = (clustered(stream, each) if stream else each[0] for each in annotated)
     on_terminal = output in (None, STANDARD_STREAM) and sys.stdout.isatty()
-    with closing(records), counted(records, "Linking", "documents", shown=not on_terminal) as taken:
+    with closing(annotated), counted(records, "Linking", "documents", shown=not on_terminal) as taken:
         if on_terminal and output is None:
             for position, record in enumerate(taken, 1):
                 print_links(record, position)
@@ -102,18 +97,10 @@ def _parsed_types(pairs: list[str]) -> dict[str, list[str]]:
 
 def _pipeline(kb: str | None, model: str | None, top_k: int) -> Language:
     if model is None:
-        nlp = spacy.blank("en")
-        nlp.max_length = MAX_TEXT_LENGTH
+        nlp = blank_pipeline()
         nlp.add_pipe("mention_finder", config={"kb": kb})
     else:
-        try:
-            nlp = spacy.load(model)
-        except ClusterlinkError:
-            raise
-        except Exception as error:  # a pipeline can fail to load in any way that its components can
-            reason = str(error).strip().partition("\n")[0].partition(". ")[0][:200]
-            cure = "Name an installed spaCy pipeline or its folder"
-            raise bad_input(model, None, f"the pipeline does not load ({reason})", cure) from error
+        nlp = loaded_pipeline(model)
     if kb is not None:
         for name, pipe in nlp.components:
             if isinstance(pipe, ClusterLinker | TfidfCandidates):

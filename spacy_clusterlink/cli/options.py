@@ -12,7 +12,11 @@ _UNWRITABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xml", ".pubtator", ".spacy", 
 
 Inputs = Annotated[
     list[str],
-    typer.Argument(metavar="INPUT", help="JSON Lines, PubTator or plain text, gzipped or not. '-' is standard input."),
+    typer.Argument(metavar="INPUT", help="JSON Lines, PubTator, AIDA or plain text. '-' is standard input."),
+]
+Output = Annotated[
+    str | None,
+    typer.Option("--output", "-o", metavar="FILE", help="Write JSON Lines here. By default a terminal gets a table."),
 ]
 Lines = Annotated[bool, typer.Option("--lines", help="Read each line of plain text as a document.")]
 

@@ -13,14 +13,19 @@ from .document import Record
 _LINE_BREAKS = {"\x85": "\\u0085", "\u2028": "\\u2028", "\u2029": "\\u2029"}
 
 
+def json_line(record: Record) -> bytes:
+    line = json.dumps(record, ensure_ascii=False)
+    if not line.isascii():
+        for character, escape in _LINE_BREAKS.items():
+            line = line.replace(character, escape)
+    return line.encode() + b"\n"
+
+
 def write_documents(records: Iterable[Record], output: str) -> None:
     """A file appears only once every record is written. Standard output gets each as it comes."""
     streaming = output == STANDARD_STREAM
     with nullcontext(sys.stdout.buffer) if streaming else whole_file(Path(output)) as file:
         for record in records:
-            line = json.dumps(record, ensure_ascii=False)
-            for character, escape in _LINE_BREAKS.items():
-                line = line.replace(character, escape)
-            file.write(line.encode() + b"\n")
+            file.write(json_line(record))
             if streaming:
                 file.flush()

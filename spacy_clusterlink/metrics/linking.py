@@ -27,7 +27,7 @@ class _Outcome(NamedTuple):
     rank: int | None  # of the first gold entity among them
 
 
-def _bare(id_: object) -> str:
+def bare_id(id_: object) -> str:
     """Corpora and KBs disagree on whether to write these prefixes."""
     return str(id_).removeprefix("MESH:").removeprefix("UMLS:")
 
@@ -59,7 +59,7 @@ class LinkingScores:
         if index:
             for number, id_ in enumerate(index.ids):
                 for spelling in (id_, *index.alt_ids(number)):
-                    self._entities_of.setdefault(_bare(spelling), []).append(_bare(id_))
+                    self._entities_of.setdefault(bare_id(spelling), []).append(bare_id(id_))
         self._outcomes: list[_Outcome] = []
         self._seen: set[str] | None = None
         self._meanings: dict[str, set[frozenset[str]]] = defaultdict(set)
@@ -86,14 +86,14 @@ class LinkingScores:
         paired = [guesses.get((span["start"], span["end"]), {}) for span in spans]
         for span, guess, candidates in zip(spans, paired, self._candidates(gold, paired), strict=True):
             name, entities = _name(gold, span), self._gold(span)
-            right = guess.get("kb_id") is not None and _bare(guess["kb_id"]) in entities
-            rank = next((rank for rank, id_ in enumerate(candidates or (), 1) if _bare(id_) in entities), None)
+            right = guess.get("kb_id") is not None and bare_id(guess["kb_id"]) in entities
+            rank = next((rank for rank, id_ in enumerate(candidates or (), 1) if bare_id(id_) in entities), None)
             count = None if candidates is None else len(candidates)
             self._outcomes.append(_Outcome(name, span.get("label") or "", entities, bool(guess), right, count, rank))
             self._meanings[name].add(entities)
 
     def _gold(self, span: Record) -> frozenset[str]:
-        return frozenset(entity for id_ in map(_bare, span["kb_ids"]) for entity in self._entities_of.get(id_, [id_]))
+        return frozenset(entity for id_ in map(bare_id, span["kb_ids"]) for entity in self._entities_of.get(id_, [id_]))
 
     def _candidates(self, gold: Record, guesses: list[Record]) -> list[list[str] | None]:
         """The candidates in the predictions; if they have none, those of the default generator."""

@@ -7,6 +7,7 @@ from spacy.language import Language
 from spacy.tokens import Doc, Span
 
 from .. import extensions
+from ..clustering.ids import DOCUMENT_ID_BYTES
 from ..errors import ClusterlinkError
 from ..kb.entity import NIL
 from ..kb.searcher import Searcher
@@ -108,7 +109,7 @@ class ClusterLinker(KbPipe):
         links = link_nodes(found.text, nodes, coreference, self._threshold)
 
         ids: dict[Offsets, str] = {}
-        text_digest = blake2b(found.text.encode(), digest_size=10)
+        text_digest = blake2b(found.text.encode(), digest_size=DOCUMENT_ID_BYTES)
         for (group, positions), link in zip(groups.items(), links, strict=True):
             kb_ents = [(id_, round(score, 4)) for id_, score in link.scores[:_KB_ENTS]]
             cluster = kb_ents[0][0] if kb_ents else _nil_cluster(text_digest, nodes[link.first].mentions[0])

@@ -2,6 +2,8 @@
 
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
+from contextlib import nullcontext
+from itertools import islice
 from typing import Any, cast
 
 from spacy.language import Language
@@ -9,33 +11,48 @@ from spacy.tokens import Doc, Span
 
 from .. import extensions
 from ..corpora.document import Document, Record
+from ..errors import ClusterlinkError
+from ..streaming.records import Annotated
 from .cluster_linker import ClusterLinker
 from .kb_pipe import KbPipe
 from .mention_finder import MentionFinder
 from .mentions import SPANS_GIVEN, is_linked, spans_of
+from .streaming_coref import StreamingCoref
 from .tokens import with_boundaries
 
 _SPANS = "clusterlink"  # given spans may overlap, so the linkers work on a span group
 _PREDICTIONS = ("kb_id", "name", "score", "cluster", "candidates")
 _BATCH_SIZE = 16
+_WARM_UP = 500_000  # characters. The tokenizer caches nothing in a memory zone, so it first learns the common words.
 
 
 class RecordLinker:
-    """Takes over a pipeline: its linkers then see a document's given spans, or else the mentions found."""
+    """Takes over a pipeline: its linkers then see a document's given spans, or else the mentions found.
+
+    Its `streaming_coref` is taken out, so that the rest can run in batches and in parallel.
+    """
 
     def __init__(self, nlp: Language, *, top_k: int = 0) -> None:
         self._nlp, self._top_k = nlp, top_k
+        self._characters = 0
+        self.stream_pipe = _taken_stream(nlp)
         self._linkers = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, ClusterLinker)]
         users = [(name, p) for name, p in nlp.pipeline if isinstance(p, KbPipe) and not isinstance(p, MentionFinder)]
         for name, user in users:
             gatherer = f"{name}_mentions"
             nlp.add_pipe("clusterlink_gather_mentions", gatherer, before=name, config={"spans_key": user._spans_key})
             user._spans_key = _SPANS
+        if self.stream_pipe or not users:
+            spans_key = self.stream_pipe._spans_key if self.stream_pipe else None
+            nlp.add_pipe("clusterlink_gather_mentions", config={"spans_key": spans_key})
         for _, pipe in nlp.pipeline:  # here, so that a bad KB fails at once and workers share one index
             if isinstance(pipe, KbPipe) and pipe._has_kb():
                 pipe._searcher()
 
     def link(self, documents: Iterable[Document], *, n_process: int = 1) -> Generator[Record, None, None]:
+        return (record for record, _ in self.annotate(documents, n_process=n_process))
+
+    def annotate(self, documents: Iterable[Document], *, n_process: int = 1) -> Generator[Annotated, None, None]:
         waiting: deque[Record] = deque()
 
         def docs() -> Iterator[Doc]:
@@ -45,6 +62,13 @@ class RecordLinker:
 
         for doc in self._nlp.pipe(docs(), n_process=n_process, batch_size=_BATCH_SIZE):
             yield self._record(waiting.popleft(), doc)
+
+    def annotate_for_ever(self, documents: Iterator[Document], *, batched: bool) -> Iterator[Annotated]:
+        """In memory zones, so that spaCy's vocabulary and strings do not grow."""
+        for batch in _batches(documents, _BATCH_SIZE if batched else 1):
+            self._characters += sum(len(document.record["text"]) for document in batch)
+            with self._nlp.memory_zone() if self._characters > _WARM_UP else nullcontext():
+                yield from self.annotate(batch)
 
     def _doc(self, document: Document) -> Doc:
         text, spans = document.record["text"], document.record.get("spans")
@@ -61,9 +85,11 @@ class RecordLinker:
             doc.user_data[SPANS_GIVEN] = True
         return doc
 
-    def _record(self, record: Record, doc: Doc) -> Record:
+    def _record(self, record: Record, doc: Doc) -> Annotated:
         spans = sorted(spans_of(doc, _SPANS), key=lambda span: (span.start_char, span.end_char))
         by_offsets = {(span.start_char, span.end_char): span for span in spans}
+        if "spans" in record and not self._linkers:  # any ids that the spans have stay
+            return record, by_offsets
         found = [{"start": span.start_char, "end": span.end_char, "label": span.label_} for span in spans]
         linked = [
             {key: value for key, value in span.items() if key not in _PREDICTIONS}
@@ -71,7 +97,7 @@ class RecordLinker:
             | self._prediction(by_offsets[span["start"], span["end"]])
             for span in record.get("spans", found)
         ]
-        return record | {"spans": linked}
+        return record | {"spans": linked}, by_offsets
 
     def _prediction(self, span: Span) -> Record:
         kb_id = span.kb_id_ if is_linked(span) else None
@@ -90,6 +116,30 @@ class RecordLinker:
             if (entity := index.number(kb_id)) is not None:
                 return index.canonical_name(entity)
         return None
+
+
+def _taken_stream(nlp: Language) -> StreamingCoref | None:
+    streams = [(name, pipe) for name, pipe in nlp.pipeline if isinstance(pipe, StreamingCoref)]
+    if len(streams) > 1:
+        raise ClusterlinkError("The pipeline has several streaming_coref components. A command can run only one.")
+    for name, pipe in streams:
+        nlp.disable_pipe(name)
+        return pipe
+    return None
+
+
+def _batches(documents: Iterator[Document], size: int) -> Iterator[list[Document]]:
+    """The documents before a bad one come out before its error does."""
+    while True:
+        batch: list[Document] = []
+        try:
+            batch.extend(islice(documents, size))
+        except ClusterlinkError:
+            yield batch
+            raise
+        if not batch:
+            return
+        yield batch
 
 
 @Language.factory("clusterlink_gather_mentions", default_config={"spans_key": None})

@@ -18,6 +18,7 @@ _ALTERNATIONS = [
     ("se", "tic"), ("sy", "tic"), ("sia", "tic"), ("se", "zed"), ("itis", "itic"), ("oma", "omatoi"),
     ("ding", "sion"), ("le", "ular"),
 ]  # fmt: skip
+_SUFFIX_SET, _LONGEST_SUFFIX = frozenset(_SUFFIXES), max(map(len, _SUFFIXES))
 _MIN_STEM = 4
 _MIN_PART = 4
 
@@ -33,6 +34,14 @@ def derivations(word: str) -> set[str]:
             if word.endswith(old) and len(word) - len(old) >= _MIN_STEM:
                 related.add(word.removesuffix(old) + new)
     return related - {word}
+
+
+def stem(word: str) -> str:
+    """The word without its longest suffix: "inhibition" and "inhibited" give "inhibit"."""
+    for length in range(min(_LONGEST_SUFFIX, len(word) - _MIN_STEM), 0, -1):
+        if word[-length:] in _SUFFIX_SET:
+            return word[:-length]
+    return word
 
 
 def same_stem(word: str, other: str) -> bool:

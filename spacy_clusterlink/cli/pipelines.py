@@ -1,0 +1,38 @@
+"""Load the pipelines and the code that a command names."""
+
+from pathlib import Path
+
+import spacy
+from spacy.language import Language
+from spacy.util import import_file
+
+from ..corpora.document import MAX_TEXT_LENGTH
+from ..errors import ClusterlinkError, bad_input
+
+
+def _reason(error: Exception) -> str:
+    return str(error).strip().partition("\n")[0].partition(". ")[0][:200]
+
+
+def blank_pipeline() -> Language:
+    nlp = spacy.blank("en")
+    nlp.max_length = MAX_TEXT_LENGTH
+    return nlp
+
+
+def loaded_pipeline(model: str) -> Language:
+    try:
+        return spacy.load(model)
+    except ClusterlinkError:
+        raise
+    except Exception as error:  # a pipeline can fail to load in any way that its components can
+        cure = "Name an installed spaCy pipeline or its folder"
+        raise bad_input(model, None, f"the pipeline does not load ({_reason(error)})", cure) from error
+
+
+def import_code(path: Path) -> None:
+    try:
+        import_file("clusterlink_user_code", path)
+    except Exception as error:
+        fault = f"the code does not run ({type(error).__name__}: {_reason(error)})"
+        raise bad_input(path, getattr(error, "lineno", None), fault, "Name a Python file that imports") from error

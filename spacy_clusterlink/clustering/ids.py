@@ -1,0 +1,84 @@
+"""Cluster ids that outlast their clusters' stay in memory.
+
+An id comes from a name, so an entity that was evicted regains it at no cost. A retired id is never given out
+again, so merges cannot form a cycle however long the stream runs.
+"""
+
+from collections import OrderedDict
+from collections.abc import Iterator
+from hashlib import blake2b
+from typing import Any
+
+import numpy as np
+
+from ..kb.entity import NIL
+
+MIN_TABLE_SIZE = 10_000
+DOCUMENT_ID_BYTES = 10  # a stream's ids have 8, which tells them from those that a linker gives within a document
+
+_FILTER_BITS = 1 << 25  # 4 MB. After 3 million forgotten merges, it wrongly holds 1% of the other ids.
+_SPARE_IDS = 4  # for each name
+
+
+def derived_id(*parts: object) -> str:
+    digest = blake2b("\0".join(map(str, parts)).encode(errors="surrogatepass"), digest_size=8)
+    return f"{NIL}:{digest.hexdigest()}"
+
+
+def is_document_id(id_: object) -> bool:
+    return isinstance(id_, str) and id_.startswith(f"{NIL}:") and len(id_) == len(NIL) + 1 + 2 * DOCUMENT_ID_BYTES
+
+
+def _bits(id_: str) -> Iterator[tuple[int, int]]:
+    """The id's four places in the Bloom filter, as bytes and masks."""
+    first, step = divmod(int(id_.partition(":")[2], 16), 1 << 32)
+    for count in range(4):
+        byte, bit = divmod((first + count * (step | 1)) % _FILTER_BITS, 8)
+        yield byte, 1 << bit
+
+
+class IdTables:
+    """Remembers the last `size` merges, and the last `size` evicted names whose cluster had another name's id."""
+
+    def __init__(self, size: int | None) -> None:
+        self._size = size
+        self._survivors: OrderedDict[str, str] = OrderedDict()
+        self._homes: OrderedDict[str, str] = OrderedDict()
+        self._forgotten = bytearray()  # a Bloom filter of the retired ids that no longer resolve
+
+    def resolve(self, id_: str) -> str:
+        while id_ in self._survivors:
+            id_ = self._survivors[id_]
+        return id_
+
+    def retire(self, id_: str, survivor: str) -> None:
+        self._survivors[id_] = survivor
+        if self._size is not None and len(self._survivors) > self._size:
+            self._forgotten = self._forgotten or bytearray(_FILTER_BITS // 8)
+            for byte, mask in _bits(self._survivors.popitem(last=False)[0]):
+                self._forgotten[byte] |= mask
+
+    def remember(self, name_id: str, cluster: str) -> None:
+        self._homes.pop(name_id, None)
+        if cluster != name_id:
+            self._homes[name_id] = cluster
+            if self._size is not None and len(self._homes) > self._size:
+                self._homes.popitem(last=False)
+
+    def regain(self, name_id: str) -> str | None:
+        """The id that the name had, as far as that is known. None if all of its ids may have been retired."""
+        id_ = self._homes.get(name_id, name_id)
+        for spare in range(_SPARE_IDS):
+            id_ = self.resolve(id_)
+            if not (self._forgotten and all(self._forgotten[byte] & mask for byte, mask in _bits(id_))):
+                return id_
+            id_ = derived_id(name_id, "spare", spare)
+        return None
+
+    def to_state(self) -> dict[str, Any]:
+        forgotten = np.frombuffer(bytes(self._forgotten), np.uint8)
+        return {"survivors": dict(self._survivors), "homes": dict(self._homes), "forgotten": forgotten}
+
+    def load_state(self, state: dict[str, Any]) -> None:
+        self._survivors, self._homes = OrderedDict(state["survivors"]), OrderedDict(state["homes"])
+        self._forgotten = bytearray(state["forgotten"].tobytes())

@@ -1,0 +1,134 @@
+"""The vectors in memory, and the dot products of a query with all of them."""
+
+from collections.abc import Hashable
+from struct import Struct
+from typing import Generic, TypeVar
+
+import numpy as np
+
+from .vectors import Block, Vector
+
+ItemT = TypeVar("ItemT", bound=Hashable)
+
+_POSTING = Struct("=qd")
+_POSTINGS = np.dtype([("row", np.int64), ("weight", np.float64)])
+
+
+class _Rows(Generic[ItemT]):
+    """Numbers distinct items, counts their users, and reuses the numbers of those that have none."""
+
+    def __init__(self) -> None:
+        self.items: dict[int, ItemT] = {}
+        self.users: list[int] = []
+        self._row_of: dict[ItemT, int] = {}
+        self._free: list[int] = []
+
+    def add(self, item: ItemT) -> int:
+        if (row := self._row_of.get(item)) is None:
+            if not self._free:
+                self._free.append(len(self.users))
+                self.users.append(0)
+            row = self._row_of[item] = self._free.pop()
+            self.items[row] = item
+            self._fill(row, item)
+        self.users[row] += 1
+        return row
+
+    def remove(self, row: int) -> None:
+        self.users[row] -= 1
+        if not self.users[row]:
+            item = self.items.pop(row)
+            del self._row_of[item]
+            self._free.append(row)
+            self._clear(row, item)
+
+    def _fill(self, row: int, item: ItemT) -> None:
+        raise NotImplementedError
+
+    def _clear(self, row: int, item: ItemT) -> None:
+        """Nothing reads a free row, so by default it may keep its content."""
+
+
+def _with_room(table: np.ndarray, row: int) -> np.ndarray:
+    return table if row < len(table) else np.concatenate([table, np.zeros_like(table)])
+
+
+class _SparseRows(_Rows[Block]):
+    """An inverted index. Postings are packed bytes, which grow, shrink and join at C speed."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._postings: dict[int, bytearray] = {}
+
+    def _fill(self, row: int, item: Block) -> None:
+        for feature, weight in zip(item.feature_array().tolist(), item.weight_array().tolist(), strict=True):
+            if (postings := self._postings.get(feature)) is None:
+                self._postings[feature] = bytearray(_POSTING.pack(row, weight))
+            else:
+                postings += _POSTING.pack(row, weight)
+
+    def _clear(self, row: int, item: Block) -> None:
+        size = _POSTING.size
+        for feature, weight in zip(item.feature_array().tolist(), item.weight_array().tolist(), strict=True):
+            postings = self._postings[feature]
+            if len(postings) == size:
+                del self._postings[feature]
+                continue
+            posting = _POSTING.pack(row, weight)
+            at = postings.index(posting)
+            while at % size:
+                at = postings.index(posting, at + 1)
+            del postings[at : at + size]
+
+    def dots(self, query: Block) -> np.ndarray:
+        lists = [self._postings.get(feature, b"") for feature in query.feature_array().tolist()]
+        if not (joined := b"".join(lists)):
+            return np.zeros(len(self.users))
+        postings = np.frombuffer(joined, _POSTINGS)
+        weights = query.weight_array().repeat([len(each) // _POSTING.size for each in lists])
+        weights *= postings["weight"]
+        return np.bincount(postings["row"], weights, len(self.users))
+
+
+class _DenseRows(_Rows[Block]):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self._matrix = np.zeros((1, width))
+
+    def _fill(self, row: int, item: Block) -> None:
+        self._matrix = _with_room(self._matrix, row)
+        self._matrix[row] = item.weight_array()
+
+    def dots(self, query: Block) -> np.ndarray:
+        # Rounded, because the last digits depend on a row's place, which changes when a stream is reloaded.
+        return (self._matrix[: len(self.users)] @ query.weight_array()).round(10)
+
+
+class VectorIndex(_Rows[Vector]):
+    """Equal vectors share a row. All vectors must have the same kinds of blocks."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._blocks: list[_SparseRows | _DenseRows] = []
+        self._block_rows = np.zeros((1, 0), np.intp)
+
+    def _fill(self, row: int, item: Vector) -> None:
+        if not self._blocks:
+            self._blocks = [_DenseRows(len(b.weight_array())) if b.features is None else _SparseRows() for b in item]
+            self._block_rows = np.zeros((1, len(item)), np.intp)
+        self._block_rows = _with_room(self._block_rows, row)
+        self._block_rows[row] = [rows.add(block) for rows, block in zip(self._blocks, item, strict=True)]
+
+    def _clear(self, row: int, item: Vector) -> None:
+        for rows, block_row in zip(self._blocks, self._block_rows[row].tolist(), strict=True):
+            rows.remove(block_row)
+
+    def dots(self, query: Vector) -> np.ndarray:
+        """A value for each row. Free rows get 0."""
+        if len(self._blocks) == 1 and query[0].features is not None:  # then both kinds of row coincide
+            return self._blocks[0].dots(query[0])
+        total = np.zeros(len(self.users))
+        for position, rows in enumerate(self._blocks):
+            total += rows.dots(query[position])[self._block_rows[: len(total), position]]
+        total[self._free] = 0
+        return total

@@ -1,0 +1,1 @@
+"""Turn mentions into vectors for the stream."""

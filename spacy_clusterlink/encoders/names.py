@@ -1,0 +1,115 @@
+"""The default encoder: a mention's full name, as the stems of its words."""
+
+import math
+import re
+from collections import OrderedDict
+from collections.abc import Sequence
+from functools import lru_cache
+from typing import Any
+
+from spacy.lang.en.stop_words import STOP_WORDS
+
+from ..clustering.clusters import Entry
+from ..clustering.vectors import Block, feature_id, sparse_block
+from ..text.everyday import is_everyday
+from ..text.morphology import ROOTS, stem
+from ..text.normalize import NEGATIONS, content_words, is_marker, name_words
+from .encoder import Encoder, Mention
+from .full_names import FullNames
+
+_LABEL_SHARE = 0.2  # of each word. The rest is its stem's trigrams.
+# The share of the name's exact wording. It keeps "Victoria" from "Victors", and lets "hypertensive" join its noun.
+_PROPER_WORDING_SHARE = 0.2
+_COMMON_WORDING_SHARE = 0.02
+_EVERYDAY_WEIGHT = 0.8
+_GENERIC_WEIGHT = 0.6
+_QUALIFIER_WEIGHT = 0.4  # "Austria" in "Vienna, Austria"
+
+_GENERIC = frozenset(content_words("disease disorder syndrome inc corp corporation ltd company gmbh plc"))
+# Like numbers, these make another entity, however long the rest of the name is.
+_CONTRASTS = NEGATIONS.union(
+    "+#%",
+    content_words(
+        "anti left right upper lower anterior posterior male female acute chronic benign malignant positive negative "
+        "dominant recessive primary secondary small large major minor north south east west jr sr"
+    ),
+)
+_CONTRASTING_PREFIX = re.compile(r"hyper|hypo|micro|macro|intra|extra")
+_GLUED_PREFIX = re.compile(r"\b(non|anti)(?=[a-z]{5})", re.IGNORECASE)
+_LOOSE_PREFIX = re.compile(r"\b(co|re|de|pre|post|sub|multi|inter|intra|micro|hyper|hypo)-(?=[a-z]{3})", re.IGNORECASE)
+_QUALIFIED = re.compile(r"([^,]+), [A-Z]")
+
+
+class NameEncoder(Encoder):
+    default_threshold = 0.82
+
+    def __init__(self) -> None:
+        self._full_names = FullNames()
+
+    def encode(self, text: str, mentions: Sequence[Mention]) -> list[Entry]:
+        names = self._full_names(text, mentions)
+        return [_entry(name, mention.label) for name, mention in zip(names, mentions, strict=True)]
+
+    def to_state(self) -> dict[str, Any]:
+        return {"acronyms": dict(self._full_names.acronyms)}
+
+    def load_state(self, state: dict[str, Any]) -> None:
+        self._full_names.acronyms = OrderedDict(state.get("acronyms", {}))
+
+
+def _words(name: str) -> tuple[str, ...]:
+    return name_words(_GLUED_PREFIX.sub(r"\1 ", _LOOSE_PREFIX.sub(r"\1", name) if "-" in name else name))
+
+
+@lru_cache(maxsize=1 << 12)
+def _entry(name: str, label: str) -> Entry:
+    words = _words(name)
+    markers = " ".join([*filter(None, map(_marker, words)), *([name] if _needs_capitals(name, words) else ())])
+    return Entry(name, label, "\t".join((" ".join(words), markers, label)), (_block(name, words, markers, label),))
+
+
+def _marker(word: str) -> str:
+    if word in _CONTRASTS or is_marker(word):
+        return word
+    return prefix[0] if (prefix := _CONTRASTING_PREFIX.match(word)) else ""
+
+
+def _needs_capitals(name: str, words: tuple[str, ...]) -> bool:
+    """Whether case matters: "WHO" is not "who", and "SARS" is no plural of "SAR"."""
+    if not (name.isupper() and name.isalpha() and 1 < len(name) <= 4):
+        return False
+    return name.lower() in STOP_WORDS or len(words[0]) < len(name) or is_everyday(words[0])
+
+
+def _block(name: str, words: tuple[str, ...], markers: str, label: str) -> Block:
+    """Every feature is salted with the markers, so names that differ in those share nothing."""
+    salt, label_salt = _salt(markers), _salt(f"\t{label}")
+    proper = not name.split(" ")[-1][:1].islower() and not name[:1].islower()
+    qualified = _QUALIFIED.match(name) if proper else None
+    main = (_words(qualified[1]) if qualified else ()) or words
+    weights: dict[int, float] = {}
+    for position, word in enumerate(words):
+        opening, trigrams, weight = _word(word)
+        if position >= len(main):
+            weight *= _QUALIFIER_WEIGHT
+        feature = opening ^ salt ^ label_salt
+        weights[feature] = weights.get(feature, 0.0) + weight * math.sqrt(_LABEL_SHARE)
+        weight *= math.sqrt((1 - _LABEL_SHARE) / len(trigrams))
+        for feature in trigrams:
+            weights[feature ^ salt] = weights.get(feature ^ salt, 0.0) + weight
+    share = _PROPER_WORDING_SHARE if proper else _COMMON_WORDING_SHARE
+    length = math.hypot(*weights.values()) or 1.0
+    weights[feature_id("=" + "".join(main)) ^ salt ^ label_salt] = length * math.sqrt(share / (1 - share))
+    return sparse_block(weights)
+
+
+_salt = _trigram_id = lru_cache(maxsize=1 << 14)(feature_id)
+
+
+@lru_cache(maxsize=1 << 14)
+def _word(word: str) -> tuple[int, tuple[int, ...], float]:
+    """The ids of the opening and of the trigrams of the word's stem, and the word's weight."""
+    weight = _GENERIC_WEIGHT if word in _GENERIC else _EVERYDAY_WEIGHT if is_everyday(word) else 1.0
+    padded = f"<{stem(min((word, *ROOTS.get(word, ()))))}>"
+    trigrams = dict.fromkeys(padded[start : start + 3] for start in range(len(padded) - 2))
+    return feature_id(f" {padded[:5]}"), tuple(map(_trigram_id, trigrams)), weight

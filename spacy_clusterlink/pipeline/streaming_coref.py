@@ -1,0 +1,172 @@
+"""The `streaming_coref` component."""
+
+import inspect
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Self
+
+from spacy.language import Language
+from spacy.pipeline import Pipe
+from spacy.tokens import Doc
+from spacy.training import Example
+
+from .. import extensions
+from ..encoders.encoder import Mention
+from ..errors import ClusterlinkError
+from ..kb.entity import NIL
+from ..metrics.clustering import ClusterScores
+from ..streaming.records import last_values
+from ..streaming.settings import DEFAULT_LIMIT, PARTS, Settings
+from ..streaming.storage import STATE_FILE, damaged, locked, parsed_state, read_state, state_bytes
+from ..streaming.stream import Stream
+from .mentions import is_linked, set_kb_ids, spans_of
+
+
+@Language.factory(
+    "streaming_coref",
+    default_config={
+        "encoder": "names",
+        "algorithm": "greedy",
+        "policy": None,
+        "limit": DEFAULT_LIMIT,
+        "threshold": None,
+        "regain_ids": True,
+        "ignore_labels": False,
+        "spans_key": None,
+    },
+    assigns=["token.ent_kb_id", "span._.cluster", "doc._.merged"],
+    default_score_weights={"stream_conll_f": 0.0},
+)
+def make_streaming_coref(
+    nlp: Language,
+    name: str,
+    encoder: str | Callable[..., Any],
+    algorithm: str | Callable[..., Any],
+    policy: str | Callable[..., Any] | None,
+    limit: int | None,
+    threshold: float | None,
+    regain_ids: bool,
+    ignore_labels: bool,
+    spans_key: str | None,
+) -> "StreamingCoref":
+    settings = Settings(encoder, algorithm, policy, limit, threshold, regain_ids, ignore_labels)
+    return StreamingCoref(nlp, name, settings, spans_key)
+
+
+def _language_callers() -> set[str]:
+    """The functions of `spacy.language` on the call stack. spaCy tells a component in no other way why it is run."""
+    callers, frame = set(), inspect.currentframe()
+    while frame is not None:
+        if frame.f_globals.get("__name__") == Language.__module__:
+            callers.add(frame.f_code.co_name)
+        frame = frame.f_back
+    return callers
+
+
+class StreamingCoref(Pipe):
+    """Clusters unlinked mentions across all the documents that it sees, in bounded memory."""
+
+    def __init__(self, nlp: Language, name: str, settings: Settings, spans_key: str | None) -> None:
+        self.name = name
+        self._nlp, self._given, self._spans_key = nlp, settings, spans_key
+        self._stream = Stream(settings)
+
+    @property
+    def held(self) -> int:
+        """How many mentions are in memory."""
+        return len(self._stream.clusters.held)
+
+    def resolve(self, cluster: str) -> str:
+        """The id that a cluster has now. Any other string comes back as it is."""
+        return self._stream.clusters.ids.resolve(cluster)
+
+    def reset(self) -> None:
+        """Start a new stream."""
+        self._stream = self._current().restarted(self._settings())
+
+    def __call__(self, doc: Doc) -> Doc:
+        return self._annotate(self._stream, doc)
+
+    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
+        callers = _language_callers()
+        if "_apply_pipes" in callers:
+            raise ClusterlinkError(
+                f"'{self.name}' cannot run with n_process above 1, because each worker would follow its own stream. "
+                f"Run the other components with disable=['{self.name}'], and pass their documents to this one's pipe()."
+            )
+        # Training and dev documents get a stream of their own, so that they never reach a saved pipeline.
+        scratch = None if callers.isdisjoint(("evaluate", "update")) else self._stream.restarted()
+        for doc in stream:
+            try:
+                doc = self._annotate(scratch or self._stream, doc)
+            except Exception as error:
+                self.get_error_handler()(self.name, self, [doc], error)
+            else:
+                yield doc
+
+    def _annotate(self, stream: Stream, doc: Doc) -> Doc:
+        spans = spans_of(doc, self._spans_key)
+        linked = {(span.start_char, span.end_char): span for span in spans if is_linked(span)}
+        for span in linked.values():
+            extensions.store("cluster", span, span.kb_id_)
+        mentions = [Mention(s.start_char, s.end_char, s.label_, s) for s in spans]
+        mentions = [mention for mention in mentions if mention[:2] not in linked]
+        earlier = {mention[:2]: extensions.stored("cluster", mention.span) for mention in mentions}
+        ids, merged = stream.add_document(doc.text if mentions else "", mentions, earlier)
+        for mention, id_ in zip(mentions, ids, strict=True):
+            extensions.store("cluster", mention.span, id_)
+        set_kb_ids(doc, self._spans_key, dict.fromkeys(earlier, NIL), overwrite=False)
+        extensions.store_merges(doc, merged)
+        return doc
+
+    def initialize(self, get_examples: Callable[[], Iterable[Example]], *, nlp: Language | None = None) -> None:
+        """Fit the encoder to the examples' text. A stream that has begun keeps the encoder that it began with."""
+        if not self._stream.clusters.seen:
+            self._stream.encoder.fit(example.reference.text for example in get_examples())
+
+    def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
+        examples = list(examples)
+        last = last_values(example.predicted._.merged for example in examples)
+        scores = ClusterScores()
+        for example in examples:
+            gold = [
+                {"start": span.start_char, "end": span.end_char, "kb_ids": [span.kb_id_] if is_linked(span) else []}
+                for span in spans_of(example.reference, self._spans_key)
+            ]
+            predicted = [
+                {"start": span.start_char, "end": span.end_char, "cluster": last.get(span._.cluster, span._.cluster)}
+                for span in spans_of(example.predicted, self._spans_key)
+            ]
+            scores.add({"text": example.reference.text, "spans": gold}, {"spans": predicted})
+        summary = scores.summary()
+        return {"stream_conll_f": summary["conll"] / 100 if summary["mentions"] else None}
+
+    def _settings(self) -> Settings:
+        """With the config's blocks, which spaCy does not show a factory."""
+        name = next((name for name, pipe in self._nlp.components if pipe is self), None)
+        if name is not None:
+            config = self._nlp.get_pipe_config(name).interpolate()
+            self._given = replace(self._given, blocks={part: config.get(part) for part in PARTS})
+        return self._given
+
+    def _current(self) -> Stream:
+        self._stream.settings = replace(self._stream.settings, blocks=self._settings().blocks)
+        return self._stream
+
+    def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
+        with locked(Path(path)) as folder:
+            folder.write(self._current().to_state())
+
+    def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
+        if (state := read_state(Path(path, STATE_FILE))) is None:
+            raise damaged(Path(path, STATE_FILE), "the stored stream is missing")
+        self._stream = Stream.from_state(state, self._settings(), path)
+        return self
+
+    def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
+        return state_bytes(self._current().to_state())
+
+    def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> Self:
+        self._stream = Stream.from_state(parsed_state(bytes_data, self.name), self._settings(), self.name)
+        return self

@@ -1,0 +1,71 @@
+"""Cluster documents that are in the file format, and apply the merges that they report."""
+
+import json
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping
+from typing import IO, Any
+
+from ..corpora.document import Record
+from ..corpora.writers import json_line
+from ..encoders.encoder import Mention
+from ..kb.entity import NIL
+from .stream import Offsets, Stream
+
+# A record, and its spaCy spans if it went through a pipeline. Those last only until the next is taken.
+Annotated = tuple[Record, Mapping[Offsets, Any]]
+
+
+def _is_linked(span: Record) -> bool:
+    return span.get("kb_id") not in (None, "", NIL)
+
+
+def unlinked_mentions(annotated: Annotated) -> tuple[list[Record], list[Mention], dict[Offsets, object]]:
+    """The spans that the stream clusters, the same as mentions, and the clusters that they were in before."""
+    record, spacy_spans = annotated
+    spans = [span for span in record.get("spans", ()) if not _is_linked(span)]
+    mentions = [
+        Mention(s["start"], s["end"], s.get("label") or "", spacy_spans.get((s["start"], s["end"]))) for s in spans
+    ]
+    return spans, mentions, {(span["start"], span["end"]): span["cluster"] for span in spans if "cluster" in span}
+
+
+def clustered(stream: Stream, annotated: Annotated) -> Record:
+    """Adds the document to the stream, and fills in its record."""
+    record = annotated[0]
+    spans, mentions, earlier = unlinked_mentions(annotated)
+    ids, merged = stream.add_document(record["text"], mentions, earlier)
+    for span in record.setdefault("spans", []):
+        span["text"] = record["text"][span["start"] : span["end"]]
+        if _is_linked(span):
+            span["cluster"] = str(span["kb_id"])
+    for span, id_ in zip(spans, ids, strict=True):
+        span.update(kb_id=None, name=span.get("name"), score=span.get("score"), cluster=id_)
+    record.pop("merged", None)
+    return record | {"merged": merged} if merged else record
+
+
+def last_values(merges: Iterable[Mapping[str, str]]) -> dict[str, str]:
+    """What each retired id ends as, given the merges in the order that they were reported."""
+    last: dict[str, str] = {}
+    for merged in reversed(list(merges)):
+        last |= {retired: last.get(survivor, survivor) for retired, survivor in merged.items()}
+    return last
+
+
+def final_records(lines: IO[bytes]) -> Iterator[Record]:
+    """The records of a file that we wrote, with every id at its last value."""
+    lines.seek(0)
+    last = last_values(json.loads(line).get("merged", {}) for line in lines if b'"merged"' in line)
+    lines.seek(0)
+    for record in map(json.loads, lines):
+        for span in record["spans"]:
+            span["cluster"] = last.get(span["cluster"], span["cluster"])
+        if "merged" in record:
+            record["merged"] = {retired: last[retired] for retired in record["merged"]}
+        yield record
+
+
+def finalised(records: Iterable[Record]) -> Iterator[Record]:
+    with tempfile.TemporaryFile() as spool:
+        spool.writelines(map(json_line, records))
+        yield from final_records(spool)

@@ -1,0 +1,121 @@
+"""A stream's state as one checksummed file, in a folder that has one writer at a time."""
+
+import io
+import json
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from hashlib import sha256
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+
+from ..errors import ClusterlinkError, bad_input, too_new
+from ..files import whole_file
+
+STATE_FILE = "stream.state"
+LOCK_FILE = "lock"  # it has content once a stream is stored, so that a lost state is not taken for a new folder
+
+_FORMAT = "spacy-clusterlink stream"
+_VERSION = 1
+_VALUES = "values.json"
+
+State = dict[str, Any]
+
+
+def damaged(source: object, fault: str = "the stored stream is damaged") -> ClusterlinkError:
+    return bad_input(source, None, fault, "Restore the folder from a backup, or start a new stream in another")
+
+
+def state_bytes(state: State) -> bytes:
+    """A line of JSON with the version and a checksum, then an `.npz` archive of the arrays and the other values."""
+    values = dict(state)
+    arrays: dict[str, Any] = {}
+    for part, fields in state.items():
+        if isinstance(fields, dict):
+            values[part] = {name: value for name, value in fields.items() if not isinstance(value, np.ndarray)}
+            arrays |= {f"{part}/{name}": value for name, value in fields.items() if name not in values[part]}
+    arrays[_VALUES] = np.frombuffer(json.dumps(values).encode(), np.uint8)
+    archive = io.BytesIO()
+    np.savez(archive, **arrays)
+    header = {"format": _FORMAT, "version": _VERSION, "sha256": sha256(archive.getbuffer()).hexdigest()}
+    return json.dumps(header).encode() + b"\n" + archive.getbuffer()
+
+
+def parsed_state(content: bytes, source: object) -> State:
+    first_line, _, archive = content.partition(b"\n")
+    try:
+        header = json.loads(first_line)
+    except (ValueError, RecursionError):
+        raise damaged(source) from None
+    if not isinstance(header, dict) or header.get("format") != _FORMAT or type(header.get("version")) is not int:
+        raise damaged(source)
+    if header["version"] > _VERSION:
+        raise too_new(source, "stream", header["version"], _VERSION)
+    if header["version"] < 1 or header.get("sha256") != sha256(archive).hexdigest():
+        raise damaged(source)
+    with np.load(io.BytesIO(archive), allow_pickle=False) as arrays:
+        state = json.loads(arrays[_VALUES].tobytes())
+        for key in set(arrays.files) - {_VALUES}:
+            part, _, name = key.partition("/")
+            state[part][name] = arrays[key]
+    return state | {"checksum": header["sha256"]}
+
+
+def read_state(file: Path) -> State | None:
+    try:
+        return parsed_state(file.read_bytes(), file)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+
+
+def write_state(file: Path, state: State) -> None:
+    content = state_bytes(state)
+    with whole_file(file, durable=True) as draft:
+        draft.write(content)
+
+
+class StateFolder:
+    """A folder that this process has locked."""
+
+    def __init__(self, path: Path, lock: IO[bytes]) -> None:
+        self.path, self._lock = path, lock
+
+    def read(self) -> State | None:
+        state = read_state(self.path / STATE_FILE)
+        if state is None and self._lock.seek(0, io.SEEK_END):
+            raise damaged(self.path / STATE_FILE, "the stored stream is missing")
+        return state
+
+    def write(self, state: State) -> None:
+        write_state(self.path / STATE_FILE, state)
+        if not self._lock.seek(0, io.SEEK_END):
+            self._lock.write(f"This folder holds a stream, in {STATE_FILE}.\n".encode())
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[StateFolder]:
+    """The system drops the lock when its process dies, so none is ever stale."""
+    if path.exists() and not path.is_dir():
+        raise bad_input(path, None, "this is a file", "Name a folder for the stream's state")
+    path.mkdir(parents=True, exist_ok=True)
+    with (path / LOCK_FILE).open("ab", buffering=0) as lock:
+        try:
+            _take(lock)
+        except (BlockingIOError, PermissionError):
+            cure = "Wait for it to end, or use another folder"
+            raise bad_input(path, None, "another process is writing to this state", cure) from None
+        yield StateFolder(path, lock)
+
+
+def _take(lock: IO[bytes]) -> None:
+    if sys.platform == "win32":
+        import msvcrt
+
+        lock.seek(0)
+        msvcrt.locking(lock.fileno(), msvcrt.LK_NBLCK, 1)
+    else:
+        import fcntl
+
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)

@@ -1,0 +1,135 @@
+"""A stream: documents' mentions go in, cluster ids and merges come out."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..clustering.clusters import Clusters, Entry
+from ..clustering.greedy import Greedy, nearest
+from ..clustering.grinch import Grinch
+from ..clustering.ids import is_document_id
+from ..clustering.policies import POLICIES
+from ..clustering.vector_index import VectorIndex
+from ..clustering.vectors import pack, unpack
+from ..encoders.encoder import Encoder, Mention
+from ..errors import bad_input
+from .settings import ALGORITHMS, Settings, function_of
+
+Offsets = tuple[int, int]
+
+_HIGHEST_THRESHOLD = 1 - 1e-6  # so that at 1, equal vectors still join
+
+
+class Result(NamedTuple):
+    clusters: list[str]
+    merged: dict[str, str]  # the ids that the document retired, and what each now resolves to
+
+
+class Stream:
+    def __init__(self, settings: Settings, encoder: Encoder | None = None) -> None:
+        self.encoder = encoder or settings.make_encoder()
+        self.settings = settings = settings.with_defaults(self.encoder)
+        self.clusters = Clusters(settings.limit, settings.regain_ids)
+        self.runs: list[dict[str, Any]] = []  # the command's record of finished input, kept with the stream
+        self._index = VectorIndex()
+        self.algorithm = _algorithm(settings, self.clusters, self._index)
+
+    def restarted(self, settings: Settings | None = None) -> "Stream":
+        """An empty stream. If the encoder is the same, it keeps what it was fitted to."""
+        stream = Stream(settings or self.settings)
+        if stream.settings.described()["encoder"] == self.settings.described()["encoder"]:
+            stream.encoder.load_state(self.encoder.fitted())
+        return stream
+
+    def add_document(
+        self, text: str, mentions: Sequence[Mention], earlier: Mapping[Offsets, object] | None = None
+    ) -> Result:
+        """Mentions with the same offsets are one, and so are those that a linker gave one `earlier` cluster."""
+        entries, places = self.encode(text, mentions, earlier or {})
+        ids, merged = self.add_entries(entries)
+        return Result([ids[place] for place in places], merged)
+
+    def encode(
+        self, text: str, mentions: Sequence[Mention], earlier: Mapping[Offsets, object]
+    ) -> tuple[list[Entry], list[int]]:
+        """The entries to add, and for each mention, the place of the entry that stands for it."""
+        by_offsets = {(m.start, m.end): m for m in sorted(mentions, key=lambda m: m.label, reverse=True)}
+        distinct = [by_offsets[offsets] for offsets in sorted(by_offsets)]
+        if self.settings.ignore_labels:
+            distinct = [Mention(mention.start, mention.end, "", mention.span) for mention in distinct]
+        entries: list[Entry] = []
+        places: dict[object, int] = {}
+        groups = {offsets: id_ for offsets, id_ in earlier.items() if is_document_id(id_)}
+        for mention, entry in zip(distinct, self.encoder.encode(text, distinct) if distinct else (), strict=True):
+            place = places.setdefault(groups.get(mention[:2], mention[:2]), len(entries))
+            if place == len(entries):
+                entries.append(entry)
+            elif len(entry.name) > len(entries[place].name):
+                entries[place] = entry
+        return entries, [places[groups.get(mention[:2], mention[:2])] for mention in mentions]
+
+    def add_entries(self, entries: Sequence[Entry]) -> Result:
+        clusters = self.clusters
+        first = clusters.seen
+        ids = [self.algorithm.add(entry).cluster for entry in entries]
+        if not clusters.merges:
+            return Result(ids, {})
+        merges, clusters.merges = clusters.merges, []
+        final: dict[str, str] = {}
+        for merge in reversed(merges):
+            final[merge.retired] = final.get(merge.survivor, merge.survivor)
+        # An id that began in this document was never reported, unless it was regained after an eviction.
+        has_evicted = clusters.seen > len(clusters.held)
+        merged = {merge.retired: final[merge.retired] for merge in merges if merge.born < first or has_evicted}
+        return Result([final.get(id_, id_) for id_ in ids], merged)
+
+    def to_state(self) -> dict[str, Any]:
+        """JSON values, with arrays among the values of the inner dicts."""
+        rows = np.array([held.row for held in self.clusters.held.values()], np.int64)
+        distinct, places = np.unique(rows, return_inverse=True)
+        return {
+            "settings": self.settings.described(),
+            "runs": self.runs,
+            "encoder": self.encoder.to_state(),
+            "vectors": pack([self._index.items[row] for row in distinct.tolist()]) | {"of_held": places},
+            "clusters": self.clusters.to_state(),
+            "algorithm": self.algorithm.to_state(),
+        }
+
+    @classmethod
+    def from_state(cls, state: dict[str, Any], settings: Settings, source: object) -> "Stream":
+        stored = state["settings"]
+        if differences := settings.differences(stored):
+            if state["clusters"]["seen"]:
+                cure = "Give the same settings, or start a new stream in another folder"
+                raise bad_input(source, None, f"the stored stream has {' and '.join(differences)}", cure)
+            stream = cls(settings)  # an empty stream has nothing to lose, but a fitted encoder
+            if stream.settings.described()["encoder"] == stored["encoder"]:
+                stream.encoder.load_state(state["encoder"])
+            return stream
+        stream = cls(replace(settings, policy=settings.policy or stored["policy"], threshold=stored["threshold"]))
+        stream.runs = state["runs"]
+        stream.encoder.load_state(state["encoder"])
+        vectors = unpack(state["vectors"])
+        rows = [stream._index.add(vectors[place]) for place in state["vectors"]["of_held"].tolist()]
+        stream.clusters.load_state(state["clusters"], rows)
+        stream.algorithm.load_state(state["algorithm"])
+        return stream
+
+
+def _algorithm(settings: Settings, clusters: Clusters, index: VectorIndex) -> Greedy | Grinch:
+    assert settings.policy is not None and settings.threshold is not None
+    built_in = POLICIES.get(settings.policy) if isinstance(settings.policy, str) else None
+    options: dict[str, Any] = {
+        "threshold": min(settings.threshold, _HIGHEST_THRESHOLD),
+        "limit": settings.limit,
+        "policy": built_in or function_of("policy", settings.policy, POLICIES),
+    }
+    if settings.algorithm == "grinch":
+        return Grinch(clusters, index, **options)
+    if settings.algorithm == "greedy":
+        return Greedy(clusters, index, **options)
+    rule = nearest if settings.algorithm == "nearest" else function_of("algorithm", settings.algorithm, ALGORITHMS)
+    return Greedy(clusters, index, rule=rule, **options)
