@@ -3,8 +3,8 @@
 import heapq
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator
-from itertools import groupby, islice
-from operator import attrgetter, itemgetter
+from itertools import islice
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from .clusters import Clusters, Entry, Held
 from .policies import LinkingRule, Memory, Policy, bad_choice
 from .vector_index import VectorIndex
 
-_DIGITS = 9  # similarities that agree this far are tied
+_TIE = 1e-9  # smaller differences are rounding
 
 
 def nearest(memory: Memory) -> Iterable[Held]:
@@ -89,22 +89,23 @@ class _Memory:
             twins = [self._twins[row].values() for row in rows if row in self._twins]
             yield from self._without_newcomer(heapq.merge(*twins, key=attrgetter("number")))
         if above is None or above < 0:  # all that share nothing with the newcomer are tied
-            yield from (held for held in self.oldest() if self._similarities[held.row] <= 10**-_DIGITS)
+            yield from (held for held in self.oldest() if self._similarities[held.row] <= _TIE)
 
     def rows_above(self, floor: float) -> np.ndarray:
         if floor not in self._rows_above:
-            self._rows_above[floor] = (self._similarities > floor + 10**-_DIGITS).nonzero()[0]
+            self._rows_above[floor] = (self._similarities > floor + _TIE).nonzero()[0]
         return self._rows_above[floor]
 
     def _tied_rows(self, rows: np.ndarray) -> Iterator[list[int]]:
         if len(rows) < 2:
             yield rows.tolist()
             return
-        scores = self._similarities[rows].round(_DIGITS)
-        best = scores == scores.max()
+        scores = self._similarities[rows]
+        best = scores > scores.max() - _TIE
         yield rows[best].tolist()  # most callers stop here, and need no sort
-        rest = sorted(zip(scores[~best].tolist(), rows[~best].tolist(), strict=True), reverse=True)
-        yield from ([row for _, row in tied] for _, tied in groupby(rest, itemgetter(0)))
+        rest = rows[~best][np.argsort(-scores[~best])]
+        steps = (np.diff(self._similarities[rest]) < -_TIE).nonzero()[0]
+        yield from (tied.tolist() for tied in np.split(rest, steps + 1))
 
     def _without_newcomer(self, mentions: Iterable[Held]) -> Iterator[Held]:
         return (held for held in mentions if held.number != self._newcomer)

@@ -1,0 +1,40 @@
+"""Small streams of vectors, for the tests of the clustering algorithms."""
+
+import numpy as np
+from hypothesis import strategies as st
+
+from spacy_clusterlink.clustering.clusters import Entry
+from spacy_clusterlink.clustering.vectors import Block, dense_block, sparse_block
+from spacy_clusterlink.streaming.records import last_values
+
+KINDS = ("sparse", "dense", "mixed")
+
+# Few values, so that there are many ties, repeats and zero vectors.
+points = st.lists(st.lists(st.sampled_from([0, 0, 1, 2]), min_size=4, max_size=4), min_size=1, max_size=30)
+
+
+def entry(row, kind="sparse", name=None):
+    name = name or str(list(row))
+    if kind == "sparse":
+        vector = (sparse_block({feature: float(weight) for feature, weight in enumerate(row) if weight}),)
+    elif kind == "dense":
+        vector = (dense_block(row),)
+    else:
+        unit = dense_block(row).weight_array()
+        vector = (Block(np.arange(2, dtype=np.uint64).tobytes(), unit[:2].tobytes()), Block(None, unit[2:].tobytes()))
+    return Entry(name, "", name, vector)
+
+
+def run(stream, entries, after_each=lambda: None):
+    """The final ids, with each entry as a document."""
+    results = []
+    for each in entries:
+        results.append(stream.add_entries([each]))
+        after_each()
+    last = last_values(result.merged for result in results)
+    return [last.get(result.clusters[0], result.clusters[0]) for result in results]
+
+
+def partition(labels):
+    numbers = {}
+    return [numbers.setdefault(label, len(numbers)) for label in labels]
