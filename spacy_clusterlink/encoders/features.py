@@ -22,7 +22,7 @@ _cached_id = lru_cache(maxsize=1 << 14)(feature_id)
 class FeatureEncoder(Encoder):
     """0.8 × the cosine of the names' character skip bigrams + 0.2 × the cosine of the documents' tf-idf."""
 
-    default_threshold = 0.72
+    default_threshold = 0.78
 
     def __init__(self) -> None:
         self._idf: dict[str, float] = {}  # empty: every word counts, and all equally

@@ -1,0 +1,125 @@
+"""Speed and memory over a long stream of ever new names: python benchmarks/stream_endurance.py [MENTIONS [RUN...]]
+
+Needs the `benchmarks` extra. Each run is a new process that writes a line for each document. This one notes when the
+lines arrive and how much memory that process has. The peer is exact match, the paper's baseline, which has no bound.
+"""
+
+import json
+import random
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+LIMIT = 10_000
+PER_DOCUMENT = 10
+SYLLABLES = [a + b + c for a in "bcdfghklmnprstvz" for b in "aeiou" for c in ("", "l", "n", "r", "s")]
+HEADS = ["Institute", "syndrome", "kinase", "River", "Holdings", "receptor", "virus", "University"]
+
+
+def names(rng: random.Random) -> Iterator[str]:
+    """No name comes twice. One group in twenty is two names and a third that bridges them, so clusters merge."""
+
+    def word() -> str:
+        return "".join(rng.choices(SYLLABLES, k=rng.randint(3, 4)))
+
+    while True:
+        if rng.random() < 0.05:
+            core = f"{word()} {word()} {word()} {word()}"
+            yield from (f"{word()} {core}", f"{core} {word()}", core)
+        else:
+            yield f"{word().title()} {rng.choice(HEADS) if rng.random() < 0.5 else word().title()}"
+
+
+def write_stream(path: Path, mentions: int) -> None:
+    source = names(random.Random(0))
+    with path.open("w", encoding="utf-8") as file:
+        for number in range(mentions // PER_DOCUMENT):
+            text, spans = "", []
+            for name in islice(source, PER_DOCUMENT):
+                text += "We studied "
+                spans.append({"start": len(text), "end": len(text) + len(name)})
+                text += f"{name} again. "
+            file.write(json.dumps({"id": number, "text": text, "spans": spans}) + "\n")
+
+
+def exact_match(path: str) -> None:
+    ids: dict[str, int] = {}
+    with Path(path).open(encoding="utf-8") as file:
+        for record in map(json.loads, file):
+            for span in record["spans"]:
+                span["cluster"] = ids.setdefault(record["text"][span["start"] : span["end"]].casefold(), len(ids))
+            print(json.dumps(record), flush=True)
+
+
+def in_spacy(path: str) -> None:
+    import spacy
+
+    nlp = spacy.blank("en")
+    nlp.add_pipe("streaming_coref", config={"limit": LIMIT})
+
+    def marked(record: dict[str, Any]) -> Any:
+        doc = nlp.make_doc(record["text"])
+        doc.ents = [doc.char_span(span["start"], span["end"], "NAME") for span in record["spans"]]
+        return doc
+
+    with Path(path).open(encoding="utf-8") as file:
+        while batch := list(islice(file, 100)):
+            with nlp.memory_zone():
+                for doc in nlp.pipe(marked(json.loads(line)) for line in batch):
+                    print([ent._.cluster for ent in doc.ents], flush=True)
+
+
+def commands(path: Path, mentions: int) -> dict[str, tuple[list[Any], int]]:
+    cluster = ["-m", "spacy_clusterlink", "cluster", path, "--limit", LIMIT]
+    return {
+        "greedy": (cluster, mentions),
+        "greedy-state": ([*cluster, "--state", path.with_name("state")], mentions),
+        "greedy-spacy": ([__file__, "in_spacy", path], mentions),
+        "greedy-default-limit": (cluster[:-2], mentions),
+        "grinch": ([*cluster, "--algorithm", "grinch"], mentions // 5),
+        "exact-match": ([__file__, "exact_match", path], mentions),
+    }
+
+
+def tenths(arguments: list[Any], mentions: int) -> list[tuple[float, float]]:
+    """Mentions a second and peak megabytes, in each tenth of the run."""
+    documents, results = mentions // PER_DOCUMENT // 10, []
+    with subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.PIPE) as child:
+        assert child.stdout is not None
+        process = psutil.Process(child.pid)
+        for _ in range(10):
+            started, peak, count = time.perf_counter(), 0, 0
+            for count, _ in enumerate(islice(child.stdout, documents), 1):
+                if count % 20 == 1:
+                    peak = max(peak, process.memory_info().rss)
+            if count < documents:
+                sys.exit(f"{arguments} ended early.")
+            results.append((documents * PER_DOCUMENT / (time.perf_counter() - started), peak / 2**20))
+        child.kill()
+    return results
+
+
+def main(mentions: str = "1000000", *runs: str) -> None:
+    print(
+        "| Run | Mentions | Rate, 2nd tenth | Rate, last tenth | MB, 2nd tenth | MB, last tenth |\n" + "|---" * 6 + "|"
+    )
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch, "stream.jsonl")
+        write_stream(path, int(mentions))
+        for name, (arguments, count) in commands(path, int(mentions)).items():
+            if name in runs or not runs:
+                _, second, *_, last = tenths(arguments, count)
+                figures = [count, second[0], last[0], second[1], last[1]]
+                print("|", " | ".join([name, *(f"{figure:,.0f}" for figure in figures)]), "|", flush=True)
+
+
+if __name__ == "__main__":
+    worker = {"exact_match": exact_match, "in_spacy": in_spacy}.get(next(iter(sys.argv[1:]), ""))
+    worker(sys.argv[2]) if worker else main(*sys.argv[1:])
