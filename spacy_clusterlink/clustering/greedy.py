@@ -85,7 +85,7 @@ class _Memory:
 
     def most_similar(self, above: float | None = None) -> Iterator[Held]:
         floor = max(above or 0.0, 0.0)
-        for rows in self._tied_rows(self.rows_above(floor)):
+        for rows in self._tied_rows(self.rows_above(floor)) if len(self.rows_above(floor)) else ():
             twins = [self._twins[row].values() for row in rows if row in self._twins]
             yield from self._without_newcomer(heapq.merge(*twins, key=attrgetter("number")))
         if above is None or above < 0:  # all that share nothing with the newcomer are tied

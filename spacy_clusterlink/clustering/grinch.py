@@ -158,11 +158,11 @@ class _Pairs:
         return (held for held in self._clusters.stalest() if held in shown)
 
     def most_similar(self, above: float | None = None) -> Iterator[Held]:
-        best = max(map(attrgetter("score"), self._pairs))
-        first = min((pair for pair in self._pairs if pair.score >= best - _MARGIN), key=attrgetter("born"))
+        nearly_best = max(self._pairs.values()) - _MARGIN
+        first = min([pair for pair, score in self._pairs.items() if score >= nearly_best], key=attrgetter("born"))
         if above is None or first.score > above:
             yield self._shown(first)
-            rest = sorted(self._pairs - {first}, key=lambda pair: (-pair.score, pair.born))
+            rest = sorted(self._pairs.keys() - {first}, key=lambda pair: (-pair.score, pair.born))
             yield from (self._shown(pair) for pair in rest if above is None or pair.score > above)
 
     def _shown(self, pair: Node) -> Held:

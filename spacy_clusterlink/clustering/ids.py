@@ -16,7 +16,8 @@ from ..kb.entity import NIL
 MIN_TABLE_SIZE = 10_000
 DOCUMENT_ID_BYTES = 10  # a stream's ids have 8, which tells them from those that a linker gives within a document
 
-_FILTER_BITS = 1 << 25  # 4 MB. After 3 million forgotten merges, it wrongly holds 1% of the other ids.
+# For each entry of the table. After 80 times the table's size in merges, the filter wrongly holds 1% of other ids.
+_FILTER_BYTES = 100
 _SPARE_IDS = 4  # for each name
 
 
@@ -29,11 +30,11 @@ def is_document_id(id_: object) -> bool:
     return isinstance(id_, str) and id_.startswith(f"{NIL}:") and len(id_) == len(NIL) + 1 + 2 * DOCUMENT_ID_BYTES
 
 
-def _bits(id_: str) -> Iterator[tuple[int, int]]:
-    """The id's four places in the Bloom filter, as bytes and masks."""
+def _bits(id_: str, size: int) -> Iterator[tuple[int, int]]:
+    """The id's four places in a Bloom filter of `size` bytes, as bytes and masks."""
     first, step = divmod(int(id_.partition(":")[2], 16), 1 << 32)
     for count in range(4):
-        byte, bit = divmod((first + count * (step | 1)) % _FILTER_BITS, 8)
+        byte, bit = divmod((first + count * (step | 1)) % (8 * size), 8)
         yield byte, 1 << bit
 
 
@@ -54,8 +55,8 @@ class IdTables:
     def retire(self, id_: str, survivor: str) -> None:
         self._survivors[id_] = survivor
         if self._size is not None and len(self._survivors) > self._size:
-            self._forgotten = self._forgotten or bytearray(_FILTER_BITS // 8)
-            for byte, mask in _bits(self._survivors.popitem(last=False)[0]):
+            self._forgotten = self._forgotten or bytearray(_FILTER_BYTES * self._size)
+            for byte, mask in _bits(self._survivors.popitem(last=False)[0], len(self._forgotten)):
                 self._forgotten[byte] |= mask
 
     def remember(self, name_id: str, cluster: str) -> None:
@@ -70,10 +71,14 @@ class IdTables:
         id_ = self._homes.get(name_id, name_id)
         for spare in range(_SPARE_IDS):
             id_ = self.resolve(id_)
-            if not (self._forgotten and all(self._forgotten[byte] & mask for byte, mask in _bits(id_))):
+            if not self._may_be_forgotten(id_):
                 return id_
             id_ = derived_id(name_id, "spare", spare)
         return None
+
+    def _may_be_forgotten(self, id_: str) -> bool:
+        size = len(self._forgotten)
+        return size > 0 and all(self._forgotten[byte] & mask for byte, mask in _bits(id_, size))
 
     def to_state(self) -> dict[str, Any]:
         forgotten = np.frombuffer(bytes(self._forgotten), np.uint8)

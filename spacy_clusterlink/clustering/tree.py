@@ -18,7 +18,7 @@ from .vectors import Vector, squared_length, weighted_sum
 
 
 class Node:
-    __slots__ = ("born", "children", "count", "cross", "held", "parent", "score", "square")
+    __slots__ = ("born", "children", "count", "cross", "held", "parent", "square")
 
     held: Held  # a leaf's mention
 
@@ -26,13 +26,17 @@ class Node:
         self.parent: Node | None = None
         self.children: list[Node] = []
         self.count, self.born = 1, 0  # leaves below it, and when it joined the tree
-        self.square, self.cross, self.score = square, 0.0, 0.0
+        self.square, self.cross = square, 0.0
 
     def update(self) -> None:
         left, right = self.children
         self.count = left.count + right.count
-        self.square = max(left.square + right.square + 2 * self.cross, 0.0)
-        self.score = cosine(self.cross, left.square, right.square)
+        self.square = left.square + right.square + 2 * self.cross
+
+    @property
+    def score(self) -> float:
+        left, right = self.children
+        return cosine(self.cross, left.square, right.square)
 
 
 def cosine(dot: float, square: float, other_square: float) -> float:
@@ -75,7 +79,7 @@ class Profile:
 class Tree:
     def __init__(self, index: VectorIndex) -> None:
         self.leaves: list[Node] = []
-        self.pairs: set[Node] = set()  # the nodes whose children are both leaves
+        self.pairs: dict[Node, float] = {}  # the nodes whose children are both leaves, and their scores
         self._index = index
         self._rows, self._inverse_lengths = array("q"), array("d")  # by leaf
         self._clock = 0
@@ -127,7 +131,6 @@ class Tree:
         """Link the node in, to the right of `beside`. Returns where its leaves go."""
         start, parent = start_of(beside), Node()
         path = list(ascend(beside, start))
-        dots = [profile.dot(other, other_start) for _, _, other, other_start in path]
         self._clock += 1
         parent.born, parent.cross = self._clock, profile.dot(beside, start)
         parent.children = [beside, node]
@@ -135,8 +138,8 @@ class Tree:
         beside.parent = node.parent = parent
         self._classify(parent)
         parent.update()
-        for (ancestor, *_), dot in zip(path, dots, strict=True):
-            ancestor.cross += dot
+        for ancestor, _, other, other_start in path:
+            ancestor.cross += profile.dot(other, other_start)
             ancestor.update()
         return start + beside.count
 
@@ -149,6 +152,8 @@ class Tree:
         for ancestor, _, other, other_start in ascend(node, start_of(node)):
             ancestor.cross += sign * profile.dot(other, other_start)
             ancestor.update()
+        if node.parent is not None:
+            self._classify(node.parent)
 
     def _replace(self, old: Node, new: Node, *, keep: bool = False) -> None:
         new.parent = parent = old.parent
@@ -156,14 +161,14 @@ class Tree:
             parent.children[parent.children.index(old)] = new
             self._classify(parent)
         if not keep:
-            self.pairs.discard(old)
+            self.pairs.pop(old, None)
             old.children = []  # or the reference cycle would wait for the garbage collector
 
     def _classify(self, node: Node) -> None:
         if node.children[0].children or node.children[1].children:
-            self.pairs.discard(node)
+            self.pairs.pop(node, None)
         else:
-            self.pairs.add(node)
+            self.pairs[node] = node.score
 
     def _splice(self, start: int, removed: int, leaves: list[Node], rows: list[int]) -> None:
         place = slice(start, start + removed)

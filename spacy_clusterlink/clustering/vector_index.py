@@ -1,6 +1,9 @@
 """The vectors in memory, and the dot products of a query with all of them."""
 
-from collections.abc import Hashable
+from array import array
+from collections import defaultdict
+from collections.abc import Hashable, Iterator
+from itertools import repeat
 from struct import Struct
 from typing import Generic, TypeVar
 
@@ -58,30 +61,31 @@ class _SparseRows(_Rows[Block]):
 
     def __init__(self) -> None:
         super().__init__()
-        self._postings: dict[int, bytearray] = {}
+        self._postings: defaultdict[int, bytearray] = defaultdict(bytearray)
+
+    @staticmethod
+    def _packed(row: int, block: Block) -> Iterator[tuple[int, bytes]]:
+        postings = map(_POSTING.pack, repeat(row), array("d", block.weights))
+        return zip(array("Q", block.features or b""), postings, strict=True)
 
     def _fill(self, row: int, item: Block) -> None:
-        for feature, weight in zip(item.feature_array().tolist(), item.weight_array().tolist(), strict=True):
-            if (postings := self._postings.get(feature)) is None:
-                self._postings[feature] = bytearray(_POSTING.pack(row, weight))
-            else:
-                postings += _POSTING.pack(row, weight)
+        for feature, posting in self._packed(row, item):
+            self._postings[feature] += posting
 
     def _clear(self, row: int, item: Block) -> None:
         size = _POSTING.size
-        for feature, weight in zip(item.feature_array().tolist(), item.weight_array().tolist(), strict=True):
+        for feature, posting in self._packed(row, item):
             postings = self._postings[feature]
             if len(postings) == size:
                 del self._postings[feature]
                 continue
-            posting = _POSTING.pack(row, weight)
             at = postings.index(posting)
             while at % size:
                 at = postings.index(posting, at + 1)
             del postings[at : at + size]
 
     def dots(self, query: Block) -> np.ndarray:
-        lists = [self._postings.get(feature, b"") for feature in query.feature_array().tolist()]
+        lists = list(map(self._postings.get, array("Q", query.features or b""), repeat(b"")))
         if not (joined := b"".join(lists)):
             return np.zeros(len(self.users))
         postings = np.frombuffer(joined, _POSTINGS)

@@ -77,9 +77,9 @@ def _with_acronyms_spelled(text: str, mentions: Sequence[Mention], names: list[s
     """Short forms that no definition covers: glosses, another mention's initials, and "E. coli"."""
     spelled: dict[str, str] = {}
     acronyms = {name for name in names if is_acronym(name) and name not in COUNTRIES}
-    species = {name: match.groups() for name in names if (match := _SPECIES.fullmatch(name))}
-    if not acronyms and not species:
+    if not acronyms and not any(name[1:2] == "." for name in names):
         return names
+    species = {name: match.groups() for name in names if (match := _SPECIES.fullmatch(name))}
     for (before, long), (inside, short) in pairwise(zip(mentions, names, strict=True)):
         in_brackets = _GLOSS.fullmatch(text, before.end, inside.start) and text.startswith(")", inside.end)
         if in_brackets and short in acronyms and long not in acronyms and short[0].lower() in long.lower():

@@ -6,6 +6,7 @@ from collections import OrderedDict
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
+from zlib import crc32
 
 from spacy.lang.en.stop_words import STOP_WORDS
 
@@ -17,7 +18,8 @@ from ..text.normalize import NEGATIONS, content_words, is_marker, name_words
 from .encoder import Encoder, Mention
 from .full_names import FullNames
 
-_LABEL_SHARE = 0.2  # of each word. The rest is its stem's trigrams.
+_GRAM = 4  # as accurate as trigrams, and far fewer names share each
+_LABEL_SHARE = 0.2  # of each word. The rest is its stem's n-grams.
 # The share of the name's exact wording. It keeps "Victoria" from "Victors", and lets "hypertensive" join its noun.
 _PROPER_WORDING_SHARE = 0.2
 _COMMON_WORDING_SHARE = 0.02
@@ -58,7 +60,9 @@ class NameEncoder(Encoder):
 
 
 def _words(name: str) -> tuple[str, ...]:
-    return name_words(_GLUED_PREFIX.sub(r"\1 ", _LOOSE_PREFIX.sub(r"\1", name) if "-" in name else name))
+    if "-" in name:
+        name = _LOOSE_PREFIX.sub(r"\1", name)
+    return name_words(_GLUED_PREFIX.sub(r"\1 ", name) if _GLUED_PREFIX.search(name) else name)
 
 
 @lru_cache(maxsize=1 << 12)
@@ -82,34 +86,30 @@ def _needs_capitals(name: str, words: tuple[str, ...]) -> bool:
 
 
 def _block(name: str, words: tuple[str, ...], markers: str, label: str) -> Block:
-    """Every feature is salted with the markers, so names that differ in those share nothing."""
-    salt, label_salt = _salt(markers), _salt(f"\t{label}")
-    proper = not name.split(" ")[-1][:1].islower() and not name[:1].islower()
-    qualified = _QUALIFIED.match(name) if proper else None
+    label_salt = feature_id(label) if label else 0
+    proper = not name[:1].islower() and not name.rpartition(" ")[2][:1].islower()
+    qualified = _QUALIFIED.match(name) if proper and "," in name else None
     main = (_words(qualified[1]) if qualified else ()) or words
     weights: dict[int, float] = {}
-    for position, word in enumerate(words):
-        opening, trigrams, weight = _word(word)
+    for position, word in reversed(list(enumerate(words))):
+        opening, grams, weight = _word(word)
         if position >= len(main):
             weight *= _QUALIFIER_WEIGHT
-        feature = opening ^ salt ^ label_salt
-        weights[feature] = weights.get(feature, 0.0) + weight * math.sqrt(_LABEL_SHARE)
-        weight *= math.sqrt((1 - _LABEL_SHARE) / len(trigrams))
-        for feature in trigrams:
-            weights[feature ^ salt] = weights.get(feature ^ salt, 0.0) + weight
+        weights[opening ^ label_salt] = weight * math.sqrt(_LABEL_SHARE)
+        weights |= dict.fromkeys(grams, weight * math.sqrt((1 - _LABEL_SHARE) / len(grams)))
     share = _PROPER_WORDING_SHARE if proper else _COMMON_WORDING_SHARE
     length = math.hypot(*weights.values()) or 1.0
-    weights[feature_id("=" + "".join(main)) ^ salt ^ label_salt] = length * math.sqrt(share / (1 - share))
+    weights[feature_id("=" + "".join(main)) ^ label_salt] = length * math.sqrt(share / (1 - share))
+    if markers:  # they salt every feature, so that names that differ in them share nothing
+        salt = feature_id(f"#{markers}")
+        weights = {feature ^ salt: weight for feature, weight in weights.items()}
     return sparse_block(weights)
-
-
-_salt = _trigram_id = lru_cache(maxsize=1 << 14)(feature_id)
 
 
 @lru_cache(maxsize=1 << 14)
 def _word(word: str) -> tuple[int, tuple[int, ...], float]:
-    """The ids of the opening and of the trigrams of the word's stem, and the word's weight."""
+    """The ids of the opening and of the n-grams of the word's stem, and the word's weight."""
     weight = _GENERIC_WEIGHT if word in _GENERIC else _EVERYDAY_WEIGHT if is_everyday(word) else 1.0
-    padded = f"<{stem(min((word, *ROOTS.get(word, ()))))}>"
-    trigrams = dict.fromkeys(padded[start : start + 3] for start in range(len(padded) - 2))
-    return feature_id(f" {padded[:5]}"), tuple(map(_trigram_id, trigrams)), weight
+    padded = f"<{stem(min((word, *ROOTS[word])) if word in ROOTS else word)}>"
+    grams = {crc32(padded[start : start + _GRAM].encode()): None for start in range(max(len(padded) - _GRAM, 0) + 1)}
+    return crc32(padded[:5].encode()) + (1 << 32), tuple(grams), weight

@@ -54,7 +54,7 @@ def check_tree(stream):
         return vector
 
     total(root(stream))
-    assert (tree.leaves, tree.pairs) == (leaves, pairs)
+    assert (tree.leaves, tree.pairs) == (leaves, {pair: pair.score for pair in pairs})
     assert list(tree._rows) == [leaf.held.row for leaf in leaves]
     assert sorted(leaf.held.number for leaf in leaves) == list(stream.clusters.held)
     assert sum(stream._index.users) == len(leaves) <= (stream.settings.limit or len(leaves))
