@@ -42,6 +42,17 @@ def links(nlp, text):
     return [ent.kb_id_ for ent in nlp(marked(nlp, text)).ents]
 
 
+def partition(labels):
+    numbers = {}
+    return [numbers.setdefault(label, len(numbers)) for label in labels]
+
+
+def clusters(nlp, *texts):
+    """The marked mentions' stream clusters, numbered in order of appearance, with merges applied."""
+    ids = [ent._.cluster for text in texts for ent in nlp(marked(nlp, text)).ents]
+    return partition(map(nlp.get_pipe("streaming_coref").resolve, ids))
+
+
 def results(spans):
     return [(s.text, s.kb_id_, s._.cluster, s._.kb_ents, s._.candidates) for s in spans]
 

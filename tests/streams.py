@@ -1,5 +1,7 @@
 """Small streams of vectors, for the tests of the clustering algorithms."""
 
+from random import Random
+
 import numpy as np
 from hypothesis import strategies as st
 
@@ -35,6 +37,19 @@ def run(stream, entries, after_each=lambda: None):
     return [last.get(result.clusters[0], result.clusters[0]) for result in results]
 
 
-def partition(labels):
-    numbers = {}
-    return [numbers.setdefault(label, len(numbers)) for label in labels]
+def documents(count, seed=0):
+    """Records whose names repeat, vary and bridge each other, so that clusters merge. A gold id is a name's core."""
+    random = Random(seed)
+    words = ["".join(random.choices("bdfgklmnprtvz", k=6)) for _ in range(count + 3)]
+    made = []
+    for number in range(count):
+        text, spans = "", []
+        for _ in range(random.randrange(5)):
+            core = random.randrange(number // 3 + 1)
+            extra = random.sample(words, random.randrange(2))
+            name = " ".join([*words[3 * core : 3 * core + 3], *extra])
+            text += "we saw "
+            spans.append({"start": len(text), "end": len(text) + len(name), "kb_ids": [f"E{core}"]})
+            text += f"{name} . "
+        made.append({"id": number, "text": text, "spans": spans})
+    return made

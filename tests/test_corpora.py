@@ -20,3 +20,17 @@ def test_accuracy_without_training(data, tmp_path, corpus, kb, mentions, floor):
         return summary["accuracy"]
 
     assert accuracy() >= max(floor, accuracy("--independent"))
+
+
+@pytest.mark.parametrize(
+    ("corpus", "tenth", "floor"), [("medmentions", 721, 83.0), ("gum", 148, 91.0), ("istex", 67, 95.0)]
+)
+def test_stream_clusters_with_default_settings(data, tmp_path, corpus, tenth, floor):
+    gold, output = data / "streams" / f"{corpus}-dev.jsonl", tmp_path / "out.jsonl"
+
+    def conll(*flags):
+        assert clusterlink("cluster", gold, "--ignore-labels", "--final", "-o", output, *flags).returncode == 0
+        return json.loads(clusterlink("evaluate", gold, output, "--json").stdout)["coreference"]["conll"]
+
+    assert conll() >= floor
+    assert conll("--limit", tenth) >= floor - 1

@@ -15,7 +15,7 @@ _KNOWN_ACRONYMS = 10_000
 _MAX_PROPER_WORDS = 6
 
 _DOTTED = re.compile(r"\b(?:[A-Z]\. ?)+[A-Z]\b\.?(?! ?[A-Z]\.)")
-_ARTICLE = re.compile(r"^[Tt]he (?=\S)")
+_TRIMMINGS = re.compile(r"^[Tt]he |,? (?:Inc|Corp|Corporation|Ltd|LLC|GmbH|plc)\.?$")
 _SAINT = re.compile(r"^St\.? (?=[A-Z])")
 _TITLE = re.compile(
     r"^(?:(?:Mr|Dr|Prof|Sen|Gov|Gen|Rep|Rev)\.? |(?:Professor|Sir|Dame|Vice|President|Chairman|Senator|Governor|"
@@ -46,9 +46,8 @@ class FullNames:
             expander = Expander(text, abbreviations)
             names = [expander.expand(n, m.start)[:MAX_NAME_LENGTH] for n, m in zip(names, mentions, strict=True)]
         names = [_tidied(name) for name in names]
-        if len(names) > 1:
-            names = _with_acronyms_spelled(text, mentions, names)
-            names = _with_short_names_completed(text, mentions, names)
+        names = _with_acronyms_spelled(text, mentions, names)
+        names = _with_short_names_completed(text, mentions, names)
         return [
             state_name(name, text, mention.end) or COUNTRIES.get(name) or self._remembered(short, name)
             for short, name, mention in zip(written, names, mentions, strict=True)
@@ -70,7 +69,7 @@ class FullNames:
 def _tidied(name: str) -> str:
     if "." in name:
         name = _DOTTED.sub(lambda dotted: dotted[0].replace(".", "").replace(" ", ""), name)
-    return _SAINT.sub("Saint ", _ARTICLE.sub("", name))
+    return _SAINT.sub("Saint ", _TRIMMINGS.sub("", name))
 
 
 def _with_acronyms_spelled(text: str, mentions: Sequence[Mention], names: list[str]) -> list[str]:

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections import OrderedDict
+from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
@@ -19,15 +19,18 @@ from .encoder import Encoder, Mention
 from .full_names import FullNames
 
 _GRAM = 4  # as accurate as trigrams, and far fewer names share each
-_LABEL_SHARE = 0.2  # of each word. The rest is its stem's n-grams.
+# The label's share of each word; the rest is its stem's n-grams. It parts "Jordan" the man from "Jordan" the country.
+# Longer names are less often ambiguous than mislabelled.
+_ONE_WORD_LABEL_SHARE = 0.2
+_LABEL_SHARE = 0.05
 # The share of the name's exact wording. It keeps "Victoria" from "Victors", and lets "hypertensive" join its noun.
 _PROPER_WORDING_SHARE = 0.2
 _COMMON_WORDING_SHARE = 0.02
 _EVERYDAY_WEIGHT = 0.8
 _GENERIC_WEIGHT = 0.6
-_QUALIFIER_WEIGHT = 0.4  # "Austria" in "Vienna, Austria"
+_QUALIFIER_WEIGHT = 0.6  # "Austria" in "Vienna, Austria"
 
-_GENERIC = frozenset(content_words("disease disorder syndrome inc corp corporation ltd company gmbh plc"))
+_GENERIC = frozenset(content_words("disease disorder syndrome"))
 # Like numbers, these make another entity, however long the rest of the name is.
 _CONTRASTS = NEGATIONS.union(
     "+#%",
@@ -49,6 +52,7 @@ class NameEncoder(Encoder):
         self._full_names = FullNames()
 
     def encode(self, text: str, mentions: Sequence[Mention]) -> list[Entry]:
+        mentions = _with_majority_labels(text, mentions)
         names = self._full_names(text, mentions)
         return [_entry(name, mention.label) for name, mention in zip(names, mentions, strict=True)]
 
@@ -57,6 +61,20 @@ class NameEncoder(Encoder):
 
     def load_state(self, state: dict[str, Any]) -> None:
         self._full_names.acronyms = OrderedDict(state.get("acronyms", {}))
+
+
+def _with_majority_labels(text: str, mentions: Sequence[Mention]) -> Sequence[Mention]:
+    """When most of a name's mentions in a document have one label, the others are likely the NER's slips."""
+    if len({mention.label for mention in mentions}) == 1:
+        return mentions
+    votes: dict[str, Counter[str]] = defaultdict(Counter)
+    for mention in mentions:
+        votes[text[mention.start : mention.end]][mention.label] += 1
+    counts = (votes[text[mention.start : mention.end]] for mention in mentions)
+    return [
+        mention._replace(label=max((mention.label, *count), key=count.__getitem__))
+        for mention, count in zip(mentions, counts, strict=True)
+    ]
 
 
 def _words(name: str) -> tuple[str, ...]:
@@ -69,7 +87,14 @@ def _words(name: str) -> tuple[str, ...]:
 def _entry(name: str, label: str) -> Entry:
     words = _words(name)
     markers = " ".join([*filter(None, map(_marker, words)), *([name] if _needs_capitals(name, words) else ())])
-    return Entry(name, label, "\t".join((" ".join(words), markers, label)), (_block(name, words, markers, label),))
+    qualified = _QUALIFIED.match(name) if "," in name and _is_proper(name) else None
+    main = (_words(qualified[1]) if qualified else ()) or words
+    key = "\t".join((" ".join(words), markers, label if len(main) == 1 else ""))
+    return Entry(name, label, key, (_block(words, main, markers, label, _is_proper(name)),))
+
+
+def _is_proper(name: str) -> bool:
+    return not name[:1].islower() and not name.rpartition(" ")[2][:1].islower()
 
 
 def _marker(word: str) -> str:
@@ -85,21 +110,22 @@ def _needs_capitals(name: str, words: tuple[str, ...]) -> bool:
     return name.lower() in STOP_WORDS or len(words[0]) < len(name) or is_everyday(words[0])
 
 
-def _block(name: str, words: tuple[str, ...], markers: str, label: str) -> Block:
+def _block(words: tuple[str, ...], main: tuple[str, ...], markers: str, label: str, proper: bool) -> Block:
+    """`main` is the words before any qualifier."""
     label_salt = feature_id(label) if label else 0
-    proper = not name[:1].islower() and not name.rpartition(" ")[2][:1].islower()
-    qualified = _QUALIFIED.match(name) if proper and "," in name else None
-    main = (_words(qualified[1]) if qualified else ()) or words
+    label_share = _ONE_WORD_LABEL_SHARE if len(main) == 1 else _LABEL_SHARE
     weights: dict[int, float] = {}
     for position, word in reversed(list(enumerate(words))):
         opening, grams, weight = _word(word)
         if position >= len(main):
             weight *= _QUALIFIER_WEIGHT
-        weights[opening ^ label_salt] = weight * math.sqrt(_LABEL_SHARE)
-        weights |= dict.fromkeys(grams, weight * math.sqrt((1 - _LABEL_SHARE) / len(grams)))
+        weights[opening ^ label_salt] = weight * math.sqrt(label_share)
+        weights |= dict.fromkeys(grams, weight * math.sqrt((1 - label_share) / len(grams)))
     share = _PROPER_WORDING_SHARE if proper else _COMMON_WORDING_SHARE
     length = math.hypot(*weights.values()) or 1.0
-    weights[feature_id("=" + "".join(main)) ^ label_salt] = length * math.sqrt(share / (1 - share))
+    weights[feature_id("=" + "".join(main)) ^ (label_salt if len(main) == 1 else 0)] = length * math.sqrt(
+        share / (1 - share)
+    )
     if markers:  # they salt every feature, so that names that differ in them share nothing
         salt = feature_id(f"#{markers}")
         weights = {feature ^ salt: weight for feature, weight in weights.items()}

@@ -145,8 +145,8 @@ class StreamingCoref(Pipe):
     def _settings(self) -> Settings:
         """With the config's blocks, which spaCy does not show a factory."""
         name = next((name for name, pipe in self._nlp.components if pipe is self), None)
-        if name is not None:
-            config = self._nlp.get_pipe_config(name).interpolate()
+        if name is not None and any(callable(getattr(self._given, part)) for part in PARTS):
+            config = self._nlp.config.interpolate()["components"][name]
             self._given = replace(self._given, blocks={part: config.get(part) for part in PARTS})
         return self._given
 

@@ -87,13 +87,13 @@ class Stream:
 
     def to_state(self) -> dict[str, Any]:
         """JSON values, with arrays among the values of the inner dicts."""
-        rows = np.array([held.row for held in self.clusters.held.values()], np.int64)
-        distinct, places = np.unique(rows, return_inverse=True)
+        distinct: dict[int, int] = {}
+        places = np.array([distinct.setdefault(h.row, len(distinct)) for h in self.clusters.held.values()], np.int64)
         return {
             "settings": self.settings.described(),
             "runs": self.runs,
             "encoder": self.encoder.to_state(),
-            "vectors": pack([self._index.items[row] for row in distinct.tolist()]) | {"of_held": places},
+            "vectors": pack([self._index.items[row] for row in distinct]) | {"of_held": places},
             "clusters": self.clusters.to_state(),
             "algorithm": self.algorithm.to_state(),
         }

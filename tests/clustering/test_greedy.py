@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
+from helpers import partition
 from hypothesis import given
 from hypothesis import strategies as st
-from streams import KINDS, entry, partition, points, run
+from streams import KINDS, entry, points, run
 
 from spacy_clusterlink.clustering.policies import POLICIES
 from spacy_clusterlink.clustering.vector_index import VectorIndex

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
+from helpers import partition
 from hypothesis import given
 from hypothesis import strategies as st
-from streams import entry, partition, points, run
+from streams import entry, points, run
 
 from spacy_clusterlink.clustering import clusters
 from spacy_clusterlink.streaming.settings import Settings

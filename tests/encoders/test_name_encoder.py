@@ -1,0 +1,102 @@
+"""What the default encoder joins and parts, at the default threshold. The cases are invented."""
+
+import pytest
+from helpers import clusters, pipeline
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("Tumours", "tumor"),
+        ("Parkinson’s disease", "parkinson disease"),
+        ("Hypertension", "hypertensive"),
+        ("kidney failure", "renal failure"),
+        ("type II diabetes", "diabetes type 2"),
+        ("TNF-α", "TNF alpha"),
+        ("IL-6", "IL6"),
+        ("post-operative pain", "postoperative pain"),
+        ("nonsmall cell lung cancer", "non-small cell lung cancer"),
+        ("U.S.A.", "the United States"),
+        ("St. Petersburg", "Saint Petersburg"),
+        ("Graz, Austria", "Graz"),
+        ("President Ada Verne", "Ada Verne"),
+        ("Zürich", "ZURICH"),
+        ("Acme Widgets Inc.", "Acme Widgets"),
+        ("chronic obstructive pulmonary disease", "chronic obstructive pulmonary desease"),
+    ],
+)
+def test_variants_of_a_name_join(one, other):
+    assert clusters(pipeline("streaming_coref"), f"See {{{one}}} here.", f"See {{{other}}} there.") == [0, 0]
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("spinocerebellar ataxia type 2", "spinocerebellar ataxia type 3"),
+        ("chronic hepatitis B virus infection", "chronic hepatitis C virus infection"),
+        ("Apollo 11", "Apollo 13"),
+        ("Henry VII", "Henry VIII"),
+        ("interferon alpha receptor", "interferon gamma receptor"),
+        ("CD4+ T cells", "CD4- T cells"),
+        ("small cell lung cancer", "non-small cell lung cancer"),
+        ("acute renal failure", "renal failure"),
+        ("familial benign hypercalcemia", "familial benign hypocalcemia"),
+        ("Austria", "Australia"),
+        ("Maria", "Mario"),
+        ("Paris, Texas", "Paris, France"),
+        ("University of Washington", "Washington University"),
+        ("WHO", "who"),
+        ("SARS", "SAR"),
+        ("?", "!"),
+    ],
+)
+def test_different_names_stay_apart(one, other):
+    assert clusters(pipeline("streaming_coref"), f"See {{{one}}} here.", f"See {{{other}}} there.") == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("texts", "expected"),
+    [
+        (["An {atrial septal defect} ({ASD}).", "In autism spectrum disorder (ASD), {ASD} varies."], [0, 0, 1]),
+        (["An atrial septal defect (ASD) closed. The {ASD} was small.", "An {atrial septal defect}."], [0, 0]),
+        (["By {polymerase chain reaction} ({PCR}).", "We ran {PCR} twice."], [0, 0, 0]),
+        (["An {atrial septal defect} ({ASD}).", "On autism spectrum disorder ({ASD}).", "{ASD}"], [0, 0, 1, 2]),
+        (["In {New South Wales} it rained, and {NSW} flooded."], [0, 0]),
+        (["Cells of {Escherichia coli} grew. {E. coli} is common.", "{Escherichia coli}"], [0, 0, 0]),
+        (["{Ada Verne} spoke. {Verne} left.", "{Bo Verne} sang, and {Mr. Verne} bowed."], [0, 0, 1, 1]),
+        (["{Verne} spoke.", "{Ada Verne} left."], [0, 1]),
+        (["{Oakland} has grown, and so has {Oakland Museum}, which {Oakland} funds."], [0, 1, 0]),
+        (["{West Virginia} borders {Virginia} in the east."], [0, 1]),
+        (["The {University of Turku} lies in {Turku} itself."], [0, 1]),
+        (["{Universität Hamburg}, Bundesstrasse 5, 20146 {Hamburg}, Germany"], [0, 1]),
+        (["Boston, {MA} 02115", "In {Massachusetts}.", "She has an {MA} in art."], [0, 0, 1]),
+    ],
+)
+def test_short_forms_follow_their_document(texts, expected):
+    assert clusters(pipeline("streaming_coref"), *texts) == expected
+
+
+def test_labels_tell_one_word_names_apart_unless_ignored():
+    texts = ["{Jordan|PERSON} flew to {Jordan|GPE} today.", "{Jordan|GPE} is dry.", "{Jordan|PERSON} is tall."]
+    assert clusters(pipeline("streaming_coref"), *texts) == [0, 1, 1, 0]
+    assert clusters(pipeline(("streaming_coref", {"ignore_labels": True})), *texts) == [0, 0, 0, 0]
+    assert clusters(pipeline("streaming_coref"), "{Ada Ford|PERSON} founded {Ford|ORG} there.") == [0, 1]
+
+
+def test_a_slip_of_the_ner_does_not_split_an_entity():
+    assert clusters(pipeline("streaming_coref"), "{Verne|PERSON} and {Verne|ORG} and {Verne|PERSON} .") == [0, 0, 0]
+    assert clusters(pipeline("streaming_coref"), "{Ada Verne|PERSON} came.", "{Ada Verne|ORG} left.") == [0, 0]
+
+
+@pytest.mark.parametrize(
+    ("lang", "texts", "expected"),
+    [
+        ("zh", ["{上海}很大。", "我在{上海}。", "{海上}有船。", "{北京大学}", "{北京}"], [0, 0, 1, 2, 3]),
+        ("ru", ["{Анна Иванова} пришла, и {Иванова} ушла.", "{АННА ИВАНОВА}", "{Анна Петрова}"], [0, 0, 0, 1]),
+        ("ar", ["{جامعة القاهرة} في {القاهرة}", "{القاهرة}"], [0, 1, 1]),
+        ("hi", ["{भारत} देश", "{भारत} में", "{भारती} आई"], [0, 0, 1]),
+        ("de", ["Die {Deutsche Bahn} ({DB}) fährt.", "{Deutsche Bahn}", "{Deutsche Bank}"], [0, 0, 0, 1]),
+    ],
+)
+def test_other_languages(lang, texts, expected):
+    assert clusters(pipeline("streaming_coref", lang=lang), *texts) == expected

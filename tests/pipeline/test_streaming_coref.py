@@ -1,0 +1,270 @@
+import gc
+import tracemalloc
+from random import Random
+
+import numpy as np
+import pytest
+import spacy
+from helpers import KB, SAMPLES, clusters, marked, partition, pipeline
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import sparse
+from spacy.tokens import DocBin
+from spacy.training import Example
+from streams import documents
+
+from spacy_clusterlink import ClusterlinkError
+from spacy_clusterlink.clustering import clusters as clusters_module
+from spacy_clusterlink.encoders import full_names, names
+from spacy_clusterlink.streaming.storage import locked
+from spacy_clusterlink.text import normalize
+
+VOCAB = spacy.blank("en").vocab
+BRIDGED = ["{red oak leaf gall wasp}", "{tiny oak leaf gall}", "{oak leaf gall} or {oak leaf gall wasp}"]
+
+
+@spacy.registry.misc("tests.letters")
+def letter_counts(letters: str = "abcdefghijklmnopqrstuvwxyz"):
+    return lambda spans: np.array([[span.text.count(letter) for letter in letters] for span in spans])
+
+
+@spacy.registry.misc("tests.smallest")
+def smallest_cluster():
+    return lambda memory: min(memory.oldest(), key=lambda held: held.cluster_size)
+
+
+CONFIGS = [
+    *({"policy": policy} for policy in ("window", "cache", "diversity", "diversity-cache", "tests.smallest")),
+    *({"algorithm": "grinch", "policy": policy} for policy in ("window", "diversity", "tests.smallest")),
+    {"algorithm": "nearest", "regain_ids": False},
+    {"encoder": "features"},
+    {"encoder": "features", "algorithm": "grinch"},
+    {"encoder": {"@misc": "tests.letters"}, "threshold": 0.93},
+    {"encoder": "tests.letters", "algorithm": "grinch", "threshold": 0.93},
+]
+
+
+def stream(**config):
+    nlp = spacy.blank("en", vocab=VOCAB)
+    return nlp, nlp.add_pipe("streaming_coref", config=config)
+
+
+def doc_of(nlp, record):
+    doc = nlp.make_doc(record["text"])
+    doc.ents = [doc.char_span(span["start"], span["end"], "NAME") for span in record["spans"]]
+    return doc
+
+
+def run(nlp, records, **options):
+    docs = nlp.pipe((doc_of(nlp, record) for record in records), **options)
+    return [([ent._.cluster for ent in doc.ents], doc._.merged) for doc in docs]
+
+
+@pytest.mark.parametrize("config", CONFIGS, ids=str)
+@settings(max_examples=3)
+@given(st.integers(0, 1000), st.integers(1, 25), st.integers(0, 60), st.integers(1, 70))
+def test_neither_batch_size_nor_a_restart_changes_anything(config, seed, limit, stop, batch_size):
+    records = documents(60, seed)
+    nlp, pipe = stream(limit=limit, **config)
+    expected = []
+    for record in records:
+        doc = nlp(doc_of(nlp, record))
+        expected.append(([ent._.cluster for ent in doc.ents], doc._.merged))
+        assert pipe.held <= limit
+    pipe.reset()
+    before = run(nlp, records[:stop], batch_size=batch_size)
+    resumed, resumed_pipe = stream(limit=limit, **config)
+    resumed_pipe.from_bytes(pipe.to_bytes())
+    assert before + run(resumed, records[stop:], batch_size=batch_size) == expected
+
+
+def test_a_merge_is_reported_and_resolved_and_survives_a_docbin():
+    nlp, pipe = stream()
+    docs = DocBin(docs=[nlp(marked(nlp, text)) for text in BRIDGED], store_user_data=True).to_bytes()
+    first, second, third = DocBin().from_bytes(docs).get_docs(spacy.blank("en").vocab)
+    older, newer = first.ents[0]._.cluster, second.ents[0]._.cluster
+    assert older != newer and older.startswith("NIL:") and first.ents[0].kb_id_ == "NIL"
+    assert (dict(second._.merged), dict(third._.merged)) == ({}, {newer: older})
+    assert [ent._.cluster for ent in third.ents] == [older, older]
+    assert [pipe.resolve(id_) for id_ in (newer, older, "D001241")] == [older, older, "D001241"]
+    pipe.reset()
+    assert (pipe.held, pipe.resolve(newer)) == (0, newer)
+
+
+def test_after_a_linker_it_keeps_the_links_and_the_documents_clusters():
+    nlp = pipeline(("cluster_linker", {"kb": KB}), "streaming_coref")
+    linker = pipeline(("cluster_linker", {"kb": KB}))
+    text = "{Duchenne muscular dystrophy} and {zorblax} ({Quixol}) ."
+    alone, first, second = linker(marked(linker, text)), nlp(marked(nlp, text)), nlp(marked(nlp, "More {zorblax} ."))
+    assert first.ents[0]._.cluster == first.ents[0].kb_id_ == alone.ents[0].kb_id_ != "NIL"
+    assert alone.ents[1]._.cluster == alone.ents[2]._.cluster
+    assert first.ents[1]._.cluster == first.ents[2]._.cluster == second.ents[0]._.cluster
+
+
+def test_span_groups_may_overlap_and_repeat():
+    nlp, pipe = stream(spans_key="sc")
+    doc = nlp.make_doc("lung cancer and lung")
+    doc.spans["sc"] = [doc[3:4], doc[0:2], doc[0:1], doc[0:2]]
+    assert partition(span._.cluster for span in nlp(doc).spans["sc"]) == [0, 1, 0, 1]
+    assert pipe.held == 3
+    assert nlp("No group here.")._.merged == {}
+
+
+def test_a_saved_pipeline_goes_on_with_its_stream(tmp_path):
+    records = documents(80)
+    nlp, _ = stream(limit=30, policy={"@misc": "tests.smallest"})
+    run(nlp, records[:40])
+    nlp.to_disk(tmp_path)
+    assert run(spacy.load(tmp_path), records[40:]) == run(nlp, records[40:])
+    with pytest.raises(ClusterlinkError, match="has limit 30, not 31"):
+        spacy.load(tmp_path, config={"components.streaming_coref.limit": 31})
+
+
+def test_a_state_knows_a_registered_functions_arguments():
+    nlp, pipe = stream(encoder={"@misc": "tests.letters", "letters": "abc"})
+    clusters(nlp, "{cab}")
+    with pytest.raises(ClusterlinkError, match=r"abc.*not.*xyz"):
+        stream(encoder={"@misc": "tests.letters", "letters": "xyz"})[1].from_bytes(pipe.to_bytes())
+
+
+def test_every_damaged_byte_is_noticed_and_the_live_stream_stays():
+    nlp, pipe = stream()
+    clusters(nlp, *BRIDGED)
+    saved = pipe.to_bytes()
+    flipped = [saved[:at] + bytes([saved[at] ^ 1]) + saved[at + 1 :] for at in range(0, len(saved), 7)]
+    for damaged in (*flipped, saved[:-1], saved + b"\0", b""):
+        with pytest.raises(ClusterlinkError, match="damaged"):
+            pipe.from_bytes(damaged)
+    with pytest.raises(ClusterlinkError, match=r"format version 2.*Upgrade"):
+        pipe.from_bytes(saved.replace(b'"version": 1', b'"version": 2'))
+    assert pipe.held == 4
+
+
+def test_saving_into_a_folder_in_use_is_refused(tmp_path):
+    with locked(tmp_path), pytest.raises(ClusterlinkError, match="another process"):
+        stream()[1].to_disk(tmp_path)
+
+
+def test_workers_are_refused():
+    nlp = pipeline("streaming_coref")
+    with pytest.raises(ValueError, match="cannot run with n_process above 1"):
+        list(nlp.pipe(["a", "b"], n_process=2))
+    docs = nlp.pipe([marked(nlp, "{oak}"), marked(nlp, "{oaks}")], n_process=2, disable=["streaming_coref"])
+    assert partition(doc.ents[0]._.cluster for doc in nlp.get_pipe("streaming_coref").pipe(docs)) == [0, 0]
+
+
+def test_training_and_dev_documents_never_reach_the_stream():
+    nlp, pipe = stream()
+    clusters(nlp, "{elm}")
+    examples = []
+    for text in BRIDGED:
+        gold = marked(nlp, text)
+        gold.ents = [gold.char_span(ent.start_char, ent.end_char, ent.label, "gall") for ent in gold.ents]
+        examples.append(Example(marked(nlp, text), gold))
+    assert nlp.evaluate(examples)["stream_conll_f"] == 1
+    nlp.update(examples, annotates=["streaming_coref"])
+    assert pipe.held == 1
+
+
+def test_initialize_fits_the_idf_which_outlasts_a_reset_and_a_reload(tmp_path):
+    texts = ["{mercury} is of the of the of the sky", "{mercury} is of the of the of the metal"]
+    nlp, pipe = stream(encoder="features", threshold=0.95)
+    assert clusters(nlp, *texts) == [0, 0]
+    pipe.reset()
+    nlp.initialize(lambda: [Example.from_dict(nlp.make_doc(text), {}) for text in ("sky", "metal")])
+    pipe.reset()
+    nlp.to_disk(tmp_path)
+    assert clusters(spacy.load(tmp_path, config={"components.streaming_coref.limit": 5}), *texts) == [0, 1]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        lambda spans: [{span.text[0]: 1} for span in spans],
+        lambda spans: [[span.text[0] == "a", span.text[0] == "b"] for span in spans],
+        lambda spans: sparse.csr_matrix([[3.0 * (span.text[0] == letter) for letter in "ab"] for span in spans]),
+    ],
+    ids=["dicts", "lists", "scipy"],
+)
+def test_a_registered_encoder_may_give_any_kind_of_rows(rows):
+    spacy.registry.misc.register("tests.rows", func=lambda: rows)
+    assert clusters(stream(encoder="tests.rows")[0], "{ash} {beech}", "{birch} {alder}") == [0, 1, 1, 0]
+
+
+def test_a_registered_algorithm_and_policy_decide():
+    spacy.registry.misc.register("tests.first", func=lambda: lambda memory: list(memory.oldest())[:1])
+    assert clusters(stream(algorithm="tests.first")[0], "{ash} {beech}") == [0, 0]
+    texts = ["{ash} {ash} {beech} {elm} {oak} {ash}"]
+    assert clusters(stream(policy="tests.smallest", limit=3, regain_ids=False)[0], *texts)[-1] == 0
+    assert clusters(stream(policy="window", limit=3, regain_ids=False)[0], *texts)[-1] != 0
+
+
+@pytest.mark.parametrize(
+    ("setting", "function", "message"),
+    [
+        ("encoder", lambda spans: [], "0 rows for 1 spans"),
+        ("encoder", lambda spans: None, "unusable rows"),
+        ("encoder", lambda spans: [[float("nan")]], "not finite"),
+        ("encoder", lambda spans: [[1] * len(spans[0].text)], "changed the size"),
+        ("policy", lambda memory: 0, "policy returned int"),
+        ("algorithm", lambda memory: ["ash"], "algorithm returned str"),
+    ],
+)
+def test_a_faulty_registered_function_is_named(setting, function, message):
+    spacy.registry.misc.register("tests.faulty", func=lambda: function)
+    with pytest.raises(ClusterlinkError, match=message):
+        clusters(stream(limit=1, **{setting: "tests.faulty"})[0], "{ash}", "{beech}")
+
+
+@pytest.mark.parametrize(
+    ("config", "message"),
+    [
+        ({"limit": 0}, "at least 1"),
+        ({"threshold": 80}, "from 0 to 1"),
+        ({"policy": "lru"}, "window, cache, diversity, diversity-cache"),
+        ({"encoder": "bert"}, "names, features"),
+        ({"algorithm": "kmeans"}, "greedy, nearest, grinch"),
+        ({"algorithm": "grinch", "policy": "cache"}, "window or diversity"),
+    ],
+)
+def test_bad_settings_fail_when_the_component_is_added(config, message):
+    with pytest.raises(ClusterlinkError, match=message):
+        stream(**config)
+
+
+@pytest.mark.parametrize("algorithm", ["greedy", "grinch"])
+def test_nothing_grows_in_memory_zones(monkeypatch, algorithm):
+    monkeypatch.setattr(clusters_module, "MIN_TABLE_SIZE", 5)
+    monkeypatch.setattr(full_names, "_KNOWN_ACRONYMS", 5)
+    nlp, random = pipeline(("streaming_coref", {"limit": 20, "algorithm": algorithm})), Random(0)
+
+    def size_after(count):
+        for _ in range(count):
+            a, b, c, d, e = ("".join(random.choices("bdfgklmnprtvz", k=6)) for _ in range(5))
+            with nlp.memory_zone():
+                nlp(marked(nlp, f"{{{a} {b} {c} {d}}} , {{{b} {c} {d} {e}}} , {{{b} {c} {d}}} , {{{a.upper()}}}"))
+        for cached in (names._entry, names._word, normalize._word_key):  # bounded, but far from full
+            cached.cache_clear()
+        gc.collect()
+        ours = tracemalloc.take_snapshot().filter_traces([tracemalloc.Filter(True, "*/spacy_clusterlink/*")])
+        return sum(trace.size for trace in ours.traces), len(nlp.vocab.strings)
+
+    tracemalloc.start()
+    try:
+        (early, early_strings), (late, late_strings) = size_after(100), size_after(400)
+    finally:
+        tracemalloc.stop()
+    assert late_strings == early_strings
+    assert late < 1.3 * early
+
+
+@pytest.mark.parametrize("name", ["greedy", "grinch"])
+def test_a_stream_of_format_1_opens_whole(name):
+    """The samples hold `documents(40)`, and are never remade."""
+    config = {"greedy": {}, "grinch": {"algorithm": "grinch", "encoder": "features"}}[name]
+    (stored, stored_pipe), (live, _) = stream(limit=12, **config), stream(limit=12, **config)
+    stored_pipe.from_bytes((SAMPLES / f"stream-v1-{name}.state").read_bytes())
+    run(live, documents(40))
+    assert stored_pipe.held == 12
+    assert name != "greedy" or stored_pipe.resolve("NIL:96228729c0cd8aed") == "NIL:eb447333861f1b4c"
+    assert run(stored, documents(40)[::-1]) == run(live, documents(40)[::-1])
