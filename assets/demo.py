@@ -1,10 +1,11 @@
-"""Link a few abstracts to the Human Phenotype Ontology, and show what clustering adds."""
+"""Link a few abstracts to the Human Phenotype Ontology, then follow entities that no KB has across a stream."""
 
 import json
 import sys
 import textwrap
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
 import spacy
 from rich.console import Console
@@ -27,8 +28,11 @@ def pipeline(*, independent: bool) -> Language:
     return nlp
 
 
-def main() -> None:
-    console = Console(highlight=False, markup=False)
+def records(name: str) -> list[dict[str, Any]]:
+    return list(map(json.loads, Path(__file__).with_name(name).read_text(encoding="utf-8").splitlines()))
+
+
+def show_links(console: Console) -> None:
     together, alone = pipeline(independent=False), pipeline(independent=True)
     kb = together.get_pipe("cluster_linker").kb
     console.print(f"Linking to the Human Phenotype Ontology ({len(kb):,} terms)\n", style="bold")
@@ -36,8 +40,7 @@ def main() -> None:
     def name(kb_id: str) -> str:
         return kb[kb_id].canonical_name if kb_id in kb else kb_id
 
-    for line in Path(__file__).with_name("abstracts.jsonl").read_text(encoding="utf-8").splitlines():
-        text = json.loads(line)["text"]
+    for text in (record["text"] for record in records("abstracts.jsonl")):
         doc = together(text)
         table, notes = Table("Mention", "Id", "Entity", "Score", box=None), []
         for ent, single in zip(doc.ents, alone(text).ents, strict=True):
@@ -54,5 +57,27 @@ def main() -> None:
         console.print()
 
 
+def show_stream(console: Console) -> None:
+    nlp = spacy.blank("en")
+    stream = nlp.add_pipe("streaming_coref", config={"limit": 1000})
+    console.print("Clustering a stream of reports, with no KB\n", style="bold")
+    seen = []
+    for number, record in enumerate(records("stream.jsonl"), 1):
+        doc = nlp.make_doc(record["text"])
+        doc.ents = [doc.char_span(span["start"], span["end"], "ENTITY") for span in record["spans"]]
+        seen += [(ent._.cluster, f"{ent.text} [{number}]") for ent in nlp(doc).ents]
+        console.print(textwrap.fill(f"[{number}] {doc.text}", min(console.width, 100), subsequent_indent="    "))
+        for retired, survivor in doc._.merged.items():
+            console.print(f"    It merges {retired} into {survivor}.", style="green")
+    clusters: dict[str, list[str]] = {}
+    for id_, mention in seen:
+        clusters.setdefault(stream.resolve(id_), []).append(mention)
+    table = Table("Cluster", "Mentions [report]", box=None)
+    for id_, mentions in clusters.items():
+        table.add_row(id_, Text(", ".join(mentions)))
+    console.print("", table, sep="\n")
+
+
 if __name__ == "__main__":
-    main()
+    for show in (show_links, show_stream):
+        show(Console(highlight=False, markup=False))

@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 from spacy_clusterlink.corpora.readers import read_documents
 from spacy_clusterlink.metrics.clustering import ClusterScores
@@ -97,6 +98,9 @@ def plot(tables: dict[str, dict[str, Summary]], curves: dict[str, dict[str, dict
             style = "s--" if name.startswith("grinch") else "o-"
             axes.plot(list(curve), list(curve.values()), style, label=name, markersize=4)
         axes.set(title=corpus, xscale="log", xlabel="Mentions held", ylabel="CoNLL F1")
+        axes.minorticks_off()
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 3)))
+        axes.xaxis.set_major_formatter("{x:,.0f}")
     figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=4, frameon=False)
     figure.savefig(path, dpi=90)
 
