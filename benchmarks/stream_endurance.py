@@ -31,8 +31,8 @@ def names(rng: random.Random) -> Iterator[str]:
 
     while True:
         if rng.random() < 0.05:
-            core = f"{word()} {word()} {word()} {word()}"
-            yield from (f"{word()} {core}", f"{core} {word()}", core)
+            core = f"{word()} {word()} {word()}"
+            yield from (f"{word()} {core}", f"{word()} {core}", core)
         else:
             yield f"{word().title()} {rng.choice(HEADS) if rng.random() < 0.5 else word().title()}"
 

@@ -47,7 +47,7 @@ def documents(count, seed=0):
         for _ in range(random.randrange(5)):
             core = random.randrange(number // 3 + 1)
             extra = random.sample(words, random.randrange(2))
-            name = " ".join([*words[3 * core : 3 * core + 3], *extra])
+            name = " ".join([*extra, *words[3 * core : 3 * core + 3]])
             text += "we saw "
             spans.append({"start": len(text), "end": len(text) + len(name), "kb_ids": [f"E{core}"]})
             text += f"{name} . "

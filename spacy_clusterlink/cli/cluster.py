@@ -18,7 +18,7 @@ from ..files import STANDARD_STREAM
 from ..pipeline.records import RecordLinker
 from ..streaming import records
 from ..streaming.pipes import run_pipe
-from ..streaming.runs import FileRun, abandon, unfinished_run
+from ..streaming.runs import STATE_FILES, FileRun, abandon, unfinished_run
 from ..streaming.settings import DEFAULT_LIMIT
 from ..streaming.storage import State, locked
 from ..streaming.stream import Stream
@@ -90,8 +90,12 @@ def cluster(
         command = _Command(inputs, lines, model, output, options, stack)
         if state is None:
             command.run(final)
-        else:
+            return
+        try:
             command.run_with_state(state, final, checkpoint)
+        except OSError as error:  # a failed write names no file
+            error.filename = error.filename or f"{state} or the output"
+            raise
 
 
 class _Command:
@@ -123,6 +127,8 @@ class _Command:
             write_documents(results_out, self._output)
 
     def run_with_state(self, path: Path, final: bool, interval: float) -> None:
+        if Path(self._output).resolve() in [path.resolve() / name for name in STATE_FILES]:
+            raise bad_input(self._output, None, "the state needs this name for itself", "Give the output another")
         folder = self._stack.enter_context(locked(path))
         stored = folder.read()
         unfinished = unfinished_run(folder, stored)
@@ -133,8 +139,12 @@ class _Command:
             run.run(stream, lambda documents: self._counted(documents, stream), interval)
         else:
             stream = self._stream(stored, path)
-            abandon(folder, unfinished)
-            run_pipe(folder, stream, self._counted(self._read(), stream), self._output, final, interval)
+
+            def save() -> None:
+                folder.write(stream.to_state())
+                abandon(folder, unfinished)
+
+            run_pipe(stream, self._counted(self._read(), stream), self._output, final, save, interval)
 
     def _stream(self, state: State | None, source: object) -> Stream:
         pipe = self._linker.stream_pipe if self._linker else None

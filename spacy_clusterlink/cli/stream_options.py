@@ -50,12 +50,11 @@ class StreamOptions:
         source: object,
         dev: Callable[[str, Stream], Iterable[Annotated]],
     ) -> Stream:
-        """Flags win over `base`, a pipeline's settings. Without a pipeline, the state supplies what they leave out."""
-        if base is None:
-            stored = state["settings"] if state else {}
-            left_out = ("encoder", "algorithm", "limit", "regain_ids", "ignore_labels")
-            base = Settings(**{n: v for n, v in stored.items() if n in left_out and not isinstance(v, dict)})
-        settings = replace(base, **self.flags)
+        """Flags win over `base`, a pipeline's settings. The state supplies whatever both leave at its default."""
+        base, stored = base or Settings(), state["settings"] if state else {}
+        left_out = [name for name in stored if getattr(base, name) == getattr(Settings, name) is not None]
+        adopted = {name: stored[name] for name in left_out if not isinstance(stored[name], dict)}
+        settings = replace(base, **adopted | self.flags)
         stream = Stream.from_state(state, settings, source) if state else Stream(settings)
         if self.train:
             self._fit(stream, source)
@@ -74,7 +73,7 @@ class StreamOptions:
         with working("Fitting the encoder"):
             encoder.fit(document.record["text"] for document in read_documents(self.train))
         if not encoder.fitted():
-            logger.warning("The encoder has learned nothing from --train. Only 'features' is fitted to text.")
+            logger.warning("The encoder learns nothing from --train. Only 'features' does, from two documents up.")
         elif not stream.clusters.seen:
             stream.encoder.load_state(encoder.fitted())
         elif encoder.fitted() != stream.encoder.fitted():

@@ -82,7 +82,7 @@ class Clusters:
         # If the name is still in memory, the algorithm has seen it and judged this to be a namesake.
         regained = self.ids.regain(name_id) if self._regain_ids and name_id not in self._name_counts else None
         id_ = regained or derived_id(name_id, self.seen)
-        return self._live.get(id_) or Cluster(id_, self.seen)
+        return self._live.get(id_) or Cluster(id_, self.ids.take_birth(id_, self.seen))
 
     def _merge(self, older: Cluster, newer: Cluster) -> Cluster:
         """The older id survives, on whichever of the two objects has more members."""
@@ -105,6 +105,8 @@ class Clusters:
         del self.held[held.number], held.home.members[held.number]
         if not held.home.members:
             del self._live[held.cluster]
+            if self._regain_ids:
+                self.ids.remember_birth(held.cluster, held.home.born)
         self._name_counts[held.name_id] -= 1
         if not self._name_counts[held.name_id]:
             del self._name_counts[held.name_id]

@@ -10,8 +10,9 @@ from typing import Any
 import numpy as np
 
 from .clusters import Clusters, Entry, Held
-from .policies import LinkingRule, Memory, Policy, bad_choice
-from .vector_index import VectorIndex
+from .policies import LinkingRule, Memory, Policy, bad_choice, choice_of
+from .vector_index import Hits, VectorIndex
+from .vectors import Vector
 
 _TIE = 1e-9  # smaller differences are rounding
 
@@ -37,15 +38,18 @@ class Greedy:
         self.twins: dict[int, OrderedDict[int, Held]] = {}  # for each row, the mentions that share its vector
 
     def add(self, entry: Entry) -> Held:
-        memory = _Memory(self, self._index.dots(entry.vector))
+        memory = _Memory(self, self._index, entry.vector)
         if self._rule is None:  # twins are always in one cluster, so one stands for all
-            joined = [next(iter(self.twins[row].values())) for row in memory.rows_above(self.threshold).tolist()]
+            joined = [next(iter(self.twins[row].values())) for row in memory.hits(self.threshold)[0]]
         else:
-            joined = [memory.checked("algorithm", held) for held in self._rule(memory)]
+            chosen = choice_of(self._rule, memory)
+            if not isinstance(chosen, Iterable):
+                raise bad_choice("algorithm", chosen)
+            joined = [memory.checked("algorithm", held) for held in chosen]
         newcomer = self.clusters.admit(entry, self._index.add(entry.vector), [held.home for held in joined])
         self._file(newcomer)
         while self._limit is not None and len(self.clusters.held) > self._limit:
-            self._evict(memory.checked("policy", self._policy(memory)))
+            self._evict(memory.checked("policy", choice_of(self._policy, memory)))
         return newcomer
 
     def _file(self, held: Held) -> None:
@@ -68,14 +72,23 @@ class Greedy:
             self._file(held)
 
 
+def _ties(rows: np.ndarray, scores: np.ndarray) -> Iterator[list[int]]:
+    """The rows in groups of equal score, best first."""
+    best = scores > scores.max() - _TIE
+    yield rows[best].tolist()  # most callers stop here, and need no sort
+    order = np.argsort(-scores)[best.sum() :]
+    steps = (np.diff(scores[order]) < -_TIE).nonzero()[0]
+    yield from (tied.tolist() for tied in np.split(rows[order], steps + 1))
+
+
 class _Memory:
     """The mentions held before the newcomer, and their similarity to it."""
 
-    def __init__(self, greedy: Greedy, similarities: np.ndarray) -> None:
+    def __init__(self, greedy: Greedy, index: VectorIndex, vector: Vector) -> None:
         self.threshold = greedy.threshold
-        self._clusters, self._twins, self._similarities = greedy.clusters, greedy.twins, similarities
+        self._clusters, self._twins, self._index, self._vector = greedy.clusters, greedy.twins, index, vector
         self._newcomer = greedy.clusters.seen
-        self._rows_above: dict[float, np.ndarray] = {}
+        self._hits: dict[float, Hits] = {}
 
     def oldest(self) -> Iterator[Held]:
         return self._without_newcomer(self._clusters.held.values())
@@ -84,28 +97,18 @@ class _Memory:
         return self._without_newcomer(self._clusters.stalest())
 
     def most_similar(self, above: float | None = None) -> Iterator[Held]:
-        floor = max(above or 0.0, 0.0)
-        for rows in self._tied_rows(self.rows_above(floor)) if len(self.rows_above(floor)) else ():
-            twins = [self._twins[row].values() for row in rows if row in self._twins]
+        rows, scores = self.hits(max(above or 0.0, 0.0))
+        for tied in _ties(np.asarray(rows), np.asarray(scores)) if len(rows) else ():
+            twins = [self._twins[row].values() for row in tied if row in self._twins]
             yield from self._without_newcomer(heapq.merge(*twins, key=attrgetter("number")))
         if above is None or above < 0:  # all that share nothing with the newcomer are tied
-            yield from (held for held in self.oldest() if self._similarities[held.row] <= _TIE)
+            similar = set(np.asarray(rows).tolist())
+            yield from (held for held in self.oldest() if held.row not in similar)
 
-    def rows_above(self, floor: float) -> np.ndarray:
-        if floor not in self._rows_above:
-            self._rows_above[floor] = (self._similarities > floor + _TIE).nonzero()[0]
-        return self._rows_above[floor]
-
-    def _tied_rows(self, rows: np.ndarray) -> Iterator[list[int]]:
-        if len(rows) < 2:
-            yield rows.tolist()
-            return
-        scores = self._similarities[rows]
-        best = scores > scores.max() - _TIE
-        yield rows[best].tolist()  # most callers stop here, and need no sort
-        rest = rows[~best][np.argsort(-scores[~best])]
-        steps = (np.diff(self._similarities[rest]) < -_TIE).nonzero()[0]
-        yield from (tied.tolist() for tied in np.split(rest, steps + 1))
+    def hits(self, floor: float) -> Hits:
+        if floor not in self._hits:
+            self._hits[floor] = self._index.above(self._vector, floor + _TIE)
+        return self._hits[floor]
 
     def _without_newcomer(self, mentions: Iterable[Held]) -> Iterator[Held]:
         return (held for held in mentions if held.number != self._newcomer)

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from .clusters import Cluster, Clusters, Entry, Held
-from .policies import Policy, bad_choice
+from .policies import Policy, bad_choice, choice_of
 from .tree import Node, Profile, Tree, ascend, cosine, start_of
 from .vector_index import VectorIndex
 from .vectors import Vector, heaviest, squared_length, weighted_sum
@@ -43,7 +43,7 @@ class Grinch:
         newcomer = leaf.held = self.clusters.admit(entry, row, self._clusters_joined(leaf, entry.vector))
         while self._limit is not None and len(self.tree.leaves) > self._limit:
             memory = _Pairs(self)
-            self._remove(memory.pair_of(self._policy(memory)))
+            self._remove(memory.pair_of(choice_of(self._policy, memory)))
         return newcomer
 
     def _nearest(self, affinities: np.ndarray) -> int:

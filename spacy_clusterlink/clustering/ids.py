@@ -39,12 +39,13 @@ def _bits(id_: str, size: int) -> Iterator[tuple[int, int]]:
 
 
 class IdTables:
-    """Remembers the last `size` merges, and the last `size` evicted names whose cluster had another name's id."""
+    """Remembers the last `size` merges, evicted clusters, and evicted names whose cluster had another name's id."""
 
     def __init__(self, size: int | None) -> None:
         self._size = size
         self._survivors: OrderedDict[str, str] = OrderedDict()
         self._homes: OrderedDict[str, str] = OrderedDict()
+        self._births: OrderedDict[str, int] = OrderedDict()
         self._forgotten = bytearray()  # a Bloom filter of the retired ids that no longer resolve
 
     def resolve(self, id_: str) -> str:
@@ -62,9 +63,18 @@ class IdTables:
     def remember(self, name_id: str, cluster: str) -> None:
         self._homes.pop(name_id, None)
         if cluster != name_id:
-            self._homes[name_id] = cluster
-            if self._size is not None and len(self._homes) > self._size:
-                self._homes.popitem(last=False)
+            self._put(self._homes, name_id, cluster)
+
+    def remember_birth(self, cluster: str, born: int) -> None:
+        self._put(self._births, cluster, born)
+
+    def take_birth(self, cluster: str, default: int) -> int:
+        return self._births.pop(cluster, default)
+
+    def _put(self, table: OrderedDict[str, Any], key: str, value: object) -> None:
+        table[key] = value
+        if self._size is not None and len(table) > self._size:
+            table.popitem(last=False)
 
     def regain(self, name_id: str) -> str | None:
         """The id that the name had, as far as that is known. None if all of its ids may have been retired."""
@@ -82,8 +92,10 @@ class IdTables:
 
     def to_state(self) -> dict[str, Any]:
         forgotten = np.frombuffer(bytes(self._forgotten), np.uint8)
-        return {"survivors": dict(self._survivors), "homes": dict(self._homes), "forgotten": forgotten}
+        tables = {"survivors": self._survivors, "homes": self._homes, "evicted_births": self._births}
+        return {"forgotten": forgotten, **tables}
 
     def load_state(self, state: dict[str, Any]) -> None:
         self._survivors, self._homes = OrderedDict(state["survivors"]), OrderedDict(state["homes"])
+        self._births = OrderedDict(state["evicted_births"])
         self._forgotten = bytearray(state["forgotten"].tobytes())

@@ -48,8 +48,15 @@ POLICIES: dict[str, Policy] = {
 }
 
 
+def choice_of(chooser: Policy | LinkingRule, memory: Memory) -> object:
+    try:
+        return chooser(memory)
+    except StopIteration:  # it asked an empty iterator for a mention
+        return None
+
+
 def bad_choice(chooser: str, choice: object) -> ClusterlinkError:
     return ClusterlinkError(
-        f"The stream's {chooser} returned {type(choice).__name__}, and not a mention that its memory offered. "
-        "Choose from memory.oldest(), memory.stalest() or memory.most_similar()."
+        f"The stream's {chooser} returned {'nothing' if choice is None else type(choice).__name__}. "
+        "Return one mention from a policy, or a list from an algorithm, out of those that its memory offers."
     )

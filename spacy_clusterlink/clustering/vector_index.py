@@ -4,6 +4,7 @@ from array import array
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 from itertools import repeat
+from operator import mul
 from struct import Struct
 from typing import Generic, TypeVar
 
@@ -15,6 +16,11 @@ ItemT = TypeVar("ItemT", bound=Hashable)
 
 _POSTING = Struct("=qd")
 _POSTINGS = np.dtype([("row", np.int64), ("weight", np.float64)])
+# Checking a row costs about as much as summing this many postings, and a few rows are always worth checking.
+_POSTINGS_PER_CHECK = 200
+_FEW_ROWS = 10
+
+Hits = tuple[list[int] | np.ndarray, list[float] | np.ndarray]  # rows, and their dot products
 
 
 class _Rows(Generic[ItemT]):
@@ -93,6 +99,33 @@ class _SparseRows(_Rows[Block]):
         weights *= postings["weight"]
         return np.bincount(postings["row"], weights, len(self.users))
 
+    def above(self, query: Block, floor: float) -> Hits:
+        """For blocks of unit length. Features that cannot reach the floor by themselves need not be looked up."""
+        weights = dict(zip(array("Q", query.features or b""), array("d", query.weights), strict=True))
+        lists = [(postings, weights[f]) for f in weights if (postings := self._postings.get(f))]
+        lists.sort(key=lambda each: -len(each[0]))
+        needed, skipped, room = [], 0, floor * floor
+        for postings, weight in lists:
+            if weight * weight <= room:
+                skipped, room = skipped + len(postings), room - weight * weight
+            else:
+                needed.append(postings)
+        rows = array("q", b"".join(needed))[::2]
+        if len(rows) > (skipped // _POSTING.size + len(self.users) // 8) // _POSTINGS_PER_CHECK + _FEW_ROWS:
+            return _hits(self.dots(query), floor)
+        scores = {row: _dot(weights, self.items[row]) for row in set(rows)}
+        found = [row for row, score in scores.items() if score > floor]
+        return found, [scores[row] for row in found]
+
+
+def _dot(weights: dict[int, float], block: Block) -> float:
+    return sum(map(mul, map(weights.get, array("Q", block.features or b""), repeat(0.0)), array("d", block.weights)))
+
+
+def _hits(dots: np.ndarray, floor: float) -> Hits:
+    rows = (dots > floor).nonzero()[0]
+    return rows, dots[rows]
+
 
 class _DenseRows(_Rows[Block]):
     def __init__(self, width: int) -> None:
@@ -136,3 +169,9 @@ class VectorIndex(_Rows[Vector]):
             total += rows.dots(query[position])[self._block_rows[: len(total), position]]
         total[self._free] = 0
         return total
+
+    def above(self, query: Vector, floor: float) -> Hits:
+        """The rows over a floor of 0 or more, when all the vectors have unit length."""
+        if len(self._blocks) == 1 and isinstance(self._blocks[0], _SparseRows):
+            return self._blocks[0].above(query[0], floor)
+        return _hits(self.dots(query), floor)

@@ -46,6 +46,8 @@ class FeatureEncoder(Encoder):
         for text in texts:
             holders.update(set(spelled_words(text)))
             total += 1
+        if total < 2:  # given no examples, `nlp.initialize` makes one up
+            return
         commonest = sorted(holders, key=lambda word: (-holders[word], word))[:_VOCABULARY]
         self._idf = {word: round(1 + math.log((1 + total) / (1 + holders[word])), 6) for word in commonest}
 

@@ -17,7 +17,7 @@ from .cluster_linker import ClusterLinker
 from .kb_pipe import KbPipe
 from .mention_finder import MentionFinder
 from .mentions import SPANS_GIVEN, is_linked, spans_of
-from .streaming_coref import StreamingCoref
+from .streaming_coref import StreamingCoref, forget_lemmas
 from .tokens import with_boundaries
 
 _SPANS = "clusterlink"  # given spans may overlap, so the linkers work on a span group
@@ -69,6 +69,8 @@ class RecordLinker:
             self._characters += sum(len(document.record["text"]) for document in batch)
             with self._nlp.memory_zone() if self._characters > _WARM_UP else nullcontext():
                 yield from self.annotate(batch)
+            if self._characters > _WARM_UP:
+                forget_lemmas(self._nlp)
 
     def _doc(self, document: Document) -> Doc:
         text, spans = document.record["text"], document.record.get("spans")

@@ -2,12 +2,13 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
 from spacy.language import Language
-from spacy.pipeline import Pipe
+from spacy.pipeline import Lemmatizer, Pipe
 from spacy.tokens import Doc
 from spacy.training import Example
 
@@ -64,6 +65,13 @@ def _language_callers() -> set[str]:
     return callers
 
 
+def forget_lemmas(nlp: Language) -> None:
+    """A memory zone leaves the lemmatizer's cache, which would grow with every new word."""
+    for _, pipe in nlp.pipeline:
+        if isinstance(pipe, Lemmatizer):
+            pipe.cache.clear()
+
+
 class StreamingCoref(Pipe):
     """Clusters unlinked mentions across all the documents that it sees, in bounded memory."""
 
@@ -84,6 +92,14 @@ class StreamingCoref(Pipe):
     def reset(self) -> None:
         """Start a new stream."""
         self._stream = self._current().restarted(self._settings())
+
+    @contextmanager
+    def memory_zone(self, mem: object = None) -> Iterator[None]:
+        """`nlp.memory_zone` enters this. The stream itself holds nothing of spaCy's."""
+        try:
+            yield
+        finally:
+            forget_lemmas(self._nlp)
 
     def __call__(self, doc: Doc) -> Doc:
         return self._annotate(self._stream, doc)

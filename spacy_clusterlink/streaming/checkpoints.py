@@ -13,6 +13,7 @@ from .records import Annotated, clustered
 from .stream import Stream
 
 _WORK_PER_SAVE = 20  # a large state is saved less often, so that saving takes a twentieth of the time
+_TICK = 0.5  # seconds between looks at whether an idle stream is due to be saved
 
 
 class _Step:
@@ -46,6 +47,21 @@ class _Step:
             self._handlers[self._waiting](self._waiting, None)
 
 
+@contextmanager
+def _every(seconds: float, action: Callable[[], None]) -> Iterator[None]:
+    """Act on a timer's signal, which also arrives while a read is waiting. Windows has no such signal."""
+    if not (seconds and hasattr(signal, "setitimer") and threading.current_thread() is threading.main_thread()):
+        yield
+        return
+    previous = signal.signal(signal.SIGALRM, lambda *_: action())
+    signal.setitimer(signal.ITIMER_REAL, seconds, seconds)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, previous)
+
+
 def feed(
     stream: Stream,
     documents: Iterable[Annotated],
@@ -56,18 +72,31 @@ def feed(
     """`save` is called only between documents, and only if there is something new to save."""
     step, unsaved = _Step(), False
     due = time.monotonic() + interval
+
+    def checkpoint() -> None:
+        nonlocal unsaved, due
+        if unsaved and not step.unfinished:
+            step.unfinished, started = True, time.monotonic()
+            save()
+            unsaved, ended = False, time.monotonic()
+            due = ended + (interval and max(interval, _WORK_PER_SAVE * (ended - started)))
+            step.finish()
+
+    def while_waiting() -> None:
+        if time.monotonic() >= due:
+            try:
+                checkpoint()
+            except OSError:  # here it would pass for a fault of the input. The next checkpoint reports it.
+                step.finish()
+
     with step.guarded():
         try:
-            for annotated in documents:
-                step.unfinished = unsaved = True
-                write(clustered(stream, annotated))
-                if (now := time.monotonic()) >= due:
-                    save()
-                    unsaved, saved = False, time.monotonic()
-                    due = saved + (interval and max(interval, _WORK_PER_SAVE * (saved - now)))
-                step.finish()
+            with _every(interval and _TICK, while_waiting):
+                for annotated in documents:
+                    step.unfinished = unsaved = True
+                    write(clustered(stream, annotated))
+                    step.finish()
+                    if time.monotonic() >= due:
+                        checkpoint()
         finally:
-            if unsaved and not step.unfinished:
-                step.unfinished = True
-                save()
-                step.finish()
+            checkpoint()

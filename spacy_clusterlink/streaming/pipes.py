@@ -2,45 +2,42 @@
 
 import gzip
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import IO
 
 from ..corpora.document import Record
 from ..corpora.writers import json_line, write_documents
 from ..files import STANDARD_STREAM
 from .checkpoints import feed
 from .records import Annotated, clustered, finalised
-from .storage import StateFolder
 from .stream import Stream
 
 
 def run_pipe(
-    folder: StateFolder, stream: Stream, documents: Iterable[Annotated], output: str, final: bool, interval: float
+    stream: Stream, documents: Iterable[Annotated], output: str, final: bool, save: Callable[[], None], interval: float
 ) -> None:
+    """An output file goes on with a stream that has begun, since a restarted service must not erase its past."""
     if final:  # nothing is written before the end, so neither is the state
         write_documents(finalised(clustered(stream, document) for document in documents), output)
-        folder.write(stream.to_state())
+        save()
         return
+    mode = "ab" if stream.clusters.seen else "wb"
     with ExitStack() as stack:
-        file: Any = None
+
+        @cache
+        def file() -> IO[bytes]:  # opened late, so that a bad first line leaves an earlier output whole
+            if output == STANDARD_STREAM:
+                return sys.stdout.buffer
+            Path(output).parent.mkdir(parents=True, exist_ok=True)
+            return stack.enter_context(Path(output).open(mode))
 
         def write(record: Record) -> None:
-            nonlocal file
-            file = file or _opened(output, stack)  # only now, so that a bad first line leaves an earlier output whole
-            file.write(json_line(record))
-            file.flush()
+            line = json_line(record)  # a gzip member of its own, so that the file is valid wherever it ends
+            file().write(gzip.compress(line, mtime=0) if output.endswith(".gz") else line)
+            file().flush()
 
-        feed(stream, documents, write, lambda: folder.write(stream.to_state()), interval)
-        if file is None:
-            _opened(output, stack)
-            folder.write(stream.to_state())
-
-
-def _opened(output: str, stack: ExitStack) -> Any:
-    if output == STANDARD_STREAM:
-        return sys.stdout.buffer
-    path = Path(output)
-    path.parent.mkdir(parents=True, exist_ok=True)
-    return stack.enter_context(gzip.open(path, "wb") if path.suffix == ".gz" else path.open("wb"))
+        feed(stream, documents, write, save, interval)
+        file()

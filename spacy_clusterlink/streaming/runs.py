@@ -21,11 +21,12 @@ from ..corpora.writers import json_line
 from ..files import read_lines, whole_file
 from .checkpoints import feed
 from .records import Annotated, final_records
-from .storage import State, StateFolder, damaged, read_state, write_state
+from .storage import LOCK_FILE, STATE_FILE, State, StateFolder, damaged, read_state, write_state
 from .stream import Stream
 
 _CHECKPOINT = "checkpoint.state"
 _SPOOL = "output.part"
+STATE_FILES = (STATE_FILE, LOCK_FILE, _CHECKPOINT, _SPOOL)
 _REMEMBERED_RUNS = 1_000
 _CHUNK = 1 << 20
 
@@ -61,9 +62,9 @@ def unfinished_run(folder: StateFolder, stored: State | None) -> State | None:
 
 
 def abandon(folder: StateFolder, checkpoint: State | None) -> None:
-    if checkpoint:
+    if checkpoint and (folder.path / _CHECKPOINT).exists():
         logger.warning(
-            "%s: an unfinished run on other input is undone. It had written no output. Run it again to include it.",
+            "%s: an earlier, unfinished run is undone. It had written no output. Run it again to include it.",
             folder.path,
         )
     (folder.path / _CHECKPOINT).unlink(missing_ok=True)
@@ -94,14 +95,16 @@ class FileRun:
         self._resumes = checkpoint is not None and _position(checkpoint["run"]) in prefixes
         self._is_done = own is not None and _position(own) == whole and (own["final"] or not (final and is_intact))
         self.state, self._start = stored, _START
-        self._notice = ""
+        self._notice, self._extends = "", is_intact
         if self._is_done:
             change = "" if is_intact else f" {output} has been moved or changed since."
             self._notice = f"{folder.path} already holds this input, so there is nothing to do.{change}"
         elif checkpoint and self._resumes:
             self.state, self._start = checkpoint, _position(checkpoint["run"])
-        elif own and is_intact:  # the input has grown, or --final is new
+        elif own:  # the input has grown, or --final is new
             self._start = _position(own)
+            if not is_intact:
+                self._notice = f"{output} has been moved or changed, so it gets only the documents that are new."
         elif seen := max((run["documents"] for run in matching), default=0):
             self._notice = f"{folder.path} already holds the first {seen:,} of these documents. They are added again."
         self._position, self._size, self._crc = self._start, 0, 0
@@ -155,7 +158,7 @@ class FileRun:
             return path.open("a+b")
         abandon(self._folder, self._checkpoint)
         spool = path.open("a+b")
-        for _, line in read_lines(self._output) if self._start != _START else ():
+        for _, line in read_lines(self._output) if self._extends else ():
             self._append(spool, line.encode())
         return spool
 

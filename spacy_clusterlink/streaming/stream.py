@@ -103,7 +103,7 @@ class Stream:
         stored = state["settings"]
         if differences := settings.differences(stored):
             if state["clusters"]["seen"]:
-                cure = "Give the same settings, or start a new stream in another folder"
+                cure = "Give the same settings, or start a new stream: in another folder, or with pipe.reset()"
                 raise bad_input(source, None, f"the stored stream has {' and '.join(differences)}", cure)
             stream = cls(settings)  # an empty stream has nothing to lose, but a fitted encoder
             if stream.settings.described()["encoder"] == stored["encoder"]:

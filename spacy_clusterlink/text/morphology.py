@@ -20,6 +20,7 @@ _ALTERNATIONS = [
 ]  # fmt: skip
 _SUFFIX_SET, _LONGEST_SUFFIX = frozenset(_SUFFIXES), max(map(len, _SUFFIXES))
 _MIN_STEM = 4
+_MIN_DERIVED_STEM = 6
 _MIN_PART = 4
 
 
@@ -37,9 +38,13 @@ def derivations(word: str) -> set[str]:
 
 
 def stem(word: str) -> str:
-    """The word without its longest suffix: "inhibition" and "inhibited" give "inhibit"."""
+    """The word without its longest suffix: "inhibition" and "inhibited" give "inhibit".
+
+    Only a verb's ending may leave a short stem, or "police" would be "policy", and "organic" "organism".
+    """
     for length in range(min(_LONGEST_SUFFIX, len(word) - _MIN_STEM), 0, -1):
-        if word[-length:] in _SUFFIX_SET:
+        suffix = word[-length:]
+        if suffix in _SUFFIX_SET and (len(word) - length >= _MIN_DERIVED_STEM or suffix in ("ed", "ing", "e")):
             return word[:-length]
     return word
 

@@ -15,6 +15,7 @@ from streams import documents
 from spacy_clusterlink import ClusterlinkError
 from spacy_clusterlink.cli import app
 from spacy_clusterlink.pipeline import records as pipeline_records
+from spacy_clusterlink.streaming import runs
 
 DOCUMENTS = documents(120)
 
@@ -180,9 +181,12 @@ def test_a_run_goes_on_from_a_bad_line_once_that_is_mended(tmp_path, one_run):
 
 def test_other_input_undoes_an_unfinished_run(tmp_path):
     interrupted_run(tmp_path)
+    before = contents(tmp_path / "state")
+    assert clusterlink("cluster", "-", "--state", "state", stdin='{"bad').returncode == 2
+    assert contents(tmp_path / "state") == before
     write_jsonl(tmp_path / "other.jsonl", DOCUMENTS[::-1])
     result = clusterlink("cluster", "other.jsonl", "-o", "other.out", "--state", "state")
-    assert "unfinished run on other input is undone" in result.stderr
+    assert "unfinished run is undone" in result.stderr
     cluster("other.jsonl", "-o", "alone.out")
     assert read(tmp_path / "other.out") == read(tmp_path / "alone.out")
 
@@ -312,6 +316,7 @@ def test_other_settings_are_refused_and_leave_the_state_untouched(tmp_path, flag
         (["in.jsonl", "--state", "notes.txt"], "this is a file"),
         (["in.jsonl", "--code", "notes.txt"], "notes.txt"),
         (["in.jsonl", "-o", "in.jsonl"], "would replace an input"),
+        (["in.jsonl", "--state", "state", "-o", "state/output.part"], "needs this name"),
         (["-", "--tune", "-"], "only once"),
     ],
 )
@@ -326,3 +331,65 @@ def test_a_document_without_spans_among_others_passes_with_a_warning():
     result = clusterlink("cluster", "-", stdin="".join(json.dumps(line) + "\n" for line in lines))
     assert [len(record["spans"]) for record in records(result.stdout)] == [0, 1]
     assert "line 1: this document has no 'spans'" in result.stderr
+
+
+def test_a_moved_output_gets_only_the_new_documents(tmp_path, one_run):
+    for count in (50, 120):
+        write_jsonl(tmp_path / "log.jsonl", DOCUMENTS[:count])
+        cluster("log.jsonl", "-o", "out.jsonl", "--state", "state", "--limit", 20)
+        (tmp_path / "out.jsonl").rename(f"{count}.jsonl")
+    assert read(tmp_path / "50.jsonl") + read(tmp_path / "120.jsonl") == one_run("--limit", 20)
+
+
+def test_only_the_last_runs_are_remembered(tmp_path, monkeypatch):
+    monkeypatch.setattr(runs, "_REMEMBERED_RUNS", 2)
+    for number in range(4):
+        cluster(write_jsonl(tmp_path / "log.jsonl", DOCUMENTS[number : number + 9]), "-o", "out", "--state", "state")
+    assert len(pipeline("streaming_coref").get_pipe("streaming_coref").from_disk("state")._stream.runs) == 2
+
+
+def test_the_state_supplies_what_a_model_leaves_at_its_default(tmp_path):
+    pipeline("streaming_coref").to_disk("plain")
+    pipeline(("streaming_coref", {"limit": 7})).to_disk("small")
+    cluster("in.jsonl", "-o", "a.out", "--model", "plain", "--state", "state", "--limit", 20)
+    cluster("in.jsonl", "-o", "a.out", "--model", "plain", "--state", "state")
+    with pytest.raises(ClusterlinkError, match="limit 20, not 7"):
+        cluster("in.jsonl", "-o", "a.out", "--model", "small", "--state", "state")
+
+
+@pytest.mark.parametrize("output", ["out.jsonl", "out.jsonl.gz"])
+def test_an_idle_pipe_is_saved_and_its_output_goes_on_after_a_kill(tmp_path, one_run, output):
+    lines = [json.dumps(each) + "\n" for each in DOCUMENTS]
+    arguments = ["-", "-o", output, "--state", "state", "--checkpoint", 0.3]
+    pipe = pipeline("streaming_coref").get_pipe("streaming_coref")
+    with started(*arguments, stdin=subprocess.PIPE, text=True) as process:
+        try:
+            process.stdin.write("".join(lines[:50]))
+            process.stdin.flush()
+            for _ in range(1200):
+                time.sleep(0.05)
+                if (tmp_path / "state" / "stream.state").exists() and pipe.from_disk("state").held == len(
+                    [span for each in DOCUMENTS[:50] for span in each["spans"]]
+                ):
+                    break
+        finally:
+            process.kill()
+    assert clusterlink("cluster", *arguments, stdin="".join(lines[50:])).returncode == 0
+    assert read(tmp_path / output) == one_run()
+
+
+def test_ctrl_c_waits_for_the_document_in_hand(tmp_path):
+    def rows(spans):
+        if spans[0].text == "elm":
+            signal.raise_signal(signal.SIGINT)
+        return [{span.text: 1} for span in spans]
+
+    spacy.registry.misc.register("cli.interrupting", func=lambda: rows)
+    write_jsonl(tmp_path / "in.jsonl", [{"text": t, "spans": [{"start": 0, "end": 3}]} for t in ("oak", "elm", "ash")])
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        cluster("in.jsonl", "--encoder", "cli.interrupting", "--state", "state")
+    finally:
+        signal.signal(signal.SIGINT, previous)
+    nlp = pipeline(("streaming_coref", {"encoder": "cli.interrupting"}))
+    assert nlp.get_pipe("streaming_coref").from_disk("state").held == 2

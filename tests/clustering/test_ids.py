@@ -36,6 +36,12 @@ def test_every_name_of_an_evicted_entity_regains_its_id(returning):
         assert (ids[-1] == ids[0]) == regain_ids
 
 
+def test_a_regained_id_keeps_its_age():
+    stream = Stream(Settings(threshold=0.6, limit=3, policy="window"))
+    first = stream.add_entries([LEFT]).clusters[0]
+    assert set(run(stream, [*others(3), RIGHT, LEFT, BRIDGE])[-3:]) == {first}
+
+
 def test_namesakes_that_the_vectors_tell_apart_get_different_ids():
     metal, planet = entry([1, 0], name="mercury"), entry([0, 1], name="mercury")
     assert partition(run(Stream(Settings()), [metal, planet, metal, planet])) == [0, 1, 0, 1]

@@ -9,18 +9,22 @@ from helpers import KB, SAMPLES, clusters, marked, partition, pipeline
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy import sparse
+from spacy.lookups import Lookups
 from spacy.tokens import DocBin
 from spacy.training import Example
 from streams import documents
 
 from spacy_clusterlink import ClusterlinkError
 from spacy_clusterlink.clustering import clusters as clusters_module
-from spacy_clusterlink.encoders import full_names, names
+from spacy_clusterlink.corpora.document import Document
+from spacy_clusterlink.encoders import full_names, name_vectors
+from spacy_clusterlink.pipeline import records as records_module
+from spacy_clusterlink.pipeline.records import RecordLinker
 from spacy_clusterlink.streaming.storage import locked
 from spacy_clusterlink.text import normalize
 
 VOCAB = spacy.blank("en").vocab
-BRIDGED = ["{red oak leaf gall wasp}", "{tiny oak leaf gall}", "{oak leaf gall} or {oak leaf gall wasp}"]
+BRIDGED = ["{red oak leaf gall}", "{tiny oak leaf gall}", "{oak leaf gall} or {oak leaf galls}"]
 
 
 @spacy.registry.misc("tests.letters")
@@ -169,6 +173,7 @@ def test_training_and_dev_documents_never_reach_the_stream():
 def test_initialize_fits_the_idf_which_outlasts_a_reset_and_a_reload(tmp_path):
     texts = ["{mercury} is of the of the of the sky", "{mercury} is of the of the of the metal"]
     nlp, pipe = stream(encoder="features", threshold=0.95)
+    nlp.initialize()  # with no examples, there is nothing to fit
     assert clusters(nlp, *texts) == [0, 0]
     pipe.reset()
     nlp.initialize(lambda: [Example.from_dict(nlp.make_doc(text), {}) for text in ("sky", "metal")])
@@ -207,6 +212,8 @@ def test_a_registered_algorithm_and_policy_decide():
         ("encoder", lambda spans: [[float("nan")]], "not finite"),
         ("encoder", lambda spans: [[1] * len(spans[0].text)], "changed the size"),
         ("policy", lambda memory: 0, "policy returned int"),
+        ("policy", lambda memory: next(memory.most_similar(0.99)), "policy returned nothing"),
+        ("algorithm", lambda memory: None, "algorithm returned nothing"),
         ("algorithm", lambda memory: ["ash"], "algorithm returned str"),
     ],
 )
@@ -243,7 +250,12 @@ def test_nothing_grows_in_memory_zones(monkeypatch, algorithm):
             a, b, c, d, e = ("".join(random.choices("bdfgklmnprtvz", k=6)) for _ in range(5))
             with nlp.memory_zone():
                 nlp(marked(nlp, f"{{{a} {b} {c} {d}}} , {{{b} {c} {d} {e}}} , {{{b} {c} {d}}} , {{{a.upper()}}}"))
-        for cached in (names._entry, names._word, normalize._word_key):  # bounded, but far from full
+        for cached in (
+            name_vectors.name_entry,
+            name_vectors._marker,
+            name_vectors._word_features,
+            normalize._word_key,
+        ):  # bounded, but far from full
             cached.cache_clear()
         gc.collect()
         ours = tracemalloc.take_snapshot().filter_traces([tracemalloc.Filter(True, "*/spacy_clusterlink/*")])
@@ -266,5 +278,31 @@ def test_a_stream_of_format_1_opens_whole(name):
     stored_pipe.from_bytes((SAMPLES / f"stream-v1-{name}.state").read_bytes())
     run(live, documents(40))
     assert stored_pipe.held == 12
-    assert name != "greedy" or stored_pipe.resolve("NIL:96228729c0cd8aed") == "NIL:eb447333861f1b4c"
+    assert name != "greedy" or stored_pipe.resolve("NIL:c45f0cff387d1b78") == "NIL:eb447333861f1b4c"
     assert run(stored, documents(40)[::-1]) == run(live, documents(40)[::-1])
+
+
+@pytest.mark.parametrize("by_command", [True, False])
+def test_new_words_stay_in_neither_the_strings_nor_the_lemmatizer(monkeypatch, by_command):
+    monkeypatch.setattr(records_module, "_WARM_UP", 0)
+    nlp = pipeline("attribute_ruler", ("lemmatizer", {"mode": "rule"}), "streaming_coref")
+    nlp.get_pipe("attribute_ruler").add([[{}]], {"POS": "NOUN"})
+    lookups = Lookups()
+    lookups.add_table("lemma_rules", {"noun": [["s", ""]]})
+    nlp.get_pipe("lemmatizer").initialize(lookups=lookups)
+    nlp("words")
+    assert nlp.get_pipe("lemmatizer").cache
+    linker, strings = RecordLinker(nlp) if by_command else None, len(nlp.vocab.strings)
+    texts = [f"word{number}s" for number in range(40)]
+    if linker:
+        assert len(list(linker.annotate_for_ever((Document({"text": t}, "", 1) for t in texts), batched=True))) == 40
+    else:
+        with nlp.memory_zone():
+            assert [doc[0].lemma_ for doc in nlp.pipe(texts)] == [text[:-1] for text in texts]
+    assert (len(nlp.vocab.strings), nlp.get_pipe("lemmatizer").cache) == (strings, {})
+
+
+def test_a_long_mention_takes_no_more_room_than_a_short_one():
+    nlp, pipe = stream()
+    clusters(nlp, "{" + " ".join(f"w{number}" for number in range(20_000)) + "}")
+    assert len(pipe.to_bytes()) < 30_000
