@@ -1,7 +1,8 @@
 """Speed and memory over a long stream of ever new names: python benchmarks/stream_endurance.py [MENTIONS [RUN...]]
 
-Needs the `benchmarks` extra. Each run is a new process that writes a line for each document. This one notes when the
-lines arrive and how much memory that process has. The peer is exact match, the paper's baseline, which has no bound.
+Needs the `benchmarks` extra. A machine's speed drifts over minutes. So one process is taken to its second tenth and
+another to its last, and then they are timed in short turns. The peer is exact match, the paper's baseline, which has
+no bound.
 """
 
 import json
@@ -11,6 +12,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
+from contextlib import ExitStack
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -19,6 +21,7 @@ import psutil
 
 LIMIT = 10_000
 PER_DOCUMENT = 10
+TURNS = 20
 SYLLABLES = [a + b + c for a in "bcdfghklmnprstvz" for b in "aeiou" for c in ("", "l", "n", "r", "s")]
 HEADS = ["Institute", "syndrome", "kinase", "River", "Holdings", "receptor", "virus", "University"]
 
@@ -80,7 +83,7 @@ def commands(path: Path, mentions: int) -> dict[str, tuple[list[Any], int]]:
     cluster = ["-m", "spacy_clusterlink", "cluster", path, "--limit", LIMIT]
     return {
         "greedy": (cluster, mentions),
-        "greedy-state": ([*cluster, "--state", path.with_name("state")], mentions),
+        "greedy-state": ([*cluster, "--state", "state"], mentions),
         "greedy-spacy": ([__file__, "in_spacy", path], mentions),
         "greedy-default-limit": (cluster[:-2], mentions),
         "grinch": ([*cluster, "--algorithm", "grinch"], mentions // 5),
@@ -88,22 +91,43 @@ def commands(path: Path, mentions: int) -> dict[str, tuple[list[Any], int]]:
     }
 
 
-def tenths(arguments: list[Any], mentions: int) -> list[tuple[float, float]]:
-    """Mentions a second and peak megabytes, in each tenth of the run."""
-    documents, results = mentions // PER_DOCUMENT // 10, []
-    with subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.PIPE) as child:
-        assert child.stdout is not None
-        process = psutil.Process(child.pid)
-        for _ in range(10):
-            started, peak, count = time.perf_counter(), 0, 0
-            for count, _ in enumerate(islice(child.stdout, documents), 1):
-                if count % 20 == 1:
-                    peak = max(peak, process.memory_info().rss)
-            if count < documents:
-                sys.exit(f"{arguments} ended early.")
-            results.append((documents * PER_DOCUMENT / (time.perf_counter() - started), peak / 2**20))
-        child.kill()
-    return results
+class Run:
+    """A process that works only while its lines are being read."""
+
+    def __init__(self, arguments: list[Any], stack: ExitStack) -> None:
+        command = [sys.executable, *map(str, arguments)]
+        self._process = stack.enter_context(psutil.Popen(command, stdout=subprocess.PIPE, cwd=scratch_folder(stack)))
+        stack.callback(self._process.kill)
+        self.seconds, self.peak = 0.0, 0
+
+    def advance(self, documents: int) -> None:
+        started = time.perf_counter()
+        self._process.resume()
+        for number in range(documents):
+            if not self._process.stdout.readline():
+                sys.exit("A run ended early.")
+            if number % 20 == 0:
+                self.peak = max(self.peak, self._process.memory_info().rss)
+        self._process.suspend()
+        self.seconds += time.perf_counter() - started
+
+
+def scratch_folder(stack: ExitStack) -> str:
+    return stack.enter_context(tempfile.TemporaryDirectory())
+
+
+def second_and_last_tenth(arguments: list[Any], mentions: int) -> list[float]:
+    """Their mentions a second, then their peak megabytes."""
+    tenth, runs = mentions // PER_DOCUMENT // 10, []
+    with ExitStack() as stack:
+        for tenths_before in (1, 9):
+            runs.append(run := Run(arguments, stack))
+            run.advance(tenths_before * tenth)
+            run.seconds, run.peak = 0.0, 0
+        for _ in range(TURNS):
+            for run in runs:
+                run.advance(tenth // TURNS)
+    return [*(tenth * PER_DOCUMENT / run.seconds for run in runs), *(run.peak / 2**20 for run in runs)]
 
 
 def main(mentions: str = "1000000", *runs: str) -> None:
@@ -115,8 +139,7 @@ def main(mentions: str = "1000000", *runs: str) -> None:
         write_stream(path, int(mentions))
         for name, (arguments, count) in commands(path, int(mentions)).items():
             if name in runs or not runs:
-                _, second, *_, last = tenths(arguments, count)
-                figures = [count, second[0], last[0], second[1], last[1]]
+                figures = [count, *second_and_last_tenth(arguments, count)]
                 print("|", " | ".join([name, *(f"{figure:,.0f}" for figure in figures)]), "|", flush=True)
 
 
