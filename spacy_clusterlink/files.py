@@ -132,6 +132,11 @@ def _sibling(path: Path) -> Path:
     return path.with_name(f".{path.name[:100]}.{uuid.uuid4().hex[:12]}.tmp")
 
 
+def refuse_folder(path: Path) -> None:
+    if path.is_dir():
+        raise bad_input(path, None, "this is a folder", "Name a file to write")
+
+
 def _sync(path: Path, mode: int) -> None:
     descriptor = os.open(path, mode)
     try:
@@ -147,8 +152,7 @@ def whole_file(path: Path, *, durable: bool = False) -> Iterator[IO[bytes]]:
     `durable` is for a sole writer that must survive a kill or a power cut: the file is synced, and the draft has
     a fixed name, so that the next try replaces it.
     """
-    if path.is_dir():
-        raise bad_input(path, None, "this is a folder", "Name a file to write")
+    refuse_folder(path)
     if path.exists() and not path.is_file():  # a device or a pipe, which must not be replaced
         with path.open("wb") as device:
             yield device

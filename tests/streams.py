@@ -6,8 +6,8 @@ import numpy as np
 from hypothesis import strategies as st
 
 from spacy_clusterlink.clustering.clusters import Entry
+from spacy_clusterlink.clustering.ids import last_values
 from spacy_clusterlink.clustering.vectors import Block, dense_block, sparse_block
-from spacy_clusterlink.streaming.records import last_values
 
 KINDS = ("sparse", "dense", "mixed")
 

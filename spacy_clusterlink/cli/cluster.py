@@ -71,8 +71,6 @@ def cluster(
     if sources.count(STANDARD_STREAM) > 1:
         raise ClusterlinkError("Standard input can be read only once. Give '-' for one input at most.")
     check_paths([*sources, str(code)] if code else sources, output)
-    if output and Path(output).is_dir():
-        raise bad_input(output, None, "this is a folder", "Name a file to write")
     flags: dict[str, Any] = {
         "encoder": encoder,
         "algorithm": algorithm,

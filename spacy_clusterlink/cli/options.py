@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ..errors import bad_input
-from ..files import STANDARD_STREAM, format_suffix
+from ..files import STANDARD_STREAM, format_suffix, refuse_folder
 
 _UNWRITABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xml", ".pubtator", ".spacy", ".html")
 
@@ -29,6 +29,7 @@ def check_paths(inputs: list[str], output: str | None, kb: str | None = None) ->
         return
     if (suffix := format_suffix(output)) in _UNWRITABLE_SUFFIXES:
         raise bad_input(output, None, f"documents cannot be written as {suffix}", "Name the output *.jsonl")
+    refuse_folder(Path(output))
     if kb and Path(kb).is_dir() and Path(output).resolve().parent == Path(kb).resolve():
         raise bad_input(output, None, "the output would go into the index", "Write it to another folder")
     if Path(output).is_file() and any(

@@ -5,7 +5,7 @@ again, so merges cannot form a cycle however long the stream runs.
 """
 
 from collections import OrderedDict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from hashlib import blake2b
 from typing import Any
 
@@ -28,6 +28,14 @@ def derived_id(*parts: object) -> str:
 
 def is_document_id(id_: object) -> bool:
     return isinstance(id_, str) and id_.startswith(f"{NIL}:") and len(id_) == len(NIL) + 1 + 2 * DOCUMENT_ID_BYTES
+
+
+def last_values(merges: Iterable[Mapping[str, str]]) -> dict[str, str]:
+    """What each retired id ends as, given the merges in the order that they were reported."""
+    last: dict[str, str] = {}
+    for merged in reversed(list(merges)):
+        last |= {retired: last.get(survivor, survivor) for retired, survivor in merged.items()}
+    return last
 
 
 def _bits(id_: str, size: int) -> Iterator[tuple[int, int]]:

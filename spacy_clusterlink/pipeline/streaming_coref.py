@@ -13,11 +13,11 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 from .. import extensions
+from ..clustering.ids import last_values
 from ..encoders.encoder import Mention
 from ..errors import ClusterlinkError
 from ..kb.entity import NIL
 from ..metrics.clustering import ClusterScores
-from ..streaming.records import last_values
 from ..streaming.settings import DEFAULT_LIMIT, PARTS, Settings
 from ..streaming.storage import STATE_FILE, damaged, locked, parsed_state, read_state, state_bytes
 from ..streaming.stream import Stream

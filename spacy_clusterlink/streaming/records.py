@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from typing import IO, Any
 
+from ..clustering.ids import last_values
 from ..corpora.document import Record
 from ..corpora.writers import json_line
 from ..encoders.encoder import Mention
@@ -42,14 +43,6 @@ def clustered(stream: Stream, annotated: Annotated) -> Record:
         span.update(kb_id=None, name=span.get("name"), score=span.get("score"), cluster=id_)
     record.pop("merged", None)
     return record | {"merged": merged} if merged else record
-
-
-def last_values(merges: Iterable[Mapping[str, str]]) -> dict[str, str]:
-    """What each retired id ends as, given the merges in the order that they were reported."""
-    last: dict[str, str] = {}
-    for merged in reversed(list(merges)):
-        last |= {retired: last.get(survivor, survivor) for retired, survivor in merged.items()}
-    return last
 
 
 def final_records(lines: IO[bytes]) -> Iterator[Record]:

@@ -9,7 +9,7 @@ import numpy as np
 from ..clustering.clusters import Clusters, Entry
 from ..clustering.greedy import Greedy, nearest
 from ..clustering.grinch import Grinch
-from ..clustering.ids import is_document_id
+from ..clustering.ids import is_document_id, last_values
 from ..clustering.policies import POLICIES
 from ..clustering.vector_index import VectorIndex
 from ..clustering.vectors import pack, unpack
@@ -43,11 +43,9 @@ class Stream:
             stream.encoder.load_state(self.encoder.fitted())
         return stream
 
-    def add_document(
-        self, text: str, mentions: Sequence[Mention], earlier: Mapping[Offsets, object] | None = None
-    ) -> Result:
+    def add_document(self, text: str, mentions: Sequence[Mention], earlier: Mapping[Offsets, object]) -> Result:
         """Mentions with the same offsets are one, and so are those that a linker gave one `earlier` cluster."""
-        entries, places = self.encode(text, mentions, earlier or {})
+        entries, places = self.encode(text, mentions, earlier)
         ids, merged = self.add_entries(entries)
         return Result([ids[place] for place in places], merged)
 
@@ -77,9 +75,7 @@ class Stream:
         if not clusters.merges:
             return Result(ids, {})
         merges, clusters.merges = clusters.merges, []
-        final: dict[str, str] = {}
-        for merge in reversed(merges):
-            final[merge.retired] = final.get(merge.survivor, merge.survivor)
+        final = last_values({merge.retired: merge.survivor} for merge in merges)
         # An id that began in this document was never reported, unless it was regained after an eviction.
         has_evicted = clusters.seen > len(clusters.held)
         merged = {merge.retired: final[merge.retired] for merge in merges if merge.born < first or has_evicted}

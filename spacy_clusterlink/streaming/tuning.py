@@ -5,9 +5,10 @@ from dataclasses import replace
 from functools import cache
 
 from ..clustering.clusters import Entry
+from ..clustering.ids import last_values
 from ..errors import bad_input
 from ..metrics.coreference import Overlap
-from .records import Annotated, last_values, unlinked_mentions
+from .records import Annotated, unlinked_mentions
 from .stream import Stream
 
 _GRID = (0.2, 0.4, 0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9, 0.95, 0.99)
@@ -31,7 +32,7 @@ class DevStream:
         if len(set(self._gold)) == len(self._gold):
             fault = "no two unlinked spans share a gold id, so there is nothing to tune on"
             raise bad_input(source, None, fault, "Give spans their 'kb_ids'")
-        self.clusters = cache(self._clusters)
+        self.clusters, self.conll = cache(self._clusters), cache(self._conll)
 
     def _clusters(self, threshold: float) -> list[str]:
         stream = Stream(replace(self._stream.settings, threshold=threshold), self._stream.encoder)
@@ -44,7 +45,7 @@ class DevStream:
         last = last_values(merges)
         return [last.get(id_, id_) for id_ in ids]
 
-    def conll(self, threshold: float) -> float:
+    def _conll(self, threshold: float) -> float:
         return Overlap(self._gold, self.clusters(threshold)).conll()
 
     def best_f1(self) -> float:
