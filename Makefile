@@ -1,4 +1,5 @@
 PYTHON ?= python3
+TORCH ?= 2.13.0
 BIN := .venv/bin
 
 .PHONY: demo install test
@@ -22,5 +23,6 @@ $(BIN)/python:
 	@touch $@
 
 .venv/.install: setup.cfg | $(BIN)/python
-	$(BIN)/pip install --quiet --editable ".[dev,hpo,scispacy]"
+	$(BIN)/pip install --quiet "torch==$(TORCH)"
+	$(BIN)/pip install --quiet --editable ".[dev,hpo,neural,scispacy]"
 	@touch $@ .venv/.demo

@@ -17,6 +17,7 @@ from .pipeline import (  # noqa: F401
     streaming_coref,
     tfidf_candidates,
 )
+from .training import gold  # noqa: F401
 
 extensions.register()
 

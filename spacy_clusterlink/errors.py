@@ -13,3 +13,8 @@ def bad_input(source: object, line: int | None, fault: str, cure: str) -> Cluste
 def too_new(source: object, kind: str, version: int, newest: int) -> ClusterlinkError:
     fault = f"the {kind} has format version {version}, and this release reads up to {newest}"
     return bad_input(source, None, fault, "Upgrade spacy-clusterlink")
+
+
+def first_sentence(error: Exception) -> str:
+    """The gist of another library's error."""
+    return str(error).strip().partition("\n")[0].partition(". ")[0][:200]

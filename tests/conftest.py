@@ -1,4 +1,5 @@
 import os
+import string
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -12,10 +13,29 @@ settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _private_cache(tmp_path_factory):
+def _environment(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CLUSTERLINK_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("PYTHONPATH", str(Path(__file__).with_name("base_install")))
         yield
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    """The folder of a small BERT with random weights, which spells words letter by letter."""
+    import torch
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    characters = string.ascii_lowercase + string.digits
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *characters, *string.punctuation]
+    pieces += [f"##{character}" for character in characters]
+    folder = tmp_path_factory.mktemp("tiny-encoder")
+    BertTokenizer({piece: number for number, piece in enumerate(pieces)}).save_pretrained(folder)
+    torch.manual_seed(0)
+    sizes = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2, "num_attention_heads": 2}
+    dropout = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}
+    BertModel(BertConfig(vocab_size=len(pieces), **sizes, **dropout)).save_pretrained(folder)
+    return str(folder)
 
 
 @pytest.fixture(scope="session")

@@ -10,6 +10,7 @@ import spacy
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "tests" / "samples"
 KB = str(SAMPLES / "kb.jsonl")
+NEURAL = {"PYTHONPATH": ""}  # for a subprocess that needs the extra, which conftest.py hides
 
 
 def pipeline(*components, lang="en"):

@@ -7,11 +7,7 @@ from spacy.language import Language
 from spacy.util import import_file
 
 from ..corpora.document import MAX_TEXT_LENGTH
-from ..errors import ClusterlinkError, bad_input
-
-
-def _reason(error: Exception) -> str:
-    return str(error).strip().partition("\n")[0].partition(". ")[0][:200]
+from ..errors import ClusterlinkError, bad_input, first_sentence
 
 
 def blank_pipeline() -> Language:
@@ -27,12 +23,12 @@ def loaded_pipeline(model: str) -> Language:
         raise
     except Exception as error:  # a pipeline can fail to load in any way that its components can
         cure = "Name an installed spaCy pipeline or its folder"
-        raise bad_input(model, None, f"the pipeline does not load ({_reason(error)})", cure) from error
+        raise bad_input(model, None, f"the pipeline does not load ({first_sentence(error)})", cure) from error
 
 
 def import_code(path: Path) -> None:
     try:
         import_file("clusterlink_user_code", path)
     except Exception as error:
-        fault = f"the code does not run ({type(error).__name__}: {_reason(error)})"
+        fault = f"the code does not run ({type(error).__name__}: {first_sentence(error)})"
         raise bad_input(path, getattr(error, "lineno", None), fault, "Name a Python file that imports") from error

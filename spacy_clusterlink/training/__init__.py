@@ -1,0 +1,1 @@
+"""Labelled text, and what is fitted to it without torch."""
