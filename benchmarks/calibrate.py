@@ -1,7 +1,8 @@
-"""Fit the coefficients of ψ and φ on train and dev data: python benchmarks/calibrate.py [--write]
+"""Fit the coefficients of ψ and φ on train and dev data: python benchmarks/calibrate.py [--dense] [--write]
 
 Without --write, it fits on the train splits and reports on the dev splits. With it, it fits on both and
-replaces the package's calibration.json. No test split is read.
+replaces the package's calibration.json. No test split is read. --dense trains a name encoder on each KB,
+and fits the coefficients that apply when there is one.
 """
 
 import argparse
@@ -27,12 +28,14 @@ from spacy_clusterlink.kb.build import write_index
 from spacy_clusterlink.kb.cache import open_index
 from spacy_clusterlink.kb.index import Index
 from spacy_clusterlink.kb.lexicon import Lexicon
-from spacy_clusterlink.kb.name_search import NameSearch
-from spacy_clusterlink.linking.calibration import Calibration, default_calibration
+from spacy_clusterlink.kb.searcher import Searcher
+from spacy_clusterlink.linking.calibration import Calibration, default_calibration, file_name
 from spacy_clusterlink.linking.document import link_nodes
 from spacy_clusterlink.linking.entity_affinity import EntityAffinity, Finalists, presence_features
-from spacy_clusterlink.linking.mention_affinity import Node, pair_evidence
+from spacy_clusterlink.linking.mention_affinity import Node, mention_edges, pair_evidence
 from spacy_clusterlink.linking.queries import Mention, Query, queries_for
+from spacy_clusterlink.ml.cross_encoder_model import DEFAULT_ENCODER
+from spacy_clusterlink.scoring.recipe import Sources
 from spacy_clusterlink.text.abbreviations import find_abbreviations
 
 HIDDEN_SHARE = 10  # one entity in ten is taken out of the candidates, to give examples of NIL
@@ -46,6 +49,7 @@ EVIDENCE_AGAINST = {
 }  # fmt: skip
 EITHER_WAY = {
     "bias", "acronym", "one_word", "name_rarest_word", "entity_brevity", "shortens", "lengthens", "clear_confidence",
+    "dense_best_name", "citations", "cited",
 }  # fmt: skip
 # Limits for what the labelled data cannot show: a least value if positive, a greatest if negative.
 CHOICE_LIMITS = {
@@ -74,7 +78,7 @@ class Example:
     candidates: list[Any]
 
     def nodes(self, affinity: EntityAffinity) -> list[Node]:
-        rankings = affinity.rankings(self.text, list(self.groups), self.candidates)
+        rankings = affinity.rankings(self.text, list(self.groups), self.candidates, self.corpus.dense)
         return [Node(*group, ranking, self.text) for group, ranking in zip(self.groups.items(), rankings, strict=True)]
 
     def weight(self, node: int) -> float:
@@ -82,11 +86,11 @@ class Example:
 
 
 class Corpus:
-    def __init__(self, name: str, index: Index, weight: float = 1.0) -> None:
+    def __init__(self, name: str, index: Index, dense: bool, weight: float = 1.0) -> None:
         self.name, self.index, self.weight = name, index, weight
         self.lexicon = Lexicon(index)
-        search = NameSearch(self.lexicon)
-        self.candidates = cache(lambda query: search.search([form for form, _ in query.forms], 64, None)[0])
+        self.dense = name_space(index) if dense else None
+        self.candidates = cache(Sources(Searcher(index), 64, self.dense).candidates)
         self.ids = defaultdict(set)
         for number, id_ in enumerate(index.ids):
             for spelling in (id_, *index.alt_ids(number)):
@@ -105,14 +109,23 @@ class Corpus:
             yield Example(self, split, text, groups, list(gold.values()), list(map(self.candidates, groups)))
 
 
+def name_space(index: Index) -> Any:
+    """As configs/kb-only.cfg trains it."""
+    from spacy_clusterlink.ml.name_recipe import trained_embedders
+    from spacy_clusterlink.ml.name_space import NameSpace
+
+    embedder, _ = trained_embedders(index, [], teacher=DEFAULT_ENCODER, width=256, steps=None, seed=0)
+    return NameSpace.build(index, embedder, 8)
+
+
 def records_of(path: Path) -> list[dict[str, Any]]:
     return [document.record for document in read_documents([path])]
 
 
-def load_examples(data: Path, scratch: Path) -> list[Example]:
+def load_examples(data: Path, scratch: Path, dense: bool) -> list[Example]:
     examples: list[Example] = []
     for name, kb in (("bc5cdr", "cdr"), ("ncbi-disease", "medic-2012")):
-        corpus = Corpus(name, open_index(data / "kb" / f"{kb}.jsonl.gz"))
+        corpus = Corpus(name, open_index(data / "kb" / f"{kb}.jsonl.gz"), dense)
         for split in ("train", "dev"):
             examples += corpus.examples(split, records_of(data / name / f"{split}.pubtator"))
 
@@ -130,7 +143,7 @@ def load_examples(data: Path, scratch: Path) -> list[Example]:
         ("gum", gum, gum_records, 1.0),
     ):
         write_index(entities, scratch / name)
-        corpus = Corpus(name, Index(scratch / name), weight)
+        corpus = Corpus(name, Index(scratch / name), dense, weight)
         examples += [*corpus.examples("train", records[::2]), *corpus.examples("dev", records[1::2])]
     return examples + list(small_kb_examples(examples, scratch))
 
@@ -142,7 +155,9 @@ def small_kb_examples(examples: list[Example], scratch: Path) -> Iterator[Exampl
         index = batch[0].corpus.index
         ids = {id_ for example in batch for gold in example.gold for id_ in gold[0] if zlib.crc32(id_.encode()) % 3}
         write_index((index.entity(n) for n in map(index.number, ids) if n is not None), scratch / str(start))
-        corpus = Corpus("small KBs", Index(scratch / str(start)), batch[0].corpus.weight)
+        corpus = Corpus(
+            "small KBs", Index(scratch / str(start)), batch[0].corpus.dense is not None, batch[0].corpus.weight
+        )
         for example in batch:
             yield replace(example, corpus=corpus, candidates=list(map(corpus.candidates, example.groups)))
 
@@ -161,7 +176,8 @@ def affinities(examples: list[Example], calibration: Calibration) -> dict[Corpus
 def labelled_finalists(examples: list[Example], calibration: Calibration) -> Iterator[tuple[Finalists, Any, float]]:
     affinity = affinities(examples, calibration)
     for example in examples:
-        evidence = affinity[example.corpus].evidence(example.text, list(example.groups), example.candidates)
+        corpus = example.corpus
+        evidence = affinity[corpus].evidence(example.text, list(example.groups), example.candidates, corpus.dense)
         for node, found in enumerate(evidence):
             if found:
                 right = [id_ in example.gold[node][0] for id_ in example.corpus.index.ids.take(found.entities)]
@@ -258,7 +274,9 @@ def report(examples: list[Example], calibration: Calibration) -> None:
         runs = {"independent": (whole, None, 0.0), "clustering": (whole, calibration.coreference, 0.0)}
         runs |= {f"NIL<{t}": (partial, calibration.coreference, t) for t in (0.2, 0.25, 0.3, 0.4)}
         for run, (nodes, coreference, threshold) in runs.items():
-            for link, gold in zip(link_nodes(example.text, nodes, coreference, threshold), example.gold, strict=True):
+            edges = mention_edges(example.text, nodes, coreference) if coreference else []
+            links = link_nodes([node.ranking for node in nodes], edges, threshold)
+            for link, gold in zip(links, example.gold, strict=True):
                 hits[example.corpus.name, example.split][run] += [
                     link.scores[0][0] in ids if link.scores else bool(threshold) and is_absent(ids, example.corpus)
                     for ids in gold
@@ -277,14 +295,15 @@ def is_hidden(id_: str) -> bool:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--dense", action="store_true")
     parser.add_argument("--write", action="store_true")
-    write = parser.parse_args().write
+    arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        examples = load_examples(Path(os.environ["CLUSTERLINK_DATA"]), Path(scratch))
-        calibration = fit([example for example in examples if write or example.split == "train"])
+        examples = load_examples(Path(os.environ["CLUSTERLINK_DATA"]), Path(scratch), arguments.dense)
+        calibration = fit([example for example in examples if arguments.write or example.split == "train"])
         report(examples, calibration)
-    if write:
-        path = Path(linking.__file__).with_name("calibration.json")
+    if arguments.write:
+        path = Path(linking.__file__).with_name(file_name(arguments.dense))
         path.write_text(json.dumps(calibration._asdict(), indent=1) + "\n")
 
 

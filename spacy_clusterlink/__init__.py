@@ -13,6 +13,8 @@ from .kb.knowledge_base import KnowledgeBase
 from .pipeline import (  # noqa: F401
     abbreviation_finder,
     cluster_linker,
+    cross_encoder_scorer,
+    dense_candidates,
     mention_finder,
     streaming_coref,
     tfidf_candidates,

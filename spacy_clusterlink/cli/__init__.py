@@ -36,12 +36,16 @@ def _options(
 
 
 def main() -> None:
+    run(app)
+
+
+def run(commands: typer.Typer) -> None:
     show_messages()
     if isinstance(sys.stdout, io.TextIOWrapper):  # tables, on a terminal that lacks some characters
         sys.stdout.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that drafts are removed
     try:
-        app(prog_name="clusterlink")
+        commands(prog_name="clusterlink")
     except ClusterlinkError as error:
         _fail(str(error))
     except BrokenPipeError:

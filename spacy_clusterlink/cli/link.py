@@ -13,8 +13,10 @@ from ..corpora.readers import read_documents
 from ..corpora.writers import write_documents
 from ..errors import ClusterlinkError, bad_input
 from ..files import STANDARD_STREAM
+from ..pipeline.after_candidates import AfterCandidates
 from ..pipeline.cluster_linker import DEFAULT_NIL_THRESHOLD, ClusterLinker, threshold_of
 from ..pipeline.kb_pipe import DEFAULT_K
+from ..pipeline.mention_finder import MentionFinder
 from ..pipeline.records import RecordLinker
 from ..pipeline.tfidf_candidates import TfidfCandidates
 from ..streaming.records import clustered
@@ -103,7 +105,9 @@ def _pipeline(kb: str | None, model: str | None, top_k: int) -> Language:
         nlp = loaded_pipeline(model)
     if kb is not None:
         for name, pipe in nlp.components:
-            if isinstance(pipe, ClusterLinker | TfidfCandidates):
+            if isinstance(pipe, MentionFinder):  # it may share the KB of a component that goes
+                pipe._use(pipe._searcher().index)
+            elif isinstance(pipe, ClusterLinker | TfidfCandidates | AfterCandidates):
                 nlp.remove_pipe(name)
         nlp.add_pipe("cluster_linker", config={"kb": kb, "overwrite": True, "k": max(top_k, DEFAULT_K)})
     if not any(isinstance(pipe, ClusterLinker) for _, pipe in nlp.pipeline):

@@ -81,6 +81,9 @@ class Index:
     def canonical_name(self, entity: int) -> str:
         return self.names[self.entity_names[entity]]
 
+    def definition(self, entity: int) -> str:
+        return self._definitions[entity]
+
     def alt_ids(self, entity: int) -> list[str]:
         return json.loads(stored) if (stored := self._alt_ids[entity]) else []
 
@@ -95,7 +98,7 @@ class Index:
             name,
             aliases,
             self.types(entity),
-            self._definitions[entity],
+            self.definition(entity),
             self.alt_ids(entity),
         )
 

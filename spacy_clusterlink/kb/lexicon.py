@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 from rapidfuzz.distance import OSA
@@ -60,6 +61,9 @@ class Lexicon:
         self.ailments = np.array(sorted(self._known(tuple(AILMENTS))), np.int64)
         self.negations = np.array(sorted(self._known(tuple(NEGATIONS))), np.int64)
         self._unseen_trigram = idf(np.zeros(1), len(index.names))[0]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Lexicon, (self.index,)
 
     def readings(self, text: str) -> list[list[Word]]:
         """The text's words; and if some are compounds, the words with those split."""

@@ -18,13 +18,22 @@ class Calibration(NamedTuple):
 
 
 @cache
-def default_calibration() -> Calibration:
-    return Calibration(**json.loads(files(__package__).joinpath("calibration.json").read_bytes()))
+def default_calibration(dense: bool = False) -> Calibration:
+    """`dense` is for when a name encoder adds its evidence."""
+    return Calibration(**json.loads(files(__package__).joinpath(file_name(dense)).read_bytes()))
+
+
+def file_name(dense: bool) -> str:
+    return "calibration-dense.json" if dense else "calibration.json"
 
 
 def weighted_sum(coefficients: Coefficients, features: Mapping[str, Any]) -> Any:
     return sum(coefficients.get(name, 0.0) * values for name, values in features.items())
 
 
+def logit(coefficients: Coefficients, features: Mapping[str, Any]) -> float:
+    return coefficients.get("bias", 0.0) + weighted_sum(coefficients, features)
+
+
 def probability(coefficients: Coefficients, features: Mapping[str, Any]) -> float:
-    return float(expit(coefficients.get("bias", 0.0) + weighted_sum(coefficients, features)))
+    return float(expit(logit(coefficients, features)))

@@ -1,15 +1,15 @@
 """ψ: the probability that a mention means a candidate entity."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from itertools import compress
-from typing import NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from scipy.special import softmax
 
 from ..kb.lexicon import Lexicon
-from ..kb.storage import Array, owners, top
+from ..kb.storage import Array, owners, positions, top
 from .calibration import Calibration, Coefficients, probability, weighted_sum
 from .context_evidence import Context
 from .name_evidence import name_evidence
@@ -22,6 +22,10 @@ _CACHED_QUERIES = 10_000
 class Ranking(NamedTuple):
     scores: list[tuple[str, float]]  # ids with their ψ, best first
     named: frozenset[str] = frozenset()  # the entities whose name the mention is, letter for letter
+
+    @property
+    def confidence(self) -> float:
+        return self.scores[0][1] if self.scores else 0.0
 
 
 class Finalists(NamedTuple):
@@ -38,6 +42,23 @@ class Finalists(NamedTuple):
     def logits(self, choice: Coefficients) -> Array:
         return np.array([choice.get(name, 0.0) for name in self.feature_names]) @ self.values
 
+    def with_features(self, extra: Mapping[str, Array]) -> "Finalists":
+        values = np.vstack([self.values, *extra.values()])
+        return self._replace(feature_names=(*self.feature_names, *extra), values=values)
+
+    def named(self) -> Array:
+        """Which entities have the mention as a name, letter for letter."""
+        return self.feature("exact_as_a_whole") * self.feature("same_letters") > 0
+
+
+class DenseNames(Protocol):
+    """What a trained name encoder adds."""
+
+    @property
+    def nearest(self) -> Callable[[Query], tuple[Array, Array]]: ...
+
+    def evidence(self, queries: Sequence[Query], finalists: Sequence[Finalists | None]) -> list[dict[str, Array]]: ...
+
 
 class EntityAffinity:
     def __init__(self, lexicon: Lexicon, calibration: Calibration) -> None:
@@ -45,22 +66,39 @@ class EntityAffinity:
         self._calibration = calibration
         self._finalists = lru_cache(maxsize=_CACHED_QUERIES)(self._find_finalists)
 
-    def rankings(self, text: str, queries: Sequence[Query], candidates: Sequence[Array]) -> list[Ranking]:
-        """Each query's likeliest candidates with their ψ, best first."""
-        return [self._ranking(found) if found else Ranking([]) for found in self.evidence(text, queries, candidates)]
+    def __reduce__(self) -> tuple[Any, ...]:
+        return EntityAffinity, (self._lexicon, self._calibration)
 
-    def evidence(self, text: str, queries: Sequence[Query], candidates: Sequence[Array]) -> list[Finalists | None]:
-        by_name = [
-            self._finalists(query, np.unique(entities).astype(np.int32).tobytes()) if len(entities) else None
-            for query, entities in zip(queries, candidates, strict=True)
-        ]
+    def rankings(
+        self, text: str, queries: Sequence[Query], candidates: Sequence[Array], dense: DenseNames | None = None
+    ) -> list[Ranking]:
+        """Each query's likeliest candidates with their ψ, best first."""
+        evidence = self.evidence(text, queries, candidates, dense)
+        return [self._ranking(found) if found else Ranking([]) for found in evidence]
+
+    def evidence(
+        self,
+        text: str,
+        queries: Sequence[Query],
+        candidates: Sequence[Array],
+        dense: DenseNames | None = None,
+        favoured: Sequence[Array] | None = None,
+    ) -> list[Finalists | None]:
+        """The `favoured` candidates, and the name encoder's, are finalists however badly their words fit."""
+        by_name = []
+        for position, (query, entities) in enumerate(zip(queries, candidates, strict=True)):
+            kept = [*(favoured[position] if favoured else ()), *(dense.nearest(query)[0] if dense else ())]
+            by_name.append(self._finalists(query, _packed(entities), _packed(kept)) if len(entities) else None)
         clear = [found.entities[named][0] for found in by_name if found and (named := _namesakes(found)).sum() == 1]
         context = Context(self._lexicon.index, text, clear)
         return [
-            _in_context(found, query, context) if found else None for query, found in zip(queries, by_name, strict=True)
+            found and found.with_features(context.features(query.name, found.entities, _namesakes(found)) | extra)
+            for query, found, extra in zip(
+                queries, by_name, dense.evidence(queries, by_name) if dense else [{}] * len(queries), strict=True
+            )
         ]
 
-    def _find_finalists(self, query: Query, packed_entities: bytes) -> Finalists | None:
+    def _find_finalists(self, query: Query, packed_entities: bytes, packed_favoured: bytes) -> Finalists | None:
         if not query.name:
             return None
         entities = np.frombuffer(packed_entities, np.int32)
@@ -71,8 +109,9 @@ class EntityAffinity:
         readings = logits.argmax(axis=0)[names]
         # However many entities share the name, the document gets to choose among them all.
         exact = evidence.features["exact"][readings, names] > 0
+        sure = exact | (positions(np.frombuffer(packed_favoured, np.int32), entities) >= 0)
         kept = top(by_name[names], len(names))
-        kept = kept[exact[kept] | (np.arange(len(kept)) < _FINALISTS)]
+        kept = kept[sure[kept] | (np.arange(len(kept)) < _FINALISTS)]
         values = np.stack([values[readings[kept], names[kept]] for values in evidence.features.values()])
         return Finalists(entities[kept], evidence.forms[readings[kept]], tuple(evidence.features), values)
 
@@ -87,7 +126,7 @@ class EntityAffinity:
             shares[parts] *= shares[parts].sum() / shares[order[0]]
         presence = probability(self._calibration.presence, presence_features(found, logits))
         ids = self._lexicon.index.ids.take(found.entities[order])
-        named = (found.feature("exact_as_a_whole") * found.feature("same_letters"))[order]
+        named = found.named()[order]
         return Ranking(
             list(zip(ids, (presence * shares[order]).tolist(), strict=True)), frozenset(compress(ids, named))
         )
@@ -100,11 +139,8 @@ def presence_features(found: Finalists, logits: Array) -> dict[str, float]:
     return features
 
 
-def _in_context(found: Finalists, query: Query, context: Context) -> Finalists:
-    extra = context.features(query.name, found.entities, _namesakes(found))
-    return found._replace(
-        feature_names=(*found.feature_names, *extra), values=np.vstack([found.values, *extra.values()])
-    )
+def _packed(entities: Array | Sequence[int]) -> bytes:
+    return np.unique(entities).astype(np.int32).tobytes()
 
 
 def _namesakes(found: Finalists) -> Array:

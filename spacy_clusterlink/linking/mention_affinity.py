@@ -4,7 +4,7 @@ import math
 import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -27,14 +27,14 @@ class Node:
     """The mentions of a document that have one query."""
 
     def __init__(self, query: Query, mentions: list[Mention], ranking: Ranking, text: str) -> None:
-        self.query, self.mentions = query, mentions
+        self.query, self.mentions, self.ranking = query, mentions, ranking
         self.words = name_words(next((name for name, origin in query.forms if origin == Origin.CORE), query.name))[:50]
         self.acronym = is_acronym(query.name)
         self.letters = [letter for letter in query.name.lower() if letter.isalpha()] if self.acronym else []
         self.first = min(mention.start for mention in mentions)
         self.psi, self.named = dict(ranking.scores), ranking.named
         self.best: str | None = ranking.scores[0][0] if ranking.scores else None
-        self.confidence = ranking.scores[0][1] if ranking.scores else 0.0
+        self.confidence = ranking.confidence
         before = [text[max(0, mention.start - 8) : mention.start] for mention in mentions]
         self.points_back = sum(bool(_POINTS_BACK.search(words)) for words in before) / len(before)
 
@@ -47,15 +47,16 @@ class Edge(NamedTuple):
 
 
 def mention_edges(text: str, nodes: Sequence[Node], coefficients: Coefficients) -> list[Edge]:
-    edges = []
-    for (vague, clear), features in pair_evidence(text, nodes):
-        phi = probability(coefficients, features)
-        carries = min(phi, nodes[clear].confidence) if features["shortens"] or features["lengthens"] else phi
-        # A fragment fits many longer names, and must not bridge them: "hepatitis B", "hepatitis", "hepatitis E".
-        if features["lengthens"] and not nodes[clear].named:
-            carries = 0.0
-        edges.append(Edge(vague, clear, phi, carries))
-    return edges
+    return [
+        edge_between(pair, nodes[pair[1]].ranking, features, probability(coefficients, features))
+        for pair, features in pair_evidence(text, nodes)
+    ]
+
+
+def edge_between(pair: Pair, clear: Ranking, features: Mapping[str, float], phi: float) -> Edge:
+    carries = min(phi, clear.confidence) if features.get("shortens") or features.get("lengthens") else phi
+    # A fragment fits many longer names, and must not bridge them: "hepatitis B", "hepatitis", "hepatitis E".
+    return Edge(*pair, phi, 0.0 if features.get("lengthens") and not clear.named else carries)
 
 
 def pair_evidence(text: str, nodes: Sequence[Node]) -> Iterator[tuple[Pair, dict[str, float]]]:

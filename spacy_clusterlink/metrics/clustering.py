@@ -4,8 +4,8 @@ from collections.abc import Hashable, Iterable
 from typing import Any, NamedTuple
 
 from ..corpora.document import Record
+from ..kb.gold_ids import bare_id
 from .coreference import Labels, Overlap, max_active_entities
-from .linking import bare_id
 
 
 class _Mention(NamedTuple):

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from ..corpora.document import Record
+from ..kb.gold_ids import bare_id, entities_by_gold_id
 from ..kb.index import Index
 from ..kb.searcher import Searcher
 from ..linking.queries import Mention, queries_for
@@ -25,11 +26,6 @@ class _Outcome(NamedTuple):
     right: bool
     candidates: int | None  # how many it had, where that is known
     rank: int | None  # of the first gold entity among them
-
-
-def bare_id(id_: object) -> str:
-    """Corpora and KBs disagree on whether to write these prefixes."""
-    return str(id_).removeprefix("MESH:").removeprefix("UMLS:")
 
 
 def _percent(hits: Iterable[bool]) -> float | None:
@@ -57,9 +53,8 @@ class LinkingScores:
         self._searcher = Searcher(index) if index else None
         self._entities_of: dict[str, list[str]] = {}
         if index:
-            for number, id_ in enumerate(index.ids):
-                for spelling in (id_, *index.alt_ids(number)):
-                    self._entities_of.setdefault(bare_id(spelling), []).append(bare_id(id_))
+            ids = list(map(bare_id, index.ids))
+            self._entities_of = {id_: [ids[n] for n in numbers] for id_, numbers in entities_by_gold_id(index).items()}
         self._outcomes: list[_Outcome] = []
         self._seen: set[str] | None = None
         self._meanings: dict[str, set[frozenset[str]]] = defaultdict(set)

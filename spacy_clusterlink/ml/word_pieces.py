@@ -63,6 +63,11 @@ class WordPieces:
         offsets = found.offsets
         return Pieces(found.ids, [start for start, _ in offsets], [end for _, end in offsets])
 
+    def whole_words(self) -> list[str]:
+        """The vocabulary's pieces that are a word by themselves."""
+        pieces = (self._tokenizer.decode([id_]).strip() for id_ in range(self._tokenizer.get_vocab_size()))
+        return [piece for piece in pieces if piece.isalpha()]
+
     def specials(self, parts: int) -> int:
         """How many tokens `joined` adds to one or two parts."""
         return self._templates[parts].sequence_ids.count(None)

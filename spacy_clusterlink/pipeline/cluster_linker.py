@@ -13,11 +13,16 @@ from ..kb.entity import NIL
 from ..kb.searcher import Searcher
 from ..linking.calibration import default_calibration
 from ..linking.document import link_nodes
-from ..linking.mention_affinity import Node
+from ..linking.entity_affinity import DenseNames, Ranking
+from ..linking.mention_affinity import Edge, Node, mention_edges
 from ..linking.queries import Mention
+from ..scoring.affinities import Affinities
+from .affinities import stored_affinities
+from .after_candidates import nearest_before
+from .dense_candidates import DenseCandidates
 from .kb_pipe import DEFAULT_K, KbPipe
 from .mentions import DocMentions, Offsets, TypesSetting, is_linked, set_kb_ids, spans_of
-from .rankings import Group, rank, supplied_candidates
+from .rankings import Group, completed, rank, scored_graph, supplied_candidates
 from .tfidf_candidates import TfidfCandidates
 
 DEFAULT_NIL_THRESHOLD = 0.25
@@ -97,22 +102,23 @@ class ClusterLinker(KbPipe):
 
     def __call__(self, doc: Doc) -> Doc:
         searcher = self._searcher() if self._has_kb() else None
-        found, groups = self._grouped_mentions(doc, searcher)
+        scored = stored_affinities(doc, searcher.index, self._spans_key) if searcher else None
+        found, groups = self._grouped_mentions(doc, searcher, scored)
         if searcher is None and groups and all(group.supplied is None for group in groups):
             self._warn_of_no_candidates()
-        rankings = rank(found.text, list(groups), searcher, k=self._k, must_link=not self._threshold)
-        nodes = [
-            Node(group.query, [found.mentions[position] for position in positions], ranking, found.text)
-            for (group, positions), ranking in zip(groups.items(), rankings, strict=True)
-        ]
-        coreference = None if self._independent else default_calibration().coreference
-        links = link_nodes(found.text, nodes, coreference, self._threshold)
+        mentions = [[found.mentions[position] for position in positions] for positions in groups.values()]
+        if searcher and scored and all(group.scored is not None for group in groups):
+            rankings, edges = scored_graph(list(groups), scored, searcher.index)
+            rankings = completed(rankings, list(groups), searcher, not self._threshold)
+        else:
+            rankings, edges = self._untrained_graph(found.text, list(groups), mentions, searcher)
+        links = link_nodes(rankings, [] if self._independent else edges, self._threshold)
 
         ids: dict[Offsets, str] = {}
         text_digest = blake2b(found.text.encode(), digest_size=DOCUMENT_ID_BYTES)
         for (group, positions), link in zip(groups.items(), links, strict=True):
             kb_ents = [(id_, round(score, 4)) for id_, score in link.scores[:_KB_ENTS]]
-            cluster = kb_ents[0][0] if kb_ents else _nil_cluster(text_digest, nodes[link.first].mentions[0])
+            cluster = kb_ents[0][0] if kb_ents else _nil_cluster(text_digest, mentions[link.first][0])
             spans = [found.spans[position] for position in positions]
             ids |= {(span.start_char, span.end_char): cluster if kb_ents else NIL for span in spans}
             if group.linked:
@@ -120,14 +126,31 @@ class ClusterLinker(KbPipe):
             for span in spans:
                 extensions.store("kb_ents", span, list(kb_ents))
                 extensions.store("cluster", span, cluster)
-            if searcher and group.supplied is None:
+            if searcher and group.supplied is None and group.scored is None:
                 candidates = searcher.scored_ids(group.query.texts, self._k, group.query.types)
                 for span in spans:
                     extensions.store_candidates(span, list(candidates), extensions.FROM_LINKER)
         set_kb_ids(doc, self._spans_key, ids, overwrite=self._overwrite)
         return doc
 
-    def _grouped_mentions(self, doc: Doc, searcher: Searcher | None) -> tuple[DocMentions, dict[Group, list[int]]]:
+    def _untrained_graph(
+        self, text: str, groups: list[Group], mentions: list[list[Mention]], searcher: Searcher | None
+    ) -> tuple[list[Ranking], list[Edge]]:
+        dense = self._dense_names(searcher)
+        rankings = completed(rank(text, groups, searcher, dense, self._k), groups, searcher, not self._threshold)
+        nodes = [Node(g.query, its, ranking, text) for g, its, ranking in zip(groups, mentions, rankings, strict=True)]
+        coreference = default_calibration(dense is not None).coreference
+        return rankings, [] if self._independent else mention_edges(text, nodes, coreference)
+
+    def _dense_names(self, searcher: Searcher | None) -> DenseNames | None:
+        dense = nearest_before(self._nlp, self, DenseCandidates, self._spans_key)
+        if searcher is None or dense is None or dense.name in self._nlp.disabled:
+            return None
+        return dense._space() if dense._index().fingerprint == searcher.index.fingerprint else None
+
+    def _grouped_mentions(
+        self, doc: Doc, searcher: Searcher | None, scored: Affinities | None
+    ) -> tuple[DocMentions, dict[Group, list[int]]]:
         spans = spans_of(doc, self._spans_key)
         kept = {} if self._overwrite else {(s.start_char, s.end_char): s for s in spans if is_linked(s)}
         for span in kept.values():
@@ -138,24 +161,22 @@ class ClusterLinker(KbPipe):
         found = DocMentions(
             doc, (s for s in spans if (s.start_char, s.end_char) not in elsewhere), (generator or self)._types
         )
+        node_at = {place: node for node, places in enumerate(scored.places if scored else ()) for place in places}
+        if not all(mention[:2] in node_at for mention in found.mentions):  # the mentions have changed since
+            node_at = {}
         groups: dict[Group, list[int]] = {}
         for position, (span, query) in enumerate(zip(found.spans, found.queries, strict=True)):
+            node = node_at.get((span.start_char, span.end_char))
             if (linked := kept.get((span.start_char, span.end_char))) is not None:
-                group = Group(query, linked=linked.kb_id_)
+                group = Group(query, linked=linked.kb_id_, scored=node)
             else:
-                group = Group(query, supplied_candidates(span, searcher))
+                group = Group(query, supplied_candidates(span, searcher) if node is None else None, scored=node)
             groups.setdefault(group, []).append(position)
         return found, groups
 
     def _generator(self) -> TfidfCandidates | None:
         """The nearest candidate generator before this component, whose KB and types a bare linker shares."""
-        nearest = None
-        for _, pipe in self._nlp.components:
-            if pipe is self:
-                break
-            if isinstance(pipe, TfidfCandidates) and pipe._spans_key == self._spans_key:
-                nearest = pipe
-        return nearest
+        return nearest_before(self._nlp, self, TfidfCandidates, self._spans_key)
 
     def _has_kb(self) -> bool:
         return super()._has_kb() or self._generator() is not None

@@ -6,9 +6,11 @@ from spacy.language import Language
 from spacy.tokens import Doc, Span
 
 from ..kb.index import Index
+from ..kb.searcher import Searcher
 from ..linking.finder import Finder
 from .kb_pipe import KbPipe
 from .mentions import SPANS_GIVEN, abbreviations_of, spans_of
+from .tfidf_candidates import TfidfCandidates
 from .tokens import can_split, split_in_place
 
 _LABEL = "ENTITY"
@@ -21,15 +23,22 @@ _LABEL = "ENTITY"
     retokenizes=True,
 )
 def make_mention_finder(nlp: Language, name: str, kb: str | None, spans_key: str | None) -> "MentionFinder":
-    return MentionFinder(name, kb=kb, stop_words=frozenset(nlp.Defaults.stop_words), spans_key=spans_key)
+    return MentionFinder(nlp, name, kb=kb, spans_key=spans_key)
 
 
 class MentionFinder(KbPipe):
     """Finds a KB's names in text, longest first, around the mentions that are already set."""
 
-    def __init__(self, name: str, *, kb: str | None, stop_words: frozenset[str], spans_key: str | None) -> None:
+    def __init__(self, nlp: Language, name: str, *, kb: str | None, spans_key: str | None) -> None:
         super().__init__(name, kb, spans_key)
-        self._stop_words = stop_words
+        self._nlp, self._stop_words = nlp, frozenset(nlp.Defaults.stop_words)
+
+    def _searcher(self) -> Searcher:
+        """Without a KB of its own, it shares the first generator's, which is then saved only once."""
+        generators = (pipe for _, pipe in self._nlp.components if isinstance(pipe, TfidfCandidates))
+        if self._source is None and (generator := next(generators, None)):
+            return generator._searcher()
+        return super()._searcher()
 
     def __call__(self, doc: Doc) -> Doc:
         if doc.user_data.get(SPANS_GIVEN):

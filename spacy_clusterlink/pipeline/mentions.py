@@ -67,6 +67,12 @@ class DocMentions:
             self.text, self.mentions, abbreviations_of(doc, self.text) if places else ()
         )
 
+    def by_query(self) -> dict[Query, list[Span]]:
+        groups: dict[Query, list[Span]] = {}
+        for span, query in zip(self.spans, self.queries, strict=True):
+            groups.setdefault(query, []).append(span)
+        return groups
+
 
 def set_kb_ids(doc: Doc, spans_key: str | None, ids: Mapping[Offsets, str], *, overwrite: bool) -> None:
     """A Span is a temporary view, so write to the tokens, or put the span back in its group."""

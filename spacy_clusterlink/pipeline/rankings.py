@@ -8,14 +8,17 @@ import numpy as np
 from spacy.tokens import Span
 
 from .. import extensions
+from ..kb.index import Index
 from ..kb.searcher import Searcher
 from ..kb.storage import Array
 from ..linking.calibration import default_calibration
-from ..linking.entity_affinity import EntityAffinity, Ranking
+from ..linking.entity_affinity import DenseNames, EntityAffinity, Ranking
+from ..linking.mention_affinity import Edge
 from ..linking.queries import Query
+from ..scoring.affinities import Affinities
 
 # Kept outside the components, which are pickled for worker processes, because these hold caches.
-_AFFINITIES: WeakKeyDictionary[Searcher, EntityAffinity] = WeakKeyDictionary()
+_AFFINITIES: WeakKeyDictionary[Searcher, dict[bool, EntityAffinity]] = WeakKeyDictionary()
 
 ScoredIds = tuple[tuple[str, float], ...]
 
@@ -26,6 +29,7 @@ class Group(NamedTuple):
     query: Query
     supplied: ScoredIds | None = None  # an earlier component's candidates
     linked: str | None = None  # an earlier component's id, which stays
+    scored: int | None = None  # the node that a scorer gave them
 
 
 def supplied_candidates(span: Span, searcher: Searcher | None) -> ScoredIds | None:
@@ -41,14 +45,39 @@ def supplied_candidates(span: Span, searcher: Searcher | None) -> ScoredIds | No
     return candidates if source == searcher.index.fingerprint else None
 
 
-def rank(text: str, groups: Sequence[Group], searcher: Searcher | None, *, k: int, must_link: bool) -> list[Ranking]:
+def rank(
+    text: str, groups: Sequence[Group], searcher: Searcher | None, dense: DenseNames | None, k: int
+) -> list[Ranking]:
     if searcher is None:
-        rankings = [_as_supplied(group.supplied or ()) for group in groups]
-    else:
-        if searcher not in _AFFINITIES:
-            _AFFINITIES[searcher] = EntityAffinity(searcher.lexicon, default_calibration())
-        candidates = [_candidates(group, searcher, k) for group in groups]
-        rankings = _AFFINITIES[searcher].rankings(text, [group.query for group in groups], candidates)
+        return [_as_supplied(group.supplied or ()) for group in groups]
+    affinities, is_dense = _AFFINITIES.setdefault(searcher, {}), dense is not None
+    if is_dense not in affinities:
+        affinities[is_dense] = EntityAffinity(searcher.lexicon, default_calibration(is_dense))
+    candidates = [_candidates(group, searcher, k) for group in groups]
+    return affinities[is_dense].rankings(text, [group.query for group in groups], candidates, dense)
+
+
+def scored_graph(groups: Sequence[Group], affinities: Affinities, index: Index) -> tuple[list[Ranking], list[Edge]]:
+    """A scorer's ψ and φ for the linker's groups, which may have other types, or split a node that is partly linked."""
+    rankings, edges = [], []
+    first: dict[int | None, int] = {}
+    for position, group in enumerate(groups):
+        scores = [] if group.scored is None else affinities.rankings[group.scored].scores
+        if group.query.types is not None:
+            allowed = index.ids.take(entities_of([id_ for id_, _ in scores], group.query, index))
+            scores = [(id_, psi) for id_, psi in scores if id_ in allowed]
+        rankings.append(Ranking(scores))
+        edges.append(Edge(first.setdefault(group.scored, position), position, 1.0, 1.0))
+    edges += [Edge(first[a], first[b], *rest) for a, b, *rest in affinities.edges if a in first and b in first]
+    return rankings, [
+        e for e in edges if e.vague != e.clear and groups[e.vague].query.types == groups[e.clear].query.types
+    ]
+
+
+def completed(
+    rankings: list[Ranking], groups: Sequence[Group], searcher: Searcher | None, must_link: bool
+) -> list[Ranking]:
+    """With the ids that stay, and if every mention must link, with an entity for those that have none."""
     for position, group in enumerate(groups):
         if group.linked:
             rankings[position] = Ranking([(group.linked, 1.0)], frozenset([group.linked]))
@@ -58,15 +87,19 @@ def rank(text: str, groups: Sequence[Group], searcher: Searcher | None, *, k: in
 
 
 def _candidates(group: Group, searcher: Searcher, k: int) -> Array:
-    index, types = searcher.index, group.query.types
     if group.linked:
         ids = [group.linked]
     elif group.supplied is not None:
         ids = [id_ for id_, _ in group.supplied]
     else:
-        return searcher.search(group.query.texts, k, types)[0]
+        return searcher.search(group.query.texts, k, group.query.types)[0]
+    return entities_of(ids, group.query, searcher.index)
+
+
+def entities_of(ids: Sequence[str], query: Query, index: Index) -> Array:
+    """Those that the KB has, and that the query's types allow."""
     entities = np.array([number for number in map(index.number, ids) if number is not None], np.int32)
-    return entities if types is None else entities[index.entities_of_types(types)[entities]]
+    return entities if query.types is None else entities[index.entities_of_types(query.types)[entities]]
 
 
 def _as_supplied(candidates: ScoredIds) -> Ranking:

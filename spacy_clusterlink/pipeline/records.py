@@ -13,11 +13,12 @@ from .. import extensions
 from ..corpora.document import Document, Record
 from ..errors import ClusterlinkError
 from ..streaming.records import Annotated
+from .after_candidates import AfterCandidates
 from .cluster_linker import ClusterLinker
 from .kb_pipe import KbPipe
-from .mention_finder import MentionFinder
 from .mentions import SPANS_GIVEN, is_linked, spans_of
 from .streaming_coref import StreamingCoref, forget_lemmas
+from .tfidf_candidates import TfidfCandidates
 from .tokens import with_boundaries
 
 _SPANS = "clusterlink"  # given spans may overlap, so the linkers work on a span group
@@ -37,7 +38,9 @@ class RecordLinker:
         self._characters = 0
         self.stream_pipe = _taken_stream(nlp)
         self._linkers = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, ClusterLinker)]
-        users = [(name, p) for name, p in nlp.pipeline if isinstance(p, KbPipe) and not isinstance(p, MentionFinder)]
+        users = [
+            (name, p) for name, p in nlp.pipeline if isinstance(p, ClusterLinker | TfidfCandidates | AfterCandidates)
+        ]
         for name, user in users:
             gatherer = f"{name}_mentions"
             nlp.add_pipe("clusterlink_gather_mentions", gatherer, before=name, config={"spans_key": user._spans_key})

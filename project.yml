@@ -1,0 +1,73 @@
+title: "spacy-clusterlink"
+description: "Train an entity linker, or an encoder for the stream. See docs/training.md."
+
+vars:
+  # The corpus is the folder `dataset` within `data`. It holds train.*, and optionally dev.*, test.* and kb.*.
+  dataset: "sample"
+  data: "assets"
+  # A KB file or an index folder, if the corpus's folder has none.
+  kb: ""
+  # Files in configs/, without .cfg.
+  config: "cpu"
+  stream_config: "stream"
+  # More arguments for spaCy, such as "--gpu-id 0 --paths.encoder my-bert".
+  options: ""
+  # What `evaluate` and `package` take, within training/.
+  model: "${vars.dataset}"
+  version: "0.0.1"
+
+directories: ["corpus", "training", "packages"]
+
+workflows:
+  train: [convert, index, fit]
+  train-kb-only: [index, fit-kb-only]
+  train-stream: [convert, fit-stream]
+  all: [convert, index, fit, evaluate, package]
+
+commands:
+  - name: "convert"
+    help: "Write the corpus's splits to corpus/DATASET, as JSON Lines and as .spacy files"
+    script:
+      - 'python -m spacy_clusterlink.training.project convert "${vars.data}" "${vars.dataset}" "corpus/${vars.dataset}"'
+
+  - name: "index"
+    help: "Index the KB into corpus/DATASET/index"
+    script:
+      - 'python -m spacy_clusterlink.training.project index "${vars.data}" "${vars.dataset}" "corpus/${vars.dataset}/index" --kb "${vars.kb}"'
+
+  - name: "fit"
+    help: "Train a linker on the converted corpus, into training/DATASET/model-best"
+    script:
+      - 'python -m spacy train "configs/${vars.config}.cfg" --output "training/${vars.dataset}" --paths.train "corpus/${vars.dataset}/train.jsonl" --paths.dev "corpus/${vars.dataset}/dev.jsonl" --paths.kb "corpus/${vars.dataset}/index" ${vars.options}'
+
+  - name: "fit-kb-only"
+    help: "Train a linker on the KB alone, into training/DATASET-kb-only/model-best"
+    script:
+      - 'python -m spacy assemble configs/kb-only.cfg "training/${vars.dataset}-kb-only/model-best" --paths.kb "corpus/${vars.dataset}/index" ${vars.options}'
+
+  - name: "fit-stream"
+    help: "Train an encoder for the stream, into training/DATASET-stream/model-best"
+    script:
+      - 'python -m spacy train "configs/${vars.stream_config}.cfg" --output "training/${vars.dataset}-stream" --paths.train "corpus/${vars.dataset}/train.jsonl" --paths.dev "corpus/${vars.dataset}/dev.jsonl" ${vars.options}'
+
+  - name: "evaluate"
+    help: "Link the gold spans of the test split with no NIL, and score them"
+    script:
+      - 'python -m spacy_clusterlink link "corpus/${vars.dataset}/test.jsonl" --model "training/${vars.model}/model-best" --no-nil --top-k 100 --output "training/${vars.model}/test.jsonl"'
+      - 'python -m spacy_clusterlink evaluate "corpus/${vars.dataset}/test.jsonl" "training/${vars.model}/test.jsonl" --kb "corpus/${vars.dataset}/index" --train "corpus/${vars.dataset}/train.jsonl"'
+
+  - name: "package"
+    help: "Build a wheel of the trained pipeline in packages/"
+    script:
+      - 'python -m spacy package "training/${vars.model}/model-best" packages --name clusterlink --version "${vars.version}" --build wheel --force'
+
+  - name: "linking-table"
+    help: "What each part adds, as in the tables of Angell et al. Run train and train-kb-only first"
+    script:
+      - 'python benchmarks/trained_linking.py "${vars.dataset}"'
+
+  - name: "stream-tables"
+    help: "The tables of Logan et al., from the streams in $CLUSTERLINK_DATA"
+    script:
+      - "python benchmarks/stream_accuracy.py"
+      - "python benchmarks/stream_encoders.py"

@@ -1,0 +1,69 @@
+"""Gold ids as entities of a KB."""
+
+import warnings
+from collections import Counter
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ..errors import ClusterlinkError
+from ..kb.gold_ids import bare_id, entities_by_gold_id
+from ..kb.index import Index
+from ..linking.queries import Mention, Query, queries_for
+from ..pipeline.mentions import TypeFilter
+from ..text.abbreviations import find_abbreviations
+from .gold import GoldDocument
+
+_CURE = "Give spans 'kb_ids', spelled as the KB spells its ids or alt_ids"
+
+
+class Gold(NamedTuple):
+    entities: frozenset[int]  # none if the KB lacks the entity
+    ids: frozenset[str]  # mentions that share one corefer, whether or not the KB has it
+
+
+class Labelled(NamedTuple):
+    """A document's distinct mentions in text order, each with its query, and its gold if it has any."""
+
+    text: str
+    mentions: list[Mention]
+    queries: list[Query]
+    gold: list[Gold | None]
+
+
+class Labeller:
+    def __init__(self, index: Index, types: TypeFilter) -> None:
+        self._entities, self._types = entities_by_gold_id(index), types
+
+    def __call__(self, document: GoldDocument) -> Labelled:
+        places = sorted({span[:2] for span in document.spans})
+        labels: dict[tuple[int, int], list[str]] = {place: [] for place in places}
+        ids: dict[tuple[int, int], set[str]] = {}
+        for start, end, label, given in document.spans:
+            labels[start, end].append(label)
+            if given is not None:
+                ids.setdefault((start, end), set()).update(map(bare_id, given))
+        mentions = [Mention(*place, self._types.allowed(labels[place])) for place in places]
+        queries = queries_for(document.text, mentions, find_abbreviations(document.text))
+        gold = [self._gold(ids[place]) if place in ids else None for place in places]
+        return Labelled(document.text, mentions, queries, gold)
+
+    def _gold(self, ids: set[str]) -> Gold:
+        return Gold(frozenset(entity for id_ in ids for entity in self._entities.get(id_, ())), frozenset(ids))
+
+
+def check_labels(documents: Iterable[Labelled], corpus: str, *, required: bool = True) -> None:
+    """Warn of the gold ids that the KB lacks. It is an error if that is all of them."""
+    labelled = [gold for document in documents for gold in document.gold if gold and gold.ids]
+    missing = [gold for gold in labelled if not gold.entities]
+    counts = Counter(id_ for gold in missing for id_ in sorted(gold.ids))
+    commonest = ", ".join(f"{id_} ({count:,})" for id_, count in counts.most_common(5))
+    if required and not labelled:
+        raise ClusterlinkError(f"The {corpus} corpus has no span with a gold id. {_CURE}.")
+    if missing and len(missing) == len(labelled):
+        raise ClusterlinkError(f"The KB has none of the {corpus} corpus's gold ids, such as {commonest}. {_CURE}.")
+    if missing:
+        warnings.warn(
+            f"The KB lacks the gold id of {len(missing):,} of the {len(labelled):,} labelled mentions in the {corpus} "
+            f"corpus ({len(counts):,} ids; the commonest: {commonest}). They count as NIL.",
+            stacklevel=1,
+        )

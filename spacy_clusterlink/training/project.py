@@ -1,0 +1,44 @@
+"""The steps of `project.yml` that need more than one command line."""
+
+from pathlib import Path
+
+import spacy
+import typer
+from spacy.tokens import DocBin
+
+from ..cli import run
+from ..cli.terminal import messages, working
+from ..corpora.writers import write_documents
+from ..files import whole_file
+from ..kb.cache import open_index
+from .datasets import SPLITS, kb_of, splits_of
+from .gold import reference_doc
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+
+
+@app.command()
+def convert(data: Path, dataset: str, output: Path) -> None:
+    splits, nlp = splits_of(data, dataset), spacy.blank("en")
+    output.mkdir(parents=True, exist_ok=True)
+    for split, records in splits.items():
+        write_documents(records, str(output / f"{split}.jsonl"))
+        with whole_file(output / f"{split}.spacy") as file:
+            file.write(DocBin(docs=(reference_doc(nlp, r) for r in records), store_user_data=True).to_bytes())
+        mentions = sum(len(record.get("spans", ())) for record in records)
+        messages.print(f"{split}: {len(records):,} documents, {mentions:,} mentions")
+    for split in set(SPLITS).difference(splits):  # an earlier corpus's
+        for suffix in (".jsonl", ".spacy"):
+            (output / f"{split}{suffix}").unlink(missing_ok=True)
+
+
+@app.command()
+def index(data: Path, dataset: str, output: Path, kb: str = "") -> None:
+    with working("Indexing the KB"):
+        opened = open_index(kb_of(data, dataset, kb))
+        opened.copy_to(output)
+    messages.print(f"KB: {len(opened):,} entities, {len(opened.names):,} names")
+
+
+if __name__ == "__main__":
+    run(app)
