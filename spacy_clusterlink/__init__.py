@@ -15,6 +15,7 @@ from .pipeline import (  # noqa: F401
     cluster_linker,
     cross_encoder_scorer,
     dense_candidates,
+    mention_encoder,
     mention_finder,
     streaming_coref,
     tfidf_candidates,

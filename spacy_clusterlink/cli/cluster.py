@@ -5,6 +5,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,11 +16,12 @@ from ..corpora.readers import read_documents
 from ..corpora.writers import write_documents
 from ..errors import ClusterlinkError, bad_input
 from ..files import STANDARD_STREAM
+from ..pipeline.mention_encoder import models_in
 from ..pipeline.records import RecordLinker
 from ..streaming import records
 from ..streaming.pipes import run_pipe
 from ..streaming.runs import STATE_FILES, FileRun, abandon, unfinished_run
-from ..streaming.settings import DEFAULT_LIMIT
+from ..streaming.settings import DEFAULT_LIMIT, Settings
 from ..streaming.storage import State, locked
 from ..streaming.stream import Stream
 from .options import Inputs, Lines, Output, check_paths
@@ -28,6 +30,10 @@ from .stream_options import Criterion, StreamOptions, parsed_limit
 from .terminal import counted, print_table, working
 
 _UNMARKED_DOCUMENTS = 100  # at the start of the input, before it is taken to have no spans at all
+_ENCODER_HELP = (
+    "names (default), features, or a registered function. With a trained --model: trained-names, mlm, relic, blink "
+    "or hybrid."
+)
 
 logger = logging.getLogger(__name__)
 
@@ -38,9 +44,9 @@ def _text(metavar: str, help_: str) -> Any:
 
 def cluster(
     inputs: Inputs,
-    model: Annotated[str | None, _text("PIPELINE", "A spaCy pipeline that finds the mentions.")] = None,
+    model: Annotated[str | None, _text("PIPELINE", "A spaCy pipeline that finds or encodes mentions.")] = None,
     output: Output = None,
-    encoder: Annotated[str | None, _text("E", "names (default), features, or a registered function.")] = None,
+    encoder: Annotated[str | None, _text("E", _ENCODER_HELP)] = None,
     algorithm: Annotated[str | None, _text("A", "greedy (default), nearest, grinch, or a registered function.")] = None,
     policy: Annotated[
         str | None, _text("P", "window, cache, diversity, diversity-cache (default), or a registered function.")
@@ -112,7 +118,9 @@ class _Command:
         self._wants_table = self._on_terminal and output is None
         self._reads_files = all(name != STANDARD_STREAM and Path(name).is_file() for name in inputs)
         with working("Loading the pipeline"):
-            self._linker = None if model is None else RecordLinker(loaded_pipeline(model))
+            nlp = None if model is None else loaded_pipeline(model)
+            self._linker = None if nlp is None else RecordLinker(nlp)
+        self._defaults = Settings(find_model=None if nlp is None else partial(models_in, nlp))
 
     def run(self, final: bool) -> None:
         stream = self._stream(None, None)
@@ -148,7 +156,7 @@ class _Command:
         pipe = self._linker.stream_pipe if self._linker else None
         if pipe and state is None:
             state, source = pipe._current().to_state(), self._model
-        settings = pipe._settings() if pipe else None
+        settings = pipe._settings() if pipe else self._defaults
         return self._options.stream(settings, state, source, lambda dev, s: self._annotated(read_documents([dev]), s))
 
     def _read(self) -> Iterator[Document]:

@@ -45,13 +45,13 @@ class StreamOptions:
 
     def stream(
         self,
-        base: Settings | None,
+        base: Settings,
         state: State | None,
         source: object,
         dev: Callable[[str, Stream], Iterable[Annotated]],
     ) -> Stream:
         """Flags win over `base`, a pipeline's settings. The state supplies whatever both leave at its default."""
-        base, stored = base or Settings(), state["settings"] if state else {}
+        stored = state["settings"] if state else {}
         left_out = [name for name in stored if getattr(base, name) == getattr(Settings, name) is not None]
         adopted = {name: stored[name] for name in left_out if not isinstance(stored[name], dict)}
         settings = replace(base, **adopted | self.flags)

@@ -14,7 +14,7 @@ from .policies import LinkingRule, Memory, Policy, bad_choice, choice_of
 from .vector_index import Hits, VectorIndex
 from .vectors import Vector
 
-_TIE = 1e-9  # smaller differences are rounding
+TIE = 1e-9  # smaller differences are rounding
 
 
 def nearest(memory: Memory) -> Iterable[Held]:
@@ -74,10 +74,10 @@ class Greedy:
 
 def _ties(rows: np.ndarray, scores: np.ndarray) -> Iterator[list[int]]:
     """The rows in groups of equal score, best first."""
-    best = scores > scores.max() - _TIE
+    best = scores > scores.max() - TIE
     yield rows[best].tolist()  # most callers stop here, and need no sort
     order = np.argsort(-scores)[best.sum() :]
-    steps = (np.diff(scores[order]) < -_TIE).nonzero()[0]
+    steps = (np.diff(scores[order]) < -TIE).nonzero()[0]
     yield from (tied.tolist() for tied in np.split(rows[order], steps + 1))
 
 
@@ -107,7 +107,7 @@ class _Memory:
 
     def hits(self, floor: float) -> Hits:
         if floor not in self._hits:
-            self._hits[floor] = self._index.above(self._vector, floor + _TIE)
+            self._hits[floor] = self._index.above(self._vector, floor + TIE)
         return self._hits[floor]
 
     def _without_newcomer(self, mentions: Iterable[Held]) -> Iterator[Held]:

@@ -7,6 +7,7 @@ from ..clustering.clusters import Entry
 from ..text.normalize import name_words, plain
 
 MAX_NAME_LENGTH = 1_000  # a longer mention is compared by its start, so that one mention's memory is bounded
+NEW_STREAM = "start a new stream: in another folder, or with pipe.reset()"
 
 
 class Mention(NamedTuple):
@@ -41,6 +42,10 @@ class Encoder:
 
     def load_state(self, state: dict[str, Any]) -> None:
         """Take the result of `fitted` or of `to_state`."""
+
+    def conflict(self) -> str:
+        """Why the stream so far cannot go on with this encoder, if it cannot."""
+        return ""
 
 
 def plain_key(name: str) -> str:

@@ -30,7 +30,7 @@ class FeatureEncoder(Encoder):
     def encode(self, text: str, mentions: Sequence[Mention]) -> list[Entry]:
         context, names = self._context(text), [mention.name(text) for mention in mentions]
         return [
-            Entry(name, mention.label, plain_key(name), (_surface(name), context))
+            Entry(name, mention.label, plain_key(name), (surface_block(name, _SURFACE_SHARE), context))
             for name, mention in zip(names, mentions, strict=True)
         ]
 
@@ -58,7 +58,7 @@ class FeatureEncoder(Encoder):
         self._idf = dict(state.get("idf", {}))
 
 
-def _surface(name: str) -> Block:
+def surface_block(name: str, share: float) -> Block:
     padded = f" {name.casefold()} "
     pairs = (a + b for step in range(1, _MAX_SKIP + 2) for a, b in zip(padded, padded[step:], strict=False))
-    return sparse_block(dict.fromkeys(map(_cached_id, pairs), 1.0), _SURFACE_SHARE)
+    return sparse_block(dict.fromkeys(map(_cached_id, pairs), 1.0), share)

@@ -62,6 +62,11 @@ def name_entry(name: str, label: str) -> Entry:
     return Entry(name, label, key, (_block(words, main, head, markers, label, proper),))
 
 
+def markers_of(entry: Entry) -> str:
+    """The numbers, letters and contrasts in the name of one of `name_entry`'s entries."""
+    return entry.key.split("\t")[1]
+
+
 def _words(name: str) -> tuple[str, ...]:
     if "-" in name:
         name = _LOOSE_PREFIX.sub(r"\1", name)

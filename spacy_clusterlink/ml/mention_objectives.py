@@ -18,9 +18,9 @@ class EntityTable(nn.Module):
 
     counts: Tensor
 
-    def __init__(self, vectors: Tensor, counts: Tensor, negatives: int) -> None:
+    def __init__(self, vectors: nn.Parameter, counts: Tensor, negatives: int) -> None:
         super().__init__()
-        self.vectors = nn.Parameter(vectors)
+        self.vectors = vectors
         self.scale = nn.Parameter(torch.tensor([_FIRST_SCALE]))
         self.register_buffer("counts", counts.float())
         self._negatives = negatives

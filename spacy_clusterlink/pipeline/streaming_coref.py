@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -15,12 +16,17 @@ from spacy.training import Example
 from .. import extensions
 from ..clustering.ids import last_values
 from ..encoders.encoder import Mention
+from ..encoders.neural import NeuralEncoder
 from ..errors import ClusterlinkError
 from ..kb.entity import NIL
 from ..metrics.clustering import ClusterScores
+from ..streaming.records import Annotated
 from ..streaming.settings import DEFAULT_LIMIT, PARTS, Settings
 from ..streaming.storage import STATE_FILE, damaged, locked, parsed_state, read_state, state_bytes
 from ..streaming.stream import Stream
+from ..streaming.tuning import DevStream
+from ..training.gold import gold_document
+from .mention_encoder import models_in
 from .mentions import is_linked, set_kb_ids, spans_of
 
 
@@ -52,14 +58,14 @@ def make_streaming_coref(
     spans_key: str | None,
 ) -> "StreamingCoref":
     settings = Settings(encoder, algorithm, policy, limit, threshold, regain_ids, ignore_labels)
-    return StreamingCoref(nlp, name, settings, spans_key)
+    return StreamingCoref(nlp, name, replace(settings, find_model=partial(models_in, nlp)), spans_key)
 
 
-def _language_callers() -> set[str]:
-    """The functions of `spacy.language` on the call stack. spaCy tells a component in no other way why it is run."""
+def _callers(module: str) -> set[str]:
+    """The functions of a module on the call stack. spaCy tells a component in no other way why it is run."""
     callers, frame = set(), inspect.currentframe()
     while frame is not None:
-        if frame.f_globals.get("__name__") == Language.__module__:
+        if frame.f_globals.get("__name__") == module:
             callers.add(frame.f_code.co_name)
         frame = frame.f_back
     return callers
@@ -105,12 +111,15 @@ class StreamingCoref(Pipe):
         return self._annotate(self._stream, doc)
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
-        callers = _language_callers()
+        callers = _callers(Language.__module__)
         if "_apply_pipes" in callers:
             raise ClusterlinkError(
                 f"'{self.name}' cannot run with n_process above 1, because each worker would follow its own stream. "
                 f"Run the other components with disable=['{self.name}'], and pass their documents to this one's pipe()."
             )
+        if "evaluate" in callers and self._is_tuning():  # `score` does the work
+            yield from stream
+            return
         # Training and dev documents get a stream of their own, so that they never reach a saved pipeline.
         scratch = None if callers.isdisjoint(("evaluate", "update")) else self._stream.restarted()
         for doc in stream:
@@ -142,6 +151,8 @@ class StreamingCoref(Pipe):
             self._stream.encoder.fit(example.reference.text for example in get_examples())
 
     def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
+        if self._is_tuning():
+            return {"stream_conll_f": self._tune(examples)}
         examples = list(examples)
         last = last_values(example.predicted._.merged for example in examples)
         scores = ClusterScores()
@@ -157,6 +168,22 @@ class StreamingCoref(Pipe):
             scores.add({"text": example.reference.text, "spans": gold}, {"spans": predicted})
         summary = scores.summary()
         return {"stream_conll_f": summary["conll"] / 100 if summary["mentions"] else None}
+
+    def _is_tuning(self) -> bool:
+        """A neural encoder's cosines move as it learns, so `spacy train` picks a threshold for each checkpoint."""
+        is_open = self._given.threshold is None and not self._stream.clusters.seen
+        return is_open and isinstance(self._stream.encoder, NeuralEncoder) and bool(_callers("spacy.training.loop"))
+
+    def _tune(self, examples: Iterable[Example]) -> float:
+        dev = DevStream(self._stream, map(self._gold_record, examples), "the dev corpus")
+        self._stream.encoder.default_threshold = threshold = dev.best_f1()
+        self.reset()
+        return dev.conll(threshold)
+
+    def _gold_record(self, example: Example) -> Annotated:
+        text, spans = gold_document(example.reference, self._spans_key)
+        given = [{"start": start, "end": end, "label": label, "kb_ids": ids} for start, end, label, ids in spans]
+        return {"text": text, "spans": given}, {}
 
     def _settings(self) -> Settings:
         """With the config's blocks, which spaCy does not show a factory."""

@@ -10,6 +10,7 @@ from spacy.util import registry
 from ..encoders.encoder import Encoder
 from ..encoders.features import FeatureEncoder
 from ..encoders.names import NameEncoder
+from ..encoders.neural import NEURAL_ENCODERS, FindModel
 from ..encoders.registered import RegisteredEncoder
 from ..errors import ClusterlinkError
 
@@ -32,6 +33,7 @@ class Settings:
     ignore_labels: bool = False
     # The config blocks that made the parts that are functions. They identify those parts in a stored stream.
     blocks: Mapping[str, Any] = field(default_factory=dict)
+    find_model: FindModel | None = None  # looks in the pipeline for a neural encoder's weights
 
     def __post_init__(self) -> None:
         if self.limit is not None and self.limit < 1:
@@ -44,7 +46,10 @@ class Settings:
     def make_encoder(self) -> Encoder:
         if isinstance(self.encoder, str) and self.encoder in ENCODERS:
             return ENCODERS[self.encoder]()
-        return RegisteredEncoder(function_of("encoder", self.encoder, ENCODERS))
+        # A user's function may have had a neural encoder's name before we did.
+        if isinstance(self.encoder, str) and self.encoder in NEURAL_ENCODERS and not registry.has("misc", self.encoder):
+            return NEURAL_ENCODERS[self.encoder](self.encoder, self.find_model)
+        return RegisteredEncoder(function_of("encoder", self.encoder, [*ENCODERS, *NEURAL_ENCODERS]))
 
     def with_defaults(self, encoder: Encoder) -> "Settings":
         policy = self.policy or ("diversity" if self.algorithm == "grinch" else "diversity-cache")
@@ -53,7 +58,7 @@ class Settings:
 
     def described(self) -> dict[str, Any]:
         """As JSON."""
-        values = {name: value for name, value in vars(self).items() if name != "blocks"}
+        values = {name: value for name, value in vars(self).items() if name not in ("blocks", "find_model")}
         for name in PARTS:
             if callable(part := values[name]):
                 values[name] = self.blocks.get(name) or {"function": getattr(part, "__qualname__", type(part).__name__)}

@@ -13,7 +13,8 @@ from ..clustering.ids import is_document_id, last_values
 from ..clustering.policies import POLICIES
 from ..clustering.vector_index import VectorIndex
 from ..clustering.vectors import pack, unpack
-from ..encoders.encoder import Encoder, Mention
+from ..encoders.encoder import NEW_STREAM, Encoder, Mention
+from ..encoders.neural import OTHER_WEIGHTS_CURE
 from ..errors import bad_input
 from .settings import ALGORITHMS, Settings, function_of
 
@@ -38,10 +39,7 @@ class Stream:
 
     def restarted(self, settings: Settings | None = None) -> "Stream":
         """An empty stream. If the encoder is the same, it keeps what it was fitted to."""
-        stream = Stream(settings or self.settings)
-        if stream.settings.described()["encoder"] == self.settings.described()["encoder"]:
-            stream.encoder.load_state(self.encoder.fitted())
-        return stream
+        return _empty(settings or self.settings, self.settings.described()["encoder"], self.encoder.fitted())
 
     def add_document(self, text: str, mentions: Sequence[Mention], earlier: Mapping[Offsets, object]) -> Result:
         """Mentions with the same offsets are one, and so are those that a linker gave one `earlier` cluster."""
@@ -99,20 +97,26 @@ class Stream:
         stored = state["settings"]
         if differences := settings.differences(stored):
             if state["clusters"]["seen"]:
-                cure = "Give the same settings, or start a new stream: in another folder, or with pipe.reset()"
+                cure = f"Give the same settings, or {NEW_STREAM}"
                 raise bad_input(source, None, f"the stored stream has {' and '.join(differences)}", cure)
-            stream = cls(settings)  # an empty stream has nothing to lose, but a fitted encoder
-            if stream.settings.described()["encoder"] == stored["encoder"]:
-                stream.encoder.load_state(state["encoder"])
-            return stream
+            return _empty(settings, stored["encoder"], state["encoder"])  # nothing to lose, but a fitted encoder
         stream = cls(replace(settings, policy=settings.policy or stored["policy"], threshold=stored["threshold"]))
         stream.runs = state["runs"]
         stream.encoder.load_state(state["encoder"])
+        if fault := stream.encoder.conflict():
+            raise bad_input(source, None, fault, OTHER_WEIGHTS_CURE)
         vectors = unpack(state["vectors"])
         rows = [stream._index.add(vectors[place]) for place in state["vectors"]["of_held"].tolist()]
         stream.clusters.load_state(state["clusters"], rows)
         stream.algorithm.load_state(state["algorithm"])
         return stream
+
+
+def _empty(settings: Settings, earlier_encoder: object, fitted: dict[str, Any]) -> Stream:
+    encoder = settings.make_encoder()
+    if settings.described()["encoder"] == earlier_encoder:
+        encoder.load_state(fitted)  # first, since it may hold the default threshold
+    return Stream(settings, encoder)
 
 
 def _algorithm(settings: Settings, clusters: Clusters, index: VectorIndex) -> Greedy | Grinch:

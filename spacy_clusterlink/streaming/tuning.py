@@ -6,6 +6,7 @@ from functools import cache
 
 from ..clustering.clusters import Entry
 from ..clustering.ids import last_values
+from ..clustering.spanning_tree import SpanningTree
 from ..errors import bad_input
 from ..metrics.coreference import Overlap
 from .records import Annotated, unlinked_mentions
@@ -32,11 +33,25 @@ class DevStream:
         if len(set(self._gold)) == len(self._gold):
             fault = "no two unlinked spans share a gold id, so there is nothing to tune on"
             raise bad_input(source, None, fault, "Give spans their 'kb_ids'")
+        self._tree = self._spanning_tree()
         self.clusters, self.conll = cache(self._clusters), cache(self._conll)
+
+    def _spanning_tree(self) -> SpanningTree | None:
+        """With dense vectors, one run compares all pairs anyway, and at a low threshold it is very slow."""
+        settings, vectors = self._stream.settings, [entry.vector for each, _ in self._documents for entry in each]
+        fits = settings.limit is None or len(vectors) <= settings.limit
+        is_dense = any(block.features is None for block in vectors[0])
+        return SpanningTree(vectors) if settings.algorithm == "greedy" and fits and is_dense else None
 
     def _clusters(self, threshold: float) -> list[str]:
         stream = Stream(replace(self._stream.settings, threshold=threshold), self._stream.encoder)
         ids: list[str] = []
+        if self._tree:
+            numbers, first = self._tree.clusters(stream.algorithm.threshold), 0
+            for entries, places in self._documents:
+                ids += [str(numbers[first + place]) for place in places]
+                first += len(entries)
+            return ids
         merges = []
         for entries, places in self._documents:
             result = stream.add_entries(entries)

@@ -1,0 +1,148 @@
+"""The `mention_encoder` component."""
+
+import random
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from spacy.language import Language
+from spacy.pipeline import TrainablePipe
+from spacy.tokens import Doc
+from spacy.training import Example
+from thinc.api import Model, Optimizer
+
+from .._compat import require_neural
+from ..encoders.neural import MentionModel, Passage
+from ..errors import ClusterlinkError
+from ..ml import mention_architectures  # noqa: F401
+from ..training.gold import gold_document
+from ..training.mention_examples import Labelled, labelled_mentions
+from .saved_files import SavedFiles
+
+_MENTIONS_AT_ONCE = 256  # in training, so that a long document does not fill the memory
+
+
+@Language.factory(
+    "mention_encoder",
+    default_config={"model": {"@architectures": "spacy_clusterlink.TrainedNames.v1"}, "spans_key": None},
+)
+def make_mention_encoder(nlp: Language, name: str, model: Model, spans_key: str | None) -> "MentionEncoder":
+    require_neural("mention_encoder")
+    return MentionEncoder(nlp, model, name, spans_key)
+
+
+def models_in(nlp: Language, kinds: Collection[str]) -> list[MentionModel]:
+    return [pipe for _, pipe in nlp.components if isinstance(pipe, MentionEncoder) and pipe.model.name in kinds]
+
+
+class MentionEncoder(SavedFiles, TrainablePipe):
+    """Holds and trains the weights of a neural encoder of `streaming_coref`. It annotates nothing itself."""
+
+    def __init__(self, nlp: Language, model: Model, name: str, spans_key: str | None) -> None:
+        super().__init__(nlp.vocab, model, name)
+        self._spans_key = spans_key
+        self._numbers: dict[str, int] = {}  # of the training entities
+        self._known_fingerprint: str | None = None
+
+    def predict(self, docs: Iterable[Doc]) -> None:
+        """The stream asks for vectors, since a name may depend on the documents before it."""
+
+    def set_annotations(self, docs: Iterable[Doc], scores: None) -> None:
+        pass
+
+    def initialize(
+        self, get_examples: Callable[[], Iterable[Example]], *, nlp: Language | None = None, kb: str | None = None
+    ) -> None:
+        """Load the pretrained encoder, and list the entities. Only the BLINK-style model reads `kb`."""
+        from ..ml.mention_training import Learner
+
+        if not (encoder := self.model.attrs["encoder"]):
+            cure = "Set its model's 'encoder' to a Hugging Face encoder or its folder"
+            raise ClusterlinkError(f"'{self.name}' has no encoder to start from. {cure}.")
+        mentions = [] if self.model.name == "mlm" else self._labelled(get_examples())
+        numbers = {entity: number for number, entity in enumerate(dict.fromkeys(m.entity for m in mentions))}
+        if len(numbers) < 2 and self.model.name != "mlm":
+            cure = "Give the training spans their 'kb_ids', for two entities or more, and check 'spans_key'"
+            raise ClusterlinkError(f"'{self.name}' found too few labelled mentions to train on. {cure}.")
+        self._attach(Learner.pretrained(encoder, self.model.attrs["settings"], mentions, numbers, kb), numbers)
+
+    def update(
+        self,
+        examples: Iterable[Example],
+        *,
+        drop: float = 0.0,
+        sgd: Optimizer | None = None,
+        losses: dict[str, float] | None = None,
+    ) -> dict[str, float]:
+        """The encoder keeps its own dropout. Mentions of entities that `initialize` did not see are left out."""
+        from ..ml.mention_training import Batch
+
+        losses = {} if losses is None else losses
+        losses.setdefault(self.name, 0.0)
+        if self.model.name == "mlm":
+            return losses
+        if not self._numbers:
+            cure = "Initialize it, with its 'factory' in place of a 'source', or list it in 'frozen_components'"
+            raise ClusterlinkError(f"'{self.name}' cannot train, because it is new or was loaded. {cure}.")
+        mentions = [mention for mention in self._labelled(examples) if mention.entity in self._numbers]
+        random.shuffle(mentions)  # so that each part has mentions of every document
+        parts = -(-len(mentions) // _MENTIONS_AT_ONCE)
+        for part in (mentions[first::parts] for first in range(parts)):
+            batch = Batch([passage for passage, _ in part], [self._numbers[entity] for _, entity in part])
+            loss, backprop = self.model.begin_update(batch)
+            share = len(part) / len(mentions)
+            backprop(np.array(share))
+            losses[self.name] += share * float(loss)
+        if sgd:
+            self.finish_update(sgd)
+        return losses
+
+    def finish_update(self, sgd: Optimizer) -> None:
+        super().finish_update(sgd)
+        self._known_fingerprint = None
+
+    def _labelled(self, examples: Iterable[Example]) -> list[Labelled]:
+        mentions = labelled_mentions(gold_document(example.reference, self._spans_key) for example in examples)
+        if self.model.name != "trained-names":
+            return list(mentions)
+        return list({(m.passage.text, m.passage.name, m.entity): m for m in mentions}.values())  # repeats teach nothing
+
+    def _attach(self, learner: Any, numbers: dict[str, int]) -> None:
+        from ..ml.wrapper import attach
+
+        attach(self.model, learner)
+        self._numbers, self._known_fingerprint = numbers, None
+
+    def _learner(self) -> Any:
+        from ..ml.wrapper import module_of
+
+        return module_of(self.model)
+
+    def _vectors(self, passages: Sequence[Passage]) -> np.ndarray:
+        from ..ml.mention_training import Batch
+
+        if not self.model.shims:
+            raise ClusterlinkError(f"'{self.name}' has no weights. Run 'spacy train', or call nlp.initialize.")
+        vectors = self.model.predict(Batch(passages))
+        if not np.isfinite(vectors).all():
+            raise ClusterlinkError(f"'{self.name}' gives vectors that are not finite. Train at a lower 'learn_rate'.")
+        return vectors
+
+    def _fingerprint(self) -> str | None:
+        if self._known_fingerprint is None and self.model.shims:
+            self._known_fingerprint = self._learner().network.fingerprint()
+        return self._known_fingerprint
+
+    def _files(self) -> dict[str, bytes]:
+        return self._learner().files() if self.model.shims else {}
+
+    def _load(self, files: Mapping[str, bytes]) -> None:
+        from ..ml.mention_training import Learner
+
+        learner = Learner.from_files(files)
+        saved, given = learner.network.settings, self.model.attrs["settings"]
+        if changed := [
+            f"{name} {saved.get(name)}, not {given[name]}" for name in given if saved.get(name) != given[name]
+        ]:
+            raise ClusterlinkError(f"'{self.name}' was trained with {changed[0]}. Restore its config, or train again.")
+        self._attach(learner, {})
