@@ -1,0 +1,90 @@
+import pytest
+import spacy
+from helpers import NEURAL, ROOT, clusterlink, links, marked, pipeline, records, write_jsonl
+from training_data import examples, record
+
+from spacy_clusterlink import ClusterlinkError, Entity
+
+KB = str(ROOT / "assets" / "sample" / "kb.jsonl")
+
+
+def dense_pipeline(kb, **generator):
+    return pipeline(("tfidf_candidates", {"kb": kb, **generator}), "dense_candidates", "cluster_linker")
+
+
+@pytest.fixture(scope="module")
+def nlp():
+    nlp = dense_pipeline(KB, k=1)
+    nlp.initialize()
+    return nlp
+
+
+def nearest(nlp, name):
+    """What the name encoder alone makes of a name."""
+    doc = nlp.get_pipe("dense_candidates")(marked(nlp, f"{{{name}}}"))
+    return nlp.get_pipe("tfidf_candidates").kb[doc.ents[0]._.candidates[0][0]]
+
+
+def test_it_overfits_the_kbs_synonyms(nlp):
+    """Every name of an entity ends up nearer to its main name than to any other entity's."""
+    entities = list(nlp.get_pipe("tfidf_candidates").kb.values())
+    embedder = nlp.get_pipe("dense_candidates")._space().embedder
+    main_names = embedder([entity.canonical_name for entity in entities])
+    hits = [(embedder(e.aliases) @ main_names.T).argmax(axis=1) == number for number, e in enumerate(entities)]
+    assert sum(map(sum, hits)) / sum(map(len, hits)) > 0.97
+
+
+def test_it_finds_a_synonym_that_shares_no_word(make_kb):
+    """The KB shows kidney ~ renal and failure ~ insufficiency only in other entities."""
+    kb = make_kb(
+        target="renal insufficiency",
+        a="kidney stone|renal calculus",
+        b="kidney cancer|renal carcinoma",
+        c="kidney cyst|cystic renal mass",
+        d="heart failure|cardiac insufficiency",
+        e="liver failure|hepatic insufficiency",
+        f="lung failure|respiratory insufficiency",
+    )
+    nlp = dense_pipeline(kb)
+    nlp.initialize()
+    assert nearest(nlp, "kidney failure").concept_id == "target"
+
+
+def test_its_entities_merge_with_those_of_tfidf(nlp):
+    candidates = nlp(marked(nlp, "{renal insufficiency}")).ents[0]._.candidates
+    assert len(dict(candidates)) == len(candidates) == 8
+    assert [score for _, score in candidates] == sorted((score for _, score in candidates), reverse=True)
+    assert candidates[0][1] == 1.0 > candidates[1][1]
+
+
+def test_labelled_mentions_teach_it_new_names(nlp):
+    entity = nearest(nlp, "aspirin")
+    assert nearest(nlp, "zorblax") != entity
+    taught = dense_pipeline(KB)
+    taught.initialize(lambda: examples(taught, f"{{zorblax={entity.concept_id}}}"))
+    assert nearest(taught, "zorblax") == entity
+
+
+def test_types_filter_its_candidates(make_kb):
+    nlp = dense_pipeline(make_kb(Entity("a", "cold", types=["A"]), Entity("b", "flu", types=["B"])), types={"X": "B"})
+    nlp.initialize()
+    assert dict(nlp(marked(nlp, "{cold|X}")).ents[0]._.candidates).keys() == {"b"}
+
+
+def test_junk_stays_nil(nlp):
+    assert links(nlp, "{Helsinki} {qzxv} {parliament} {%}") == ["NIL"] * 4
+
+
+def test_a_new_process_gives_the_same_predictions(nlp, tmp_path):
+    text = "{kidney failure} after {painkillers}"
+    nlp.to_disk(tmp_path / "model")
+    file = write_jsonl(tmp_path / "in.jsonl", [record(text)])
+    run = clusterlink("link", file, "--model", tmp_path / "model", "--top-k", 9, **NEURAL)
+    found = [(span["kb_id"] or "NIL", list(map(tuple, span["candidates"]))) for span in records(run.stdout)[0]["spans"]]
+    assert found == [(ent.kb_id_, ent._.candidates) for ent in nlp(marked(nlp, text)).ents]
+
+
+def test_an_untrained_one_saves_and_says_so(tmp_path):
+    dense_pipeline(KB).to_disk(tmp_path)
+    with pytest.raises(ClusterlinkError, match="has not been trained"):
+        links(spacy.load(tmp_path), "{aspirin}")
