@@ -13,12 +13,13 @@ from ..errors import ClusterlinkError, bad_input
 from .cluster import cluster
 from .convert import convert
 from .evaluate import evaluate
+from .export import export
 from .index import index
 from .link import link
 from .terminal import printable, show_messages
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (index, link, cluster, evaluate, convert):
+for command in (index, link, cluster, evaluate, convert, export):
     app.command()(command)
 
 

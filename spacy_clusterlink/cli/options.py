@@ -29,6 +29,12 @@ def check_paths(inputs: list[str], output: str | None, kb: str | None = None) ->
         return
     if (suffix := format_suffix(output)) in _UNWRITABLE_SUFFIXES:
         raise bad_input(output, None, f"documents cannot be written as {suffix}", "Name the output *.jsonl")
+    check_overwrite(inputs, output, kb)
+
+
+def check_overwrite(inputs: list[str], output: str, kb: str | None) -> None:
+    if output == STANDARD_STREAM:
+        return
     refuse_folder(Path(output))
     if kb and Path(kb).is_dir() and Path(output).resolve().parent == Path(kb).resolve():
         raise bad_input(output, None, "the output would go into the index", "Write it to another folder")

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from ...errors import bad_input
 from ...files import MAX_LINE_LENGTH, read_lines
+from .cells import NEW_PREFIX, list_items, unguarded
 
 _HEADER_SEARCH_LINES = 50
 # Headers are compared by their letters alone. Earlier spellings win.
@@ -23,6 +24,7 @@ _SPELLINGS = {
 }
 _ID_SPELLINGS = frozenset(_SPELLINGS["concept_id"].split())
 _LIST_FIELDS = ("aliases", "types", "alt_ids")
+_EXPORT_COLUMNS = frozenset({"other_variants", "nearest_id", "first_document"})
 
 
 class _Header(NamedTuple):
@@ -30,6 +32,7 @@ class _Header(NamedTuple):
     delimiter: str
     width: int
     columns: dict[str, list[int]]
+    is_export: bool
 
 
 def table_records(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -42,12 +45,15 @@ def table_records(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
             fault = f"the row has {len(cells)} cells, but the header has {header.width}"
             raise bad_input(path, number, fault, f"Put double quotes around cells that hold {header.delimiter!r}")
         cells += [""] * (header.width - len(cells))
+        # In any other table, apostrophes and backslashes are text.
+        is_export = header.is_export or cells[header.columns["concept_id"][0]].startswith(NEW_PREFIX)
         record: dict[str, Any] = {}
         for field, columns in header.columns.items():
             if field in _LIST_FIELDS:
-                record[field] = [value for column in columns for value in cells[column].split("|")]
+                lists = [list_items(cells[column]) if is_export else cells[column].split("|") for column in columns]
+                record[field] = [value for values in lists for value in values]
             else:
-                record[field] = cells[columns[0]]
+                record[field] = unguarded(cells[columns[0]]) if is_export else cells[columns[0]]
         yield number, record
 
 
@@ -69,7 +75,7 @@ def _find_header(path: Path) -> _Header:
         for delimiter in "\t,;|":
             cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
             if columns := _columns(cells):
-                return _Header(number, delimiter, len(cells), columns)
+                return _Header(number, delimiter, len(cells), columns, not _EXPORT_COLUMNS.isdisjoint(cells))
     raise bad_input(
         path,
         1,

@@ -1,0 +1,1 @@
+"""Sum up predictions by cluster, and propose the unlinked clusters as new entities."""
