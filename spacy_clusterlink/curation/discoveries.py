@@ -36,8 +36,11 @@ class Discoverer:
     def discoveries(self, min_mentions: int) -> Iterator[Discovery]:
         return (self.discovery(cluster) for cluster in self.clusters if cluster.mentions >= min_mentions)
 
+    def names(self, cluster: Cluster) -> Names:
+        return self._namer.names(cluster)
+
     def discovery(self, cluster: Cluster) -> Discovery:
-        names, nearest = self._namer.names(cluster), cluster.nearest
+        names, nearest = self.names(cluster), cluster.nearest
         if not nearest and self._searcher:
             texts = (names.name, *names.aliases)[:_SEARCHED_NAMES]
             nearest = [Rival(id_, None, score) for id_, score in self._searcher.scored_ids(texts, NEAREST, None)]
