@@ -14,7 +14,7 @@ from ..errors import bad_input
 from ..files import STANDARD_STREAM, format_suffix
 from ..kb.cache import open_index
 from .options import check_overwrite, check_paths
-from .terminal import counted, messages, printable, working
+from .terminal import counted, messages, working
 
 logger = logging.getLogger(__name__)
 
@@ -52,4 +52,4 @@ def export(
         write_discoveries(taken, output)
     rare = sum(cluster.mentions < min_mentions for cluster in discoverer.clusters)
     left_out = f" Left out {rare:,} with fewer than {min_mentions:,} mentions." if rare else ""
-    messages.print(printable(f"Exported {len(discoverer.clusters) - rare:,} discovered entities.{left_out}"))
+    messages.print(f"Discovered entities exported: {len(discoverer.clusters) - rare:,}.{left_out}")

@@ -14,6 +14,8 @@ const KINDS = {
   unfound: ["Not found", "The predictions lack this gold mention."],
   spurious: ["Spurious", "The gold documents lack this mention."],
 };
+const HUES = 12; // about as many as the eye tells apart
+const HUE_STRIDE = (5 * 360) / HUES; // visits them all, and keeps neighbours apart
 
 // ---- Data
 
@@ -21,7 +23,8 @@ const refs = data.refs.map(([id, name], number) => ({
   id,
   name: name ?? id,
   discovered: id.startsWith("NIL:"),
-  hue: (number * 137.508 + 250) % 360, // the golden angle keeps neighbours apart
+  number,
+  hue: (number * HUE_STRIDE + 270) % 360,
 }));
 const scored = (pairs) => pairs.map(([ref, score]) => ({ ref: refs[ref], score }));
 const mistake = ([kind, gold]) => ({ kind, gold: gold.map((ref) => refs[ref]) });
@@ -48,6 +51,20 @@ function mentionsOf(doc) {
   return doc.mentions;
 }
 
+/** An entity keeps its own hue, unless a commoner one in the document has it. */
+function huesOf(mentions) {
+  const hues = new Map();
+  const taken = new Set();
+  for (const ref of [...new Set(mentions.flatMap((m) => m.ref ?? []))].sort((a, b) => a.number - b.number)) {
+    if (taken.size === HUES) taken.clear();
+    let hue = ref.hue;
+    while (taken.has(hue)) hue = (hue + HUE_STRIDE) % 360;
+    taken.add(hue);
+    hues.set(ref, hue);
+  }
+  return hues;
+}
+
 const textOf = (mention) => mention.doc.slice(mention.start, mention.end);
 const oneLine = (text) => text.replace(/[\s\x00-\x1f\x7f-\x9f]+/g, " ").trim();
 const folded = (text) => text.toLowerCase().normalize("NFD").replace(/[\u0300-\u036f]/g, "");
@@ -71,8 +88,8 @@ function button(className, action, ...children) {
   return node;
 }
 
-function coloured(node, ref) {
-  if (ref) node.style.setProperty("--hue", ref.hue);
+function coloured(node, ref, doc) {
+  if (ref) node.style.setProperty("--hue", doc ? doc.hues.get(ref) : ref.hue);
   node.classList.toggle("discovered", Boolean(ref?.discovered));
   return node;
 }
@@ -81,7 +98,7 @@ const number = (count) => count.toLocaleString("en");
 const counted = (count, unit) => `${number(count)} ${unit}${count === 1 ? "" : "s"}`;
 const text = (string) => el("bdi", "", string);
 const muted = (...children) => el("p", "muted", ...children);
-const dot = (ref) => coloured(el("span", "dot"), ref);
+const dot = (ref, doc) => coloured(el("span", "dot"), ref, doc);
 const idOf = (ref) => ref.id !== ref.name && el("span", "id", ref.id);
 const named = (ref) => el("span", "", text(ref.name), " ", idOf(ref));
 const linked = (ref) =>
@@ -135,7 +152,7 @@ function showMention(mention) {
   const rivals = mention.rivals.length ? scored(mention.rivals) : (ref?.nearest ?? []);
   const rivalsTitle = ref?.discovered ? "Nearest known entities" : mention.path ? "Runners-up" : "Other candidates";
   fillPanel(
-    el("h2", "", ref && dot(ref), text(textOf(mention))),
+    el("h2", "", ref && dot(ref, doc), text(textOf(mention))),
     muted(text(doc.id), ` · characters ${number(mention.start)}–${number(mention.end)}`),
     mention.error && verdict(mention.error),
     ref && [
@@ -149,7 +166,7 @@ function showMention(mention) {
     ],
     overlapping.length > 0 &&
       section("Overlapping mentions", el("ul", "", overlapping.map((other) =>
-        el("li", "", other.ref && dot(other.ref), mentionLink(other))))),
+        el("li", "", other.ref && dot(other.ref, doc), mentionLink(other))))),
     ref && toDocuments("Show its documents", entityFocus(ref)),
   );
 }
@@ -175,8 +192,7 @@ function showError(error) {
     el("h2", "", text(error.text)),
     muted(counted(error.count, "mention")),
     verdict(error),
-    error.ref && section("Predicted", linked(error.ref)),
-    el("p"),
+    error.ref && section("Predicted", el("p", "", linked(error.ref))),
     toDocuments("Show its documents", {
       label: `${KINDS[error.kind][0]}: ${error.text}`,
       test: (mention) => isInstance(mention, error),
@@ -191,6 +207,7 @@ let marks = new Map(); // each mark on the page, and the mentions that cover it,
 /** The text is cut at every mention's ends. A piece takes the colour of the shortest mention over it. */
 function documentView(doc) {
   const mentions = mentionsOf(doc);
+  doc.hues ??= huesOf(mentions);
   const cuts = [...new Set([0, ...mentions.flatMap((m) => [m.start, m.end])])].sort((a, b) => a - b);
   const body = Object.assign(el("p", "text"), { dir: "auto" });
   let open = [];
@@ -201,7 +218,7 @@ function documentView(doc) {
     while (mentions[next]?.start === start) open.push(mentions[next++]);
     if (!open.length) return body.append(doc.slice(start, end));
     const over = [...open].sort((a, b) => a.end - a.start - (b.end - b.start));
-    const mark = coloured(el("mark", "", doc.slice(start, end)), over[0].ref);
+    const mark = coloured(el("mark", "", doc.slice(start, end)), over[0].ref, doc);
     Object.assign(mark, { tabIndex: 0, role: "button" });
     mark.classList.toggle("error", over.some((mention) => mention.error));
     mark.classList.toggle("unfound", !over[0].ref);
@@ -209,7 +226,7 @@ function documentView(doc) {
     mark.classList.toggle("runs-on", over.some((mention) => mention.end > end));
     if (over[1]?.ref) {
       mark.classList.add("overlap");
-      mark.style.setProperty("--under", over[1].ref.hue);
+      mark.style.setProperty("--under", doc.hues.get(over[1].ref));
     }
     marks.set(mark, over);
     body.append(mark);
@@ -317,9 +334,13 @@ const views = {
     ],
     columns: [
       { title: "Mention", value: (error) => error.text, cell: (error) => el("button", "plain", text(error.text)) },
-      { title: "Error", value: (error) => KINDS[error.kind][0] },
+      { title: "Error", value: (error) => KINDS[error.kind][0].replace(" ", "\u00a0") },
       { title: "Predicted", value: (error) => error.ref?.name ?? "", cell: (error) => error.ref && named(error.ref) },
-      { title: "Gold", value: (error) => error.gold[0]?.name ?? "", cell: (error) => error.gold.map((ref) => el("div", "", named(ref))) },
+      {
+        title: "Gold",
+        value: (error) => error.gold[0]?.name ?? "",
+        cell: (error) => error.gold.map((ref) => el("div", "", named(ref))),
+      },
       { title: "Count", value: (error) => error.count, numeric: true },
     ],
     render: tableView,
