@@ -1,4 +1,4 @@
-"""Fit the coefficients of ψ and φ on train and dev data: python benchmarks/calibrate.py [--dense] [--write]
+"""Fit the coefficients of ψ, φ and the score on train and dev data: python benchmarks/calibrate.py [--dense] [--write]
 
 Without --write, it fits on the train splits and reports on the dev splits. With it, it fits on both and
 replaces the package's calibration.json. No test split is read. --dense trains a name encoder on each KB,
@@ -13,7 +13,7 @@ import zlib
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -30,10 +30,12 @@ from spacy_clusterlink.kb.index import Index
 from spacy_clusterlink.kb.lexicon import Lexicon
 from spacy_clusterlink.kb.searcher import Searcher
 from spacy_clusterlink.linking.calibration import Calibration, default_calibration, file_name
-from spacy_clusterlink.linking.document import link_nodes
+from spacy_clusterlink.linking.cluster_evidence import judged, link_evidence
+from spacy_clusterlink.linking.document import assignments, link_nodes
 from spacy_clusterlink.linking.entity_affinity import EntityAffinity, Finalists, presence_features
 from spacy_clusterlink.linking.mention_affinity import Node, mention_edges, pair_evidence
 from spacy_clusterlink.linking.queries import Mention, Query, queries_for
+from spacy_clusterlink.metrics.confidence import Outcome, auroc, calibration_error
 from spacy_clusterlink.ml.cross_encoder_model import DEFAULT_ENCODER
 from spacy_clusterlink.scoring.recipe import Sources
 from spacy_clusterlink.text.abbreviations import find_abbreviations
@@ -46,6 +48,7 @@ EVIDENCE_AGAINST = {
     "acronym_inexact", "short_other_case", "unexpanded", "part", "core", "chemical", "split",
     "negation_differs", "only_modifiers",
     "certain_of_another", "acronym_certain_of_another", "shortens_others_too",
+    "name_says_more", "mention_says_more", "inexact_repeats",
 }  # fmt: skip
 EITHER_WAY = {
     "bias", "acronym", "one_word", "name_rarest_word", "entity_brevity", "shortens", "lengthens", "clear_confidence",
@@ -162,9 +165,9 @@ def small_kb_examples(examples: list[Example], scratch: Path) -> Iterator[Exampl
             yield replace(example, corpus=corpus, candidates=list(map(corpus.candidates, example.groups)))
 
 
-def with_hidden_entities(example: Example) -> Example:
+def with_hidden_entities(example: Example, tenth: int = 0) -> Example:
     ids = example.corpus.index.ids
-    hidden = {id_ for gold in example.gold for id_ in gold[0] if is_hidden(id_)}
+    hidden = {id_ for gold in example.gold for id_ in gold[0] if is_hidden(id_, tenth)}
     candidates = [found[[id_ not in hidden for id_ in ids.take(found)]] for found in example.candidates]
     return replace(example, candidates=candidates)
 
@@ -236,6 +239,20 @@ def fit_coreference(examples: list[Example], calibration: Calibration) -> dict[s
     return fit_logistic(rows, COREFERENCE_LIMITS)
 
 
+def fit_link(examples: list[Example], calibration: Calibration) -> dict[str, float]:
+    """A score must hold whether or not the KB is complete, so each document counts both ways."""
+    affinity, rows = affinities(examples, calibration), []
+    for position, whole in enumerate(examples):
+        for example in (whole, with_hidden_entities(whole, position % HIDDEN_SHARE)):
+            nodes = example.nodes(affinity[example.corpus])
+            edges = mention_edges(example.text, nodes, calibration.coreference)
+            rows += [
+                (features, nodes[root].best in example.gold[root][0], example.weight(root))
+                for root, features in link_evidence(nodes, assignments([node.ranking for node in nodes], edges))
+            ]
+    return fit_logistic(rows, {})
+
+
 def minimized(
     loss: Callable[[Any], tuple[float, Any]], names: Sequence[str], limits: dict[str, float]
 ) -> dict[str, float]:
@@ -261,36 +278,40 @@ def fit(examples: list[Example]) -> Calibration:
         calibration = calibration._replace(choice=fit_choice(examples, calibration))
     incomplete = list(map(with_hidden_entities, examples))
     calibration = calibration._replace(presence=fit_presence(incomplete, calibration))
-    return calibration._replace(coreference=fit_coreference(incomplete, calibration))
+    calibration = calibration._replace(coreference=fit_coreference(incomplete, calibration))
+    return calibration._replace(link=fit_link(examples, calibration))
 
 
 def report(examples: list[Example], calibration: Calibration) -> None:
-    """Accuracy without NIL; then, with a tenth of the entities hidden, accuracy that counts a right NIL."""
+    """Without NIL, accuracy and the scores' quality; then, with a tenth hidden, accuracy that counts a right NIL."""
     affinity = affinities(examples, calibration)
-    hits = defaultdict(lambda: defaultdict(list))
+    outcomes = defaultdict(lambda: defaultdict(list))
     for example in examples:
-        incomplete = with_hidden_entities(example)
-        whole, partial = (each.nodes(affinity[example.corpus]) for each in (example, incomplete))
-        runs = {"independent": (whole, None, 0.0), "clustering": (whole, calibration.coreference, 0.0)}
-        runs |= {f"NIL<{t}": (partial, calibration.coreference, t) for t in (0.2, 0.25, 0.3, 0.4)}
-        for run, (nodes, coreference, threshold) in runs.items():
-            edges = mention_edges(example.text, nodes, coreference) if coreference else []
-            links = link_nodes([node.ranking for node in nodes], edges, threshold)
+        corpus = example.corpus
+        whole, incomplete = (each.nodes(affinity[corpus]) for each in (example, with_hidden_entities(example)))
+        runs = {"independent": (whole, False, 0.0), "clustering": (whole, True, 0.0)}
+        runs |= {f"NIL<{t}": (incomplete, True, t) for t in (0.2, 0.25, 0.3, 0.35, 0.4)}
+        for run, (nodes, clustering, threshold) in runs.items():
+            edges = mention_edges(example.text, nodes, calibration.coreference) if clustering else []
+            judge = partial(judged, nodes, calibration.link) if clustering else None
+            links = link_nodes([node.ranking for node in nodes], edges, threshold, judge)
             for link, gold in zip(links, example.gold, strict=True):
-                hits[example.corpus.name, example.split][run] += [
-                    link.scores[0][0] in ids if link.scores else bool(threshold) and is_absent(ids, example.corpus)
-                    for ids in gold
+                id_, score = link.scores[0] if link.scores else (None, 0.0)
+                outcomes[corpus.name, example.split][run] += [
+                    Outcome(score, id_ in ids if id_ else bool(threshold) and is_absent(ids, corpus)) for ids in gold
                 ]
-    for (name, split), runs in hits.items():
-        print(f"{name:13}{split:6}", *(f"{run} {100 * np.mean(hit):.1f}" for run, hit in runs.items()), sep="  ")
+    for (name, split), runs in outcomes.items():
+        figures = [f"{run} {100 * np.mean([each.right for each in of_run]):.1f}" for run, of_run in runs.items()]
+        figures += [f"ECE {calibration_error(runs['clustering']):.3f}", f"AUROC {auroc(runs['clustering']):.3f}"]
+        print(f"{name:13}{split:6}", *figures, sep="  ")
 
 
 def is_absent(ids: set[str], corpus: Corpus) -> bool:
     return all(is_hidden(id_) or id_ not in corpus.ids for id_ in ids)
 
 
-def is_hidden(id_: str) -> bool:
-    return zlib.crc32(id_.encode()) % HIDDEN_SHARE == 0
+def is_hidden(id_: str, tenth: int = 0) -> bool:
+    return zlib.crc32(id_.encode()) % HIDDEN_SHARE == tenth
 
 
 def main() -> None:

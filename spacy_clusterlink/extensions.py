@@ -16,6 +16,7 @@ _DEFINITIONS = "clusterlink.abbreviations"
 # Private: the fingerprint of the index that a span's candidates came from, or `FROM_LINKER`.
 CANDIDATES_SOURCE = "clusterlink_candidates_source"
 FROM_LINKER = "linker"
+WHY = "clusterlink_why"  # not under its public name, which a user may have taken
 
 
 def _data(doc: Doc) -> dict[Any, Any]:
@@ -41,6 +42,13 @@ def store_merges(doc: Doc, merged: dict[str, str]) -> None:
 def scored_ids(name: str, span: Span) -> list[tuple[str, float]]:
     """A list of pairs, although serialising turns lists into tuples and JSON does the opposite."""
     return [(id_, score) for id_, score in stored(name, span) or ()]
+
+
+def why(span: Span) -> dict[str, Any] | None:
+    """A copy, since mentions share theirs, and with lists however it was serialised."""
+    if (found := stored(WHY, span)) is None:
+        return None
+    return {**found, **{key: [dict(step) for step in found[key]] for key in ("path", "runners_up")}}
 
 
 def store_candidates(span: Span, candidates: list[tuple[str, float]], source: str) -> None:
@@ -103,6 +111,8 @@ def register() -> None:
         Span.set_extension("kb_ents", getter=partial(scored_ids, "kb_ents"), setter=partial(store, "kb_ents"))
     if not Span.has_extension("candidates"):
         Span.set_extension("candidates", getter=partial(scored_ids, "candidates"), setter=_set_candidates)
+    if not Span.has_extension("why"):
+        Span.set_extension("why", getter=why)
     if not Doc.has_extension("merged"):
         Doc.set_extension("merged", default={})
     if not Doc.has_extension("abbreviations"):

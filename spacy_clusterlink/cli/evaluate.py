@@ -3,12 +3,12 @@
 import json
 import logging
 from collections.abc import Iterator
-from itertools import zip_longest
 from typing import Annotated, Any
 
 import typer
 
 from ..corpora.document import Document, Record
+from ..corpora.pairs import paired_documents
 from ..corpora.readers import read_documents
 from ..errors import bad_input
 from ..files import source_name
@@ -81,12 +81,7 @@ def evaluate(
 
 
 def _pairs(gold: str, predicted: str) -> Iterator[tuple[Record, Record]]:
-    cure = "Both files must hold the same documents in the same order"
-    for truth, guess in zip_longest(read_documents([gold]), read_documents([predicted])):
-        if truth is None or guess is None:
-            raise (truth or guess).error("the other file ends before this document", cure)
-        if truth.record["text"].rstrip() != guess.record["text"].rstrip():
-            raise guess.error(f"the text differs from that of {truth.source}, line {truth.line}", cure)
+    for truth, guess in paired_documents(gold, predicted):
         if truth.record.get("spans") and "spans" not in guess.record:
             raise guess.error("the document has no 'spans'", "Give the output of 'link' or 'cluster' as PREDICTED")
         _check_predictions(guess)

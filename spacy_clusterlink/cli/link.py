@@ -3,6 +3,7 @@
 import sys
 from collections import Counter
 from contextlib import closing
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -12,7 +13,8 @@ from ..corpora.document import Record
 from ..corpora.readers import read_documents
 from ..corpora.writers import write_documents
 from ..errors import ClusterlinkError, bad_input
-from ..files import STANDARD_STREAM
+from ..files import STANDARD_STREAM, source_name
+from ..metrics.confidence import check_precision, outcomes, tuned
 from ..pipeline.after_candidates import AfterCandidates
 from ..pipeline.cluster_linker import DEFAULT_NIL_THRESHOLD, ClusterLinker, threshold_of
 from ..pipeline.kb_pipe import DEFAULT_K
@@ -20,9 +22,11 @@ from ..pipeline.mention_finder import MentionFinder
 from ..pipeline.records import RecordLinker
 from ..pipeline.tfidf_candidates import TfidfCandidates
 from ..streaming.records import clustered
-from .options import Inputs, Lines, Output, check_paths
-from .pipelines import blank_pipeline, loaded_pipeline
-from .terminal import counted, print_table, working
+from . import stream_flags as flags
+from .options import Inputs, Lines, Output, check_sources
+from .pipelines import blank_pipeline, import_code, loaded_pipeline
+from .stream_run import StreamRun
+from .terminal import counted, messages, print_table, working
 
 
 def link(
@@ -46,24 +50,92 @@ def link(
     top_k: Annotated[int, typer.Option(min=0, metavar="N", help="Add each mention's N best candidates.")] = 0,
     n_process: Annotated[int, typer.Option(min=1, metavar="N", help="Worker processes.")] = 1,
     lines: Lines = False,
+    tune_nil: Annotated[
+        str | None, typer.Option(metavar="DEV", help="Choose the NIL threshold on these labelled documents.")
+    ] = None,
+    precision: Annotated[
+        float | None, typer.Option(metavar="P", help="Abstain enough for this share of the links to be right.")
+    ] = None,
+    explain: Annotated[bool, typer.Option("--explain", help="Add each mention's path and runners-up.")] = False,
+    discover: Annotated[
+        bool, typer.Option("--discover", help="Cluster unlinked mentions across documents, by the options below.")
+    ] = False,
+    encoder: flags.Encoder = None,
+    algorithm: flags.Algorithm = None,
+    policy: flags.Policy = None,
+    limit: flags.Limit = None,
+    stream_threshold: flags.Threshold = None,
+    tune: flags.Tune = None,
+    tune_for: flags.TuneFor = None,
+    train: flags.Train = None,
+    ignore_labels: flags.IgnoreLabels = False,
+    no_regain_ids: flags.NoRegainIds = False,
+    state: flags.State = None,
+    checkpoint: flags.Checkpoint = flags.DEFAULT_CHECKPOINT,
+    final: flags.Final = False,
+    code: flags.Code = None,
 ) -> None:
     """Link mentions to a KB. Documents without spans get their mentions found first."""
+    options = flags.stream_options(locals())
     if kb is None and model is None:
         raise ClusterlinkError("There is nothing to link to. Give --kb, --model or both.")
-    if no_nil and nil_threshold is not None:
-        raise ClusterlinkError("--no-nil and --nil-threshold contradict each other. Give one of them.")
+    if options.are_given() and not discover:
+        raise ClusterlinkError("The stream's options, such as --state, --tune and --final, need --discover. Add it.")
+    _check_agreement(no_nil, nil_threshold, tune_nil, precision, discover)
+    nil_threshold = (
+        precision if nil_threshold is None else nil_threshold
+    )  # without dev data, each link must be that sure
     threshold = threshold_of(not no_nil, nil_threshold) if no_nil or nil_threshold is not None else None
     type_filter = _parsed_types(types) if types else None
-    check_paths(inputs, output, kb)
+    check_sources([*inputs, *options.sources(), tune_nil, code], output, kb)
+    if code:
+        import_code(code)
     with working("Opening the KB"):
         nlp = _pipeline(kb, model, top_k)
         for _, pipe in nlp.pipeline:
             if isinstance(pipe, ClusterLinker):
-                pipe._threshold = pipe._threshold if threshold is None else threshold
                 pipe._independent |= independent
             if type_filter and isinstance(pipe, ClusterLinker | TfidfCandidates):
                 pipe._set_types(type_filter)
-        linker = RecordLinker(nlp, top_k=top_k)
+        linker = RecordLinker(nlp, top_k=top_k, explain=explain)
+    if tune_nil is not None:
+        threshold = _tuned_threshold(linker, tune_nil, precision)
+    if threshold is not None:
+        linker.set_threshold(threshold)
+    if discover:
+        StreamRun(inputs, lines, output, options, model, linker, n_process).run(partial(print_links, discover=True))
+    else:
+        _write_links(linker, inputs, lines, output, n_process)
+
+
+def _check_agreement(
+    no_nil: bool, nil_threshold: float | None, tune_nil: str | None, precision: float | None, discover: bool
+) -> None:
+    check_precision(precision)
+    choosers = {"--tune-nil": tune_nil} if precision is None else {"--precision": precision}
+    given = [flag for flag, value in {"--nil-threshold": nil_threshold, **choosers}.items() if value is not None]
+    if no_nil:
+        given = ["--no-nil", *given, *(["--discover"] if discover else [])]
+    if len(given) > 1:
+        raise ClusterlinkError(f"{given[0]} and {given[1]} contradict each other. Give one of them.")
+
+
+def _tuned_threshold(linker: RecordLinker, dev: str, precision: float | None) -> float:
+    linker.set_threshold(0.0)
+    with counted(linker.link(read_documents([dev])), "Tuning the NIL threshold", "documents") as records:
+        found = outcomes(records, linker.indexes())
+    try:
+        best = tuned(found, precision)
+    except ClusterlinkError as error:
+        raise ClusterlinkError(f"{source_name(dev)}: {error}") from error
+    messages.print(
+        f"Tuned: --nil-threshold {best.threshold} gives a dev precision of {100 * best.precision:.1f} "
+        f"and recall of {100 * best.recall:.1f}, on {len(found):,} mentions."
+    )
+    return best.threshold
+
+
+def _write_links(linker: RecordLinker, inputs: list[str], lines: bool, output: str | None, n_process: int) -> None:
     annotated = linker.annotate(read_documents(inputs, lines=lines), n_process=n_process)
     stream = linker.stream_pipe._current() if linker.stream_pipe else None
     records = (clustered(stream, each) if stream else each[0] for each in annotated)
@@ -76,15 +148,36 @@ def link(
             write_documents(taken, output or STANDARD_STREAM)
 
 
-def print_links(record: Record, position: int) -> None:
+def print_links(record: Record, position: int, *, discover: bool = False) -> None:
     """A row for each distinct mention and its link."""
-    counts = Counter((span["text"], span["kb_id"], span["name"], span["score"]) for span in record["spans"])
+    counts = Counter(
+        (
+            span["text"],
+            span["kb_id"] or (span["cluster"] if discover else "NIL"),
+            span["name"],
+            span["score"],
+            _why(span),
+        )
+        for span in record["spans"]
+    )
+    columns = ["Mention", "Uses", "Id", "Entity", "Score", *(["Why"] if any(why for *_, why in counts) else [])]
     rows = [
-        [text, str(count), kb_id or "NIL", name or "", "" if score is None else f"{score:.2f}"]
-        for (text, kb_id, name, score), count in counts.items()
+        [text, str(count), id_, name or "", "" if score is None else f"{score:.2f}", why][: len(columns)]
+        for (text, id_, name, score, why), count in counts.items()
     ]
-    title = str(record.get("id", f"Document {position}"))
-    print_table(title, ["Mention", "Uses", "Id", "Entity", "Score"], rows, numeric=["Uses", "Score"])
+    rows += [
+        [f"(merged: {retired})", "", survivor] for retired, survivor in record.get("merged", {}).items() if discover
+    ]
+    print_table(str(record.get("id", f"Document {position}")), columns, rows, numeric=["Uses", "Score"])
+
+
+def _why(span: Record) -> str:
+    if not isinstance(why := span.get("why"), dict) or "runners_up" not in why:
+        return ""
+    steps = [
+        f"{s.get('text') or s['name'] or s['kb_id']} ({s['score']:.2f})" for s in why["path"] or why["runners_up"][:1]
+    ]
+    return " > ".join(steps) if why["path"] else "".join(f"nearest: {step}" for step in steps)
 
 
 def _parsed_types(pairs: list[str]) -> dict[str, list[str]]:

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ..errors import bad_input
+from ..errors import ClusterlinkError, bad_input
 from ..files import STANDARD_STREAM, format_suffix, refuse_folder
 
 _UNWRITABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xml", ".pubtator", ".spacy", ".html")
@@ -19,6 +19,13 @@ Output = Annotated[
     typer.Option("--output", "-o", metavar="FILE", help="Write JSON Lines here. By default a terminal gets a table."),
 ]
 Lines = Annotated[bool, typer.Option("--lines", help="Read each line of plain text as a document.")]
+
+
+def check_sources(sources: list[str | Path | None], output: str | None, kb: str | None = None) -> None:
+    given = [str(source) for source in sources if source is not None]
+    if given.count(STANDARD_STREAM) > 1:
+        raise ClusterlinkError("Standard input can be read only once. Give '-' for one input at most.")
+    check_paths(given, output, kb)
 
 
 def check_paths(inputs: list[str], output: str | None, kb: str | None = None) -> None:

@@ -4,13 +4,13 @@ import logging
 import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
-from itertools import zip_longest
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from ..corpora.document import Document, Record
+from ..corpora.pairs import paired_documents
 from ..corpora.readers import read_documents
 from ..curation.predictions import spooled
 from ..errors import ClusterlinkError, bad_input
@@ -59,12 +59,5 @@ def report(
 
 def _with_gold(predicted: str, gold: str | None) -> Iterator[tuple[Document, list[Record] | None]]:
     if gold is None:
-        yield from ((document, None) for document in read_documents([predicted]))
-        return
-    cure = "Both files must hold the same documents in the same order"
-    for guess, truth in zip_longest(read_documents([predicted]), read_documents([gold])):
-        if truth is None or guess is None:
-            raise (truth or guess).error("the other file ends before this document", cure)
-        if truth.record["text"].rstrip() != guess.record["text"].rstrip():
-            raise guess.error(f"the text differs from that of {truth.source}, line {truth.line}", cure)
-        yield guess, truth.record.get("spans", [])
+        return ((document, None) for document in read_documents([predicted]))
+    return ((guess, truth.record.get("spans", [])) for truth, guess in paired_documents(gold, predicted))

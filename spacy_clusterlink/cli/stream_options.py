@@ -4,6 +4,7 @@ import logging
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from enum import Enum
+from pathlib import Path
 from typing import Any
 
 from ..corpora.readers import read_documents
@@ -42,6 +43,15 @@ class StreamOptions:
     train: list[str]
     tune: str | None
     criterion: Criterion
+    state: Path | None
+    checkpoint: float
+    final: bool
+
+    def sources(self) -> list[str]:
+        return [*self.train, *([] if self.tune is None else [self.tune])]
+
+    def are_given(self) -> bool:
+        return bool(self.flags or self.sources() or self.state or self.final)
 
     def stream(
         self,

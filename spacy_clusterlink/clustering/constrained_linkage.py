@@ -1,19 +1,19 @@
 """Algorithm 1 of Angell et al.: single linkage that never puts two entities in one cluster."""
 
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 EntityT = TypeVar("EntityT", bound=Hashable)
 
 
-@dataclass(frozen=True, slots=True)
-class Assignment(Generic[EntityT]):
-    """`strength` is the weakest edge on the mention's path to its entity. `first` is its cluster's first mention."""
-
+class Assignment(NamedTuple, Generic[EntityT]):
     entity: EntityT | None
-    strength: float
-    first: int
+    first: int  # the first mention of the cluster
+    # The mention's path to its entity:
+    strength: float = 0.0  # its weakest edge
+    step: float = 0.0  # its first edge
+    via: int | None = None  # the mention that this edge leads to, unless it leads to the entity
+    root: int | None = None  # its last mention
 
 
 def constrained_linkage(
@@ -30,17 +30,27 @@ def constrained_linkage(
     edges.sort(key=lambda edge: -edge[0])
     # A linked cluster can only take in unlinked ones, so only those need a list of members.
     members = [[mention] for mention in range(mentions)]
-    links: dict[int, tuple[EntityT, float]] = {}
+    joined: list[list[tuple[int, float]]] = [[] for _ in range(mentions)]
+    links: dict[int, Assignment[EntityT]] = {}
+
+    def link(start: int, entity: EntityT | None, weight: float, via: int | None) -> None:
+        root, waiting = start if via is None else links[via].root, [(start, weight, via)]
+        for mention, step, towards in waiting:
+            links[mention] = Assignment(entity, mention, weight, step, towards, root)
+            waiting += [(other, w, mention) for other, w in joined[mention] if other != towards]
+
     for weight, a, b, entity in edges:
         if a in links:
             a, b = b, a
         if a in links:
             continue
         if b in links:
-            entity = links[b][0]
-        if entity is not None:
-            links.update(dict.fromkeys(members[a], (entity, weight)))
+            link(a, links[b].entity, weight, b)
+        elif entity is not None:
+            link(a, entity, weight, None)
         elif members[a] is not members[b]:
+            joined[a].append((b, weight))
+            joined[b].append((a, weight))
             smaller, larger = sorted((members[a], members[b]), key=len)
             larger += smaller
             for mention in smaller:
@@ -48,7 +58,7 @@ def constrained_linkage(
     firsts: dict[tuple[bool, Hashable], int] = {}
     assignments: list[Assignment[EntityT]] = []
     for mention in range(mentions):
-        linked, strength = links.get(mention, (None, 0.0))
-        cluster = (False, members[mention][0]) if linked is None else (True, linked)
-        assignments.append(Assignment(linked, strength, firsts.setdefault(cluster, mention)))
+        found = links.get(mention) or Assignment(None, mention)
+        cluster = (False, members[mention][0]) if found.entity is None else (True, found.entity)
+        assignments.append(found._replace(first=firsts.setdefault(cluster, mention)))
     return assignments

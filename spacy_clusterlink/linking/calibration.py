@@ -15,6 +15,7 @@ class Calibration(NamedTuple):
     choice: Coefficients  # which candidate is right, if one is
     presence: Coefficients  # whether one is
     coreference: Coefficients  # whether two mentions mean one entity
+    link: Coefficients  # whether a cluster's link is right
 
 
 @cache

@@ -22,6 +22,9 @@ _CACHED_QUERIES = 10_000
 class Ranking(NamedTuple):
     scores: list[tuple[str, float]]  # ids with their ψ, best first
     named: frozenset[str] = frozenset()  # the entities whose name the mention is, letter for letter
+    # Of the best entity:
+    name: int | None = None  # the number of the name that matched
+    evidence: Mapping[str, float] = {}
 
     @property
     def confidence(self) -> float:
@@ -32,6 +35,7 @@ class Finalists(NamedTuple):
     """The candidates whose names fit best, each with the evidence of its best name."""
 
     entities: Array
+    names: Array
     forms: Array
     feature_names: tuple[str, ...]
     values: Array
@@ -113,7 +117,8 @@ class EntityAffinity:
         kept = top(by_name[names], len(names))
         kept = kept[sure[kept] | (np.arange(len(kept)) < _FINALISTS)]
         values = np.stack([values[readings[kept], names[kept]] for values in evidence.features.values()])
-        return Finalists(entities[kept], evidence.forms[readings[kept]], tuple(evidence.features), values)
+        forms = evidence.forms[readings[kept]]
+        return Finalists(entities[kept], evidence.names[names[kept]], forms, tuple(evidence.features), values)
 
     def _ranking(self, found: Finalists) -> Ranking:
         logits = found.logits(self._calibration.choice)
@@ -124,12 +129,11 @@ class EntityAffinity:
         parts = parts[np.unique(found.forms[parts], return_index=True)[1]]
         if order[0] in parts:
             shares[parts] *= shares[parts].sum() / shares[order[0]]
-        presence = probability(self._calibration.presence, presence_features(found, logits))
+        evidence = presence_features(found, logits)
+        presence = probability(self._calibration.presence, evidence)
         ids = self._lexicon.index.ids.take(found.entities[order])
-        named = found.named()[order]
-        return Ranking(
-            list(zip(ids, (presence * shares[order]).tolist(), strict=True)), frozenset(compress(ids, named))
-        )
+        scores = list(zip(ids, (presence * shares[order]).tolist(), strict=True))
+        return Ranking(scores, frozenset(compress(ids, found.named()[order])), int(found.names[order[0]]), evidence)
 
 
 def presence_features(found: Finalists, logits: Array) -> dict[str, float]:

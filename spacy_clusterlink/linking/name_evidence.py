@@ -20,6 +20,7 @@ class NameEvidence(NamedTuple):
     features: dict[str, Array]  # each of shape (readings, names)
     forms: Array  # the query's form that each reading comes from
     offsets: Array  # where each entity's names start
+    names: Array  # their numbers in the index
 
 
 class _Names:
@@ -66,7 +67,7 @@ def name_evidence(lexicon: Lexicon, query: Query, entities: Array) -> NameEviden
     for position, row in enumerate(rows):
         for name, values in row.items():
             features[name][position] = values
-    return NameEvidence(features, np.array(forms), names.entity_offsets)
+    return NameEvidence(features, np.array(forms), names.entity_offsets, names.numbers)
 
 
 def _numbers(words: Iterable[str]) -> list[str]:

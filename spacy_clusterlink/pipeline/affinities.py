@@ -11,7 +11,7 @@ _KEY = "clusterlink.affinities"
 
 
 def store_affinities(doc: Doc, index: Index, spans_key: str | None, affinities: Affinities) -> None:
-    scores, edges = [ranking.scores for ranking in affinities.rankings], list(map(list, affinities.edges))
+    scores, edges = [[each.scores, each.name] for each in affinities.rankings], list(map(list, affinities.edges))
     doc.user_data[_key(index, spans_key)] = [affinities.places, scores, edges]
 
 
@@ -21,7 +21,7 @@ def stored_affinities(doc: Doc, index: Index, spans_key: str | None) -> Affiniti
     places, scores, edges = stored
     return Affinities(
         [[(start, end) for start, end in node] for node in places],
-        [Ranking([(id_, psi) for id_, psi in node]) for node in scores],
+        [Ranking([(id_, psi) for id_, psi in node], name=name) for node, name in scores],
         [Edge(*edge) for edge in edges],
     )
 

@@ -1,10 +1,14 @@
 """The `cluster_linker` component."""
 
 import warnings
+from collections.abc import Iterable
+from functools import partial
 from hashlib import blake2b
+from itertools import takewhile
 
 from spacy.language import Language
 from spacy.tokens import Doc, Span
+from spacy.training import Example
 
 from .. import extensions
 from ..clustering.ids import DOCUMENT_ID_BYTES
@@ -12,14 +16,18 @@ from ..errors import ClusterlinkError
 from ..kb.entity import NIL
 from ..kb.searcher import Searcher
 from ..linking.calibration import default_calibration
-from ..linking.document import link_nodes
-from ..linking.entity_affinity import DenseNames, Ranking
+from ..linking.cluster_evidence import judged
+from ..linking.document import Judge, link_nodes
+from ..linking.entity_affinity import DenseNames
+from ..linking.explanation import explanations
 from ..linking.mention_affinity import Edge, Node, mention_edges
 from ..linking.queries import Mention
+from ..metrics.confidence import outcomes, tuned
 from ..scoring.affinities import Affinities
 from .affinities import stored_affinities
-from .after_candidates import nearest_before
+from .after_candidates import AfterCandidates, nearest_before
 from .dense_candidates import DenseCandidates
+from .gold_spans import linked_gold_spans
 from .kb_pipe import DEFAULT_K, KbPipe
 from .mentions import DocMentions, Offsets, TypesSetting, is_linked, set_kb_ids, spans_of
 from .rankings import Group, completed, rank, scored_graph, supplied_candidates
@@ -42,7 +50,7 @@ _KB_ENTS = 5
         "k": DEFAULT_K,
         "spans_key": None,
     },
-    assigns=["token.ent_kb_id", "span._.cluster", "span._.kb_ents", "span._.candidates"],
+    assigns=["token.ent_kb_id", "span._.cluster", "span._.kb_ents", "span._.candidates", "span._.why"],
 )
 def make_cluster_linker(
     nlp: Language,
@@ -107,16 +115,13 @@ class ClusterLinker(KbPipe):
         if searcher is None and groups and all(group.supplied is None for group in groups):
             self._warn_of_no_candidates()
         mentions = [[found.mentions[position] for position in positions] for positions in groups.values()]
-        if searcher and scored and all(group.scored is not None for group in groups):
-            rankings, edges = scored_graph(list(groups), scored, searcher.index)
-            rankings = completed(rankings, list(groups), searcher, not self._threshold)
-        else:
-            rankings, edges = self._untrained_graph(found.text, list(groups), mentions, searcher)
-        links = link_nodes(rankings, [] if self._independent else edges, self._threshold)
+        nodes, edges, judge = self._graph(found.text, list(groups), mentions, searcher, scored)
+        links = link_nodes([node.ranking for node in nodes], edges, self._threshold, judge)
+        whys = explanations(found.text, nodes, links, searcher.index if searcher else None)
 
         ids: dict[Offsets, str] = {}
         text_digest = blake2b(found.text.encode(), digest_size=DOCUMENT_ID_BYTES)
-        for (group, positions), link in zip(groups.items(), links, strict=True):
+        for (group, positions), link, why in zip(groups.items(), links, whys, strict=True):
             kb_ents = [(id_, round(score, 4)) for id_, score in link.scores[:_KB_ENTS]]
             cluster = kb_ents[0][0] if kb_ents else _nil_cluster(text_digest, mentions[link.first][0])
             spans = [found.spans[position] for position in positions]
@@ -126,6 +131,7 @@ class ClusterLinker(KbPipe):
             for span in spans:
                 extensions.store("kb_ents", span, list(kb_ents))
                 extensions.store("cluster", span, cluster)
+                extensions.store(extensions.WHY, span, why)
             if searcher and group.supplied is None and group.scored is None:
                 candidates = searcher.scored_ids(group.query.texts, self._k, group.query.types)
                 for span in spans:
@@ -133,14 +139,42 @@ class ClusterLinker(KbPipe):
         set_kb_ids(doc, self._spans_key, ids, overwrite=self._overwrite)
         return doc
 
-    def _untrained_graph(
-        self, text: str, groups: list[Group], mentions: list[list[Mention]], searcher: Searcher | None
-    ) -> tuple[list[Ranking], list[Edge]]:
+    def tune(self, examples: Iterable[Example], *, precision: float | None = None) -> float:
+        """Set and return the `nil_threshold` with the best F1 on the gold spans, or the lowest with that precision."""
+        earlier = takewhile(lambda pipe: pipe is not self, (pipe for _, pipe in self._nlp.pipeline))
+        pipes = [pipe for pipe in earlier if isinstance(pipe, TfidfCandidates | AfterCandidates)]
+        before, self._threshold = self._threshold, 0.0
+        try:
+            docs = (linked_gold_spans(example, [*pipes, self], self._spans_key) for example in examples)
+            before = tuned(outcomes(docs, [self._searcher().index]), precision).threshold
+        finally:
+            self._threshold = before
+        for name in (name for name, pipe in self._nlp.components if pipe is self):  # so that it is saved
+            self._nlp.get_pipe_config(name).update(nil=True, nil_threshold=self._threshold)
+        return self._threshold
+
+    def _graph(
+        self,
+        text: str,
+        groups: list[Group],
+        mentions: list[list[Mention]],
+        searcher: Searcher | None,
+        scored: Affinities | None,
+    ) -> tuple[list[Node], list[Edge], Judge | None]:
         dense = self._dense_names(searcher)
-        rankings = completed(rank(text, groups, searcher, dense, self._k), groups, searcher, not self._threshold)
+        edges: list[Edge] | None = None
+        if searcher and scored and all(group.scored is not None for group in groups):
+            rankings, edges = scored_graph(groups, scored, searcher.index)
+        else:
+            rankings = rank(text, groups, searcher, dense, self._k)
+        rankings = completed(rankings, groups, searcher, not self._threshold)
         nodes = [Node(g.query, its, ranking, text) for g, its, ranking in zip(groups, mentions, rankings, strict=True)]
-        coreference = default_calibration(dense is not None).coreference
-        return rankings, [] if self._independent else mention_edges(text, nodes, coreference)
+        if self._independent:
+            return nodes, [], None
+        if edges is not None:  # a scorer has been calibrated on the user's own text
+            return nodes, edges, None
+        calibration = default_calibration(dense is not None)
+        return nodes, mention_edges(text, nodes, calibration.coreference), partial(judged, nodes, calibration.link)
 
     def _dense_names(self, searcher: Searcher | None) -> DenseNames | None:
         dense = nearest_before(self._nlp, self, DenseCandidates, self._spans_key)
@@ -202,6 +236,14 @@ def _complete(span: Span) -> None:
     extensions.store("cluster", span, span.kb_id_)
     if not extensions.stored("kb_ents", span):
         extensions.store("kb_ents", span, [(span.kb_id_, 1.0)])
+    why = extensions.stored(extensions.WHY, span)
+    if not (why and why["path"] and why["path"][-1]["kb_id"] == span.kb_id_):
+        step = {
+            "kb_id": span.kb_id_,
+            "name": None,
+            "score": dict(extensions.stored("kb_ents", span)).get(span.kb_id_, 1.0),
+        }
+        extensions.store(extensions.WHY, span, {"read_as": span.text, "path": [step], "runners_up": []})
 
 
 def _nil_cluster(text_digest: blake2b, first: Mention) -> str:

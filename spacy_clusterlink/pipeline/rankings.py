@@ -62,11 +62,12 @@ def scored_graph(groups: Sequence[Group], affinities: Affinities, index: Index) 
     rankings, edges = [], []
     first: dict[int | None, int] = {}
     for position, group in enumerate(groups):
-        scores = [] if group.scored is None else affinities.rankings[group.scored].scores
+        ranking = Ranking([]) if group.scored is None else affinities.rankings[group.scored]
+        scores = ranking.scores
         if group.query.types is not None:
             allowed = index.ids.take(entities_of([id_ for id_, _ in scores], group.query, index))
             scores = [(id_, psi) for id_, psi in scores if id_ in allowed]
-        rankings.append(Ranking(scores))
+        rankings.append(Ranking(scores, name=ranking.name if scores[:1] == ranking.scores[:1] else None))
         edges.append(Edge(first.setdefault(group.scored, position), position, 1.0, 1.0))
     edges += [Edge(first[a], first[b], *rest) for a, b, *rest in affinities.edges if a in first and b in first]
     return rankings, [

@@ -12,6 +12,7 @@ from spacy.tokens import Doc, Span
 from .. import extensions
 from ..corpora.document import Document, Record
 from ..errors import ClusterlinkError
+from ..kb.index import Index
 from ..streaming.records import Annotated
 from .after_candidates import AfterCandidates
 from .cluster_linker import ClusterLinker
@@ -33,8 +34,8 @@ class RecordLinker:
     Its `streaming_coref` is taken out, so that the rest can run in batches and in parallel.
     """
 
-    def __init__(self, nlp: Language, *, top_k: int = 0) -> None:
-        self._nlp, self._top_k = nlp, top_k
+    def __init__(self, nlp: Language, *, top_k: int = 0, explain: bool = False) -> None:
+        self.nlp, self._top_k, self._explain = nlp, top_k, explain
         self._characters = 0
         self.stream_pipe = _taken_stream(nlp)
         self._linkers = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, ClusterLinker)]
@@ -52,6 +53,10 @@ class RecordLinker:
             if isinstance(pipe, KbPipe) and pipe._has_kb():
                 pipe._searcher()
 
+    def set_threshold(self, threshold: float) -> None:
+        for linker in self._linkers:
+            linker._threshold = threshold
+
     def link(self, documents: Iterable[Document], *, n_process: int = 1) -> Generator[Record, None, None]:
         return (record for record, _ in self.annotate(documents, n_process=n_process))
 
@@ -63,24 +68,24 @@ class RecordLinker:
                 waiting.append(document.record)
                 yield self._doc(document)
 
-        for doc in self._nlp.pipe(docs(), n_process=n_process, batch_size=_BATCH_SIZE):
+        for doc in self.nlp.pipe(docs(), n_process=n_process, batch_size=_BATCH_SIZE):
             yield self._record(waiting.popleft(), doc)
 
     def annotate_for_ever(self, documents: Iterator[Document], *, batched: bool) -> Iterator[Annotated]:
         """In memory zones, so that spaCy's vocabulary and strings do not grow."""
         for batch in _batches(documents, _BATCH_SIZE if batched else 1):
             self._characters += sum(len(document.record["text"]) for document in batch)
-            with self._nlp.memory_zone() if self._characters > _WARM_UP else nullcontext():
+            with self.nlp.memory_zone() if self._characters > _WARM_UP else nullcontext():
                 yield from self.annotate(batch)
             if self._characters > _WARM_UP:
-                forget_lemmas(self._nlp)
+                forget_lemmas(self.nlp)
 
     def _doc(self, document: Document) -> Doc:
         text, spans = document.record["text"], document.record.get("spans")
-        if len(text) > self._nlp.max_length:
-            fault = f"the document is over the pipeline's limit of {self._nlp.max_length:,} characters"
+        if len(text) > self.nlp.max_length:
+            fault = f"the document is over the pipeline's limit of {self.nlp.max_length:,} characters"
             raise document.error(fault, "Split it into several documents")
-        doc = self._nlp.make_doc(text)
+        doc = self.nlp.make_doc(text)
         if doc.text != text:
             raise document.error("the pipeline's tokenizer changes the text", "Use a pipeline that keeps it")
         if spans is not None:
@@ -97,7 +102,7 @@ class RecordLinker:
             return record, by_offsets
         found = [{"start": span.start_char, "end": span.end_char, "label": span.label_} for span in spans]
         linked = [
-            {key: value for key, value in span.items() if key not in _PREDICTIONS}
+            {key: value for key, value in span.items() if not _is_prediction(key, value)}
             | {"text": record["text"][span["start"] : span["end"]]}
             | self._prediction(by_offsets[span["start"], span["end"]])
             for span in record.get("spans", found)
@@ -114,13 +119,23 @@ class RecordLinker:
         }
         if self._top_k:
             prediction["candidates"] = extensions.scored_ids("candidates", span)[: self._top_k]
+        if self._explain:
+            prediction["why"] = extensions.why(span)
         return prediction
 
+    def indexes(self) -> list[Index]:
+        return [linker._searcher().index for linker in self._linkers if linker._has_kb()]
+
     def _name(self, kb_id: str) -> str | None:
-        for index in (linker._searcher().index for linker in self._linkers if linker._has_kb()):
+        for index in self.indexes():
             if (entity := index.number(kb_id)) is not None:
                 return index.canonical_name(entity)
         return None
+
+
+def _is_prediction(key: str, value: object) -> bool:
+    """A user's own field may be called "why"."""
+    return key in _PREDICTIONS or (key == "why" and isinstance(value, dict) and "runners_up" in value)
 
 
 def _taken_stream(nlp: Language) -> StreamingCoref | None:

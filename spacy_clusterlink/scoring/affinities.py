@@ -59,7 +59,8 @@ def answered(graph: Graph, index: Index, predict: Predict) -> Graph:
 def ranking_of(choice: Choice, index: Index, scale: Scale) -> Ranking:
     psi = probabilities(scale(choice.logits))
     order = np.lexsort((choice.entities, -choice.logits.round(5)))[:_RANKED]
-    return Ranking(list(zip(index.ids.take(choice.entities[order]), psi[order].tolist(), strict=True)), choice.named)
+    scores = list(zip(index.ids.take(choice.entities[order]), psi[order].tolist(), strict=True))
+    return Ranking(scores, choice.named, None if choice.names is None else int(choice.names[order[0]]))
 
 
 def affinities_of(graph: Graph, index: Index, scales: Scales) -> Affinities:

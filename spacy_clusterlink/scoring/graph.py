@@ -21,6 +21,7 @@ class Choice(NamedTuple):
     logits: Array  # what is known without the cross-encoder, whose output is added
     asked: Array  # positions of the candidates that it reads
     named: frozenset[str] = frozenset()
+    names: Array | None = None  # the number of each candidate's best name
 
 
 class Tie(NamedTuple):

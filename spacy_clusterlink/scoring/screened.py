@@ -91,7 +91,7 @@ class Screened(Recipe):
         shares = softmax(logits)
         asked = top(shares, self._top) if shares.max() < self._certain else nothing
         named = frozenset(index.ids.take(found.entities[found.named()]))
-        return Choice(members, found.entities, logits, asked[shares[asked] >= _LEAST_SHARE], named)
+        return Choice(members, found.entities, logits, asked[shares[asked] >= _LEAST_SHARE], named, found.names)
 
     def lessons(self, graph: Graph, index: Index, predict: Predict) -> Iterator[Lesson]:
         of_choices = [target for target in choice_targets(graph) if len(graph.choices[target.position].asked)]

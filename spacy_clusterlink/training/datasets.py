@@ -60,7 +60,7 @@ def _records(file: Path) -> list[Record]:
 
 def _medmentions(corpus: Path) -> dict[str, list[Record]]:
     """The corpus's own splits, which are lists of PMIDs."""
-    split_of = {}
+    split_of: dict[str, str] = {}
     for split, short in _MEDMENTIONS_LISTS.items():
         if not (file := corpus.with_name(f"corpus_pubtator_pmids_{short}.txt")).is_file():
             raise bad_input(

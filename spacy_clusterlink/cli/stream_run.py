@@ -1,0 +1,140 @@
+"""Run a command's documents through a stream, with or without a stored state."""
+
+import logging
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing
+from functools import partial
+from pathlib import Path
+
+from ..corpora.document import Document, Record
+from ..corpora.readers import read_documents
+from ..corpora.writers import write_documents
+from ..errors import bad_input
+from ..files import STANDARD_STREAM
+from ..pipeline.mention_encoder import models_in
+from ..pipeline.records import RecordLinker
+from ..streaming import records
+from ..streaming.pipes import run_pipe
+from ..streaming.runs import STATE_FILES, FileRun, abandon, unfinished_run
+from ..streaming.settings import Settings
+from ..streaming.storage import State, locked
+from ..streaming.stream import Stream
+from .pipelines import blank_pipeline
+from .stream_options import StreamOptions
+from .terminal import counted
+
+_UNMARKED_DOCUMENTS = 100  # at the start of the input, before it is taken to have no spans at all
+
+logger = logging.getLogger(__name__)
+
+
+class StreamRun:
+    def __init__(
+        self,
+        inputs: list[str],
+        lines: bool,
+        output: str | None,
+        options: StreamOptions,
+        model: str | None,
+        linker: RecordLinker | None,
+        n_process: int = 1,
+    ) -> None:
+        """Without a `linker`, the documents must give their own spans."""
+        self._inputs, self._lines, self._options, self._model = inputs, lines, options, model
+        self._linker, self._finds_mentions, self._n_process = linker, linker is not None, n_process
+        self._stack = ExitStack()
+        self._output = output or STANDARD_STREAM
+        self._on_terminal = self._output == STANDARD_STREAM and sys.stdout.isatty()
+        self._wants_table = self._on_terminal and output is None
+        self._reads_files = all(name != STANDARD_STREAM and Path(name).is_file() for name in inputs)
+        self._defaults = Settings(find_model=None if linker is None else partial(models_in, linker.nlp))
+
+    def run(self, print_record: Callable[[Record, int], None]) -> None:
+        state, final = self._options.state, self._options.final
+        with self._stack:
+            if state is None:
+                self._run(final, print_record)
+                return
+            try:
+                self._run_with_state(state, final, self._options.checkpoint)
+            except OSError as error:  # a failed write names no file
+                error.filename = error.filename or f"{state} or the output"
+                raise
+
+    def _run(self, final: bool, print_record: Callable[[Record, int], None]) -> None:
+        stream = self._stream(None, None)
+        results = (records.clustered(stream, each) for each in self._counted(self._read(), stream))
+        results_out = records.finalised(results) if final else results
+        if self._wants_table:
+            for position, record in enumerate(results_out, 1):
+                print_record(record, position)
+        else:
+            write_documents(results_out, self._output)
+
+    def _run_with_state(self, path: Path, final: bool, interval: float) -> None:
+        if Path(self._output).resolve() in [path.resolve() / name for name in STATE_FILES]:
+            raise bad_input(self._output, None, "the state needs this name for itself", "Give the output another")
+        folder = self._stack.enter_context(locked(path))
+        stored = folder.read()
+        unfinished = unfinished_run(folder, stored)
+        output = Path(self._output)
+        if self._reads_files and self._output != STANDARD_STREAM and (output.is_file() or not output.exists()):
+            run = FileRun(folder, stored, unfinished, self._read, output, final)
+            stream = self._stream(run.state, path)
+            run.run(stream, lambda documents: self._counted(documents, stream), interval)
+        else:
+            stream = self._stream(stored, path)
+
+            def save() -> None:
+                folder.write(stream.to_state())
+                abandon(folder, unfinished)
+
+            run_pipe(stream, self._counted(self._read(), stream), self._output, final, save, interval)
+
+    def _stream(self, state: State | None, source: object) -> Stream:
+        pipe = self._linker.stream_pipe if self._linker else None
+        if pipe and state is None:
+            state, source = pipe._current().to_state(), self._model
+        settings = pipe._settings() if pipe else self._defaults
+        return self._options.stream(settings, state, source, lambda dev, s: self._annotated(read_documents([dev]), s))
+
+    def _read(self) -> Iterator[Document]:
+        documents = read_documents(self._inputs, lines=self._lines)
+        return documents if self._finds_mentions else _with_spans(documents)
+
+    def _annotated(self, documents: Iterator[Document], stream: Stream) -> Iterable[records.Annotated]:
+        if self._linker is None and not stream.encoder.needs_spans:  # the text and offsets are all that it reads
+            return ((document.record, {}) for document in documents)
+        self._linker = self._linker or RecordLinker(blank_pipeline())
+        if self._n_process > 1:
+            return self._stack.enter_context(closing(self._linker.annotate(documents, n_process=self._n_process)))
+        return self._linker.annotate_for_ever(documents, batched=self._reads_files)
+
+    def _counted(self, documents: Iterator[Document], stream: Stream) -> Iterator[records.Annotated]:
+        annotated = self._annotated(documents if self._finds_mentions else _warned(documents), stream)
+        return self._stack.enter_context(counted(annotated, "Clustering", "documents", shown=not self._on_terminal))
+
+
+def _with_spans(documents: Iterator[Document]) -> Iterator[Document]:
+    """Refuses input that marks no mentions, since nothing would find them."""
+    waiting = []
+    for document in documents:
+        waiting.append(document)
+        if "spans" in document.record or len(waiting) == _UNMARKED_DOCUMENTS:
+            break
+    if waiting and "spans" not in waiting[-1].record:
+        cure = "Give --model to find the mentions, such as en_core_web_sm"
+        raise waiting[0].error("the documents have no 'spans'", cure)
+    yield from waiting
+    yield from documents
+
+
+def _warned(documents: Iterator[Document]) -> Iterator[Document]:
+    warned = False
+    for document in documents:
+        if not warned and "spans" not in document.record:
+            fault = "this document has no 'spans', so it and any like it get no mentions"
+            logger.warning("%s", document.error(fault, "Give --model to find them"))
+            warned = True
+        yield document

@@ -1,0 +1,17 @@
+"""Read gold documents beside the predictions for them."""
+
+from collections.abc import Iterator
+from itertools import zip_longest
+
+from .document import Document
+from .readers import read_documents
+
+
+def paired_documents(gold: str, predicted: str) -> Iterator[tuple[Document, Document]]:
+    cure = "Both files must hold the same documents in the same order"
+    for truth, guess in zip_longest(read_documents([gold]), read_documents([predicted])):
+        if truth is None or guess is None:
+            raise (truth or guess).error("the other file ends before this document", cure)
+        if truth.record["text"].rstrip() != guess.record["text"].rstrip():
+            raise guess.error(f"the text differs from that of {truth.source}, line {truth.line}", cure)
+        yield truth, guess
