@@ -5,44 +5,36 @@ import logging
 from collections.abc import Iterable, Mapping
 from hashlib import sha256
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_matrix, diags
 
 from ..errors import ClusterlinkError
-from ..files import whole_folder
-from ..text.normalize import content_words, is_marker, name_words
-from .entity import Entity, entity_from_mapping, merged
+from ..text.normalize import is_marker
+from .entity import Entity, merged, placed_entities
 from .entity_search import write_entity_vectors
-from .manifest import check_replaceable, write_manifest
+from .entity_table import write_entities
+from .lock import whole_index
+from .manifest import write_manifest
 from .ngrams import count_matrix, idf, ngram_keys, row_norms
 from .spellings import spelling
-from .storage import Array, Folder, hashes, numbered, offsets_of, owners
+from .storage import Folder, owners
 from .word_habits import word_habits
+from .words import Words, number_words
 
 _NAMES_AT_ONCE = 20_000
 
 logger = logging.getLogger(__name__)
 
 
-class _Words(NamedTuple):
-    """The KB as numbered words. Words are numbered in the order of their hashes."""
-
-    strings: list[str]
-    hashes: Array
-    of_names: csr_matrix
-    of_descriptions: csr_matrix
-
-
 def write_index(entities: Iterable[Entity | Mapping[str, Any]], path: Path, *, entity_vectors: bool = False) -> None:
-    check_replaceable(path)
-    records = _sorted_records(entities)
-    with whole_folder(path) as draft:
+    with whole_index(path) as draft:
+        records = _sorted_records(entities)
         folder = Folder(draft)
         fingerprint, types = _write_entities(folder, records)
         del records
-        words = _number_words(folder, types)
+        words = number_words(folder, types)
         _write_word_tables(folder, words)
         _write_trigram_tables(folder, words)
         if entity_vectors:
@@ -54,13 +46,7 @@ def _sorted_records(entities: Iterable[Entity | Mapping[str, Any]]) -> list[Enti
     """One entity for each id, sorted, so that nothing depends on the KB's order."""
     by_id: dict[str, Entity] = {}
     repeats: dict[str, list[Entity]] = {}
-    for position, item in enumerate(entities, 1):
-        try:
-            if not isinstance(item, Entity | Mapping):
-                raise ClusterlinkError(f"{item!r:.40} is not an entity. Pass Entity objects or dicts.")
-            entity = item if isinstance(item, Entity) else entity_from_mapping(item)
-        except ClusterlinkError as error:
-            raise ClusterlinkError(f"Entity {position}: {error}") from None
+    for _, entity in placed_entities(entities):
         if by_id.setdefault(entity.concept_id, entity) is not entity:
             repeats.setdefault(entity.concept_id, []).append(entity)
     if not by_id:
@@ -74,48 +60,16 @@ def _sorted_records(entities: Iterable[Entity | Mapping[str, Any]]) -> list[Enti
 
 
 def _write_entities(folder: Folder, entities: list[Entity]) -> tuple[str, list[str]]:
-    """Store the entities whole. Every other table can be derived from these."""
-    folder.put_strings("ids", (entity.concept_id for entity in entities))
-    folder.put_strings("names", (name for e in entities for name in (e.canonical_name, *e.aliases)))
-    folder.put_array("entity_names", offsets_of([1 + len(entity.aliases) for entity in entities]))
-    folder.put_strings("definitions", (entity.definition or "" for entity in entities))
-    folder.put_strings("alt_ids", (json.dumps(entity.alt_ids) if entity.alt_ids else "" for entity in entities))
+    """Returns their fingerprint and their types."""
     types = sorted({type_ for entity in entities for type_ in entity.types})
-    codes = {type_: code for code, type_ in enumerate(types)}
-    folder.put_array("types", np.array([codes[type_] for e in entities for type_ in e.types], np.int32))
-    folder.put_array("entity_types", offsets_of([len(entity.types) for entity in entities]))
+    write_entities(folder, entities, types)
     digest = sha256(json.dumps(types).encode())
     for file in sorted(folder.path.iterdir()):
         digest.update(folder.array(file.stem).data)
     return digest.hexdigest()[:32], types
 
 
-def _number_words(folder: Folder, type_names: list[str]) -> _Words:
-    numbers: dict[str, int] = {}
-    definitions, types = folder.strings("definitions"), folder.array("types").tolist()
-    type_offsets, type_words = folder.array("entity_types").tolist(), list(map(content_words, type_names))
-
-    def description(entity: int) -> list[str]:
-        codes = types[type_offsets[entity] : type_offsets[entity + 1]]
-        definition = definitions[entity]
-        return [word for code in codes for word in type_words[code]] + (content_words(definition) if definition else [])
-
-    tables = [
-        numbered(map(name_words, folder.strings("names")), numbers),
-        numbered(map(description, range(len(definitions))), numbers),
-    ]
-    strings = list(numbers)
-    word_hashes = hashes(strings)
-    order = np.argsort(word_hashes)
-    renumber = np.argsort(order).astype(np.int32)
-    of_names, of_descriptions = (
-        csr_matrix((np.ones(len(columns), np.float32), renumber[columns], offsets), (len(offsets) - 1, len(order)))
-        for columns, offsets in tables
-    )
-    return _Words([strings[index] for index in order], word_hashes[order], of_names, of_descriptions)
-
-
-def _write_word_tables(folder: Folder, words: _Words) -> None:
+def _write_word_tables(folder: Folder, words: Words) -> None:
     folder.put_strings("words", words.strings)
     folder.put_array("word_hashes", words.hashes)
     folder.put_array("word_is_marker", np.fromiter(map(is_marker, words.strings), bool))
@@ -143,7 +97,7 @@ def _write_word_tables(folder: Folder, words: _Words) -> None:
     folder.put_rows("profiles", (diags(1 / row_norms(profiles)) @ profiles).tocsr())
 
 
-def _write_trigram_tables(folder: Folder, words: _Words) -> None:
+def _write_trigram_tables(folder: Folder, words: Words) -> None:
     """A name's trigram vector is the sum of its words', so only the words' are stored."""
     counts, trigrams = count_matrix(*ngram_keys(words.strings, [3]), len(words.strings))
     starts = range(0, words.of_names.shape[0], _NAMES_AT_ONCE)

@@ -1,6 +1,6 @@
 """One entry of a knowledge base."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -46,6 +46,18 @@ def entity_from_mapping(record: Mapping[str, Any]) -> Entity:
     fields: dict[str, Any] = {field: record.get(field) for field in Entity.__slots__}
     fields["aliases"] = _strings("aliases", fields["aliases"]) + _strings("synonyms", record.get("synonyms"))
     return Entity(**fields)
+
+
+def placed_entities(items: Iterable[Entity | Mapping[str, Any]]) -> Iterator[tuple[str, Entity]]:
+    """A caller's entities or dicts, each with its place for messages."""
+    for position, item in enumerate(items, 1):
+        try:
+            if not isinstance(item, Entity | Mapping):
+                raise ClusterlinkError(f"{item!r:.40} is not an entity. Pass Entity objects or dicts.")
+            entity = item if isinstance(item, Entity) else entity_from_mapping(item)
+        except ClusterlinkError as error:
+            raise ClusterlinkError(f"Entity {position}: {error}") from None
+        yield f"Entity {position}", entity
 
 
 def merged(*records: Entity) -> Entity:

@@ -10,27 +10,30 @@ import numpy as np
 from scipy.sparse import csr_matrix, diags, hstack, identity
 
 from ..text.normalize import spelled_words
+from .entity_table import EntityTable
+from .grown import GrownIndex
 from .index import Index
 from .ngrams import count_matrix, idf, ngram_keys, row_norms
-from .storage import Array, Folder, hashes, numbered, positions, top
+from .storage import Array, Folder, SparseRows, hashes, numbered, positions, top
 
 _SIZES = range(2, 6)
 _FEATURES_OF_A_KIND = 200_000
 
 
-def write_entity_vectors(folder: Folder, type_names: list[str]) -> None:
-    names, entity_names = folder.strings("names"), folder.array("entity_names")
-    types, entity_types = folder.array("types"), folder.array("entity_types")
+def _word_counts(table: EntityTable) -> tuple[csr_matrix, list[str]]:
+    """How often each entity's text holds each word, and the words."""
 
     def words_of(entity: int) -> list[str]:
-        texts = names[entity_names[entity] : entity_names[entity + 1]]
-        texts += [type_names[code] for code in types[entity_types[entity] : entity_types[entity + 1]]]
-        return _words(" ".join(texts))
+        names = table.names[table.entity_names[entity] : table.entity_names[entity + 1]]
+        return _words(" ".join(names + table.types(entity)))
 
     numbers: dict[str, int] = {}
-    columns, offsets = numbered(map(words_of, range(len(entity_names) - 1)), numbers)
-    words = list(numbers)
-    word_counts = csr_matrix((np.ones(len(columns), np.float32), columns, offsets), (len(offsets) - 1, len(words)))
+    columns, offsets = numbered(map(words_of, range(len(table))), numbers)
+    return csr_matrix((np.ones(len(columns), np.float32), columns, offsets), (len(table), len(numbers))), list(numbers)
+
+
+def write_entity_vectors(folder: Folder, type_names: list[str]) -> None:
+    word_counts, words = _word_counts(EntityTable(folder, type_names))
     uses = np.asarray(word_counts.sum(axis=0)).ravel()
     blocks, keys = [], []
     for block, block_keys in (
@@ -55,10 +58,25 @@ def _words(text: str) -> list[str]:
 
 class EntitySearch:
     def __init__(self, index: Index) -> None:
-        self._size = len(index)
+        self._size = len(index.base if isinstance(index, GrownIndex) else index)
         self._features = index.folder.array("features")
         self._weights = index.folder.array("feature_weights")
         self._postings = index.folder.rows("feature_entities")
+        self._added = (index.entity_splice, *self._vectors_of(index.added)) if isinstance(index, GrownIndex) else None
+
+    def _vectors_of(self, added: EntityTable) -> tuple[Array, SparseRows]:
+        """The features of the entities added to an index, and their postings. The weights are the base's."""
+        word_counts, words = _word_counts(added)
+        rows, keys = ngram_keys(words, _SIZES)
+        rows, keys = np.append(rows, np.arange(len(words))), np.append(keys, hashes(words))
+        counts, features = count_matrix(rows, keys, len(words))
+        vectors = word_counts @ counts @ diags(self._weights_of(positions(self._features, features)))
+        postings = (diags(1 / row_norms(vectors)) @ vectors).T.tocsr()
+        return features, SparseRows(postings.indptr, postings.indices, postings.data)
+
+    def _weights_of(self, features: Array) -> Array:
+        # Features that the index lacks still count in the norm, or junk would match perfectly.
+        return np.where(features >= 0, self._weights[features], idf(np.zeros(1), self._size))
 
     def search(self, texts: Sequence[str], k: int, allowed: Array | None) -> tuple[Array, Array]:
         """The `k` allowed entities with the highest cosine to any of the texts, and those cosines."""
@@ -71,7 +89,13 @@ class EntitySearch:
         words = _words(text)
         keys, counts = np.unique(np.concatenate([ngram_keys(words, _SIZES)[1], hashes(words)]), return_counts=True)
         features = positions(self._features, keys)
-        known = features >= 0
-        # Features that the index lacks still count in the norm, or junk would match perfectly.
-        query = counts * np.where(known, self._weights[features], idf(np.zeros(1), self._size))
-        return self._postings.weighted_sum(features[known], query[known] / np.linalg.norm(query), self._size)
+        query = counts * self._weights_of(features)
+        query /= np.linalg.norm(query)
+        cosines = self._postings.weighted_sum(features[features >= 0], query[features >= 0], self._size)
+        if self._added is None:
+            return cosines
+        splice, added_features, postings = self._added
+        rows = positions(added_features, keys)
+        return splice.joined(
+            cosines, postings.weighted_sum(rows[rows >= 0], query[rows >= 0], len(splice.added_numbers))
+        )

@@ -1,48 +1,38 @@
 """An open index: the mapped tables, and look-ups in them."""
 
-import json
 import shutil
-from bisect import bisect_left
-from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..files import whole_folder
-from .entity import Entity
-from .manifest import MANIFEST, check_replaceable, damaged, read_manifest
+from ..errors import bad_input
+from .entity_table import EntityTable
+from .lock import whole_index
+from .manifest import MANIFEST, Manifest, base_manifest, damaged, manifest_bytes, parsed_manifest, read_manifest
 from .spellings import letters_of, spelling
-from .storage import Array, Folder, owners
+from .storage import Array, Folder, owners, positions
 
 
-class Index:
-    """Entities, names and words are numbered from 0. Entities are in the order of their ids."""
+class Index(EntityTable):
+    """Words too are numbered from 0. `load_index` opens a folder, and gives a subclass if it has been added to."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path.resolve()
-        manifest = read_manifest(path)
+    def __init__(self, path: Path, manifest: Manifest | None = None) -> None:
+        manifest = manifest or read_manifest(path)
+        if "additions" in manifest:
+            raise TypeError(f"{path} has been added to. Open it with load_index.")
+        self.path, self.manifest = path.resolve(), manifest
         self.fingerprint: str = manifest["fingerprint"]
-        self.type_names: list[str] = manifest["types"]
         self.has_entity_vectors: bool = manifest["entity_vectors"]
-        self._files = [*manifest["files"], MANIFEST]
-        self.folder = Folder(self.path)
         try:
+            super().__init__(Folder(self.path), manifest["types"])
             self._map(self.folder)
         except (ValueError, EOFError, FileNotFoundError) as error:
             raise damaged(path, "an array does not open") from error
         self.entities_of_types = lru_cache(maxsize=64)(self._entities_of_types)
 
     def _map(self, folder: Folder) -> None:
-        self.ids = folder.strings("ids")
-        self.names = folder.strings("names")
-        self.entity_names = folder.array("entity_names")
-        self._definitions = folder.strings("definitions")
-        self._alt_ids = folder.strings("alt_ids")
-        self._types = folder.array("types")
-        self._entity_types = folder.array("entity_types")
-
         self.name_entities = folder.array("name_entities")
         self.name_words = folder.rows("name_words")
         self.name_spellings = folder.array("name_spellings")
@@ -66,41 +56,11 @@ class Index:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A worker process maps the same files; it gets no copy of them."""
-        return Index, (self.path,)
+        return _reopened, (self.path, self.manifest)
 
-    def __len__(self) -> int:
-        return len(self.ids)
-
-    def __iter__(self) -> Iterator[Entity]:
-        return map(self.entity, range(len(self)))
-
-    def number(self, concept_id: str) -> int | None:
-        position = bisect_left(self.ids, concept_id)
-        return position if position < len(self) and self.ids[position] == concept_id else None
-
-    def canonical_name(self, entity: int) -> str:
-        return self.names[self.entity_names[entity]]
-
-    def definition(self, entity: int) -> str:
-        return self._definitions[entity]
-
-    def alt_ids(self, entity: int) -> list[str]:
-        return json.loads(stored) if (stored := self._alt_ids[entity]) else []
-
-    def types(self, entity: int) -> list[str]:
-        codes = self._types[self._entity_types[entity] : self._entity_types[entity + 1]]
-        return [self.type_names[code] for code in codes]
-
-    def entity(self, entity: int) -> Entity:
-        name, *aliases = self.names[self.entity_names[entity] : self.entity_names[entity + 1]]
-        return Entity(
-            self.ids[entity],
-            name,
-            aliases,
-            self.types(entity),
-            self.definition(entity),
-            self.alt_ids(entity),
-        )
+    def word_numbers(self, hashes: Array) -> Array:
+        """The number of the word with each hash, or -1."""
+        return positions(self.word_hashes, hashes)
 
     def names_with_letters(self, name: str) -> list[int]:
         """The names that differ from this one only in case, spaces and punctuation."""
@@ -115,13 +75,32 @@ class Index:
         mask[owners(self._entity_types)[np.isin(self._types, codes)]] = True
         return mask
 
-    def files(self) -> list[Path]:
-        return [self.path / name for name in self._files]
+    def contents(self) -> dict[str, bytes]:
+        """The files as they were when the index was opened, whatever has been added to the folder since."""
+        return {name: (self.path / name).read_bytes() for name in self._base_files()} | self._held_files()
 
     def copy_to(self, path: Path) -> None:
         if path.resolve() == self.path:
             return
-        check_replaceable(path)
-        with whole_folder(path) as draft:
-            for file in self.files():
-                shutil.copyfile(file, draft / file.name)
+        with whole_index(path) as draft:
+            for name in self._base_files():
+                shutil.copyfile(self.path / name, draft / name)
+            for name, content in self._held_files().items():
+                (draft / name).write_bytes(content)
+
+    def _base_files(self) -> list[str]:
+        _check_same_base(self.path, self.manifest)
+        return list(base_manifest(self.manifest)["files"])
+
+    def _held_files(self) -> dict[str, bytes]:
+        return {MANIFEST: manifest_bytes(self.manifest)}
+
+
+def _reopened(path: Path, manifest: Manifest) -> Index:
+    _check_same_base(path, manifest)
+    return Index(path, manifest)
+
+
+def _check_same_base(path: Path, manifest: Manifest) -> None:
+    if base_manifest(parsed_manifest(path)) != base_manifest(manifest):
+        raise bad_input(path, None, "the index was rebuilt while it was open", "Load the pipeline again")

@@ -4,14 +4,16 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from .add import add_to_index
 from .build import write_index
 from .cache import open_index
-from .entity import Entity
+from .entity import Entity, placed_entities
+from .grown import load_index
 from .index import Index
 
 
 class KnowledgeBase(Mapping[str, Entity]):
-    """A read-only mapping from ids to entities, which stay on disk. Make one with `open` or `build`."""
+    """A mapping from ids to entities, which stay on disk. Make one with `open` or `build`."""
 
     def __init__(self, index: Index) -> None:
         self._index = index
@@ -26,7 +28,15 @@ class KnowledgeBase(Mapping[str, Entity]):
         """Index entities, or dicts with their fields, into the folder `path`. A component's `kb` can name it."""
         folder = Path(path).expanduser()
         write_index(entities, folder)
-        return cls(Index(folder))
+        return cls(load_index(folder))
+
+    def add(self, entities: Iterable[Entity | Mapping[str, Any]]) -> None:
+        """Add entities to the index folder. One with a known id or alt id gives its names to that entity.
+
+        This object shows the result. Others that have the index open, components included, keep what they opened.
+        """
+        add_to_index(placed_entities(entities), self.path)
+        self._index = load_index(self.path)
 
     @property
     def path(self) -> Path:

@@ -82,7 +82,7 @@ class Lexicon:
         return self.index.trigram_words.weighted_sum(rows[rows >= 0], weights[rows >= 0], len(self.index.words))
 
     def _numbers(self, words: list[str]) -> Array:
-        numbers = positions(self.index.word_hashes, hashes(words))
+        numbers = self.index.word_numbers(hashes(words))
         return np.where(self.index.word_entity_counts[numbers] > 0, numbers, -1)
 
     def _known(self, words: set[str] | tuple[str, ...]) -> list[int]:

@@ -1,16 +1,23 @@
 """The file that marks a folder as an index and gives its format version."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
 
 from ..errors import ClusterlinkError, bad_input, too_new
 
 FORMAT_VERSION = 1
+GROWN_VERSION = 2  # format 1 with an archive of additions, which a release that reads only format 1 would miss
 MANIFEST = "index.json"
 
 _FORMAT = "spacy-clusterlink index"
 _REBUILD = "Build it again with 'clusterlink index'"
+_ADDITIONS = re.compile(r"\.?additions-[0-9a-f]{32}\.npz(\.draft)?")
+_FIELDS = {"version": int, "fingerprint": str, "types": list, "entity_vectors": bool, "files": dict}
+_GROWN_FIELDS = {"base_fingerprint": str, "base_types": int, "additions": str}
+
+Manifest = dict[str, Any]
 
 
 def write_manifest(path: Path, *, fingerprint: str, types: list[str], entity_vectors: bool) -> None:
@@ -22,22 +29,67 @@ def write_manifest(path: Path, *, fingerprint: str, types: list[str], entity_vec
         "entity_vectors": entity_vectors,
         "files": {file.name: file.stat().st_size for file in sorted(path.iterdir())},
     }
-    (path / MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n", encoding="utf-8")
+    (path / MANIFEST).write_bytes(manifest_bytes(manifest))
 
 
-def read_manifest(path: Path) -> dict[str, Any]:
+def manifest_bytes(manifest: Manifest) -> bytes:
+    return (json.dumps(manifest, indent=1) + "\n").encode()
+
+
+def grown_manifest(base: Manifest, *, fingerprint: str, types: list[str], size: int) -> Manifest:
+    """`types` begins with the base's."""
+    additions = f"additions-{fingerprint}.npz"
+    return base | {
+        "version": GROWN_VERSION,
+        "fingerprint": fingerprint,
+        "types": types,
+        "files": base["files"] | {additions: size},
+        "base_fingerprint": base["fingerprint"],
+        "base_types": len(base["types"]),
+        "additions": additions,
+    }
+
+
+def base_manifest(manifest: Manifest) -> Manifest:
+    """The manifest as it was before any addition."""
+    if "additions" not in manifest:
+        return manifest
+    return {field: value for field, value in manifest.items() if field not in _GROWN_FIELDS} | {
+        "version": FORMAT_VERSION,
+        "fingerprint": manifest["base_fingerprint"],
+        "types": manifest["types"][: manifest["base_types"]],
+        "files": {name: size for name, size in manifest["files"].items() if name != manifest["additions"]},
+    }
+
+
+def is_additions(name: str) -> bool:
+    """Whether a file is an archive of additions, or the draft of one."""
+    return bool(_ADDITIONS.fullmatch(name))
+
+
+def read_manifest(path: Path) -> Manifest:
     """The manifest of an index that this release can read, and whose files are all there."""
-    manifest = _parsed(path)
+    manifest = parsed_manifest(path)
     version = manifest.get("version")
-    if isinstance(version, int) and version > FORMAT_VERSION:
-        raise too_new(path, "index", version, FORMAT_VERSION)
-    fields = {"version": int, "fingerprint": str, "types": list, "entity_vectors": bool, "files": dict}
+    if isinstance(version, int) and version > GROWN_VERSION:
+        raise too_new(path, "index", version, GROWN_VERSION)
+    is_grown = version == GROWN_VERSION or "additions" in manifest
+    fields = _FIELDS | _GROWN_FIELDS if is_grown else _FIELDS
     if not all(isinstance(manifest.get(field), kind) for field, kind in fields.items()):
         raise damaged(path, MANIFEST)
+    if is_grown and manifest["additions"] not in manifest["files"]:
+        raise damaged(path, MANIFEST)
     for name, size in manifest["files"].items():
-        if Path(name).name != name or not (path / name).is_file() or (path / name).stat().st_size != size:
+        if Path(name).name != name or _size(path / name) != size:
             raise damaged(path, name)
     return manifest
+
+
+def _size(file: Path) -> int:
+    try:
+        return file.stat().st_size
+    except FileNotFoundError:
+        return -1
 
 
 def damaged(path: Path, part: str) -> ClusterlinkError:
@@ -49,9 +101,11 @@ def check_replaceable(path: Path) -> None:
     if not path.exists():
         return
     if path.is_dir():
-        names = {file.name for file in path.iterdir()} - {".DS_Store"}
+        # An addition that was killed may have left an archive or a draft.
+        names = {file.name for file in path.iterdir() if not is_additions(file.name)}
+        names -= {".DS_Store", f".{MANIFEST}.draft"}
         try:
-            if not names or names <= {MANIFEST, *_parsed(path).get("files", ())}:
+            if not names or names <= {MANIFEST, *parsed_manifest(path).get("files", ())}:
                 return
         except ClusterlinkError:
             if "ids.utf8.npy" in names and all(name == MANIFEST or name.endswith(".npy") for name in names):
@@ -59,7 +113,7 @@ def check_replaceable(path: Path) -> None:
     raise bad_input(path, None, "this exists and holds more than an index", "Choose a new or empty folder")
 
 
-def _parsed(path: Path) -> dict[str, Any]:
+def parsed_manifest(path: Path) -> Manifest:
     try:
         manifest = json.loads((path / MANIFEST).read_bytes())
     except (FileNotFoundError, NotADirectoryError):

@@ -89,15 +89,11 @@ class NameSearch:
     ) -> tuple[Array, Array]:
         """The names that hold the words, each with its word's product. The commonest words go over budget."""
         postings = self._index.word_names
-        lengths = postings.offsets[words + 1] - postings.offsets[words]
+        lengths = postings.lengths(words)
         if budget is not None and lengths.sum() > budget:
             order = np.argsort(lengths / products[words] ** 4, kind="stable")
-            kept = order[: max(1, int(lengths[order].cumsum().searchsorted(budget)))]
-            words, lengths = words[kept], lengths[kept]
-        names, gains = (
-            postings.columns[row_items(postings.offsets, words)[0]],
-            np.repeat(products[words], lengths),
-        )
+            words = words[order[: max(1, int(lengths[order].cumsum().searchsorted(budget)))]]
+        names, gains = postings.spread(words, products[words])
         if allowed is None:
             return names, gains
         kept = allowed[self._index.name_entities[names]]

@@ -109,9 +109,9 @@ class Folder:
         return Lookup(self.array(f"{name}.keys"), self.array(f"{name}.rows"))
 
     def put_lookup(self, name: str, keys: Array) -> None:
-        order = np.argsort(keys, kind="stable").astype(np.int32)
-        self.put_array(f"{name}.keys", keys[order])
-        self.put_array(f"{name}.rows", order)
+        lookup = Lookup.of(keys)
+        self.put_array(f"{name}.keys", lookup._keys)
+        self.put_array(f"{name}.rows", lookup._rows)
 
     def put_array(self, name: str, array: Array) -> None:
         np.save(self.path / f"{name}.npy", array, allow_pickle=False)
@@ -134,11 +134,24 @@ class Lookup:
     """The rows that have a key."""
 
     def __init__(self, sorted_keys: Array, rows: Array) -> None:
-        self.keys, self._rows = sorted_keys, rows
+        self._keys, self._rows = sorted_keys, rows
+
+    @staticmethod
+    def of(keys: Array) -> "Lookup":
+        order = np.argsort(keys, kind="stable").astype(np.int32)
+        return Lookup(keys[order], order)
 
     def __getitem__(self, key: Any) -> Array:
-        key = self.keys.dtype.type(key)  # of another type, NumPy would convert the whole table
-        return self._rows[self.keys.searchsorted(key) : self.keys.searchsorted(key, "right")]
+        key = self._keys.dtype.type(key)  # of another type, NumPy would convert the whole table
+        return self._rows[self._keys.searchsorted(key) : self._keys.searchsorted(key, "right")]
+
+    def has(self, keys: Array) -> Array:
+        return positions(self._keys, keys) >= 0
+
+    def first(self, keys: Array) -> Array:
+        """The first row that has each key, or -1."""
+        found = positions(self._keys, keys)
+        return np.where(found >= 0, self._rows[found], -1) if len(self._rows) else found
 
 
 class SparseRows:
@@ -150,6 +163,13 @@ class SparseRows:
     def row(self, row: int) -> tuple[Array, Array]:
         start, end = self.offsets[row], self.offsets[row + 1]
         return self.columns[start:end], self.values[start:end]
+
+    def lengths(self, rows: Array) -> Array:
+        return self.offsets[rows + 1] - self.offsets[rows]
+
+    def spread(self, rows: Array, weights: Array) -> tuple[Array, Array]:
+        """The columns that some rows hold, each with its row's weight."""
+        return self.columns[row_items(self.offsets, rows)[0]], np.repeat(weights, self.lengths(rows))
 
     def weighted_sum(self, rows: Array, weights: Array, width: int) -> Array:
         """The dense vector Σ weights[i] · matrix[rows[i]]."""

@@ -21,7 +21,7 @@ class Context:
         self._topic_weights = np.bincount(inverse, index.profiles.values[items])
 
     def _numbers(self, text: str) -> Array:
-        numbers = positions(self._index.word_hashes, hashes(set(content_words(text))))
+        numbers = self._index.word_numbers(hashes(set(content_words(text))))
         return np.sort(numbers[numbers >= 0])
 
     def features(self, name: str, entities: Array, shares_name: Array) -> dict[str, Array]:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..kb.index import Index
-from ..kb.storage import hashes, positions
+from ..kb.storage import hashes
 from ..text.abbreviations import Abbreviation, short_form_pattern
 from ..text.everyday import THINGS, is_everyday
 from ..text.morphology import AILMENTS
@@ -66,7 +66,7 @@ class Finder:
         sums = np.concatenate([np.zeros(1, np.uint64), np.cumsum(keys)])
         for length in range(1, min(_MAX_PIECES, len(pieces)) + 1):
             window_keys = sums[length:] - sums[:-length]
-            hits = (positions(self._index.by_words.keys, window_keys) >= 0) & (keys[length - 1 :] > 0)
+            hits = self._index.by_words.has(window_keys) & (keys[length - 1 :] > 0)
             for first in np.flatnonzero(hits).tolist():
                 yield pieces[first][0], pieces[first + length - 1][1], self._index.by_words[window_keys[first]].tolist()
         for (start, end), key in zip(pieces, keys, strict=True):

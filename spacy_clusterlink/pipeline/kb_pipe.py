@@ -92,7 +92,7 @@ class KbPipe(Pipe):
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
         index = self._index_to_save(exclude)
-        files = {file.name: file.read_bytes() for file in index.files()} if index else {}
+        files = index.contents() if index else {}
         return srsly.msgpack_dumps({"version": _FORMAT_VERSION, "index": files})
 
     def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> Self:

@@ -11,6 +11,11 @@ from .table import table_records
 
 
 def read_entities(path: Path) -> Iterator[Entity]:
+    return (entity for _, entity in numbered_entities(path))
+
+
+def numbered_entities(path: Path) -> Iterator[tuple[int, Entity]]:
+    """Each entity with its line."""
     first, lines = first_filled(read_lines(path))
     suffix = format_suffix(path)
     if not first:
@@ -28,6 +33,6 @@ def read_entities(path: Path) -> Iterator[Entity]:
         except ClusterlinkError as error:
             raise ClusterlinkError(f"{path}, line {number}: {error}") from None
         empty = False
-        yield entity
+        yield number, entity
     if empty:
         raise bad_input(path, None, "the KB is empty", "Add at least one entity, with an id and a name")

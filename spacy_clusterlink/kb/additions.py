@@ -1,0 +1,155 @@
+"""All that has been added to an index, as one archive of arrays. The base's files never change.
+
+It holds each new or changed entity whole, with the rows that take work to derive. Words that the base lacks are
+numbered after the base's, in the order in which they came.
+"""
+
+import io
+from bisect import bisect_left
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from scipy.sparse import csr_matrix, diags
+
+from ..text.normalize import is_marker
+from .entity import Entity
+from .entity_table import EntityTable, write_entities
+from .index import Index
+from .ngrams import count_matrix, idf, ngram_keys, row_norms
+from .spellings import spelling
+from .splice import Splice
+from .storage import Array, Folder, Lookup, positions, row_items
+from .words import number_words
+
+_SAMPLED_PROFILES = 1024
+# For entities (None) and for each ragged table: the arrays with a row for each of its items. Parents come first.
+_CONTENTS: dict[str | None, tuple[str, ...]] = {
+    None: (
+        "places",
+        "ids.offsets",
+        "definitions.offsets",
+        "alt_ids.offsets",
+        "entity_types",
+        "profiles.offsets",
+        "entity_names",
+    ),
+    "ids.offsets": ("ids.utf8",),
+    "definitions.offsets": ("definitions.utf8",),
+    "alt_ids.offsets": ("alt_ids.utf8",),
+    "entity_types": ("types",),
+    "profiles.offsets": ("profiles.columns", "profiles.values"),
+    "entity_names": ("name_spellings", "name_norms", "names.offsets", "name_words.offsets"),
+    "names.offsets": ("names.utf8",),
+    "name_words.offsets": ("name_words.columns", "name_words.values"),
+}
+
+
+class Archive(Folder):
+    """A folder's worth of arrays, in memory."""
+
+    def __init__(self, content: bytes | None = None) -> None:
+        super().__init__(Path())
+        self._arrays: dict[str, Array] = {}
+        if content is not None:
+            with np.load(io.BytesIO(content), allow_pickle=False) as stored:
+                self._arrays.update(stored)
+
+    def array(self, name: str) -> Array:
+        return self._arrays[name]
+
+    def put_array(self, name: str, array: Array) -> None:
+        self._arrays[name] = array
+
+    def content(self) -> bytes:
+        buffer = io.BytesIO()
+        np.savez(buffer, **self._arrays)  # type: ignore[arg-type, unused-ignore]
+        return buffer.getvalue()
+
+
+def trigram_vectors(base: Index, words: Sequence[str]) -> tuple[csr_matrix, Array, Array]:
+    """The words' vectors, and the keys and weights of their columns. A new trigram counts as if one name held it."""
+    counts, keys = count_matrix(*ngram_keys(words, [3]), len(words))
+    rows = positions(base.trigrams, keys)
+    weights = np.where(rows >= 0, base.trigram_weights[rows], idf(np.ones(1), len(base.names)))
+    counts.data *= weights[counts.indices]
+    return counts, keys, weights
+
+
+def extended(base: Index, earlier: EntityTable | None, entities: Sequence[Entity], type_names: list[str]) -> Archive:
+    """The earlier additions with these entities, which are sorted by id and replace any of the same id."""
+    archive = Archive()
+    write_entities(archive, entities, type_names)
+    archive.put_array("places", _places(base, entities))
+    _derive(archive, base, earlier.folder if earlier else None, type_names)
+    if earlier:
+        splices: dict[str | None, Splice] = {None: Splice.of_rows(_places(earlier, entities), len(earlier))}
+        for parent, names in _CONTENTS.items():
+            for name in names:
+                old, new, splice = earlier.folder.array(name), archive.array(name), splices[parent]
+                if name in _CONTENTS:
+                    splices[name] = splice.within(old, new)
+                archive.put_array(name, (splice.joined_offsets if name in _CONTENTS else splice.joined)(old, new))
+    return archive
+
+
+def _places(table: EntityTable, entities: Sequence[Entity]) -> Array:
+    places = []
+    for entity in entities:
+        start = bisect_left(table.ids, entity.concept_id)
+        places.append((start, start + (start < len(table) and table.ids[start] == entity.concept_id)))
+    return np.array(places, np.int64)
+
+
+def _derive(archive: Archive, base: Index, earlier: Folder | None, type_names: list[str]) -> None:
+    words = number_words(archive, type_names)
+    numbers = _append_words(archive, base, earlier, words.strings, words.hashes)
+
+    def put_rows(name: str, matrix: csr_matrix) -> None:
+        archive.put_rows(name, matrix)
+        archive.put_array(f"{name}.columns", numbers[matrix.indices])
+
+    put_rows("name_words", words.of_names)
+    archive.put_array("name_spellings", np.fromiter(map(spelling, archive.strings("names")), np.dtype((np.uint32, 3))))
+    archive.put_array("name_norms", row_norms(words.of_names @ trigram_vectors(base, words.strings)[0]))
+
+    count = words.of_names.shape[0]
+    named = csr_matrix((np.ones(count, np.float32), np.arange(count), archive.array("entity_names"))) @ words.of_names
+    weights = idf(_profile_counts(base, numbers) + 1, len(base) + 1) - 1 + 1e-3
+    profiles = (named + words.of_descriptions).sign() @ diags(weights)
+    put_rows("profiles", (diags(1 / row_norms(profiles)) @ profiles).tocsr())
+
+
+def _append_words(archive: Archive, base: Index, earlier: Folder | None, words: list[str], hashes: Array) -> Array:
+    """Store the added words, earlier ones included, and return the numbers of the given ones."""
+    known = earlier.array("word_hashes") if earlier else hashes[:0]
+    numbers = word_numbers(base, Lookup.of(known), hashes).astype(np.int32)
+    new = np.flatnonzero(numbers < 0)
+    numbers[new] = len(base.words) + len(known) + np.arange(len(new))
+    archive.put_strings("words", (words[word] for word in new))
+    archive.put_array("word_hashes", hashes[new])
+    archive.put_array("word_is_marker", np.array([is_marker(words[word]) for word in new], bool))
+    if earlier:
+        offsets = earlier.array("words.offsets")
+        archive.put_array("words.offsets", np.append(offsets[:-1], offsets[-1] + archive.array("words.offsets")))
+        for name in ("words.utf8", "word_hashes", "word_is_marker"):
+            archive.put_array(name, np.append(earlier.array(name), archive.array(name)))
+    return numbers
+
+
+def word_numbers(base: Index, added: Lookup, hashes: Array) -> Array:
+    rows = added.first(hashes)
+    return np.where(rows >= 0, len(base.words) + rows, base.word_numbers(hashes))
+
+
+def _profile_counts(base: Index, words: Array) -> Array:
+    """About how many of the base's entities each word describes.
+
+    The base has a count only for its names. The words of its definitions and types are counted in a sample.
+    """
+    sample = np.linspace(0, len(base) - 1, min(len(base), _SAMPLED_PROFILES)).round().astype(np.int64)
+    seen = np.sort(base.profiles.columns[row_items(base.profiles.offsets, sample)[0]])
+    hits = seen.searchsorted(words, "right") - seen.searchsorted(words)
+    in_names = np.where(words < len(base.words), base.word_entity_counts.take(words, mode="clip"), 0)
+    # One hit is no sign that a word is common.
+    return np.maximum(in_names, 1 + (hits - 1) * len(base) / len(sample))

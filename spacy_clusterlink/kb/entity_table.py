@@ -1,0 +1,84 @@
+"""Entities stored whole. Every other table of an index can be derived from these."""
+
+import json
+import re
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from .entity import Entity
+from .storage import Folder, offsets_of
+
+_JSON_STRING = re.compile(rb'"[^"\\]*(?:\\.[^"\\]*)*"')
+
+
+def write_entities(folder: Folder, entities: Sequence[Entity], type_names: list[str]) -> None:
+    folder.put_strings("ids", (entity.concept_id for entity in entities))
+    folder.put_strings("names", (name for e in entities for name in (e.canonical_name, *e.aliases)))
+    folder.put_array("entity_names", offsets_of([1 + len(entity.aliases) for entity in entities]))
+    folder.put_strings("definitions", (entity.definition or "" for entity in entities))
+    folder.put_strings("alt_ids", (json.dumps(entity.alt_ids) if entity.alt_ids else "" for entity in entities))
+    codes = {type_: code for code, type_ in enumerate(type_names)}
+    folder.put_array("types", np.array([codes[type_] for e in entities for type_ in e.types], np.int32))
+    folder.put_array("entity_types", offsets_of([len(entity.types) for entity in entities]))
+
+
+class EntityTable:
+    """Entities and their names are numbered from 0. Entities are in the order of their ids."""
+
+    def __init__(self, folder: Folder, type_names: list[str]) -> None:
+        self.folder, self.type_names = folder, type_names
+        self.ids = folder.strings("ids")
+        self.names = folder.strings("names")
+        self.entity_names = folder.array("entity_names")
+        self._definitions = folder.strings("definitions")
+        self._alt_ids = folder.strings("alt_ids")
+        self._types = folder.array("types")
+        self._entity_types = folder.array("entity_types")
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    def __iter__(self) -> Iterator[Entity]:
+        return map(self.entity, range(len(self)))
+
+    def number(self, concept_id: str) -> int | None:
+        position = bisect_left(self.ids, concept_id)
+        return position if position < len(self) and self.ids[position] == concept_id else None
+
+    def canonical_name(self, entity: int) -> str:
+        return self.names[self.entity_names[entity]]
+
+    def definition(self, entity: int) -> str:
+        return self._definitions[entity]
+
+    def alt_ids(self, entity: int) -> list[str]:
+        return json.loads(stored) if (stored := self._alt_ids[entity]) else []
+
+    def types(self, entity: int) -> list[str]:
+        codes = self._types[self._entity_types[entity] : self._entity_types[entity + 1]]
+        return [self.type_names[code] for code in codes]
+
+    def entity(self, entity: int) -> Entity:
+        name, *aliases = self.names[self.entity_names[entity] : self.entity_names[entity + 1]]
+        return Entity(
+            self.ids[entity],
+            name,
+            aliases,
+            self.types(entity),
+            self.definition(entity),
+            self.alt_ids(entity),
+        )
+
+
+def alt_id_owners(table: EntityTable, alt_ids: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Pairs of one of these alt ids and the id of a stored entity that has it.
+
+    Alt ids have no look-up table, so this passes once over their text, in which other entities take no room.
+    """
+    wanted = {json.dumps(alt_id).encode(): alt_id for alt_id in alt_ids}
+    text, offsets = table.folder.array("alt_ids.utf8"), table.folder.array("alt_ids.offsets")
+    for match in _JSON_STRING.finditer(text.data):
+        if match[0] in wanted:
+            yield wanted[match[0]], table.ids[int(offsets.searchsorted(match.start(), "right")) - 1]

@@ -1,0 +1,156 @@
+"""Read two tables as one, without copying the larger."""
+
+from bisect import bisect_right
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+
+from .storage import Array, Lookup, SparseRows, Strings, offsets_of, owners
+
+
+class Splice:
+    """Runs of added rows, set among the rows of a base table.
+
+    Run i is `added[bounds[i]:bounds[i + 1]]`. It stands in the place of `base[cuts[i]:resumes[i]]`, which may be
+    empty, and begins with its own version of those rows. The joined table is thus made of stretches that come by
+    turns from the base (even) and from the added rows (odd).
+    """
+
+    def __init__(self, cuts: Array, resumes: Array, bounds: Array, base_length: int) -> None:
+        self._cuts, self._resumes, self._bounds, self._base_length = cuts, resumes, bounds, base_length
+        sources, ends = np.zeros((2, 2 * len(cuts) + 1), np.int64)
+        sources[1::2], sources[2::2] = bounds[:-1], resumes
+        ends[:-1:2], ends[1::2], ends[-1] = cuts, bounds[1:], base_length
+        self._starts = offsets_of(ends - sources)
+        self._shifts = sources - self._starts[:-1]
+        self.length = int(self._starts[-1])
+
+    @classmethod
+    def of_rows(cls, places: Array, base_length: int) -> Self:
+        """Each added row has a place: the start and end of the base row that it replaces, or of an empty gap."""
+        return cls(places[:, 0], places[:, 1], np.arange(len(places) + 1), base_length)
+
+    def within(self, base_offsets: Array, added_offsets: Array) -> "Splice":
+        """The splice of the items of these rows, in a ragged table."""
+        cuts, resumes = base_offsets[self._cuts], base_offsets[self._resumes]
+        return Splice(cuts, resumes, added_offsets[self._bounds], int(base_offsets[-1]))
+
+    def locate(self, rows: Array) -> tuple[Array, Array]:
+        """Whether each joined row is an added one, and its row in its own table."""
+        stretches = self._starts.searchsorted(rows, "right") - 1
+        return (stretches & 1).astype(bool), rows + self._shifts[stretches]
+
+    def locate_one(self, row: int) -> tuple[int, int]:
+        starts, shifts = self._lists
+        stretch = bisect_right(starts, row) - 1
+        return stretch & 1, row + shifts[stretch]
+
+    @cached_property
+    def _lists(self) -> tuple[list[int], list[int]]:
+        return self._starts.tolist(), self._shifts.tolist()
+
+    @cached_property
+    def base_numbers(self) -> Array:
+        """The joined number of each base row, or of its replacement."""
+        lengths = np.diff(self._resumes, prepend=0, append=self._base_length)
+        return np.arange(self._base_length, dtype=np.int32) - np.repeat(self._shifts[::2].astype(np.int32), lengths)
+
+    @cached_property
+    def added_numbers(self) -> Array:
+        return (np.arange(self._bounds[-1]) - self._shifts[1::2][owners(self._bounds)]).astype(np.int32)
+
+    def is_new(self) -> Array:
+        """Which added rows replace none of the base's."""
+        first_new = self._bounds[:-1] + self._resumes - self._cuts
+        return np.arange(self._bounds[-1]) >= first_new[owners(self._bounds)]
+
+    def joined(self, base: Array, added: Array) -> Array:
+        joined = np.empty((self.length, *base.shape[1:]), base.dtype)
+        joined[self.base_numbers] = base
+        joined[self.added_numbers] = added
+        return joined
+
+    def joined_offsets(self, base: Array, added: Array) -> Array:
+        return offsets_of(self.joined(np.diff(base), np.diff(added)))
+
+
+class SplicedArray:
+    """Stands in for the joined array. It takes a row, a slice or an array of rows, all counted from the start."""
+
+    def __init__(self, splice: Splice, base: Array, added: Array) -> None:
+        self._splice, self._base, self._added = splice, base, added
+
+    def __len__(self) -> int:
+        return self._splice.length
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        return np.asarray(self[:], dtype)
+
+    def __getitem__(self, rows: Any) -> Array:
+        rows = np.arange(*rows.indices(len(self))) if isinstance(rows, slice) else np.asarray(rows)
+        if rows.ndim == 0:
+            return self[rows[None]][0]
+        is_added, sources = self._splice.locate(rows)
+        if not len(self._base):
+            return self._added[sources]
+        found = self._base.take(sources, axis=0, mode="clip")
+        found[is_added] = self._added[sources[is_added]]
+        return found
+
+
+class SplicedStrings(Strings):
+    def __init__(self, splice: Splice, base: Strings, added: Strings) -> None:
+        self._splice, self._tables = splice, (base, added)
+
+    def __len__(self) -> int:
+        return self._splice.length
+
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, slice):
+            return self.take(np.arange(*index.indices(len(self))))
+        table, row = self._splice.locate_one(int(index))
+        return self._tables[table][row]
+
+    def take(self, rows: Array) -> list[str]:
+        is_added, sources = self._splice.locate(rows)
+        base, added = iter(self._tables[0].take(sources[~is_added])), iter(self._tables[1].take(sources[is_added]))
+        return [next(added if flag else base) for flag in is_added.tolist()]
+
+
+class SplicedLookup(Lookup):
+    """The base's look-up, and one made of the keys of the added rows."""
+
+    def __init__(self, splice: Splice, base: Lookup, added_keys: Array) -> None:
+        new = np.flatnonzero(splice.is_new())
+        new = new[np.argsort(added_keys[new], kind="stable")]
+        self._splice, self._base, self._added = splice, base, Lookup(added_keys[new], splice.added_numbers[new])
+
+    def __getitem__(self, key: Any) -> Array:
+        return np.sort(np.concatenate([self._splice.base_numbers[self._base[key]], self._added[key]]))
+
+    def has(self, keys: Array) -> Array:
+        return self._base.has(keys) | self._added.has(keys)
+
+
+class SummedRows(SparseRows):
+    """Two matrices with the same rows and no column in common. `renumbered` maps the base's columns."""
+
+    def __init__(self, base: SparseRows, added: SparseRows, renumbered: Array | None = None) -> None:
+        self._base, self._added, self._renumbered = base, added, renumbered
+
+    def row(self, row: int) -> tuple[Array, Array]:
+        return self._summed(self._base.row(row), self._added.row(row))
+
+    def lengths(self, rows: Array) -> Array:
+        return self._base.lengths(rows) + self._added.lengths(rows)
+
+    def spread(self, rows: Array, weights: Array) -> tuple[Array, Array]:
+        return self._summed(self._base.spread(rows, weights), self._added.spread(rows, weights))
+
+    def _summed(self, base: Iterable[Array], added: tuple[Array, Array]) -> tuple[Array, Array]:
+        columns, values = base
+        if self._renumbered is not None:
+            columns = self._renumbered[columns]
+        return np.concatenate([columns, added[0]]), np.concatenate([values, added[1]])
