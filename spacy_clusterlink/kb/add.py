@@ -17,7 +17,7 @@ from .entity_table import EntityTable, alt_id_owners
 from .grown import GrownIndex, load_index
 from .index import Index
 from .lock import sole_writer
-from .manifest import MANIFEST, grown_manifest, is_additions, manifest_bytes, parsed_manifest, read_manifest
+from .manifest import MANIFEST, grown_manifest, is_additions, manifest_bytes, parsed_manifest
 
 Row = tuple[str, Entity]  # with where it comes from, for messages
 
@@ -50,7 +50,7 @@ def _check_addable(path: Path) -> None:
         raise bad_input(path, None, fault, cure)
     if is_cached(path):
         raise bad_input(path, None, "this index belongs to the cache, so it cannot be added to", cure)
-    read_manifest(path)
+    load_index(path)  # so that damage is reported before the input is read, and as damage
 
 
 def _changes(rows: Sequence[Row], tables: Sequence[EntityTable]) -> list[tuple[Entity | None, Entity]]:
