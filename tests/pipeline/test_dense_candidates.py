@@ -3,7 +3,7 @@ import spacy
 from helpers import NEURAL, ROOT, clusterlink, links, marked, pipeline, records, write_jsonl
 from training_data import examples, record
 
-from spacy_clusterlink import ClusterlinkError, Entity
+from spacy_clusterlink import ClusterlinkError, Entity, KnowledgeBase
 
 KB = str(ROOT / "assets" / "sample" / "kb.jsonl")
 
@@ -88,3 +88,15 @@ def test_an_untrained_one_saves_and_says_so(tmp_path):
     dense_pipeline(KB).to_disk(tmp_path)
     with pytest.raises(ClusterlinkError, match="has not been trained"):
         links(spacy.load(tmp_path), "{aspirin}")
+
+
+def test_it_trains_on_a_grown_index_and_refuses_one_that_grows_later(make_kb, tmp_path):
+    kb = KnowledgeBase.open(make_kb(b="kidney stone|renal calculus", d="heart failure"))
+    kb.add([Entity("a", "lung cyst", ["pulmonary cyst"]), Entity("b", "nephrolith")])
+    nlp = dense_pipeline(str(kb.path))
+    nlp.initialize()
+    assert [nearest(nlp, name).concept_id for name in ("pulmonary cyst", "nephrolith", "heart failure")] == list("abd")
+    nlp.to_disk(tmp_path)
+    spacy.load(tmp_path).get_pipe("tfidf_candidates").kb.add([Entity("c", "gout")])
+    with pytest.raises(ClusterlinkError, match="trained for another KB"):
+        spacy.load(tmp_path)
