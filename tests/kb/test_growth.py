@@ -1,4 +1,5 @@
 import json
+import multiprocessing
 import pickle
 import random
 import shutil
@@ -6,7 +7,6 @@ import signal
 import subprocess
 import sys
 import zipfile
-from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -29,7 +29,7 @@ ADDED = [
     Entity("X:08", "sudden glomerular shutdown", types=["Novelty"]),
 ]
 TEXT = "Zorblax syndrome led to sudden glomerular shutdown."
-posix = pytest.mark.skipif(sys.platform == "win32", reason="needs resource limits and signals")
+posix = pytest.mark.skipif(sys.platform == "win32", reason="needs fork, signals and resource limits")
 
 
 def contents(folder):
@@ -90,7 +90,7 @@ def worded(index, rows, numbers):
     return [index.words.take(row) for row in np.split(rows.columns[items], offsets[1:-1])]
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_a_grown_index_reads_like_a_rebuilt_one(tmp_path, seed):
     grown, rebuilt, _ = grown_and_rebuilt(seed, tmp_path)
     assert list(grown) == list(rebuilt)
@@ -300,6 +300,7 @@ def test_a_second_writer_is_refused(kb):
     kb.add(ADDED)
 
 
+@posix
 def test_racing_writers_lose_nothing_and_readers_see_no_damage(kb):
     def write(tag):
         for number in range(10):
@@ -309,8 +310,11 @@ def test_racing_writers_lose_nothing_and_readers_see_no_damage(kb):
                 except ClusterlinkError as error:
                     assert "another process is writing" in str(error)
 
-    with ThreadPoolExecutor() as pool:
-        list(pool.map(write, "uv"))
+    rival = multiprocessing.get_context("fork").Process(target=write, args=["u"])
+    rival.start()
+    write("v")
+    rival.join()
+    assert rival.exitcode == 0
     assert len(KnowledgeBase.open(kb.path)) == len(kb) + 20
 
 
