@@ -41,6 +41,8 @@ from spacy_clusterlink.scoring.recipe import Sources
 from spacy_clusterlink.text.abbreviations import find_abbreviations
 
 HIDDEN_SHARE = 10  # one entity in ten is taken out of the candidates, to give examples of NIL
+REAL_KBS = {"bc5cdr": "cdr", "ncbi-disease": "medic-2012"}
+MADE_KB_WEIGHT = 0.1  # in the score's fit. At full weight, it learns mainly that these KBs lack many entities.
 ROUNDS = 2  # an entity's best name depends on the coefficients, so they are fitted twice
 # Features overlap, so a free fit gives some a senseless sign that would not carry over to other KBs.
 EVIDENCE_AGAINST = {
@@ -127,7 +129,7 @@ def records_of(path: Path) -> list[dict[str, Any]]:
 
 def load_examples(data: Path, scratch: Path, dense: bool) -> list[Example]:
     examples: list[Example] = []
-    for name, kb in (("bc5cdr", "cdr"), ("ncbi-disease", "medic-2012")):
+    for name, kb in REAL_KBS.items():
         corpus = Corpus(name, open_index(data / "kb" / f"{kb}.jsonl.gz"), dense)
         for split in ("train", "dev"):
             examples += corpus.examples(split, records_of(data / name / f"{split}.pubtator"))
@@ -246,8 +248,9 @@ def fit_link(examples: list[Example], calibration: Calibration) -> dict[str, flo
         for example in (whole, with_hidden_entities(whole, position % HIDDEN_SHARE)):
             nodes = example.nodes(affinity[example.corpus])
             edges = mention_edges(example.text, nodes, calibration.coreference)
+            weight = 1 if example.corpus.name in REAL_KBS else MADE_KB_WEIGHT
             rows += [
-                (features, nodes[root].best in example.gold[root][0], example.weight(root))
+                (features, nodes[root].best in example.gold[root][0], example.weight(root) * weight)
                 for root, features in link_evidence(nodes, assignments([node.ranking for node in nodes], edges))
             ]
     return fit_logistic(rows, {})
@@ -290,7 +293,7 @@ def report(examples: list[Example], calibration: Calibration) -> None:
         corpus = example.corpus
         whole, incomplete = (each.nodes(affinity[corpus]) for each in (example, with_hidden_entities(example)))
         runs = {"independent": (whole, False, 0.0), "clustering": (whole, True, 0.0)}
-        runs |= {f"NIL<{t}": (incomplete, True, t) for t in (0.2, 0.25, 0.3, 0.35, 0.4)}
+        runs |= {f"NIL<{t}": (incomplete, True, t) for t in (0.2, 0.3, 0.4, 0.5)}
         for run, (nodes, clustering, threshold) in runs.items():
             edges = mention_edges(example.text, nodes, calibration.coreference) if clustering else []
             judge = partial(judged, nodes, calibration.link) if clustering else None

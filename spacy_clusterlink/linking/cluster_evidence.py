@@ -9,7 +9,7 @@ from .calibration import Coefficients, probability
 from .mention_affinity import Node
 
 _SUREST = 0.997
-_WEIGHED_AGAIN = ("exact_canonical", "name_rarest_missed", "name_optional", "entity_names")
+_TIE_SHARPNESS = 6
 # A document with few names is taken to be about as well covered by the KB as most are.
 _USUAL_CONFIDENCE, _USUAL_NODES = 0.7, 3
 
@@ -17,7 +17,16 @@ _USUAL_CONFIDENCE, _USUAL_NODES = 0.7, 3
 def judged(nodes: Sequence[Node], coefficients: Coefficients, found: Sequence[Assignment[str]]) -> dict[int, float]:
     """An id that an earlier component set has no evidence, and keeps its weight."""
     weights = {node: each.step for node, each in enumerate(found) if each.entity is not None and each.via is None}
-    return weights | {root: probability(coefficients, row) for root, row in link_evidence(nodes, found)}
+    for root, features in link_evidence(nodes, found):
+        weights[root] = min(probability(coefficients, features), _ceiling(nodes[root]))
+    return weights
+
+
+def _ceiling(node: Node) -> float:
+    """Of candidates that fit equally well, only one is right. ψ knows the exception: parts of a coordination."""
+    if not node.confidence:
+        return 0.0
+    return max(node.confidence, 1 / sum((psi / node.confidence) ** _TIE_SHARPNESS for psi in node.psi.values()))
 
 
 def link_evidence(nodes: Sequence[Node], found: Sequence[Assignment[str]]) -> Iterator[tuple[int, dict[str, float]]]:
@@ -45,9 +54,8 @@ def link_evidence(nodes: Sequence[Node], found: Sequence[Assignment[str]]) -> It
             "weakest_tied": _logit(weakest) - _logit(node.confidence),
             "other_branches": inexact * math.log(branches_of[node.best]),
             "document_coverage": coverage,
-            "inexact_document_coverage": inexact * coverage,
         }
-        yield root, features | {name: evidence[name] for name in _WEIGHED_AGAIN}
+        yield root, features
 
 
 def _logit(p: float) -> float:

@@ -33,7 +33,7 @@ from .mentions import DocMentions, Offsets, TypesSetting, is_linked, set_kb_ids,
 from .rankings import Group, completed, rank, scored_graph, supplied_candidates
 from .tfidf_candidates import TfidfCandidates
 
-DEFAULT_NIL_THRESHOLD = 0.25
+DEFAULT_NIL_THRESHOLD = 0.4
 
 _KB_ENTS = 5
 
