@@ -36,13 +36,13 @@ from spacy_clusterlink.linking.entity_affinity import EntityAffinity, Finalists,
 from spacy_clusterlink.linking.mention_affinity import Node, mention_edges, pair_evidence
 from spacy_clusterlink.linking.queries import Mention, Query, queries_for
 from spacy_clusterlink.metrics.confidence import Outcome, auroc, calibration_error
-from spacy_clusterlink.ml.cross_encoder_model import DEFAULT_ENCODER
 from spacy_clusterlink.scoring.recipe import Sources
 from spacy_clusterlink.text.abbreviations import find_abbreviations
 
 HIDDEN_SHARE = 10  # one entity in ten is taken out of the candidates, to give examples of NIL
 REAL_KBS = {"bc5cdr": "cdr", "ncbi-disease": "medic-2012"}
 MADE_KB_WEIGHT = 0.1  # in the score's fit. At full weight, it learns mainly that these KBs lack many entities.
+TEACHER = "sentence-transformers/all-MiniLM-L6-v2"
 ROUNDS = 2  # an entity's best name depends on the coefficients, so they are fitted twice
 # Features overlap, so a free fit gives some a senseless sign that would not carry over to other KBs.
 EVIDENCE_AGAINST = {
@@ -119,7 +119,7 @@ def name_space(index: Index) -> Any:
     from spacy_clusterlink.ml.name_recipe import trained_embedders
     from spacy_clusterlink.ml.name_space import NameSpace
 
-    embedder, _ = trained_embedders(index, [], teacher=DEFAULT_ENCODER, width=256, steps=None, seed=0)
+    embedder, _ = trained_embedders(index, [], teacher=TEACHER, width=256, steps=None, seed=0)
     return NameSpace.build(index, embedder, 8)
 
 

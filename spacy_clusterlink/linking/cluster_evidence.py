@@ -52,7 +52,8 @@ def link_evidence(nodes: Sequence[Node], found: Sequence[Assignment[str]]) -> It
             "mention_says_more": inexact * (name_is_covered and not query_is_covered),
             "inexact_repeats": inexact * math.log(sum(len(each.mentions) for each in tied)),
             "weakest_tied": _logit(weakest) - _logit(node.confidence),
-            "other_branches": inexact * math.log(branches_of[node.best]),
+            # Not where each has a word of its own: "breast cancer" is no reason to take "lung cancer" for it.
+            "other_branches": inexact * (query_is_covered or name_is_covered) * math.log(branches_of[node.best]),
             "document_coverage": coverage,
         }
         yield root, features

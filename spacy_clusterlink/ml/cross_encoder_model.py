@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from .text_encoder import TextEncoder
 
 ARCHITECTURE = "spacy_clusterlink.CrossEncoders.v1"
-DEFAULT_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
+DEFAULT_ENCODER = "google/bert_uncased_L-2_H-128_A-2"
 
 _LEAST_TOKENS = 16
 _WEIGHTS = "cross-encoders.safetensors"

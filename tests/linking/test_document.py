@@ -1,4 +1,4 @@
-from itertools import permutations
+from itertools import pairwise, permutations
 
 from hypothesis import given
 from hypothesis import strategies as st
@@ -27,7 +27,7 @@ def test_a_score_is_the_best_path_and_a_cluster_abstains_as_a_whole(rankings, pa
     def best_path(node):
         fellows = [other for other in range(SIZE) if other != node and found[other].entity == found[node].entity]
         paths = [(node, *rest) for length in range(SIZE) for rest in permutations(fellows, length)]
-        return max(min([roots.get(p[-1], 0), *(weights.get(s, 0) for s in zip(p, p[1:], strict=False))]) for p in paths)
+        return max(min([roots.get(p[-1], 0), *(weights.get(s, 0) for s in pairwise(p))]) for p in paths)
 
     for node, link in enumerate(links):
         score = best_path(node)
