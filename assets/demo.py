@@ -1,7 +1,9 @@
-"""Link a few abstracts to the Human Phenotype Ontology, then follow entities that no KB has across a stream."""
+"""Link abstracts to the Human Phenotype Ontology, follow entities that it lacks across a stream, and write a report."""
 
 import json
+import subprocess
 import sys
+import tempfile
 import textwrap
 from importlib.util import find_spec
 from pathlib import Path
@@ -78,6 +80,22 @@ def show_stream(console: Console) -> None:
     console.print("", table, sep="\n")
 
 
+def write_report(console: Console) -> None:
+    inputs = [Path(__file__).with_name(name) for name in ("abstracts.jsonl", "stream.jsonl")]
+    with tempfile.TemporaryDirectory() as scratch:
+        linked = Path(scratch, "demo.jsonl")
+        for arguments in (
+            ["link", *inputs, "--discover", "--explain", "--output", linked],
+            ["report", linked, "--output", "report.html"],
+        ):
+            command = [sys.executable, "-m", "spacy_clusterlink", *arguments, "--kb", hpo_file()]
+            if (done := subprocess.run(command, capture_output=True, text=True)).returncode:
+                sys.exit(done.stderr)
+    console.print(
+        "\nOpen report.html in a browser to see the known and the discovered entities together.", style="bold"
+    )
+
+
 if __name__ == "__main__":
-    for show in (show_links, show_stream):
+    for show in (show_links, show_stream, write_report):
         show(Console(highlight=False, markup=False))

@@ -9,7 +9,7 @@ from playwright.sync_api import sync_playwright
 report, picture = map(Path, sys.argv[1:])
 with sync_playwright() as driver:
     browser = driver.chromium.launch(executable_path=shutil.which("chromium"))
-    page = browser.new_page(viewport={"width": 1100, "height": 560})
+    page = browser.new_page(viewport={"width": 1100, "height": 740})
     page.goto(report.resolve().as_uri())
 
     def interest(mark):

@@ -26,7 +26,8 @@ def test_an_example_prints_what_its_page_shows(tmp_path, code, output):
 
 
 @pytest.mark.usefixtures("hpo")
-def test_the_demo_shows_a_carried_mention_and_a_stream():
-    output = subprocess.check_output([sys.executable, ROOT / "assets" / "demo.py"], encoding="utf-8")
+def test_the_demo_shows_a_carried_mention_and_a_stream_and_writes_a_report(tmp_path):
+    output = subprocess.check_output([sys.executable, ROOT / "assets" / "demo.py"], cwd=tmp_path, encoding="utf-8")
     assert '"dystrophy" is carried by "rod-cone dystrophy"' in output
     assert "Bo Verne [3], Verne [3]" in output and "It merges NIL:" in output
+    assert "Kestrel valley fever" in (tmp_path / "report.html").read_text(encoding="utf-8")

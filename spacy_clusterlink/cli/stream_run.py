@@ -112,7 +112,7 @@ class StreamRun:
         return self._linker.annotate_for_ever(documents, batched=self._reads_files)
 
     def _counted(self, documents: Iterator[Document], stream: Stream) -> Iterator[records.Annotated]:
-        annotated = self._annotated(documents if self._finds_mentions else _warned(documents), stream)
+        annotated = self._annotated(documents if self._model else _warned(documents, self._finds_mentions), stream)
         return self._stack.enter_context(counted(annotated, "Clustering", "documents", shown=not self._on_terminal))
 
 
@@ -130,11 +130,12 @@ def _with_spans(documents: Iterator[Document]) -> Iterator[Document]:
     yield from documents
 
 
-def _warned(documents: Iterator[Document]) -> Iterator[Document]:
+def _warned(documents: Iterator[Document], has_kb: bool) -> Iterator[Document]:
     warned = False
     for document in documents:
         if not warned and "spans" not in document.record:
-            fault = "this document has no 'spans', so it and any like it get no mentions"
-            logger.warning("%s", document.error(fault, "Give --model to find them"))
+            found = "only the KB's names, and nothing new" if has_kb else "no mentions"
+            fault = f"this document has no 'spans', so it and any like it get {found}"
+            logger.warning("%s", document.error(fault, "Give --model to find the mentions"))
             warned = True
         yield document

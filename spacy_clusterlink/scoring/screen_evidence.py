@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from scipy.special import log_softmax
+from scipy.special import logit as log_odds
 
 from ..kb.lexicon import Lexicon
 from ..kb.storage import Array
@@ -23,7 +24,7 @@ class Evidence(NamedTuple):
 
     members: list[int]
     finalists: Finalists | None
-    untrained: Array  # the logits that give the untrained linker's ψ
+    untrained: Array  # the logits before any fitting
 
 
 class EvidenceGatherer:
@@ -41,14 +42,15 @@ class EvidenceGatherer:
         proposed = [self._allowed(self.names.proposed(each), q) for q, each in zip(groups, likenesses, strict=True)]
         candidates = [np.concatenate([sources.candidates(q), more]) for q, more in zip(groups, proposed, strict=True)]
         finalists = self._affinity.evidence(document.text, list(groups), candidates, sources.dense, proposed)
-        return [
-            Evidence(members, None, np.zeros(0))
-            if found is None
-            else Evidence(
-                members, found.with_features(self.names.evidence(likeness, counts, found.entities)), self._logits(found)
-            )
-            for members, found, likeness in zip(groups.values(), finalists, likenesses, strict=True)
-        ]
+        evidence = []
+        for members, found, likeness in zip(groups.values(), finalists, likenesses, strict=True):
+            if found is None:
+                evidence.append(Evidence(members, None, np.zeros(0)))
+            else:
+                of_labels = self.names.evidence(likeness, counts, found.entities)
+                logits = _with_labels(self._logits(found), of_labels["label_same_share"])
+                evidence.append(Evidence(members, found.with_features(of_labels), logits))
+        return evidence
 
     def _cosines(self, query: Query, dense: "NameSpace | None") -> Array | None:
         if dense is None:
@@ -63,3 +65,8 @@ class EvidenceGatherer:
     def _logits(self, found: Finalists) -> Array:
         logits = found.logits(self.calibration.choice)
         return log_softmax(logits) + logit(self.calibration.presence, presence_features(found, logits))
+
+
+def _with_labels(logits: Array, shares: Array) -> Array:
+    """Add the odds of the name's own labels. In a corpus where no name recurs, their worth could not be learned."""
+    return np.logaddexp(logits, log_odds(shares))

@@ -235,3 +235,9 @@ def test_it_trains_on_a_gpu_and_links_on_a_cpu(kb, tiny_encoder, tmp_path):
     finally:
         spacy.require_cpu()
     assert links(spacy.load(tmp_path), UNLABELLED[1]) == GOLD[1]
+
+
+def test_a_name_that_was_labelled_once_links(kb, tiny_encoder):
+    nlp = scorer_pipeline(kb, tiny_encoder, SCREENED)
+    train(nlp, 0)
+    assert links(nlp, "{rex} {zzz}") == ["dog", "NIL"]

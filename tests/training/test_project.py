@@ -34,7 +34,15 @@ def project(tmp_path_factory, tiny_encoder):
     for part in ("configs", "assets"):
         shutil.copytree(ROOT / part, folder / part)
     run(
-        "-m", "spacy", "project", "run", "train", ".", "--vars.options", f"'--paths.encoder={tiny_encoder}'", cwd=folder
+        "-m",
+        "spacy",
+        "project",
+        "run",
+        "train",
+        ".",
+        "--vars.options",
+        f"--paths.encoder {tiny_encoder} --paths.teacher {tiny_encoder}",
+        cwd=folder,
     )
     return folder
 
@@ -87,7 +95,7 @@ def test_the_papers_config_runs(tiny_encoder, tmp_path):
 
 
 def test_the_kb_only_config_runs(tiny_encoder):
-    overrides = {"paths.kb": str(SAMPLE / "kb.jsonl"), "paths.encoder": tiny_encoder}
+    overrides = {"paths.kb": str(SAMPLE / "kb.jsonl"), "paths.teacher": tiny_encoder}
     nlp = spacy.util.load_model_from_config(
         spacy.util.load_config(ROOT / "configs/kb-only.cfg", overrides), auto_fill=True
     )
