@@ -10,7 +10,9 @@ vars:
   # Files in configs/, without .cfg.
   config: "cpu"
   stream_config: "stream"
-  # More arguments for spaCy, such as "--gpu-id 0 --paths.encoder my-bert".
+  # A GPU's number, or -1 for the CPU.
+  gpu: -1
+  # More arguments for spaCy. On a command line, start with a space: --vars.options " --paths.encoder my-bert".
   options: ""
   # What `evaluate` and `package` take, within training/.
   model: "${vars.dataset}"
@@ -38,7 +40,7 @@ commands:
   - name: "fit"
     help: "Train a linker on the converted corpus, into training/DATASET/model-best"
     script:
-      - 'python -m spacy train "configs/${vars.config}.cfg" --output "training/${vars.dataset}" --paths.train "corpus/${vars.dataset}/train.jsonl" --paths.dev "corpus/${vars.dataset}/dev.jsonl" --paths.kb "corpus/${vars.dataset}/index" ${vars.options}'
+      - 'python -m spacy train "configs/${vars.config}.cfg" --output "training/${vars.dataset}" --paths.train "corpus/${vars.dataset}/train.jsonl" --paths.dev "corpus/${vars.dataset}/dev.jsonl" --paths.kb "corpus/${vars.dataset}/index" --gpu-id ${vars.gpu} ${vars.options}'
 
   - name: "fit-kb-only"
     help: "Train a linker on the KB alone, into training/DATASET-kb-only/model-best"
@@ -48,7 +50,7 @@ commands:
   - name: "fit-stream"
     help: "Train an encoder for the stream, into training/DATASET-stream/model-best"
     script:
-      - 'python -m spacy train "configs/${vars.stream_config}.cfg" --output "training/${vars.dataset}-stream" --paths.train "corpus/${vars.dataset}/train.jsonl" --paths.dev "corpus/${vars.dataset}/dev.jsonl" ${vars.options}'
+      - 'python -m spacy train "configs/${vars.stream_config}.cfg" --output "training/${vars.dataset}-stream" --paths.train "corpus/${vars.dataset}/train.jsonl" --paths.dev "corpus/${vars.dataset}/dev.jsonl" --gpu-id ${vars.gpu} ${vars.options}'
 
   - name: "evaluate"
     help: "Link the gold spans of the test split with no NIL, and score them"
@@ -70,4 +72,4 @@ commands:
     help: "The tables of Logan et al., from the streams in $CLUSTERLINK_DATA"
     script:
       - "python benchmarks/stream_accuracy.py"
-      - "python benchmarks/stream_encoders.py"
+      - "python benchmarks/stream_encoders.py training/stream-encoders"

@@ -50,7 +50,7 @@ EVIDENCE_AGAINST = {
     "acronym_inexact", "short_other_case", "unexpanded", "part", "core", "chemical", "split",
     "negation_differs", "only_modifiers",
     "certain_of_another", "acronym_certain_of_another", "shortens_others_too",
-    "name_says_more", "mention_says_more", "inexact_repeats",
+    "name_says_more", "mention_says_more", "inexact_repeats", "proper_names_differ", "inexact_proper",
 }  # fmt: skip
 EITHER_WAY = {
     "bias", "acronym", "one_word", "name_rarest_word", "entity_brevity", "shortens", "lengthens", "clear_confidence",
@@ -69,6 +69,8 @@ CHOICE_LIMITS = {
 # Its KBs rarely lack a name while holding its opposite, or its modifier ("colon" for "colon cancer").
 PRESENCE_LIMITS = {"negation_differs": -3.0, "only_modifiers": -1.5}
 COREFERENCE_LIMITS = {"points_back": 1.75}  # it labels few phrases such as "the dystrophy"
+# It seldom has one name beside a KB that holds only its sibling: "North Korea" and "South Korea".
+LINK_LIMITS = {"proper_names_differ": -0.4}
 
 
 @dataclass
@@ -253,7 +255,7 @@ def fit_link(examples: list[Example], calibration: Calibration) -> dict[str, flo
                 (features, nodes[root].best in example.gold[root][0], example.weight(root) * weight)
                 for root, features in link_evidence(nodes, assignments([node.ranking for node in nodes], edges))
             ]
-    return fit_logistic(rows, {})
+    return fit_logistic(rows, LINK_LIMITS)
 
 
 def minimized(

@@ -4,7 +4,7 @@ A KB's name links in every later document. A variant that needed its own documen
 """
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from spacy.lang.en.stop_words import STOP_WORDS
@@ -28,7 +28,7 @@ class Names(NamedTuple):
 
 
 class Namer:
-    def __init__(self, clusters: Iterable[Cluster], index: Index | None) -> None:
+    def __init__(self, clusters: Sequence[Cluster], index: Index | None) -> None:
         """`clusters` are all the discovered ones."""
         self._index = index
         self._acronym_uses = Counter(
@@ -36,6 +36,7 @@ class Namer:
             for cluster in clusters
             for letters in {letters_of(text) for text in cluster.variants if is_acronym(text)}
         )
+        self._last_words = {word for cluster in clusters for text in cluster.variants for word in _surname(text)}
 
     def names(self, cluster: Cluster) -> Names:
         words = {text: frozenset(name_words(text)) for text in cluster.commonest_variants() if text}
@@ -68,7 +69,15 @@ class Namer:
             is_part = words[text] < its_words and not all(map(_is_filler, its_words - words[text]))
             if is_part and 2 * cluster.variants[longer].documents >= documents:
                 return "part of a longer name"
+        if text in self._last_words or any(text in _surname(rival.name or "") for rival in cluster.nearest):
+            return "part of a longer name"
         return ""
+
+
+def _surname(name: str) -> list[str]:
+    """The last word of a proper name such as "Angela Merkel", if this is one."""
+    words = name.split()
+    return words[-1:] if len(words) > 1 and all(word[0].isupper() for word in words) else []
 
 
 def _is_filler(word: str) -> bool:

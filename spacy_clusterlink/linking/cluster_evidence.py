@@ -10,8 +10,6 @@ from .mention_affinity import Node
 
 _SUREST = 0.997
 _TIE_SHARPNESS = 6
-# A document with few names is taken to be about as well covered by the KB as most are.
-_USUAL_CONFIDENCE, _USUAL_NODES = 0.7, 3
 
 
 def judged(nodes: Sequence[Node], coefficients: Coefficients, found: Sequence[Assignment[str]]) -> dict[int, float]:
@@ -36,7 +34,6 @@ def link_evidence(nodes: Sequence[Node], found: Sequence[Assignment[str]]) -> It
         if each.root is not None:
             branches.setdefault(each.root, []).append(member)
     branches_of = Counter(found[root].entity for root in branches)
-    confidence = sum(node.confidence for node in nodes) + _USUAL_CONFIDENCE * _USUAL_NODES
     for root, members in branches.items():
         node, evidence = nodes[root], nodes[root].ranking.evidence
         if not evidence:
@@ -45,16 +42,18 @@ def link_evidence(nodes: Sequence[Node], found: Sequence[Assignment[str]]) -> It
         weakest = min(each.psi.get(node.best or "", 0.0) for each in tied)
         inexact, name_is_covered = 1 - evidence["exact"], evidence["name_covered"] > 0.95
         query_is_covered = evidence["both_covered"] > 0.95 * evidence["name_covered"]
-        coverage = (confidence - node.confidence) / (len(nodes) - 1 + _USUAL_NODES) - _USUAL_CONFIDENCE
+        # "Merkel" is how one says "Angela Merkel", but "serotonin" is not "serotonin syndrome".
+        is_common = any(each.query.name.islower() for each in tied)
+        nested = inexact * is_common * (query_is_covered or name_is_covered)
         features = {
             "psi": _logit(node.confidence),
-            "name_says_more": inexact * (query_is_covered and not name_is_covered),
-            "mention_says_more": inexact * (name_is_covered and not query_is_covered),
-            "inexact_repeats": inexact * math.log(sum(len(each.mentions) for each in tied)),
+            "name_says_more": nested * (not name_is_covered),
+            "mention_says_more": nested * (not query_is_covered),
+            "proper_names_differ": inexact * (not (is_common or query_is_covered or name_is_covered)),
+            "inexact_proper": inexact * (not is_common),
+            "inexact_repeats": inexact * is_common * math.log(sum(len(each.mentions) for each in tied)),
             "weakest_tied": _logit(weakest) - _logit(node.confidence),
-            # Not where each has a word of its own: "breast cancer" is no reason to take "lung cancer" for it.
-            "other_branches": inexact * (query_is_covered or name_is_covered) * math.log(branches_of[node.best]),
-            "document_coverage": coverage,
+            "other_branches": nested * math.log(branches_of[node.best]),
         }
         yield root, features
 

@@ -132,6 +132,9 @@ def _abbreviates(short: Node, long: Node) -> tuple[bool, float]:
     """Whether the acronym spells the name, and what share of its letters are the name's initials."""
     if not short.letters or long.acronym or not long.words:
         return False, 0.0
+    numbers = [{word for word in node.words if word.isdigit()} for node in (short, long)]
+    if all(numbers) and numbers[0].isdisjoint(numbers[1]):  # "IL-8" is not "interleukin 6"
+        return False, 0.0
     initials = Counter(word[0] for word in long.words if not word.isdigit())
     shared = (Counter(short.letters) & initials).total()
     name = re.sub(r"^[Tt]he ", "", long.query.name)  # NER often takes in the article
@@ -144,6 +147,8 @@ def _features(vague: Node, clear: Node, gloss: bool) -> dict[str, float] | None:
     """None if the text does not tie the two together. Sharing a candidate is no tie: ψ has said that already."""
     inside, around = _is_within(vague.words, clear.words), _is_within(clear.words, vague.words)
     spelled, initials = max(_abbreviates(vague, clear), _abbreviates(clear, vague))
+    if clear.confidence > 0.5 and len(clear.letters) == 2 and not gloss:  # too many names have the initials of "US"
+        spelled = False
     if NEGATIONS.intersection(vague.words) != NEGATIONS.intersection(clear.words):
         inside = around = False
     if not (inside or around or gloss or spelled):

@@ -34,6 +34,7 @@ from .rankings import Group, completed, rank, scored_graph, supplied_candidates
 from .tfidf_candidates import TfidfCandidates
 
 DEFAULT_NIL_THRESHOLD = 0.4
+_INDEPENDENT_NIL_THRESHOLD = 0.25  # ψ alone is more cautious than a cluster's score
 
 _KB_ENTS = 5
 
@@ -77,12 +78,10 @@ def make_cluster_linker(
     )
 
 
-def threshold_of(nil: bool, nil_threshold: float | None) -> float:
+def threshold_of(nil: bool, nil_threshold: float | None) -> float | None:
     if nil_threshold is not None and not 0 <= nil_threshold <= 1:
         raise ClusterlinkError(f"The NIL threshold is {nil_threshold}. Give a probability from 0 to 1.")
-    if not nil:
-        return 0.0
-    return DEFAULT_NIL_THRESHOLD if nil_threshold is None else nil_threshold
+    return nil_threshold if nil else 0.0
 
 
 class ClusterLinker(KbPipe):
@@ -95,7 +94,7 @@ class ClusterLinker(KbPipe):
         *,
         kb: str | None,
         types: TypesSetting,
-        threshold: float,
+        threshold: float | None,
         independent: bool,
         overwrite: bool,
         k: int,
@@ -116,7 +115,7 @@ class ClusterLinker(KbPipe):
             self._warn_of_no_candidates()
         mentions = [[found.mentions[position] for position in positions] for positions in groups.values()]
         nodes, edges, judge = self._graph(found.text, list(groups), mentions, searcher, scored)
-        links = link_nodes([node.ranking for node in nodes], edges, self._threshold, judge)
+        links = link_nodes([node.ranking for node in nodes], edges, self._least_score(), judge)
         whys = explanations(found.text, nodes, links, searcher.index if searcher else None)
 
         ids: dict[Offsets, str] = {}
@@ -146,12 +145,18 @@ class ClusterLinker(KbPipe):
         before, self._threshold = self._threshold, 0.0
         try:
             docs = (linked_gold_spans(example, [*pipes, self], self._spans_key) for example in examples)
-            before = tuned(outcomes(docs, [self._searcher().index]), precision).threshold
+            best = tuned(outcomes(docs, [self._searcher().index]), precision).threshold
         finally:
             self._threshold = before
+        self._threshold = best
         for name in (name for name, pipe in self._nlp.components if pipe is self):  # so that it is saved
-            self._nlp.get_pipe_config(name).update(nil=True, nil_threshold=self._threshold)
-        return self._threshold
+            self._nlp.get_pipe_config(name).update(nil=True, nil_threshold=best)
+        return best
+
+    def _least_score(self) -> float:
+        if self._threshold is not None:
+            return self._threshold
+        return _INDEPENDENT_NIL_THRESHOLD if self._independent else DEFAULT_NIL_THRESHOLD
 
     def _graph(
         self,
@@ -167,7 +172,7 @@ class ClusterLinker(KbPipe):
             rankings, edges = scored_graph(groups, scored, searcher.index)
         else:
             rankings = rank(text, groups, searcher, dense, self._k)
-        rankings = completed(rankings, groups, searcher, not self._threshold)
+        rankings = completed(rankings, groups, searcher, not self._least_score())
         nodes = [Node(g.query, its, ranking, text) for g, its, ranking in zip(groups, mentions, rankings, strict=True)]
         if self._independent:
             return nodes, [], None

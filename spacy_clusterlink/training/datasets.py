@@ -5,7 +5,7 @@ from pathlib import Path
 from ..corpora.document import Record
 from ..corpora.readers import read_documents
 from ..errors import bad_input
-from ..files import read_lines
+from ..files import format_suffix, read_lines
 
 SPLITS = ("train", "dev", "test")
 
@@ -13,11 +13,12 @@ SPLITS = ("train", "dev", "test")
 _DEV_KEPT = {"bc5cdr": 100, "ncbi-disease": 50}
 _KBS = {"bc5cdr": "kb/cdr.jsonl.gz", "ncbi-disease": "kb/medic-2012.jsonl.gz"}
 _MEDMENTIONS_LISTS = {"train": "trng", "dev": "dev", "test": "test"}
-_DEV_SHARE = 10  # without a dev split, one training document in so many
+_SUFFIXES = (".jsonl", ".ndjson", ".json", ".pubtator", ".txt", ".csv", ".tsv", ".tab", ".obo")
+_DEV_SHARE = 10  # without a dev split, one labelled training document in so many
 
 
 def _only_file(folder: Path, stem: str) -> Path | None:
-    found = sorted(path for path in folder.glob(f"{stem}.*") if path.is_file() and ".xml" not in path.suffixes)
+    found = sorted(path for path in folder.glob(f"{stem}.*") if path.is_file() and format_suffix(path) in _SUFFIXES)
     if len(found) > 1:
         raise bad_input(folder, None, f"both {found[0].name} and {found[1].name} are here", "Keep one of them")
     return found[0] if found else None
@@ -41,19 +42,23 @@ def splits_of(data: Path, dataset: str) -> dict[str, list[Record]]:
         cure = "Set --vars.data and --vars.dataset so that DATA/DATASET holds train.jsonl or train.pubtator"
         raise bad_input(folder, None, "there is no training file here", cure)
     if "dev" not in splits:
-        if len(splits["train"]) < 2:
-            raise bad_input(files["train"], None, "one document cannot be split", "Add documents, or a dev file")
-        splits["dev"] = splits["train"][::_DEV_SHARE]
-        del splits["train"][::_DEV_SHARE]
+        labelled = [position for position, record in enumerate(splits["train"]) if _is_labelled(record)]
+        if len(labelled) < 2:
+            raise bad_input(files["train"], None, "only one document has gold ids", "Label more, or add a dev file")
+        splits["dev"] = [splits["train"].pop(position) for position in labelled[::_DEV_SHARE][::-1]][::-1]
     elif kept := _DEV_KEPT.get(dataset):
         splits["train"] += splits["dev"][kept:]
         del splits["dev"][kept:]
     return splits
 
 
+def _is_labelled(record: Record) -> bool:
+    return any(span.get("kb_ids") for span in record.get("spans", ()))
+
+
 def _records(file: Path) -> list[Record]:
     records = [document.record for document in read_documents([file])]
-    if not any(span.get("kb_ids") for record in records for span in record.get("spans", ())):
+    if not any(map(_is_labelled, records)):
         raise bad_input(file, None, "no span has a gold id", "Give spans their 'kb_ids', in JSON Lines or PubTator")
     return records
 

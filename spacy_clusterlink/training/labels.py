@@ -52,14 +52,14 @@ class Labeller:
 
 
 def check_labels(documents: Iterable[Labelled], corpus: str, *, required: bool = True) -> None:
-    """Warn of the gold ids that the KB lacks. It is an error if that is all of them."""
+    """Warn of the gold ids that the KB lacks. It is an error if that is all those to train on."""
     labelled = [gold for document in documents for gold in document.gold if gold and gold.ids]
     missing = [gold for gold in labelled if not gold.entities]
     counts = Counter(id_ for gold in missing for id_ in sorted(gold.ids))
     commonest = ", ".join(f"{id_} ({count:,})" for id_, count in counts.most_common(5))
     if required and not labelled:
         raise ClusterlinkError(f"The {corpus} corpus has no span with a gold id. {_CURE}.")
-    if missing and len(missing) == len(labelled):
+    if missing and len(missing) == len(labelled) and corpus != "dev":  # a small dev corpus may be all NIL
         raise ClusterlinkError(f"The KB has none of the {corpus} corpus's gold ids, such as {commonest}. {_CURE}.")
     if missing:
         warnings.warn(

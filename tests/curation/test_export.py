@@ -186,3 +186,9 @@ def test_exported_discoveries_link_once_they_are_indexed(tmp_path):
     run("link", source, "--kb", tmp_path / "index", "--output", tmp_path / "again.jsonl")
     again = json.loads((tmp_path / "again.jsonl").read_text().splitlines()[0])
     assert [span["kb_id"] for span in again["spans"]] == [rows(tmp_path / "new.csv")[0]["id"], "T1"]
+
+
+def test_a_surname_alone_is_flagged(export):
+    why = {"why": {"path": [], "runners_up": [{"kb_id": "Q", "name": "Ada Verne", "score": 0.2}]}}
+    found = export([predicted("d", "{Verne@NIL:a} {Quell@NIL:b} {Bo Quell@NIL:c} {Zorb@NIL:d}", why)])
+    assert [entity["canonical_name"] for entity in found if entity["note"]] == ["Verne", "Quell"]

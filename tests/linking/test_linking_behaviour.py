@@ -125,3 +125,22 @@ def test_the_pairs_considered_grow_linearly():
         return len(_neighbours([Node(q, [m], Ranking([]), text) for q, m in zip(queries, mentions, strict=True)]))
 
     assert 0 < pairs(2000) < 11 * pairs(200)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("{South Korea} met {North Korea}", ["sk", "NIL"]),
+        ("{Ada Verne} and {Michelle Verne}", ["av", "NIL"]),
+        ("{University of Oxford}, {University of Cambridge}", ["ox", "NIL"]),
+        ("{Verne} spoke", ["av"]),
+        ("{Lumen} grew", ["lu"]),
+        ("{IL-6} and {interleukin-10}", ["il", "NIL"]),
+        ("{interleukin 6} and {IL-8}", ["il", "NIL"]),
+        ("{Uma Stone} lives in the {US}", ["NIL", "us"]),
+    ],
+)
+def test_a_proper_name_links_in_part_but_not_to_its_sibling(make_kb, text, expected):
+    names = {"sk": "South Korea", "av": "Ada Verne", "ox": "University of Oxford", "lu": "Lumen Corporation"}
+    kb = make_kb(**names, il="interleukin 6|IL-6", us="United States|US")
+    assert links(pipeline(("cluster_linker", {"kb": kb})), text) == expected

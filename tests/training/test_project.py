@@ -41,7 +41,7 @@ def project(tmp_path_factory, tiny_encoder):
         "train",
         ".",
         "--vars.options",
-        f"--paths.encoder {tiny_encoder} --paths.teacher {tiny_encoder}",
+        f" --paths.encoder {tiny_encoder} --paths.teacher {tiny_encoder}",
         cwd=folder,
     )
     return folder
@@ -120,10 +120,12 @@ def test_no_span_or_id_is_lost_on_the_way_to_a_component(tmp_path):
 
 
 def test_a_corpus_without_dev_gives_up_a_tenth(tmp_path):
-    write_jsonl(tmp_path / "train.jsonl", [record(f"{{a=b}} {number}") for number in range(20)])
+    write_jsonl(tmp_path / "train.jsonl", [record("unlabelled"), *(record(f"{{a=b}} {n}") for n in range(20))])
+    (tmp_path / "train.jsonl~").touch()
     splits = splits_of(tmp_path.parent, tmp_path.name)
-    assert {split: len(each) for split, each in splits.items()} == {"train": 18, "dev": 2}
-    assert len({each["text"] for split in splits.values() for each in split}) == 20
+    assert {split: len(each) for split, each in splits.items()} == {"train": 19, "dev": 2}
+    assert len({each["text"] for split in splits.values() for each in split}) == 21
+    assert all(each["spans"] for each in splits["dev"])
 
 
 def test_medmentions_takes_its_own_splits(tmp_path):
