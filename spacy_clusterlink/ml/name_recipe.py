@@ -13,6 +13,7 @@ from .name_training import BATCH_SIZE, NameTrainer, Pairs, starting_embedder, sy
 
 _KB_RATE, _LABEL_RATE = 1.0, 0.1
 _STEPS_FOR_ROOT = 4  # times the root of the number of names. More gained nothing on dev data.
+_AMPLE_SYNONYMS = 20_000
 _LABEL_EPOCHS = 10
 _SYNONYMS_FOR_A_LABEL = 3  # or the encoder forgets the entities that have no labels
 
@@ -26,7 +27,11 @@ def trained_embedders(
     trainer = NameTrainer(embedder, embedder.bags(chain(index.names, (name for name, _ in labels))), random)
     if steps is None:
         steps = int(_STEPS_FOR_ROOT * len(index.names) ** 0.5)
-    _train(trainer, synonym_pairs(index.entity_names, steps * BATCH_SIZE, random), _KB_RATE, "the KB's synonyms")
+    # A few synonyms would only drown what the teacher knows.
+    share = 1.0 if teacher is None else min(1.0, (len(index.names) - len(index) + 1) / _AMPLE_SYNONYMS) ** 0.5
+    _train(
+        trainer, synonym_pairs(index.entity_names, steps * BATCH_SIZE, random), share * _KB_RATE, "the KB's synonyms"
+    )
     before_labels = embedder.rounded()
     if not labels:
         return before_labels, None

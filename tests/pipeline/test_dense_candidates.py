@@ -1,9 +1,13 @@
+import numpy as np
 import pytest
 import spacy
 from helpers import NEURAL, ROOT, clusterlink, links, marked, pipeline, records, write_jsonl
 from training_data import examples, record
 
 from spacy_clusterlink import ClusterlinkError, Entity, KnowledgeBase
+from spacy_clusterlink.kb.cache import open_index
+from spacy_clusterlink.ml.name_recipe import trained_embedders
+from spacy_clusterlink.ml.name_training import starting_embedder
 
 KB = str(ROOT / "assets" / "sample" / "kb.jsonl")
 
@@ -100,3 +104,11 @@ def test_it_trains_on_a_grown_index_and_refuses_one_that_grows_later(make_kb, tm
     spacy.load(tmp_path).get_pipe("tfidf_candidates").kb.add([Entity("c", "gout")])
     with pytest.raises(ClusterlinkError, match="trained for another KB"):
         spacy.load(tmp_path)
+
+
+def test_a_small_kb_does_not_drown_what_the_teacher_knows(make_kb, tiny_encoder):
+    index = open_index(make_kb(a="renal insufficiency|renal failure", b="heart failure", c="liver cirrhosis"))
+    start = starting_embedder(index.names, tiny_encoder, 32, np.random.default_rng(0))
+    trained, _ = trained_embedders(index, [], teacher=tiny_encoder, width=32, steps=None, seed=0)
+    names = ["kidney failure", "heart attack"]
+    assert (start(names) * trained(names)).sum(axis=1).min() > 0.99
