@@ -34,7 +34,8 @@ def tiny_encoder(tmp_path_factory):
     torch.manual_seed(0)
     sizes = {"hidden_size": 32, "intermediate_size": 64, "num_hidden_layers": 2, "num_attention_heads": 2}
     dropout = {"hidden_dropout_prob": 0.0, "attention_probs_dropout_prob": 0.0}
-    BertModel(BertConfig(vocab_size=len(pieces), **sizes, **dropout)).save_pretrained(folder)
+    # From the usual small weights, attention is flat, and whether it learns depends on the seed and the CPU.
+    BertModel(BertConfig(vocab_size=len(pieces), initializer_range=0.2, **sizes, **dropout)).save_pretrained(folder)
     return str(folder)
 
 
