@@ -19,6 +19,7 @@ ARCHITECTURE = "spacy_clusterlink.CrossEncoders.v1"
 DEFAULT_ENCODER = "google/bert_uncased_L-2_H-128_A-2"
 
 _LEAST_TOKENS = 16
+_TINY_WIDTH = 128
 _WEIGHTS = "cross-encoders.safetensors"
 
 
@@ -55,6 +56,13 @@ def silence(model: Model) -> None:
     from .wrapper import module_of
 
     module_of(model).silence()
+
+
+def is_tiny(model: Model) -> bool:
+    """Whether a second thread costs more than it gives."""
+    from .wrapper import module_of
+
+    return module_of(model).for_entities.width <= _TINY_WIDTH
 
 
 def files_of(model: Model) -> dict[str, bytes]:

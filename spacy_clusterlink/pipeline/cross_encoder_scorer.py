@@ -3,6 +3,7 @@
 import json
 import warnings
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import nullcontext
 from typing import Any
 
 import numpy as np
@@ -166,8 +167,13 @@ class CrossEncoderScorer(AfterCandidates, TrainablePipe):
         return Sources(generator._searcher(), generator._k, dense._space(for_training=for_training) if dense else None)
 
     def _affinities(self, document: Labelled, sources: Sources) -> Affinities:
+        from ..ml.threads import one_thread
+
         self._check_trained()
-        graph = answered(self._recipe.graph(sources, document), self._index(), self.model.predict)
+        with one_thread():
+            graph = self._recipe.graph(sources, document)
+        with one_thread() if cross_encoder_model.is_tiny(self.model) else nullcontext():
+            graph = answered(graph, self._index(), self.model.predict)
         return affinities_of(graph, self._index(), self._current_scales())
 
     def _current_scales(self) -> Scales:

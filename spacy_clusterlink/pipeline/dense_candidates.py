@@ -71,10 +71,13 @@ class DenseCandidates(AfterCandidates, Pipe):
         return (self._before_labels if for_training else None) or self._trained
 
     def __call__(self, doc: Doc) -> Doc:
+        from ..ml.threads import one_thread
+
         space = self._space()
         found = DocMentions(doc, spans_of(doc, self._spans_key), self._generator()._types)
-        for query, spans in found.by_query().items():
-            entities, cosines = space.nearest(query)
+        with one_thread():
+            nearest = [(spans, *space.nearest(query)) for query, spans in found.by_query().items()]
+        for spans, entities, cosines in nearest:
             scores = cosines.astype(float).clip(0, _BELOW_EXACT).round(4).tolist()
             add_candidates(spans, zip(space.index.ids.take(entities), scores, strict=True))
         return doc

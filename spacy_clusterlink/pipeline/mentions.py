@@ -1,6 +1,7 @@
 """Read a Doc's mentions, wherever they are kept, and write their ids back."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from weakref import WeakKeyDictionary
 
 from spacy.tokens import Doc, Span
 
@@ -52,6 +53,18 @@ def abbreviations_of(doc: Doc, text: str) -> list[Abbreviation]:
     return find_abbreviations(text) if found is None else found
 
 
+# Several components of a pipeline ask for the same queries.
+_LAST_QUERIES: WeakKeyDictionary[Doc, tuple[object, tuple[str, list[Query]]]] = WeakKeyDictionary()
+
+
+def _queries(doc: Doc, mentions: list[Mention]) -> tuple[str, list[Query]]:
+    key, last = (mentions, extensions.definitions(doc)), _LAST_QUERIES.get(doc)
+    if last is None or last[0] != key:
+        text = doc.text
+        last = _LAST_QUERIES[doc] = key, (text, queries_for(text, mentions, abbreviations_of(doc, text)))
+    return last[1]
+
+
 class DocMentions:
     """Some spans as mentions in text order. Spans with the same offsets share their attributes, so they are one."""
 
@@ -60,12 +73,9 @@ class DocMentions:
         for span in spans:
             twins.setdefault((span.start_char, span.end_char), []).append(span)
         places = sorted(twins)
-        self.text = doc.text if places else ""
         self.spans = [twins[place][0] for place in places]
         self.mentions = [Mention(*place, types.allowed(span.label_ for span in twins[place])) for place in places]
-        self.queries: list[Query] = queries_for(
-            self.text, self.mentions, abbreviations_of(doc, self.text) if places else ()
-        )
+        self.text, self.queries = _queries(doc, self.mentions) if places else ("", [])
 
     def by_query(self) -> dict[Query, list[Span]]:
         groups: dict[Query, list[Span]] = {}

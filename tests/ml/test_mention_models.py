@@ -82,7 +82,8 @@ def test_the_blink_loss_is_a_softmax_of_dot_products_with_the_batchs_description
     encoder.markers.data[1] = encoder.transformer.get_input_embeddings().weight.data[colon]  # so [ENT] reads as ":"
     described = [Description("a", "b c"), Description("unused", ""), Description("d", "e f g h i j k")]
     entities = torch.stack([states(tiny_encoder, text)[0] for text in ("a : b c", "d : e f g h")])
-    mentions = torch.stack([entities[0] - entities[1], entities[1] - entities[0], entities[0] - entities[1]]) * 300
+    mentions = torch.stack([entities[0] - entities[1], entities[1] - entities[0], entities[0] - entities[1]])
+    mentions /= mentions[0].square().sum()
     margins = (mentions @ (entities[0] - entities[1]) * torch.tensor([1, -1, -1])).tolist()
     expected = sum(math.log(1 + math.exp(-margin)) for margin in margins) / 3
     loss = EntityDescriptions(encoder, described, 8)(mentions, torch.tensor([0, 2, 2]))

@@ -32,13 +32,15 @@ def kb(tmp_path_factory):
 @pytest.fixture(scope="module")
 def paper(kb, tiny_encoder):
     nlp = scorer_pipeline(kb, tiny_encoder, EXHAUSTIVE, nil=False)
-    return nlp, train(nlp, 100)
+    return nlp, train(nlp, 60)
 
 
 @pytest.fixture(scope="module")
 def screened(kb, tiny_encoder):
     nlp = scorer_pipeline(kb, tiny_encoder, SCREENED, dense=True, nil=False)
-    return nlp, train(nlp, 100)
+    # Only a cross-encoder can tell these apart. They recur, so that leaving one out does not give its label away.
+    bare = [text + " " * number for text in ("ice {cold=cold}", "ill {cold=flu}") for number in range(8)]
+    return nlp, train(nlp, 15, [*TEXTS, *bare])
 
 
 @pytest.fixture(params=["paper", "screened"])
@@ -51,6 +53,10 @@ def test_it_overfits(request, recipe):
     nlp, losses = request.getfixturevalue(recipe)
     assert losses[-1] < losses[0] / 5
     assert [links(nlp, text) for text in UNLABELLED] == GOLD
+
+
+def test_the_screened_cross_encoder_reads_the_context(screened):
+    assert [links(screened[0], text) for text in ("ice {cold}", "ill {cold}")] == [["cold"], ["flu"]]
 
 
 def test_clustering_rescues_a_mention_whose_entity_is_no_candidate(paper):
@@ -98,14 +104,14 @@ def test_dev_calibrates_both_affinities(paper, tmp_path, kb, tiny_encoder):
     def confidences(dev_texts):
         nlp = scorer_pipeline(kb, tiny_encoder, EXHAUSTIVE, nil=False)
         scorer = nlp.get_pipe("cross_encoder_scorer")
-        dev = [f"{text} {number}" for text in dev_texts for number in range(5)]
+        dev = [text + " " * number for text in dev_texts for number in range(5)]
         scorer.initialize(lambda: examples(nlp), dev=lambda nlp: examples(nlp, *dev))
         scorer.model.from_bytes(paper[0].get_pipe("cross_encoder_scorer").model.to_bytes())
         nlp.to_disk(tmp_path)
         _, rankings, edges = stored_affinities(spacy.load(tmp_path)(marked(nlp, UNLABELLED[0])), scorer._index(), None)
         return rankings[0].confidence, edges[0].phi
 
-    agreeing, contradicting = confidences(TEXTS), confidences(["ice {cold=flu} {chill=cold} {cat=cat}", *TEXTS])
+    agreeing, contradicting = confidences(TEXTS), confidences(["ice {cold=flu} {chill=cold} {cat=cat}"])
     assert min(agreeing) > 0.8 and max(contradicting) < 0.7
 
 
