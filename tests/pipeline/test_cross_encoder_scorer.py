@@ -40,7 +40,7 @@ def screened(kb, tiny_encoder):
     nlp = scorer_pipeline(kb, tiny_encoder, SCREENED, dense=True, nil=False)
     # Only a cross-encoder can tell these apart. They recur, so that leaving one out does not give its label away.
     bare = [text + " " * number for text in ("ice {cold=cold}", "ill {cold=flu}") for number in range(8)]
-    return nlp, train(nlp, 15, [*TEXTS, *bare])
+    return nlp, train(nlp, 40, [*TEXTS, *bare])
 
 
 @pytest.fixture(params=["paper", "screened"])
