@@ -69,8 +69,8 @@ CHOICE_LIMITS = {
 # Its KBs rarely lack a name while holding its opposite, or its modifier ("colon" for "colon cancer").
 PRESENCE_LIMITS = {"negation_differs": -3.0, "only_modifiers": -1.5}
 COREFERENCE_LIMITS = {"points_back": 1.75}  # it labels few phrases such as "the dystrophy"
-# It seldom has one name beside a KB that holds only its sibling: "North Korea" and "South Korea".
-LINK_LIMITS = {"proper_names_differ": -0.4}
+# It has few new proper names beside a known one: "North Korea" and "South Korea", "New York Times" and "New York".
+LINK_LIMITS = {"proper_names_differ": -0.2, "inexact_proper": -0.4}
 
 
 @dataclass
