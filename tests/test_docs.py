@@ -30,4 +30,4 @@ def test_the_demo_shows_a_carried_mention_and_a_stream_and_writes_a_report(tmp_p
     output = subprocess.check_output([sys.executable, ROOT / "assets" / "demo.py"], cwd=tmp_path, encoding="utf-8")
     assert '"dystrophy" is carried by "rod-cone dystrophy"' in output
     assert "Bo Verne [3], Verne [3]" in output and "It merges NIL:" in output
-    assert "Kestrel vernal fever" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "Kestrel valley fever" in (tmp_path / "report.html").read_text(encoding="utf-8")
