@@ -82,9 +82,8 @@ def link(
     if options.are_given() and not discover:
         raise ClusterlinkError("The stream's options, such as --state, --tune and --final, need --discover. Add it.")
     _check_agreement(no_nil, nil_threshold, tune_nil, precision, discover)
-    nil_threshold = (
-        precision if nil_threshold is None else nil_threshold
-    )  # without dev data, each link must be that sure
+    if nil_threshold is None:
+        nil_threshold = precision  # without dev data, each link must be that sure
     threshold = threshold_of(not no_nil, nil_threshold) if no_nil or nil_threshold is not None else None
     type_filter = _parsed_types(types) if types else None
     check_sources([*inputs, *options.sources(), tune_nil, code], output, kb)

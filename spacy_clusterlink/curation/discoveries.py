@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..kb.entity import NIL
-from ..kb.index import Index
+from ..kb.index import Index, kb_name
 from ..kb.readers.cells import NEW_PREFIX
 from ..kb.searcher import Searcher
 from .names import Namer, Names
@@ -19,11 +19,6 @@ class Discovery(NamedTuple):
     cluster: Cluster
     names: Names
     nearest: list[Rival]
-
-
-def kb_name(index: Index | None, kb_id: str) -> str | None:
-    number = None if index is None else index.number(kb_id)
-    return None if index is None or number is None else index.canonical_name(number)
 
 
 class Discoverer:

@@ -104,3 +104,8 @@ def _reopened(path: Path, manifest: Manifest) -> Index:
 def _check_same_base(path: Path, manifest: Manifest) -> None:
     if base_manifest(parsed_manifest(path)) != base_manifest(manifest):
         raise bad_input(path, None, "the index was rebuilt while it was open", "Load the pipeline again")
+
+
+def kb_name(index: Index | None, kb_id: str) -> str | None:
+    """The entity's main name, if there is a KB and it has the id."""
+    return None if index is None or (number := index.number(kb_id)) is None else index.canonical_name(number)

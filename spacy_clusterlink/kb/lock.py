@@ -7,6 +7,7 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from ..errors import bad_input
+from ..file_locks import take_lock
 from ..files import whole_folder
 from .manifest import check_replaceable
 
@@ -20,15 +21,7 @@ def sole_writer(path: Path) -> Iterator[None]:
     # Nothing is written to the file, but NFS locks only what is open for writing.
     with (path / _LOCKED).open("r+b" if os.access(path / _LOCKED, os.W_OK) else "rb") as file:
         try:
-            if sys.platform == "win32":
-                import msvcrt
-
-                file.seek(0, os.SEEK_END)  # here a lock keeps readers from the bytes that it covers
-                msvcrt.locking(file.fileno(), msvcrt.LK_NBLCK, 1)
-            else:
-                import fcntl
-
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            take_lock(file, os.fstat(file.fileno()).st_size)  # past the end, where nobody reads
         except (BlockingIOError, PermissionError):
             raise busy from None
         if not os.path.samestat(os.fstat(file.fileno()), (path / _LOCKED).stat()):  # the folder was just replaced

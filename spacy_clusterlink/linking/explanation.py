@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from ..kb.index import Index
+from ..kb.index import Index, kb_name
 from .document import Link
 from .mention_affinity import Node
 
@@ -22,7 +22,7 @@ def explanations(text: str, nodes: Sequence[Node], links: Sequence[Link], index:
             path.append(steps[at])
             at = links[at].via
         others = link.scores[1:] if link.scores else node.ranking.scores
-        runners_up = [_entity(id_, _canonical_name(id_, index), score) for id_, score in others[:_RUNNERS_UP]]
+        runners_up = [_entity(id_, kb_name(index, id_), score) for id_, score in others[:_RUNNERS_UP]]
         explained.append({"read_as": node.query.name, "path": path, "runners_up": runners_up})
     return explained
 
@@ -32,12 +32,8 @@ def _first_step(text: str, node: Node, link: Link, nodes: Sequence[Node], index:
         start, end, _ = nodes[link.via].mentions[0]
         return {"start": start, "end": end, "text": text[start:end], "score": round(link.step, 4)}
     id_, number = link.scores[0][0], node.ranking.name
-    return _entity(id_, index.names[number] if index and number is not None else _canonical_name(id_, index), link.step)
+    return _entity(id_, index.names[number] if index and number is not None else kb_name(index, id_), link.step)
 
 
 def _entity(id_: str, name: str | None, score: float) -> dict[str, Any]:
     return {"kb_id": id_, "name": name, "score": round(score, 4)}
-
-
-def _canonical_name(id_: str, index: Index | None) -> str | None:
-    return None if index is None or (number := index.number(id_)) is None else index.canonical_name(number)

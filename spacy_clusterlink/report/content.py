@@ -9,10 +9,10 @@ from itertools import chain, islice, zip_longest
 from typing import Any, TypeVar
 
 from ..corpora.document import Record
-from ..curation.discoveries import Discoverer, kb_name
+from ..curation.discoveries import Discoverer
 from ..curation.predictions import Predictions, Rival, is_discovered, rivals
 from ..curation.tally import Cluster, Tally
-from ..kb.index import Index
+from ..kb.index import Index, kb_name
 from .mistakes import Judge, Mistake
 from .page import embedded
 

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..corpora.document import Record
-from ..curation.discoveries import kb_name
 from ..curation.predictions import is_discovered
 from ..curation.tally import written
 from ..kb.gold_ids import bare_id, entities_by_gold_id
-from ..kb.index import Index
+from ..kb.index import Index, kb_name
 
 Offsets = tuple[int, int]
 

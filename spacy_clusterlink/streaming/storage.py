@@ -2,7 +2,6 @@
 
 import io
 import json
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from hashlib import sha256
@@ -12,6 +11,7 @@ from typing import IO, Any
 import numpy as np
 
 from ..errors import ClusterlinkError, bad_input, too_new
+from ..file_locks import take_lock
 from ..files import whole_file
 
 STATE_FILE = "stream.state"
@@ -102,20 +102,8 @@ def locked(path: Path) -> Iterator[StateFolder]:
     path.mkdir(parents=True, exist_ok=True)
     with (path / LOCK_FILE).open("ab", buffering=0) as lock:
         try:
-            _take(lock)
+            take_lock(lock)
         except (BlockingIOError, PermissionError):
             cure = "Wait for it to end, or use another folder"
             raise bad_input(path, None, "another process is writing to this state", cure) from None
         yield StateFolder(path, lock)
-
-
-def _take(lock: IO[bytes]) -> None:
-    if sys.platform == "win32":
-        import msvcrt
-
-        lock.seek(0)
-        msvcrt.locking(lock.fileno(), msvcrt.LK_NBLCK, 1)
-    else:
-        import fcntl
-
-        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
