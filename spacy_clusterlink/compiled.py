@@ -1,0 +1,62 @@
+"""Compile numeric loops with numba, which is imported only when one first runs."""
+
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+FunctionT = TypeVar("FunctionT", bound=Callable[..., Any])
+
+# A damaged index must raise IndexError, and not touch other memory.
+_OPTIONS = {"error_model": "numpy", "boundscheck": True, "no_cfunc_wrapper": True}
+
+
+def compiled(function: FunctionT) -> FunctionT:
+    """A kernel, for Python or another kernel to call. Its machine code is cached beside the package's bytecode."""
+    return cast(FunctionT, _Kernel(function, allocates=True))
+
+
+def step(function: FunctionT) -> FunctionT:
+    """A part of a kernel that neither makes nor returns arrays, so that calling it counts no references."""
+    return cast(FunctionT, _Kernel(function, allocates=False))
+
+
+class _Kernel:
+    def __init__(self, function: Callable[..., Any], *, allocates: bool) -> None:
+        self._function, self._allocates = function, allocates
+
+    def __call__(self, *arguments: Any) -> Any:
+        return self._for_python(*arguments)
+
+    @cached_property
+    def _for_python(self) -> Any:
+        from numba import njit
+
+        # The cache is named after the function, and numba notices changes only in the function's own file.
+        self._function.__qualname__ = f"{self._function.__name__}_{self._checksum:08x}"
+        dispatcher: Any = njit(**_OPTIONS)(self._function)
+        with suppress(RuntimeError):  # no folder can be written to, so every process compiles
+            dispatcher.enable_caching()
+        return dispatcher
+
+    @cached_property
+    def _for_kernels(self) -> Any:
+        from numba import njit
+
+        return njit(**_OPTIONS, no_cpython_wrapper=True, _nrt=self._allocates)(self._function)
+
+    @property
+    def _numba_type_(self) -> Any:
+        """What numba sees when another kernel names this one."""
+        return self._for_kernels._numba_type_
+
+    @cached_property
+    def _checksum(self) -> int:
+        """Of the source, and of the kernels and constants that it takes from other files."""
+        code = self._function.__code__
+        used = (self._function.__globals__.get(name) for name in code.co_names)
+        parts = [each._checksum if isinstance(each, _Kernel) else each for each in used]
+        constants = repr([part for part in parts if isinstance(part, int | float)] + [_OPTIONS])
+        return zlib.crc32(Path(code.co_filename).read_bytes() + constants.encode())
