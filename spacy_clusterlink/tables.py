@@ -1,0 +1,139 @@
+"""Delimited tables, however they were saved. The caller says what its header looks like."""
+
+import csv
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Generic, TypeVar
+
+from .errors import bad_input
+from .files import MAX_LINE_LENGTH, Lines
+
+HEADER_SEARCH_LINES = 50
+MAX_CELL_LENGTH = MAX_LINE_LENGTH
+
+_DELIMITERS = "\t,;|"
+
+ColumnsT = TypeVar("ColumnsT")
+Rows = Iterator[tuple[int, list[str]]]
+
+
+@dataclass(frozen=True)
+class Header(Generic[ColumnsT]):
+    line: int  # its last, since a quoted heading may wrap
+    delimiter: str
+    cells: list[str]
+    columns: ColumnsT
+
+
+def heading_key(cell: str) -> str:
+    """Headings are compared by their letters alone."""
+    return re.sub(r"[^a-z]", "", cell[:40].lower())
+
+
+def find_header(
+    lines: Lines, columns_of: Callable[[list[str]], ColumnsT | None]
+) -> tuple[Header[ColumnsT] | None, Iterator[tuple[int, str]]]:
+    """The first row for which `columns_of` is not None, and all the lines again. Titles above it are passed over."""
+    csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_LENGTH))
+    rest = iter(lines)
+    head = list(islice(rest, HEADER_SEARCH_LINES))
+    return next(_headers(head, columns_of), None), chain(head, rest)
+
+
+def _headers(
+    head: Sequence[tuple[int, str]], columns_of: Callable[[list[str]], ColumnsT | None]
+) -> Iterator[Header[ColumnsT]]:
+    texts = [line for _, line in head]
+    for start, text in enumerate(texts):
+        for delimiter in _DELIMITERS:
+            try:
+                reader = csv.reader([text], delimiter=delimiter, skipinitialspace=True)
+                if (cells := next(reader, [])) and cells[-1].endswith("\n"):  # a heading wraps, or a quote is stray
+                    reader = csv.reader(texts[start:], delimiter=delimiter, skipinitialspace=True, strict=True)
+                    cells = next(reader)
+            except csv.Error:
+                continue
+            if (columns := columns_of(cells)) is not None:
+                yield Header(head[start + reader.line_num - 1][0], delimiter, cells, columns)
+
+
+def table_rows(source: object, lines: Lines, header: Header, *, quoted: bool = True) -> Rows:
+    """The filled rows below the header, as wide as it is, each with the number of its first line.
+
+    Spreadsheets quote the cells of a TSV file, and other programs leave quotes in them as text. Quotes count until
+    a row shows that they are text. A caller that can read twice passes `quoted=uses_quotes(...)`.
+    """
+    cure = f"Put double quotes around cells that hold {header.delimiter!r}"
+    return even_rows(source, _split(source, lines, header, quoted), header.cells, cure)
+
+
+def even_rows(source: object, rows: Iterable[tuple[int, list[str]]], headings: list[str], cure: str) -> Rows:
+    """Pads short rows and refuses long ones. Empty rows are dropped, as are the headers of files that were joined."""
+    width, first = len(headings), headings[0].strip().lower()
+    keys = list(map(heading_key, headings))
+    for number, cells in rows:
+        if not any(map(str.strip, cells)):
+            continue
+        if any(map(str.strip, cells[width:])):
+            raise bad_input(source, number, f"the row has {len(cells)} cells, but the header has {width}", cure)
+        cells = cells[:width] + [""] * (width - len(cells))
+        if not (width > 1 and cells[0].strip().lower() == first and list(map(heading_key, cells)) == keys):
+            yield number, cells
+
+
+def uses_quotes(lines: Lines, header: Header) -> bool:
+    """False for a TSV file in which some quote can only be text."""
+    if header.delimiter != "\t":
+        return True
+    body = _Body(lines, header)
+    try:
+        return not any(_swallows_rows(cells) for cells in body.quoted_rows())
+    except csv.Error:
+        return False
+
+
+def _swallows_rows(cells: list[str]) -> bool:
+    return any("\t" in cell for cell in cells if "\n" in cell)
+
+
+class _Body:
+    """The lines below a header. Those of the current row are kept, so that it can be read again without quoting."""
+
+    def __init__(self, lines: Lines, header: Header) -> None:
+        self.rest = (numbered for numbered in lines if numbered[0] > header.line)
+        self.row: list[tuple[int, str]] = []
+        self._delimiter = header.delimiter
+
+    def _texts(self) -> Iterator[str]:
+        for numbered in self.rest:
+            self.row.append(numbered)
+            yield numbered[1]
+
+    def quoted_rows(self) -> Iterator[list[str]]:
+        for cells in csv.reader(self._texts(), delimiter=self._delimiter, skipinitialspace=True, strict=True):
+            yield cells
+            self.row.clear()
+
+
+def _split(source: object, lines: Lines, header: Header, quoted: bool) -> Rows:
+    body, is_tsv = _Body(lines, header), header.delimiter == "\t"
+    try:
+        for cells in body.quoted_rows() if quoted else ():
+            if is_tsv and _swallows_rows(cells) and _are_whole_rows(body.row, len(header.cells)):
+                break
+            yield body.row[0][0], cells
+    except csv.Error as error:
+        if "field limit" in str(error):
+            fault = f"a cell is over {MAX_CELL_LENGTH:,} characters"
+            raise bad_input(source, body.row[0][0], fault, "Close its quote, or split it") from None
+        if not is_tsv:
+            cure = 'Close the quote, and write a quote inside a quoted cell as ""'
+            raise bad_input(source, body.row[0][0], "a double quote is not closed where its cell ends", cure) from None
+    for number, line in chain(body.row, body.rest):
+        yield number, [cell.lstrip(" ") for cell in line.rstrip("\n").split(header.delimiter)]
+
+
+def _are_whole_rows(lines: Lines, width: int) -> bool:
+    return all(line.count("\t") == width - 1 for _, line in lines if line.strip())
