@@ -11,8 +11,10 @@ import shutil
 import sys
 import uuid
 import zlib
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
@@ -23,6 +25,11 @@ MAX_LINE_LENGTH = 100_000_000
 
 _GZIP_MAGIC = b"\x1f\x8b"
 _UNDECODED = re.compile("[\udc80-\udcff]")
+_DECODED = re.compile("[^\0-\x7f]")
+_XML_ENCODING = re.compile(rb"""<\?xml[ -=?-~]*?encoding *= *["']([-\w]+)""")
+_GUESSED_ENCODINGS = ("utf", "ascii", "cp1252", "idna", "punycode", "unicode", "raw")
+_BLANK = " \t\r\n\f\v\xa0\ufeff"
+_CHUNK = 1 << 16
 _ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 logger = logging.getLogger(__name__)
@@ -41,29 +48,128 @@ def format_suffix(path: str | Path) -> str:
 
 def read_lines(path: str | Path) -> Iterator[tuple[int, str]]:
     """Numbered lines of a plain or gzipped file in UTF-8, UTF-16 or cp1252. Line ends become "\\n"."""
-    source, number = source_name(path), 0
-    try:
-        with ExitStack() as stack:
+    with open_text(path) as text:
+        yield from text.lines()
+
+
+@contextmanager
+def open_text(path: str | Path) -> Iterator["TextFile"]:
+    with open_bytes(path) as raw, TextFile(source_name(path), raw) as text:
+        yield text
+
+
+@contextmanager
+def open_bytes(path: str | Path) -> Iterator[io.BufferedReader]:
+    """A file or standard input, unpacked if it is gzipped. Read it within `read_errors`."""
+    with ExitStack() as stack:
+        with read_errors(source_name(path)):
             raw: Any = sys.stdin.buffer if path == STANDARD_STREAM else stack.enter_context(Path(path).open("rb"))
             if not hasattr(raw, "peek"):
                 raw = io.BufferedReader(raw)
             if raw.peek(2).startswith(_GZIP_MAGIC):
                 raw = stack.enter_context(gzip.open(raw))
-            text = io.TextIOWrapper(raw, _encoding(raw.peek(4)[:4]), errors="surrogateescape")
-            stack.callback(text.detach)
-            lines = enumerate(iter(lambda: text.readline(MAX_LINE_LENGTH + 1), ""), 1)
-            for number, line in _checked(source, lines):
-                yield number, line
+                raw.peek(1)
+        yield raw
+
+
+@contextmanager
+def read_errors(source: str, line: Callable[[], int] = lambda: 1) -> Iterator[None]:
+    try:
+        yield
     except FileNotFoundError:
         raise bad_input(source, None, "there is no such file", "Check the path") from None
     except IsADirectoryError:
         raise bad_input(source, None, "this is a folder", "Name the files inside it") from None
     except (EOFError, zlib.error, gzip.BadGzipFile):
-        raise bad_input(source, number + 1, "the gzip data is cut short or damaged", "Copy the file again") from None
+        raise bad_input(source, line(), "the gzip data is cut short or damaged", "Copy the file again") from None
     except UnicodeError:
-        raise bad_input(source, number + 1, "the text cannot be decoded", "Save the file as UTF-8") from None
+        raise bad_input(source, line(), "the text cannot be decoded", "Save the file as UTF-8") from None
     except OSError as error:
         raise bad_input(source, None, f"cannot be read ({error.strerror})", "Check its permissions") from None
+
+
+class TextFile:
+    """Text whose start can be looked at, before all of it is taken once, as `lines` or as `chunks`."""
+
+    def __init__(self, source: str, raw: io.BufferedReader, *, keep_line_ends: bool = False) -> None:
+        self.source = source
+        self._encoding = _encoding(raw.peek(200)[:200])
+        self._text = io.TextIOWrapper(raw, self._encoding, "surrogateescape", "" if keep_line_ends else None)
+        self._head, self._number = "", 0
+        self._is_cp1252: bool | None = None
+
+    def __enter__(self) -> "TextFile":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        with suppress(ValueError):  # closed already
+            self._text.detach()
+
+    def opening(self) -> str:
+        """The start of the first line that is not blank. A pipe need not have sent more than that line."""
+        with self._errors():
+            pieces, size = [self._head], len(self._head)
+            while not pieces[-1].strip(_BLANK) and size < _CHUNK and (piece := self._text.readline(_CHUNK)):
+                pieces.append(piece)
+                size += len(piece)
+        self._head = "".join(pieces)
+        return self._head.lstrip(_BLANK).partition("\n")[0].strip()
+
+    def head(self) -> str:
+        """The first 65,536 characters or more, for telling formats apart. They are not checked."""
+        with self._errors():
+            self._head += self._text.read(max(0, _CHUNK - len(self._head)))
+        return self._head.lstrip(_BLANK)
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        with self._errors():
+            read = partial(self._text.readline, MAX_LINE_LENGTH + 1)
+            head = self._head if self._head.endswith("\n") else self._head + read()
+            for line in chain(io.StringIO(head) if "\n" in head[:-1] else [head] if head else [], iter(read, "")):
+                self._number += 1
+                if len(line) > MAX_LINE_LENGTH:
+                    fault = f"the line is over {MAX_LINE_LENGTH:,} characters"
+                    raise bad_input(self.source, self._number, fault, "Split it")
+                if "\0" in line or not line.isascii():
+                    # A mark may open any line, because files get concatenated.
+                    line = self._checked(line, self._number).removeprefix("\ufeff")
+                yield self._number, line
+
+    def chunks(self) -> Iterator[str]:
+        """The text in pieces of bounded size, however long its lines are. A byte-order mark is dropped."""
+        with self._errors():
+            read = partial(self._text.read, _CHUNK)
+            for chunk in chain([(self._head or read()).removeprefix("\ufeff")], iter(read, "")):
+                yield self._checked(chunk, self._number + 1) if "\0" in chunk or not chunk.isascii() else chunk
+                self._number += chunk.count("\n")
+
+    def _errors(self) -> AbstractContextManager[None]:
+        return read_errors(self.source, lambda: self._number + 1)
+
+    def _checked(self, text: str, first_line: int) -> str:
+        """Refuse what is not text. The first piece beyond ASCII decides between UTF-8 and cp1252."""
+
+        def line(position: int) -> int:
+            return first_line + text.count("\n", 0, position)
+
+        if (zero := text.find("\0")) >= 0:
+            raise bad_input(self.source, line(zero), "this is binary data, not text", "Save the file as UTF-8 text")
+        undecoded = _UNDECODED.search(text)
+        place = undecoded.start() if undecoded else 0
+        if undecoded and self._encoding != "utf-8":
+            raise bad_input(self.source, line(place), f"the text is not {self._encoding}", "Save the file as UTF-8")
+        if self._is_cp1252 is None:
+            self._is_cp1252 = bool(undecoded) and not _DECODED.search(text, 0, text.rfind("\n", 0, place) + 1)
+            if self._is_cp1252:
+                logger.warning("%s, line %d: not UTF-8, so the file is read as cp1252.", self.source, line(place))
+        if bool(undecoded) != self._is_cp1252:
+            raise bad_input(self.source, line(place), "the file mixes text encodings", "Save all of it as UTF-8")
+        if not undecoded:
+            return text
+        try:
+            return text.encode("utf-8", "surrogateescape").decode("cp1252")
+        except UnicodeError:
+            raise bad_input(self.source, line(place), "the text cannot be decoded", "Save the file as UTF-8") from None
 
 
 def _encoding(head: bytes) -> str:
@@ -71,31 +177,17 @@ def _encoding(head: bytes) -> str:
         return "utf-32"
     if head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "utf-16"
-    if head[1::2] == b"\0\0":
+    if head[1:4:2] == b"\0\0":
         return "utf-16-le"
-    return "utf-16-be" if head[::2] == b"\0\0" else "utf-8"
-
-
-def _checked(source: str, lines: Lines) -> Iterator[tuple[int, str]]:
-    """Refuse what is not text. The first line beyond ASCII decides between UTF-8 and cp1252."""
-    is_cp1252: bool | None = None
-    for number, line in lines:
-        if len(line) > MAX_LINE_LENGTH:
-            raise bad_input(source, number, f"the line is over {MAX_LINE_LENGTH:,} characters", "Split it")
-        if "\0" in line:
-            raise bad_input(source, number, "this is binary data, not text", "Save the file as UTF-8 text")
-        if not line.isascii():
-            undecoded = bool(_UNDECODED.search(line))
-            if is_cp1252 is None:
-                is_cp1252 = undecoded
-                if is_cp1252:
-                    logger.warning("%s, line %d: not UTF-8, so the file is read as cp1252.", source, number)
-            if undecoded != is_cp1252:
-                raise bad_input(source, number, "the file mixes text encodings", "Save all of it as UTF-8")
-            if is_cp1252:
-                line = line.encode("utf-8", "surrogateescape").decode("cp1252")
-            line = line.removeprefix("\ufeff")  # on any line, because files get concatenated
-        yield number, line
+    if head[:4:2] == b"\0\0":
+        return "utf-16-be"
+    if declared := _XML_ENCODING.match(head):
+        with suppress(LookupError, ValueError):
+            name = codecs.lookup(declared[1].decode()).name
+            # Editors save a file anew without changing what it declares, so the usual encodings go by content.
+            if declared[0].decode(name) == declared[0].decode() and not name.startswith(_GUESSED_ENCODINGS):
+                return "utf-8" if name == "iso8859-1" else name
+    return "utf-8"
 
 
 def first_filled(lines: Iterator[tuple[int, str]]) -> tuple[str, Iterator[tuple[int, str]]]:
