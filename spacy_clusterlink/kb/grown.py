@@ -1,7 +1,7 @@
 """An index that has been added to, read as though it had been built whole.
 
-Entities and names have the numbers that a full build would give them. The base's text and sparse matrices stay
-mapped, behind views. The arrays with a single number for each entity, name or word are joined in memory on first use.
+Entities and names have the numbers that a full build would give them. Their text stays mapped, behind views. Every
+other table is joined in memory on first use, into read-only arrays of the same types as the base's.
 """
 
 from collections.abc import Callable
@@ -19,15 +19,24 @@ from .entity_table import EntityTable
 from .index import Index
 from .manifest import Manifest, base_manifest, damaged, parsed_manifest, read_manifest
 from .ngrams import row_norms
-from .splice import Splice, SplicedArray, SplicedLookup, SplicedStrings, SummedRows
-from .storage import Array, Lookup, SparseRows, offsets_of, owners
+from .splice import Splice, SplicedStrings
+from .storage import Array, Lookup, SparseRows, Strings, offsets_of, owners
 
 ValueT = TypeVar("ValueT")
 
 
 def _lazy(method: Callable[[Any], ValueT]) -> ValueT:
     """A `cached_property` that mypy lets stand for an attribute of the parent class."""
-    return cast(ValueT, cached_property(method))
+
+    def read_only(self: Any) -> ValueT:
+        """Like mapped arrays, or compiled code would need a second version of itself for these."""
+        table = method(self)
+        for part in vars(table).values() if isinstance(table, SparseRows | Lookup | Strings) else [table]:
+            if isinstance(part, np.ndarray):
+                part.flags.writeable = False
+        return table
+
+    return cast(ValueT, cached_property(read_only))
 
 
 def load_index(path: Path) -> Index:
@@ -66,12 +75,7 @@ class GrownIndex(Index):
         self.names = SplicedStrings(names, base.names, added.names)
         self._definitions = SplicedStrings(entities, base._definitions, added._definitions)
         self._alt_ids = SplicedStrings(entities, base._alt_ids, added._alt_ids)
-        self._types = _view(entities.within(base._entity_types, added._entity_types), base._types, added._types)
-        self.name_spellings = _view(names, base.name_spellings, archive.array("name_spellings"))
-
-        self._added_words, end = archive.strings("words"), np.array([len(base.words)])
-        words = Splice(end, end, np.array([0, len(self._added_words)]), len(base.words))
-        self.words = SplicedStrings(words, base.words, self._added_words)
+        self._added_words = archive.strings("words")
 
     def __reduce__(self) -> tuple[Any, ...]:
         """The next addition deletes the archive that this one was read from, so a worker gets a copy."""
@@ -95,6 +99,11 @@ class GrownIndex(Index):
         return self.entity_splice.joined_offsets(self.base._entity_types, self.added._entity_types)
 
     @_lazy
+    def _types(self) -> Array:
+        items = self.entity_splice.within(self.base._entity_types, self.added._entity_types)
+        return items.joined(self.base._types, self.added._types)
+
+    @_lazy
     def profiles(self) -> SparseRows:
         return _rows(self.entity_splice, self.base.profiles, self._archive.rows("profiles"))
 
@@ -107,18 +116,29 @@ class GrownIndex(Index):
         return self._name_splice.joined(self.base.name_norms, self._archive.array("name_norms"))
 
     @_lazy
+    def name_spellings(self) -> Array:
+        return self._name_splice.joined(self.base.name_spellings, self._archive.array("name_spellings"))
+
+    @_lazy
     def name_words(self) -> SparseRows:
         return _rows(self._name_splice, self.base.name_words, self._archive.rows("name_words"))
 
     @_lazy
     def by_words(self) -> Lookup:
-        added = self._archive.rows("name_words")
-        keys = np.add.reduceat(self.word_hashes[added.columns], added.offsets[:-1])
-        return SplicedLookup(self._name_splice, self.base.by_words, keys)
+        return Lookup.of(np.add.reduceat(self.word_hashes[self.name_words.columns], self.name_words.offsets[:-1]))
 
     @_lazy
     def _by_letters(self) -> Lookup:
-        return SplicedLookup(self._name_splice, self.base._by_letters, self._archive.array("name_spellings")[:, 1])
+        return Lookup.of(self.name_spellings[:, 1])
+
+    @_lazy
+    def words(self) -> Strings:
+        base, added = self.base.folder, self._archive
+        offsets = base.array("words.offsets")
+        offsets = np.append(offsets[:-1], offsets[-1] + added.array("words.offsets"))
+        data = np.append(base.array("words.utf8"), added.array("words.utf8"))
+        data.flags.writeable = False
+        return Strings(data, offsets)
 
     def word_numbers(self, hashes: Array) -> Array:
         return word_numbers(self.base, self._by_hash, hashes)
@@ -145,7 +165,8 @@ class GrownIndex(Index):
 
     @_lazy
     def substitutes(self) -> SparseRows:
-        return self._for_all_words(self.base.substitutes)
+        base = self.base.substitutes
+        return SparseRows(np.pad(base.offsets, (0, len(self._added_words)), "edge"), base.columns, base.values)
 
     @_lazy
     def word_entity_counts(self) -> Array:
@@ -159,16 +180,9 @@ class GrownIndex(Index):
 
     @_lazy
     def word_names(self) -> SparseRows:
-        added, splice = self._archive.rows("name_words"), self._name_splice
-        names = owners(added.offsets)
-        is_new = splice.is_new()[names]
-        postings = _grouped(
-            added.columns[is_new], splice.added_numbers[names[is_new]], added.values[is_new], len(self.words)
-        )
-        return SummedRows(self._for_all_words(self.base.word_names), postings, splice.base_numbers)
-
-    def _for_all_words(self, rows: SparseRows) -> SparseRows:
-        return SparseRows(np.pad(rows.offsets, (0, len(self._added_words)), "edge"), rows.columns, rows.values)
+        rows = self.name_words
+        postings = csr_matrix((rows.values, rows.columns, rows.offsets), (len(self.names), len(self.words))).tocsc()
+        return SparseRows(postings.indptr, postings.indices, postings.data)
 
     @_lazy
     def _added_trigrams(self) -> tuple[csr_matrix, Array, Array]:
@@ -188,10 +202,15 @@ class GrownIndex(Index):
     @_lazy
     def trigram_words(self) -> SparseRows:
         (vectors, keys, _), base = self._added_trigrams, self.base.trigram_words
-        words = len(self.base.words) + owners(vectors.indptr)
-        added = _grouped(self.trigrams.searchsorted(keys)[vectors.indices], words, vectors.data, len(self.trigrams))
-        offsets = offsets_of(self._for_all_trigrams(np.diff(base.offsets)))
-        return SummedRows(SparseRows(offsets, base.columns, base.values), added)
+        added = vectors.tocsc()
+        rows = self.trigrams.searchsorted(keys)[owners(added.indptr)]
+        lengths = self._for_all_trigrams(np.diff(base.offsets))
+        ends = lengths.cumsum()[rows]  # added words have the highest numbers, so they go last in their rows
+        return SparseRows(
+            offsets_of(lengths + np.bincount(rows, minlength=len(lengths))).astype(base.offsets.dtype),
+            np.insert(base.columns, ends, len(self.base.words) + added.indices),
+            np.insert(base.values, ends, added.data),
+        )
 
     def _for_all_trigrams(self, values: Array) -> Array:
         spread = np.zeros(len(self.trigrams), values.dtype)
@@ -199,16 +218,7 @@ class GrownIndex(Index):
         return spread
 
 
-def _view(splice: Splice, base: Array, added: Array) -> Array:
-    return cast(Array, SplicedArray(splice, base, added))
-
-
 def _rows(splice: Splice, base: SparseRows, added: SparseRows) -> SparseRows:
     items = splice.within(base.offsets, added.offsets)
-    columns, values = _view(items, base.columns, added.columns), _view(items, base.values, added.values)
-    return SparseRows(splice.joined_offsets(base.offsets, added.offsets), columns, values)
-
-
-def _grouped(rows: Array, columns: Array, values: Array, height: int) -> SparseRows:
-    order = np.argsort(rows, kind="stable")
-    return SparseRows(offsets_of(np.bincount(rows, minlength=height)), columns[order], values[order])
+    offsets = splice.joined_offsets(base.offsets, added.offsets).astype(base.offsets.dtype)
+    return SparseRows(offsets, items.joined(base.columns, added.columns), items.joined(base.values, added.values))

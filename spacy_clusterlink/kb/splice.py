@@ -1,13 +1,12 @@
-"""Read two tables as one, without copying the larger."""
+"""Join a table and the rows added to it, or read the two as one."""
 
 from bisect import bisect_right
-from collections.abc import Iterable
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
-from .storage import Array, Lookup, SparseRows, Strings, offsets_of, owners
+from .storage import Array, Strings, offsets_of, owners
 
 
 class Splice:
@@ -76,30 +75,6 @@ class Splice:
         return offsets_of(self.joined(np.diff(base), np.diff(added)))
 
 
-class SplicedArray:
-    """Stands in for the joined array. It takes a row, a slice or an array of rows, all counted from the start."""
-
-    def __init__(self, splice: Splice, base: Array, added: Array) -> None:
-        self._splice, self._base, self._added = splice, base, added
-
-    def __len__(self) -> int:
-        return self._splice.length
-
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
-        return np.asarray(self[:], dtype)
-
-    def __getitem__(self, rows: Any) -> Array:
-        rows = np.arange(*rows.indices(len(self))) if isinstance(rows, slice) else np.asarray(rows)
-        if rows.ndim == 0:
-            return self[rows[None]][0]
-        is_added, sources = self._splice.locate(rows)
-        if not len(self._base):
-            return self._added[sources]
-        found = self._base.take(sources, axis=0, mode="clip")
-        found[is_added] = self._added[sources[is_added]]
-        return found
-
-
 class SplicedStrings(Strings):
     def __init__(self, splice: Splice, base: Strings, added: Strings) -> None:
         self._splice, self._tables = splice, (base, added)
@@ -117,40 +92,3 @@ class SplicedStrings(Strings):
         is_added, sources = self._splice.locate(rows)
         base, added = iter(self._tables[0].take(sources[~is_added])), iter(self._tables[1].take(sources[is_added]))
         return [next(added if flag else base) for flag in is_added.tolist()]
-
-
-class SplicedLookup(Lookup):
-    """The base's look-up, and one made of the keys of the added rows."""
-
-    def __init__(self, splice: Splice, base: Lookup, added_keys: Array) -> None:
-        new = np.flatnonzero(splice.is_new())
-        new = new[np.argsort(added_keys[new], kind="stable")]
-        self._splice, self._base, self._added = splice, base, Lookup(added_keys[new], splice.added_numbers[new])
-
-    def __getitem__(self, key: Any) -> Array:
-        return np.sort(np.concatenate([self._splice.base_numbers[self._base[key]], self._added[key]]))
-
-    def has(self, keys: Array) -> Array:
-        return self._base.has(keys) | self._added.has(keys)
-
-
-class SummedRows(SparseRows):
-    """Two matrices with the same rows and no column in common. `renumbered` maps the base's columns."""
-
-    def __init__(self, base: SparseRows, added: SparseRows, renumbered: Array | None = None) -> None:
-        self._base, self._added, self._renumbered = base, added, renumbered
-
-    def row(self, row: int) -> tuple[Array, Array]:
-        return self._summed(self._base.row(row), self._added.row(row))
-
-    def lengths(self, rows: Array) -> Array:
-        return self._base.lengths(rows) + self._added.lengths(rows)
-
-    def spread(self, rows: Array, weights: Array) -> tuple[Array, Array]:
-        return self._summed(self._base.spread(rows, weights), self._added.spread(rows, weights))
-
-    def _summed(self, base: Iterable[Array], added: tuple[Array, Array]) -> tuple[Array, Array]:
-        columns, values = base
-        if self._renumbered is not None:
-            columns = self._renumbered[columns]
-        return np.concatenate([columns, added[0]]), np.concatenate([values, added[1]])

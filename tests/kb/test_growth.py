@@ -20,7 +20,7 @@ from spacy_clusterlink.kb.citations import citation_counts
 from spacy_clusterlink.kb.lexicon import key_of
 from spacy_clusterlink.kb.lock import sole_writer
 from spacy_clusterlink.kb.searcher import Searcher
-from spacy_clusterlink.kb.storage import hashes, row_items
+from spacy_clusterlink.kb.storage import Lookup, SparseRows, hashes, row_items
 from spacy_clusterlink.metrics.linking import LinkingScores
 from spacy_clusterlink.text.normalize import name_words
 
@@ -116,7 +116,23 @@ def test_a_grown_index_reads_like_a_rebuilt_one(tmp_path, seed):
     assert grown.words.take(numbers) == list(rebuilt.words)
     assert np.array_equal(grown.word_entity_counts[numbers], rebuilt.word_entity_counts)
     for word, number in enumerate(numbers):
-        assert sorted(grown.word_names.row(number)[0]) == sorted(rebuilt.word_names.row(word)[0])
+        assert grown.word_names.row(number)[0].tolist() == rebuilt.word_names.row(word)[0].tolist()
+    for trigram in range(len(grown.trigrams)):
+        assert grown.trigram_words.row(trigram)[0].tolist() == sorted(numbers[rebuilt.trigram_words.row(trigram)[0]])
+
+
+def test_a_grown_index_holds_the_same_kinds_of_array_as_its_base_and_joins_them_on_first_use(tmp_path):
+    def kinds(table):
+        parts = [table] if isinstance(table, np.ndarray) else vars(table).values()
+        arrays = list(map(np.asarray, parts))
+        return type(table), [(a.dtype, a.ndim, a.flags.writeable, a.flags.c_contiguous) for a in arrays]
+
+    grown, _, _ = grown_and_rebuilt(1, tmp_path)
+    tables = [name for name, table in vars(grown.base).items() if isinstance(table, np.ndarray | SparseRows | Lookup)]
+    assert {"name_words", "_by_letters", "name_spellings"} <= set(tables)
+    for name in [*tables, "words"]:
+        assert name not in vars(open_index(grown.path))
+        assert kinds(getattr(grown, name)) == kinds(getattr(grown.base, name)), name
 
 
 @pytest.mark.parametrize("seed", range(4))
