@@ -76,6 +76,11 @@ def definitions(doc: Doc) -> list[Abbreviation] | None:
     return None if found is None else sorted(Abbreviation(*offsets) for each in found.values() for offsets in each)
 
 
+def listed_abbreviations(doc: Doc) -> Any:
+    """What another component, such as scispaCy's detector, put in `doc._.abbreviations`."""
+    return _data(doc).get(("._.", "abbreviations", None, None))
+
+
 def _abbreviations(doc: Doc) -> list[Any]:
     shorts = doc.user_data.get(_DEFINITIONS)
     if shorts is None:  # scispaCy's detector appends to this list

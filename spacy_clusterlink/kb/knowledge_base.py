@@ -10,6 +10,7 @@ from .cache import open_index
 from .entity import Entity, placed_entities
 from .grown import load_index
 from .index import Index
+from .scispacy_views import AliasToCuis, Concept, CuiToEntity
 
 
 class KnowledgeBase(Mapping[str, Entity]):
@@ -42,6 +43,16 @@ class KnowledgeBase(Mapping[str, Entity]):
     def path(self) -> Path:
         """The index folder."""
         return self._index.path
+
+    @property
+    def cui_to_entity(self) -> Mapping[str, Concept]:
+        """As in scispaCy: from an id to a named tuple of the id, name, aliases, types and definition."""
+        return CuiToEntity(self)
+
+    @property
+    def alias_to_cuis(self) -> Mapping[str, set[str]]:
+        """As in scispaCy: from a name or alias, exactly as the KB writes it, to the ids that have it."""
+        return AliasToCuis(self._index)
 
     def __getitem__(self, concept_id: str) -> Entity:
         number = self._index.number(concept_id) if isinstance(concept_id, str) else None

@@ -1,10 +1,12 @@
 """The `cluster_linker` component."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import asdict
 from functools import partial
 from hashlib import blake2b
 from itertools import takewhile
+from typing import Any
 
 from spacy.language import Language
 from spacy.tokens import Doc, Span
@@ -13,7 +15,12 @@ from spacy.training import Example
 from .. import extensions
 from ..clustering.ids import DOCUMENT_ID_BYTES
 from ..errors import ClusterlinkError
+from ..from_scispacy.candidates import ScispacyCandidates
+from ..from_scispacy.filters import filtered, passing
+from ..from_scispacy.linker_names import kb_named, located
+from ..from_scispacy.settings import ScispacySettings, Setting
 from ..kb.entity import NIL
+from ..kb.index import Index
 from ..kb.searcher import Searcher
 from ..linking.calibration import default_calibration
 from ..linking.cluster_evidence import judged
@@ -36,8 +43,6 @@ from .tfidf_candidates import TfidfCandidates
 DEFAULT_NIL_THRESHOLD = 0.4
 _INDEPENDENT_NIL_THRESHOLD = 0.25  # ψ alone is more cautious than a cluster's score
 
-_KB_ENTS = 5
-
 
 @Language.factory(
     "cluster_linker",
@@ -50,6 +55,9 @@ _KB_ENTS = 5
         "overwrite": False,
         "k": DEFAULT_K,
         "spans_key": None,
+        "linker_name": None,
+        "candidate_generator": None,
+        **asdict(ScispacySettings()),
     },
     assigns=["token.ent_kb_id", "span._.cluster", "span._.kb_ents", "span._.candidates", "span._.why"],
 )
@@ -64,7 +72,16 @@ def make_cluster_linker(
     overwrite: bool,
     k: int,
     spans_key: str | None,
+    linker_name: str | None,
+    candidate_generator: Any,
+    resolve_abbreviations: bool,
+    threshold: float | None,
+    filter_for_definitions: bool | None,
+    no_definition_threshold: float | None,
+    max_entities_per_mention: int,
 ) -> "ClusterLinker":
+    if linker_name is not None and kb is None and candidate_generator is None:
+        kb = kb_named(linker_name)
     return ClusterLinker(
         nlp,
         name,
@@ -75,6 +92,10 @@ def make_cluster_linker(
         overwrite=overwrite,
         k=k,
         spans_key=spans_key,
+        scispacy=ScispacySettings(
+            resolve_abbreviations, threshold, filter_for_definitions, no_definition_threshold, max_entities_per_mention
+        ),
+        candidate_generator=candidate_generator,
     )
 
 
@@ -86,6 +107,12 @@ def threshold_of(nil: bool, nil_threshold: float | None) -> float | None:
 
 class ClusterLinker(KbPipe):
     """Clusters a document's mentions with their candidates, at most one entity to a cluster."""
+
+    resolve_abbreviations = Setting()
+    threshold = Setting()  # scispaCy's, on names. `_threshold` is the NIL threshold.
+    filter_for_definitions = Setting()
+    no_definition_threshold = Setting()
+    max_entities_per_mention = Setting()
 
     def __init__(
         self,
@@ -99,6 +126,8 @@ class ClusterLinker(KbPipe):
         overwrite: bool,
         k: int,
         spans_key: str | None,
+        scispacy: ScispacySettings,
+        candidate_generator: Any,
     ) -> None:
         super().__init__(name, kb, spans_key, types, k=k)
         self._nlp = nlp
@@ -106,6 +135,25 @@ class ClusterLinker(KbPipe):
         self._independent = independent
         self._overwrite = overwrite
         self._warned = False
+        self._scispacy = scispacy
+        self.candidate_generator = candidate_generator
+
+    @property
+    def k(self) -> int:
+        return self._k
+
+    @k.setter
+    def k(self, k: int) -> None:
+        self._set_k(k)
+
+    @property
+    def candidate_generator(self) -> Any:
+        """scispaCy's generator, if it is the source of candidates."""
+        return self._their_candidates and self._their_candidates.generator
+
+    @candidate_generator.setter
+    def candidate_generator(self, generator: Any) -> None:
+        self._their_candidates = None if generator is None else ScispacyCandidates(generator)
 
     def __call__(self, doc: Doc) -> Doc:
         searcher = self._searcher() if self._has_kb() else None
@@ -116,12 +164,15 @@ class ClusterLinker(KbPipe):
         mentions = [[found.mentions[position] for position in positions] for positions in groups.values()]
         nodes, edges, judge = self._graph(found.text, list(groups), mentions, searcher, scored)
         links = link_nodes([node.ranking for node in nodes], edges, self._least_score(), judge)
+        if self._scispacy.filters:
+            passed = [self._passing(group, found.spans[positions[0]], searcher) for group, positions in groups.items()]
+            links = filtered(links, nodes, passed, self._least_score())
         whys = explanations(found.text, nodes, links, searcher.index if searcher else None)
 
         ids: dict[Offsets, str] = {}
         text_digest = blake2b(found.text.encode(), digest_size=DOCUMENT_ID_BYTES)
         for (group, positions), link, why in zip(groups.items(), links, whys, strict=True):
-            kb_ents = [(id_, round(score, 4)) for id_, score in link.scores[:_KB_ENTS]]
+            kb_ents = [(id_, round(score, 4)) for id_, score in link.scores[: self._scispacy.max_entities_per_mention]]
             cluster = kb_ents[0][0] if kb_ents else _nil_cluster(text_digest, mentions[link.first][0])
             spans = [found.spans[position] for position in positions]
             ids |= {(span.start_char, span.end_char): cluster if kb_ents else NIL for span in spans}
@@ -131,8 +182,7 @@ class ClusterLinker(KbPipe):
                 extensions.store("kb_ents", span, list(kb_ents))
                 extensions.store("cluster", span, cluster)
                 extensions.store(extensions.WHY, span, why)
-            if searcher and group.supplied is None and group.scored is None:
-                candidates = searcher.scored_ids(group.query.texts, self._k, group.query.types)
+            if (candidates := self._own_candidates(group, searcher)) is not None:
                 for span in spans:
                     extensions.store_candidates(span, list(candidates), extensions.FROM_LINKER)
         set_kb_ids(doc, self._spans_key, ids, overwrite=self._overwrite)
@@ -156,7 +206,25 @@ class ClusterLinker(KbPipe):
     def _least_score(self) -> float:
         if self._threshold is not None:
             return self._threshold
-        return _INDEPENDENT_NIL_THRESHOLD if self._independent else DEFAULT_NIL_THRESHOLD
+        default = _INDEPENDENT_NIL_THRESHOLD if self._independent else DEFAULT_NIL_THRESHOLD
+        # Whoever lowers scispaCy's threshold this far wants doubtful links too.
+        return default if self._scispacy.threshold is None else min(default, self._scispacy.threshold)
+
+    def _own_candidates(self, group: Group, searcher: Searcher | None) -> Sequence[tuple[str, float]] | None:
+        """None if they are an earlier component's."""
+        if group.supplied is not None:
+            return group.supplied if self._their_candidates else None
+        if searcher is None or group.scored is not None:
+            return None
+        return searcher.scored_ids(group.query.texts, self._k, group.query.types)
+
+    def _passing(self, group: Group, span: Span, searcher: Searcher | None) -> set[str]:
+        if group.linked:
+            return {group.linked}
+        candidates = self._own_candidates(group, searcher)
+        if candidates is None:
+            candidates = extensions.scored_ids("candidates", span)
+        return passing(candidates, self._scispacy, searcher.index if searcher else None)
 
     def _graph(
         self,
@@ -179,7 +247,10 @@ class ClusterLinker(KbPipe):
         if edges is not None:  # a scorer has been calibrated on the user's own text
             return nodes, edges, None
         calibration = default_calibration(dense is not None)
-        return nodes, mention_edges(text, nodes, calibration.coreference), partial(judged, nodes, calibration.link)
+        edges = mention_edges(text, nodes, calibration.coreference)
+        if not self._scispacy.resolve_abbreviations:  # or else clustering would resolve them
+            edges = [edge for edge in edges if nodes[edge.vague].acronym == nodes[edge.clear].acronym]
+        return nodes, edges, partial(judged, nodes, calibration.link)
 
     def _dense_names(self, searcher: Searcher | None) -> DenseNames | None:
         dense = nearest_before(self._nlp, self, DenseCandidates, self._spans_key)
@@ -197,9 +268,10 @@ class ClusterLinker(KbPipe):
         # A mention that is linked to this KB can carry others. One that is linked elsewhere takes no part.
         elsewhere = {place for place, s in kept.items() if not searcher or searcher.index.number(s.kb_id_) is None}
         generator = None if self._source or self._types.by_label else self._generator()
-        found = DocMentions(
-            doc, (s for s in spans if (s.start_char, s.end_char) not in elsewhere), (generator or self)._types
-        )
+        spans = [s for s in spans if (s.start_char, s.end_char) not in elsewhere]
+        found = DocMentions(doc, spans, (generator or self)._types, expand=self._scispacy.resolve_abbreviations)
+        index = searcher.index if searcher else None
+        theirs = self._their_candidates(found.queries, self._k, index) if self._their_candidates else {}
         node_at = {place: node for node, places in enumerate(scored.places if scored else ()) for place in places}
         if not all(mention[:2] in node_at for mention in found.mentions):  # the mentions have changed since
             node_at = {}
@@ -208,8 +280,10 @@ class ClusterLinker(KbPipe):
             node = node_at.get((span.start_char, span.end_char))
             if (linked := kept.get((span.start_char, span.end_char))) is not None:
                 group = Group(query, linked=linked.kb_id_, scored=node)
+            elif node is not None:
+                group = Group(query, scored=node)
             else:
-                group = Group(query, supplied_candidates(span, searcher) if node is None else None, scored=node)
+                group = Group(query, theirs[query] if theirs else supplied_candidates(span, searcher))
             groups.setdefault(group, []).append(position)
         return found, groups
 
@@ -218,13 +292,29 @@ class ClusterLinker(KbPipe):
         return nearest_before(self._nlp, self, TfidfCandidates, self._spans_key)
 
     def _has_kb(self) -> bool:
-        return super()._has_kb() or self._generator() is not None
+        return super()._has_kb() or self._borrows_kb() or self._generator() is not None
+
+    def _borrows_kb(self) -> bool:
+        """Whether the KB is that of scispaCy's generator."""
+        return self._source is None and self._their_candidates is not None and self._their_candidates.has_kb
 
     def _searcher(self) -> Searcher:
-        if self._source is None and (generator := self._generator()):
-            self._types.check(generator._searcher().index)
-            return generator._searcher()
-        return super()._searcher()
+        if self._source is not None:
+            self._source = located(self._source)
+            return super()._searcher()
+        if self._their_candidates and self._their_candidates.has_kb:
+            shared = self._their_candidates.searcher
+        elif generator := self._generator():
+            shared = generator._searcher()
+        else:
+            return super()._searcher()
+        self._types.check(shared.index)
+        return shared
+
+    def _index_to_save(self, exclude: Iterable[str]) -> Index | None:
+        if self._borrows_kb() and "kb" not in exclude:
+            return self._searcher().index
+        return super()._index_to_save(exclude)
 
     def _warn_of_no_candidates(self) -> None:
         if not self._warned:

@@ -34,10 +34,8 @@ class KbPipe(Pipe):
         k: int = DEFAULT_K,
         vectors: Vectors = "name",
     ) -> None:
-        if k < 1:
-            raise ClusterlinkError(f"'k' of '{name}' is {k}. Ask for at least one candidate.")
-        self._k = k
         self.name = name
+        self._set_k(k)
         self._spans_key = spans_key
         self._source: str | Path | None = kb
         self._types = TypeFilter(types)
@@ -59,6 +57,11 @@ class KbPipe(Pipe):
             self._use(open_index(self._source, entity_vectors=self._vectors == "entity"))
         assert self._opened is not None
         return self._opened
+
+    def _set_k(self, k: int) -> None:
+        if k < 1:
+            raise ClusterlinkError(f"'k' of '{self.name}' is {k}. Ask for at least one candidate.")
+        self._k = k
 
     def _set_types(self, types: TypesSetting) -> None:
         self._types = TypeFilter(types)

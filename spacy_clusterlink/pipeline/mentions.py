@@ -7,6 +7,7 @@ from spacy.tokens import Doc, Span
 
 from .. import extensions
 from ..errors import ClusterlinkError
+from ..from_scispacy.abbreviations import detected, filled_in
 from ..kb.entity import NIL
 from ..kb.index import Index
 from ..linking.queries import Mention, Query, queries_for
@@ -49,33 +50,36 @@ def is_linked(span: Span) -> bool:
 
 
 def abbreviations_of(doc: Doc, text: str) -> list[Abbreviation]:
-    found = extensions.definitions(doc)
-    return find_abbreviations(text) if found is None else found
+    if (found := extensions.definitions(doc)) is not None:
+        return found
+    found = find_abbreviations(text)
+    return filled_in(text, theirs, found) if (theirs := detected(doc)) else found
 
 
 # Several components of a pipeline ask for the same queries.
 _LAST_QUERIES: WeakKeyDictionary[Doc, tuple[object, tuple[str, list[Query]]]] = WeakKeyDictionary()
 
 
-def _queries(doc: Doc, mentions: list[Mention]) -> tuple[str, list[Query]]:
-    key, last = (mentions, extensions.definitions(doc)), _LAST_QUERIES.get(doc)
+def _queries(doc: Doc, mentions: list[Mention], expand: bool) -> tuple[str, list[Query]]:
+    key, last = (mentions, expand, extensions.definitions(doc), detected(doc)), _LAST_QUERIES.get(doc)
     if last is None or last[0] != key:
         text = doc.text
-        last = _LAST_QUERIES[doc] = key, (text, queries_for(text, mentions, abbreviations_of(doc, text)))
+        abbreviations = abbreviations_of(doc, text) if expand else []
+        last = _LAST_QUERIES[doc] = key, (text, queries_for(text, mentions, abbreviations))
     return last[1]
 
 
 class DocMentions:
     """Some spans as mentions in text order. Spans with the same offsets share their attributes, so they are one."""
 
-    def __init__(self, doc: Doc, spans: Iterable[Span], types: TypeFilter) -> None:
+    def __init__(self, doc: Doc, spans: Iterable[Span], types: TypeFilter, *, expand: bool = True) -> None:
         twins: dict[Offsets, list[Span]] = {}
         for span in spans:
             twins.setdefault((span.start_char, span.end_char), []).append(span)
         places = sorted(twins)
         self.spans = [twins[place][0] for place in places]
         self.mentions = [Mention(*place, types.allowed(span.label_ for span in twins[place])) for place in places]
-        self.text, self.queries = _queries(doc, self.mentions) if places else ("", [])
+        self.text, self.queries = _queries(doc, self.mentions, expand) if places else ("", [])
 
     def by_query(self) -> dict[Query, list[Span]]:
         groups: dict[Query, list[Span]] = {}

@@ -1,0 +1,1 @@
+"""What lets a scispaCy user keep their settings and components. Nothing here imports scispaCy."""
