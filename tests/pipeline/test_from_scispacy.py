@@ -1,13 +1,16 @@
 """A scispaCy user's settings and components, beside the real package where it is installed. Nothing is downloaded."""
 
+import inspect
 import pickle
 import random
 import shutil
+from functools import partial
 from types import SimpleNamespace
 
+import helpers
 import pytest
 import spacy
-from helpers import KB, links, marked, pipeline, results
+from helpers import KB, links, marked, results
 from spacy.tokens import Doc, DocBin, Span
 
 from spacy_clusterlink import ClusterlinkError, Entity, KnowledgeBase
@@ -21,8 +24,10 @@ THEIR_DEFAULTS = {
     "filter_for_definitions": True,
     "max_entities_per_mention": 5,
 }
-# Both entities' names are misspelt alike. Only the second has a definition.
+# Of the two misspelt names, only the second is of an entity with a definition.
 NAMES = "{aspirin}, {acetylsalicilic acid}, {epidemic parotitus}, {qwop}"
+
+pipeline = partial(helpers.pipeline, lang="xx")  # its tokenizer is much quicker to make
 
 
 def linker(**config):
@@ -67,8 +72,6 @@ def detector():
 
 
 def test_every_setting_of_their_linker_is_accepted_and_only_the_factorys_name_changes(generator):
-    import inspect
-
     from scispacy.linking import EntityLinker
 
     config = THEIR_DEFAULTS | {"linker_name": "umls", "candidate_generator": {"@misc": "test_generator"}}
@@ -298,6 +301,6 @@ def test_two_linkers_keep_their_own_kbs_and_settings_when_saved(make_kb, tmp_pat
     expected, as_bytes = results(ents(nlp, text)), nlp.to_bytes()
     nlp.to_disk(tmp_path / "saved")
     shutil.rmtree(second)
-    for loaded in (spacy.load(tmp_path / "saved"), spacy.blank("en").from_config(nlp.config).from_bytes(as_bytes)):
+    for loaded in (spacy.load(tmp_path / "saved"), type(nlp).from_config(nlp.config).from_bytes(as_bytes)):
         assert results(ents(loaded, text)) == expected
         assert ["S2" in pipe.kb.cui_to_entity for _, pipe in loaded.pipeline] == [False, True]
