@@ -5,11 +5,13 @@ from typing import Annotated
 
 import typer
 
-from ..corpora.document import Record
+from ..corpora.document import MAX_TEXT_LENGTH, Record
+from ..corpora.reading import Reading
 from ..pipeline.records import RecordLinker
 from . import stream_flags as flags
-from .options import Inputs, Lines, Output, check_sources
-from .pipelines import import_code, loaded_pipeline
+from .destination import Destination
+from .options import Inputs, Lines, MaxLength, Output, OutputFormat, SkipBad, TextColumn, check_sources
+from .pipelines import import_code, length_limit, loaded_pipeline
 from .stream_run import StreamRun
 from .terminal import print_table, working
 
@@ -35,15 +37,23 @@ def cluster(
     final: flags.Final = False,
     code: flags.Code = None,
     lines: Lines = False,
+    text_column: TextColumn = None,
+    skip_bad: SkipBad = False,
+    max_length: MaxLength = None,
+    format_: OutputFormat = None,
 ) -> None:
     """Cluster mentions across a stream of documents, with no KB and in bounded memory."""
     options = flags.stream_options(locals())
+    destination = Destination(output, format_, has_state=state is not None)
     check_sources([*inputs, *options.sources(), code], output)
     if code:
         import_code(code)
     with working("Loading the pipeline"):
-        linker = None if model is None else RecordLinker(loaded_pipeline(model))
-    StreamRun(inputs, lines, output, options, model, linker).run(_print_clusters)
+        nlp = None if model is None else loaded_pipeline(model)
+        longest = (max_length or MAX_TEXT_LENGTH) if nlp is None else length_limit(nlp, max_length)
+        linker = None if nlp is None else RecordLinker(nlp)
+    reading = Reading(lines, text_column, skip_bad, longest, destination.keeps_layout)
+    StreamRun(inputs, reading, destination, options, model, linker).run(_print_clusters)
 
 
 def _print_clusters(record: Record, position: int) -> None:

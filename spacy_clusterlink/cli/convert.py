@@ -10,13 +10,14 @@ import typer
 from ..corpora.aida import aida_stream
 from ..corpora.document import Document
 from ..corpora.medmentions import medmentions_stream
-from ..corpora.readers import read_documents
+from ..corpora.readers import documents_in
+from ..corpora.reading import Reading
 from ..corpora.splits import Split
-from ..corpora.writers import write_documents
 from ..corpora.zeshel import zeshel_stream
 from ..errors import ClusterlinkError, bad_input
 from ..files import STANDARD_STREAM, source_name
-from .options import Inputs, Lines, check_paths
+from .destination import Destination
+from .options import Inputs, Lines, OutputFormat, SkipBad, TextColumn, check_paths, check_sources
 from .terminal import counted
 
 
@@ -30,6 +31,9 @@ def convert(
     inputs: Inputs,
     output: Annotated[str, typer.Option("--output", "-o", metavar="FILE", help="The file to write, or '-'.")],
     lines: Lines = False,
+    text_column: TextColumn = None,
+    skip_bad: SkipBad = False,
+    format_: OutputFormat = None,
     corpus: Annotated[
         Corpus | None,
         typer.Option(help="Put this corpus in the order of Logan et al. 2021. For Zeshel, INPUT is its folder."),
@@ -40,23 +44,30 @@ def convert(
         typer.Option(metavar="FILE", help="A table of PMIDs and publication dates, for MedMentions."),
     ] = None,
 ) -> None:
-    """Write documents as JSON Lines."""
+    """Write documents in another format."""
     if dates is not None and corpus is not Corpus.MEDMENTIONS:
         raise ClusterlinkError("--dates applies only to --corpus medmentions. Leave it out, or name that corpus.")
     if split and not corpus:
         raise ClusterlinkError("--split applies only to a benchmark corpus. Leave it out, or add --corpus.")
     if corpus and lines:
         raise ClusterlinkError("--lines applies only to plain text. Leave out --lines or --corpus.")
+    if corpus and (text_column or skip_bad):
+        raise ClusterlinkError("A benchmark is read whole, as it is. Leave out --text-column and --skip-bad.")
     if corpus and len(inputs) > 1:
         raise ClusterlinkError("--corpus takes one INPUT. Name the corpus's file, or Zeshel's folder.")
-    check_paths([*inputs, dates] if dates else inputs, output)
+    destination = Destination(output, format_)
+    if corpus:
+        check_paths([*inputs, dates] if dates else inputs, output)
+    else:
+        check_sources([*inputs], output)
     if corpus is Corpus.ZESHEL and Path(output).resolve().parent in [
         Path(inputs[0], part).resolve() for part in ("documents", "mentions")
     ]:
         raise bad_input(output, None, "the output would go among the corpus's files", "Write it to another folder")
-    documents = _benchmark(inputs[0], corpus, split, dates) if corpus else read_documents(inputs, lines=lines)
+    reading = Reading(lines, text_column, skip_bad, keeps_layout=destination.keeps_layout)
+    documents = _benchmark(inputs[0], corpus, split, dates) if corpus else documents_in(inputs, reading)
     with counted(documents, "Converting", "documents", shown=output != STANDARD_STREAM) as taken:
-        write_documents((document.record for document in taken), output)
+        destination.write(document.record for document in taken)
 
 
 def _benchmark(path: str, corpus: Corpus, split: Split | None, dates: str | None) -> Iterator[Document]:

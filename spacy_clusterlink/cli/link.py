@@ -1,6 +1,5 @@
 """`clusterlink link`"""
 
-import sys
 from collections import Counter
 from contextlib import closing
 from functools import partial
@@ -10,10 +9,10 @@ import typer
 from spacy.language import Language
 
 from ..corpora.document import Record
-from ..corpora.readers import read_documents
-from ..corpora.writers import write_documents
+from ..corpora.readers import documents_in, read_documents
+from ..corpora.reading import Reading
 from ..errors import ClusterlinkError, bad_input
-from ..files import STANDARD_STREAM, source_name
+from ..files import source_name
 from ..metrics.confidence import check_precision, outcomes, tuned
 from ..pipeline.after_candidates import AfterCandidates
 from ..pipeline.cluster_linker import DEFAULT_NIL_THRESHOLD, ClusterLinker, threshold_of
@@ -23,8 +22,9 @@ from ..pipeline.records import RecordLinker
 from ..pipeline.tfidf_candidates import TfidfCandidates
 from ..streaming.records import clustered
 from . import stream_flags as flags
-from .options import Inputs, Lines, Output, check_sources
-from .pipelines import blank_pipeline, import_code, loaded_pipeline
+from .destination import Destination
+from .options import Inputs, Lines, MaxLength, Output, OutputFormat, SkipBad, TextColumn, check_sources
+from .pipelines import blank_pipeline, import_code, length_limit, loaded_pipeline
 from .stream_run import StreamRun
 from .terminal import counted, messages, print_table, working
 
@@ -50,6 +50,10 @@ def link(
     top_k: Annotated[int, typer.Option(min=0, metavar="N", help="Add each mention's N best candidates.")] = 0,
     n_process: Annotated[int, typer.Option(min=1, metavar="N", help="Worker processes.")] = 1,
     lines: Lines = False,
+    text_column: TextColumn = None,
+    skip_bad: SkipBad = False,
+    max_length: MaxLength = None,
+    format_: OutputFormat = None,
     tune_nil: Annotated[
         str | None, typer.Option(metavar="DEV", help="Choose the NIL threshold on these labelled documents.")
     ] = None,
@@ -86,6 +90,7 @@ def link(
         nil_threshold = precision  # without dev data, each link must be that sure
     threshold = threshold_of(not no_nil, nil_threshold) if no_nil or nil_threshold is not None else None
     type_filter = _parsed_types(types) if types else None
+    destination = Destination(output, format_, has_state=state is not None)
     check_sources([*inputs, *options.sources(), tune_nil, code], output, kb)
     if code:
         import_code(code)
@@ -96,15 +101,17 @@ def link(
                 pipe._independent |= independent
             if type_filter and isinstance(pipe, ClusterLinker | TfidfCandidates):
                 pipe._set_types(type_filter)
+        reading = Reading(lines, text_column, skip_bad, length_limit(nlp, max_length), destination.keeps_layout)
         linker = RecordLinker(nlp, top_k=top_k, explain=explain)
     if tune_nil is not None:
         threshold = _tuned_threshold(linker, tune_nil, precision)
     if threshold is not None:
         linker.set_threshold(threshold)
     if discover:
-        StreamRun(inputs, lines, output, options, model, linker, n_process).run(partial(print_links, discover=True))
+        run = StreamRun(inputs, reading, destination, options, model, linker, n_process)
+        run.run(partial(print_links, discover=True))
     else:
-        _write_links(linker, inputs, lines, output, n_process)
+        _write_links(linker, inputs, reading, destination, n_process)
 
 
 def _check_agreement(
@@ -134,17 +141,18 @@ def _tuned_threshold(linker: RecordLinker, dev: str, precision: float | None) ->
     return best.threshold
 
 
-def _write_links(linker: RecordLinker, inputs: list[str], lines: bool, output: str | None, n_process: int) -> None:
-    annotated = linker.annotate(read_documents(inputs, lines=lines), n_process=n_process)
+def _write_links(
+    linker: RecordLinker, inputs: list[str], reading: Reading, destination: Destination, n_process: int
+) -> None:
+    annotated = linker.annotate(documents_in(inputs, reading), n_process=n_process)
     stream = linker.stream_pipe._current() if linker.stream_pipe else None
     records = (clustered(stream, each) if stream else each[0] for each in annotated)
-    on_terminal = output in (None, STANDARD_STREAM) and sys.stdout.isatty()
-    with closing(annotated), counted(records, "Linking", "documents", shown=not on_terminal) as taken:
-        if on_terminal and output is None:
+    with closing(annotated), counted(records, "Linking", "documents", shown=not destination.on_terminal) as taken:
+        if destination.wants_table:
             for position, record in enumerate(taken, 1):
                 print_links(record, position)
         else:
-            write_documents(taken, output or STANDARD_STREAM)
+            destination.write(taken)
 
 
 def print_links(record: Record, position: int, *, discover: bool = False) -> None:

@@ -5,20 +5,33 @@ from typing import Annotated
 
 import typer
 
+from ..corpora.document import MAX_TEXT_LENGTH
+from ..corpora.formats import Format
 from ..errors import ClusterlinkError, bad_input
-from ..files import STANDARD_STREAM, format_suffix, refuse_folder
+from ..files import STANDARD_STREAM, refuse_folder
 
-_UNWRITABLE_SUFFIXES = (".csv", ".tsv", ".xlsx", ".xml", ".pubtator", ".spacy", ".html")
+_INPUTS_HELP = (
+    "Files or folders of JSON, CSV, TSV, PubTator, BioC, PubMed XML, brat, AIDA, .spacy or plain text. "
+    "'-' is standard input."
+)
 
-Inputs = Annotated[
-    list[str],
-    typer.Argument(metavar="INPUT", help="JSON Lines, PubTator, AIDA or plain text. '-' is standard input."),
-]
+Inputs = Annotated[list[str], typer.Argument(metavar="INPUT", help=_INPUTS_HELP)]
 Output = Annotated[
     str | None,
-    typer.Option("--output", "-o", metavar="FILE", help="Write JSON Lines here. By default a terminal gets a table."),
+    typer.Option("--output", "-o", metavar="FILE", help="Write here. By default a terminal gets a table."),
 ]
 Lines = Annotated[bool, typer.Option("--lines", help="Read each line of plain text as a document.")]
+OutputFormat = Annotated[
+    Format | None, typer.Option("--format", help="The output's format. [default: by its suffix, or else jsonl]")
+]
+TextColumn = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The column of a table that holds the text. [default: text]")
+]
+SkipBad = Annotated[bool, typer.Option("--skip-bad", help="Go on past broken documents, and list each one.")]
+MaxLength = Annotated[
+    int | None,
+    typer.Option(min=1, max=MAX_TEXT_LENGTH, metavar="N", help="Let the pipeline take texts of N characters."),
+]
 
 
 def check_sources(sources: list[str | Path | None], output: str | None, kb: str | None = None) -> None:
@@ -26,17 +39,27 @@ def check_sources(sources: list[str | Path | None], output: str | None, kb: str 
     if given.count(STANDARD_STREAM) > 1:
         raise ClusterlinkError("Standard input can be read only once. Give '-' for one input at most.")
     check_paths(given, output, kb)
+    if output not in (None, STANDARD_STREAM):
+        check_outside(given, str(output))
 
 
 def check_paths(inputs: list[str], output: str | None, kb: str | None = None) -> None:
     for name in inputs:
         if name != STANDARD_STREAM and not Path(name).exists():
             raise bad_input(name, None, "there is no such file", "Check the path")
-    if output is None or output == STANDARD_STREAM:
-        return
-    if (suffix := format_suffix(output)) in _UNWRITABLE_SUFFIXES:
-        raise bad_input(output, None, f"documents cannot be written as {suffix}", "Name the output *.jsonl")
-    check_overwrite(inputs, output, kb)
+    if output is not None:
+        check_overwrite(inputs, output, kb)
+
+
+def check_outside(inputs: list[str], written: str | Path) -> None:
+    """What is written into a folder of documents could replace one of them, or be read as one."""
+    for name in inputs:
+        if (
+            name != STANDARD_STREAM
+            and Path(name).is_dir()
+            and Path(written).resolve().is_relative_to(Path(name).resolve())
+        ):
+            raise bad_input(written, None, f"this is inside the input folder {name}", "Put it outside that folder")
 
 
 def check_overwrite(inputs: list[str], output: str, kb: str | None) -> None:

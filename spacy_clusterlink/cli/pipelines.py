@@ -4,6 +4,7 @@ from pathlib import Path
 
 import spacy
 from spacy.language import Language
+from spacy.pipeline import TrainablePipe
 from spacy.util import import_file
 
 from ..corpora.document import MAX_TEXT_LENGTH
@@ -24,6 +25,16 @@ def loaded_pipeline(model: str) -> Language:
     except Exception as error:  # a pipeline can fail to load in any way that its components can
         cure = "Name an installed spaCy pipeline or its folder"
         raise bad_input(model, None, f"the pipeline does not load ({first_sentence(error)})", cure) from error
+
+
+def length_limit(nlp: Language, wanted: int | None) -> int:
+    """Sets the longest text that the pipeline takes. spaCy's default is there for the memory of its own models."""
+    has_model = any(
+        isinstance(pipe, TrainablePipe) and not type(pipe).__module__.startswith("spacy_clusterlink")
+        for _, pipe in nlp.pipeline
+    )
+    nlp.max_length = wanted or (nlp.max_length if has_model else MAX_TEXT_LENGTH)
+    return nlp.max_length
 
 
 def import_code(path: Path) -> None:

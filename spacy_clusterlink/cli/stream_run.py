@@ -1,15 +1,14 @@
 """Run a command's documents through a stream, with or without a stored state."""
 
 import logging
-import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, closing
 from functools import partial
 from pathlib import Path
 
 from ..corpora.document import Document, Record
-from ..corpora.readers import read_documents
-from ..corpora.writers import write_documents
+from ..corpora.readers import documents_in, read_documents
+from ..corpora.reading import Reading
 from ..errors import bad_input
 from ..files import STANDARD_STREAM
 from ..pipeline.mention_encoder import models_in
@@ -20,6 +19,8 @@ from ..streaming.runs import STATE_FILES, FileRun, abandon, unfinished_run
 from ..streaming.settings import Settings
 from ..streaming.storage import State, locked
 from ..streaming.stream import Stream
+from .destination import Destination
+from .options import check_outside
 from .pipelines import blank_pipeline
 from .stream_options import StreamOptions
 from .terminal import counted
@@ -33,21 +34,21 @@ class StreamRun:
     def __init__(
         self,
         inputs: list[str],
-        lines: bool,
-        output: str | None,
+        reading: Reading,
+        destination: Destination,
         options: StreamOptions,
         model: str | None,
         linker: RecordLinker | None,
         n_process: int = 1,
     ) -> None:
         """Without a `linker`, the documents must give their own spans."""
-        self._inputs, self._lines, self._options, self._model = inputs, lines, options, model
+        self._inputs, self._reading, self._options, self._model = inputs, reading, options, model
         self._linker, self._finds_mentions, self._n_process = linker, linker is not None, n_process
         self._stack = ExitStack()
-        self._output = output or STANDARD_STREAM
-        self._on_terminal = self._output == STANDARD_STREAM and sys.stdout.isatty()
-        self._wants_table = self._on_terminal and output is None
-        self._reads_files = all(name != STANDARD_STREAM and Path(name).is_file() for name in inputs)
+        self._destination, self._output = destination, destination.path
+        self._reads_files = all(
+            name != STANDARD_STREAM and (Path(name).is_file() or Path(name).is_dir()) for name in inputs
+        )
         self._defaults = Settings(find_model=None if linker is None else partial(models_in, linker.nlp))
 
     def run(self, print_record: Callable[[Record, int], None]) -> None:
@@ -66,15 +67,16 @@ class StreamRun:
         stream = self._stream(None, None)
         results = (records.clustered(stream, each) for each in self._counted(self._read(), stream))
         results_out = records.finalised(results) if final else results
-        if self._wants_table:
+        if self._destination.wants_table:
             for position, record in enumerate(results_out, 1):
                 print_record(record, position)
         else:
-            write_documents(results_out, self._output)
+            self._destination.write(results_out)
 
     def _run_with_state(self, path: Path, final: bool, interval: float) -> None:
         if Path(self._output).resolve() in [path.resolve() / name for name in STATE_FILES]:
             raise bad_input(self._output, None, "the state needs this name for itself", "Give the output another")
+        check_outside(self._inputs, path)
         folder = self._stack.enter_context(locked(path))
         stored = folder.read()
         unfinished = unfinished_run(folder, stored)
@@ -100,7 +102,7 @@ class StreamRun:
         return self._options.stream(settings, state, source, lambda dev, s: self._annotated(read_documents([dev]), s))
 
     def _read(self) -> Iterator[Document]:
-        documents = read_documents(self._inputs, lines=self._lines)
+        documents = documents_in(self._inputs, self._reading)
         return documents if self._finds_mentions else _with_spans(documents)
 
     def _annotated(self, documents: Iterator[Document], stream: Stream) -> Iterable[records.Annotated]:
@@ -113,7 +115,9 @@ class StreamRun:
 
     def _counted(self, documents: Iterator[Document], stream: Stream) -> Iterator[records.Annotated]:
         annotated = self._annotated(documents if self._model else _warned(documents, self._finds_mentions), stream)
-        return self._stack.enter_context(counted(annotated, "Clustering", "documents", shown=not self._on_terminal))
+        return self._stack.enter_context(
+            counted(annotated, "Clustering", "documents", shown=not self._destination.on_terminal)
+        )
 
 
 def _with_spans(documents: Iterator[Document]) -> Iterator[Document]:

@@ -9,6 +9,7 @@ from ..files import STANDARD_STREAM, Lines, first_filled, format_suffix, json_ob
 from .aida import OPENING, aida_documents
 from .document import Document, check_length, checked_document
 from .pubtator import PASSAGE, pubtator_documents
+from .reading import Reading
 
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _JSON_OPENING = re.compile(r"""\[?\s*\{\s*(?:["'}]|$)""")
@@ -21,6 +22,10 @@ _OTHER_OPENINGS = ("<?xml", "%PDF-")
 
 def read_documents(paths: Iterable[str | Path], *, lines: bool = False) -> Iterator[Document]:
     """Stream the documents of each file. Plain text is one document, or with `lines`, one on each line."""
+    return documents_in(paths, Reading(lines))
+
+
+def documents_in(paths: Iterable[str | Path], reading: Reading) -> Iterator[Document]:
     for path in paths:
         source, suffix = source_name(path), format_suffix(path)
         first, numbered = first_filled(read_lines(path))
@@ -36,7 +41,7 @@ def read_documents(paths: Iterable[str | Path], *, lines: bool = False) -> Itera
             cure = "Give documents as JSON Lines, PubTator, AIDA or plain text"
             raise bad_input(source, None, "this format cannot be read", cure)
         else:
-            yield from _text_documents(source, "stdin" if path == STANDARD_STREAM else source, numbered, lines)
+            yield from _text_documents(source, "stdin" if path == STANDARD_STREAM else source, numbered, reading.lines)
 
 
 def _json_documents(source: str, numbered: Lines) -> Iterator[Document]:

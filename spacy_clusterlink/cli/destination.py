@@ -1,0 +1,36 @@
+"""Where a command's documents go, and in which format."""
+
+import sys
+from collections.abc import Iterable
+
+from ..corpora.document import Record
+from ..corpora.formats import Format, format_of
+from ..corpora.writers import write_documents
+from ..errors import ClusterlinkError, bad_input
+from ..files import STANDARD_STREAM, format_suffix
+
+_UNWRITABLE_SUFFIXES = (".xlsx", ".html", ".ann")
+
+
+class Destination:
+    """Refuses what cannot be written, so make it before any slow work."""
+
+    def __init__(self, output: str | None, format_: Format | None, *, has_state: bool = False) -> None:
+        self.path = output or STANDARD_STREAM
+        self.format = format_ or format_of(self.path)
+        self.on_terminal = self.path == STANDARD_STREAM and sys.stdout.isatty()
+        self.wants_table = self.on_terminal and output is None and format_ is None
+        self.keeps_layout = self.format in (Format.PUBTATOR, Format.BIOC_XML, Format.BIOC_JSON)
+        if format_ is None and (suffix := format_suffix(self.path)) in _UNWRITABLE_SUFFIXES:
+            cure = "Name the output *.jsonl, *.csv, *.tsv, *.pubtator, *.xml, *.bioc.json or *.spacy"
+            raise bad_input(self.path, None, f"documents cannot be written as {suffix}", cure)
+        if has_state and self.format is not Format.JSONL:
+            raise ClusterlinkError(
+                f"--state adds to its output, which {self.format.value} does not allow. "
+                "Write JSON Lines, and give that file to 'clusterlink convert'."
+            )
+        if self.on_terminal and self.format is Format.SPACY:
+            raise ClusterlinkError("The spacy format is binary, and a terminal cannot show it. Give --output.")
+
+    def write(self, records: Iterable[Record]) -> None:
+        write_documents(records, self.path, self.format)
