@@ -13,14 +13,13 @@ import numpy as np
 from scipy.sparse import csr_matrix, diags
 
 from ..text.normalize import is_marker
-from .entity import Entity
-from .entity_table import EntityTable, write_entities
+from .entity import Entity, fields_of
+from .entity_table import EntityTable
 from .index import Index
 from .ngrams import count_matrix, idf, ngram_keys, row_norms
-from .spellings import spelling
 from .splice import Splice
 from .storage import Array, Folder, Lookup, positions, row_items
-from .words import number_words
+from .words import Words, write_entities
 
 _SAMPLED_PROFILES = 1024
 # For entities (None) and for each ragged table: the arrays with a row for each of its items. Parents come first.
@@ -61,6 +60,12 @@ class Archive(Folder):
     def put_array(self, name: str, array: Array) -> None:
         self._arrays[name] = array
 
+    def has(self, name: str) -> bool:
+        return name in self._arrays
+
+    def append(self, name: str, rows: Array) -> None:
+        self._arrays[name] = np.concatenate([self._arrays[name], rows]) if self.has(name) else rows
+
     def content(self) -> bytes:
         buffer = io.BytesIO()
         np.savez(buffer, **self._arrays)  # type: ignore[arg-type, unused-ignore]
@@ -79,9 +84,9 @@ def trigram_vectors(base: Index, words: Sequence[str]) -> tuple[csr_matrix, Arra
 def extended(base: Index, earlier: EntityTable | None, entities: Sequence[Entity], type_names: list[str]) -> Archive:
     """The earlier additions with these entities, which are sorted by id and replace any of the same id."""
     archive = Archive()
-    write_entities(archive, entities, type_names)
+    words = write_entities(archive, [list(map(fields_of, entities))], type_names)
     archive.put_array("places", _places(base, entities))
-    _derive(archive, base, earlier.folder if earlier else None, type_names)
+    _derive(archive, base, earlier.folder if earlier else None, words)
     if earlier:
         splices: dict[str | None, Splice] = {None: Splice.of_rows(_places(earlier, entities), len(earlier))}
         for parent, names in _CONTENTS.items():
@@ -101,22 +106,21 @@ def _places(table: EntityTable, entities: Sequence[Entity]) -> Array:
     return np.array(places, np.int64)
 
 
-def _derive(archive: Archive, base: Index, earlier: Folder | None, type_names: list[str]) -> None:
-    words = number_words(archive, type_names)
+def _derive(archive: Archive, base: Index, earlier: Folder | None, words: Words) -> None:
+    of_names = words.of_names.matrix()
     numbers = _append_words(archive, base, earlier, words.strings, words.hashes)
 
     def put_rows(name: str, matrix: csr_matrix) -> None:
         archive.put_rows(name, matrix)
         archive.put_array(f"{name}.columns", numbers[matrix.indices])
 
-    put_rows("name_words", words.of_names)
-    archive.put_array("name_spellings", np.fromiter(map(spelling, archive.strings("names")), np.dtype((np.uint32, 3))))
-    archive.put_array("name_norms", row_norms(words.of_names @ trigram_vectors(base, words.strings)[0]))
+    put_rows("name_words", of_names)
+    archive.put_array("name_norms", row_norms(of_names @ trigram_vectors(base, words.strings)[0]))
 
-    count = words.of_names.shape[0]
-    named = csr_matrix((np.ones(count, np.float32), np.arange(count), archive.array("entity_names"))) @ words.of_names
+    count = of_names.shape[0]
+    named = csr_matrix((np.ones(count, np.float32), np.arange(count), archive.array("entity_names"))) @ of_names
     weights = idf(_profile_counts(base, numbers) + 1, len(base) + 1) - 1 + 1e-3
-    profiles = (named + words.of_descriptions).sign() @ diags(weights)
+    profiles = (named + words.of_descriptions.matrix()).sign() @ diags(weights)
     put_rows("profiles", (diags(1 / row_norms(profiles)) @ profiles).tocsr())
 
 
@@ -126,14 +130,12 @@ def _append_words(archive: Archive, base: Index, earlier: Folder | None, words: 
     numbers = word_numbers(base, Lookup.of(known), hashes).astype(np.int32)
     new = np.flatnonzero(numbers < 0)
     numbers[new] = len(base.words) + len(known) + np.arange(len(new))
-    archive.put_strings("words", (words[word] for word in new))
-    archive.put_array("word_hashes", hashes[new])
-    archive.put_array("word_is_marker", np.array([is_marker(words[word]) for word in new], bool))
     if earlier:
-        offsets = earlier.array("words.offsets")
-        archive.put_array("words.offsets", np.append(offsets[:-1], offsets[-1] + archive.array("words.offsets")))
-        for name in ("words.utf8", "word_hashes", "word_is_marker"):
-            archive.put_array(name, np.append(earlier.array(name), archive.array(name)))
+        for name in ("words.utf8", "words.offsets", "word_hashes", "word_is_marker"):
+            archive.put_array(name, earlier.array(name))
+    archive.append_strings("words", (words[word] for word in new))
+    archive.append("word_hashes", hashes[new])
+    archive.append("word_is_marker", np.array([is_marker(words[word]) for word in new], bool))
     return numbers
 
 

@@ -1,111 +1,155 @@
-"""Write an index. `docs/formats.md` describes what it holds."""
+"""Write an index. `docs/formats.md` describes what it holds.
 
+Text passes through in batches. What stays in memory is the vocabulary, and a few numbers for each name and each
+word of a name.
+"""
+
+import gc
 import json
-import logging
-from collections.abc import Iterable, Mapping
-from hashlib import sha256
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from hashlib import file_digest, sha256
+from itertools import pairwise
 from pathlib import Path
+from tempfile import TemporaryFile
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_matrix, diags
+from scipy.sparse import csr_matrix, diags, vstack
 
-from ..errors import ClusterlinkError
 from ..text.normalize import is_marker
-from .entity import Entity, merged, placed_entities
+from .entity import Entity, checked_entities
 from .entity_search import write_entity_vectors
-from .entity_table import write_entities
+from .id_order import batched, in_id_order
 from .lock import whole_index
 from .manifest import write_manifest
 from .ngrams import count_matrix, idf, ngram_keys, row_norms
-from .spellings import spelling
-from .storage import Folder, owners
-from .word_habits import word_habits
-from .words import Words, number_words
+from .storage import Array, Folder, offsets_of, owners
+from .word_habits import WordHabits
+from .words import WordRows, Words, write_entities
 
-_NAMES_AT_ONCE = 20_000
-
-logger = logging.getLogger(__name__)
+_TEXTS_AT_ONCE = 5_000  # entities
+_ROWS_AT_ONCE = 50_000  # entities, names or words
+_ITEMS_AT_ONCE = 1 << 20
 
 
 def write_index(entities: Iterable[Entity | Mapping[str, Any]], path: Path, *, entity_vectors: bool = False) -> None:
-    with whole_index(path) as draft:
-        records = _sorted_records(entities)
+    with whole_index(path) as draft, _rare_collections():
         folder = Folder(draft)
-        fingerprint, types = _write_entities(folder, records)
-        del records
-        words = number_words(folder, types)
+        with TemporaryFile(dir=draft.parent) as scratch:  # the system's own temporary folder may be in memory
+            records, types = in_id_order(checked_entities(entities), scratch)
+            words = write_entities(folder, batched(records, _TEXTS_AT_ONCE), types)
+        fingerprint = _fingerprint(folder, types)
         _write_word_tables(folder, words)
+        _write_name_tables(folder, words)
+        _write_profiles(folder, words)
         _write_trigram_tables(folder, words)
+        del words
         if entity_vectors:
             write_entity_vectors(folder, types)
         write_manifest(draft, fingerprint=fingerprint, types=types, entity_vectors=entity_vectors)
 
 
-def _sorted_records(entities: Iterable[Entity | Mapping[str, Any]]) -> list[Entity]:
-    """One entity for each id, sorted, so that nothing depends on the KB's order."""
-    by_id: dict[str, Entity] = {}
-    repeats: dict[str, list[Entity]] = {}
-    for _, entity in placed_entities(entities):
-        if by_id.setdefault(entity.concept_id, entity) is not entity:
-            repeats.setdefault(entity.concept_id, []).append(entity)
-    if not by_id:
-        raise ClusterlinkError("The KB is empty. Add at least one entity, with an id and a name.")
-    for id_, others in repeats.items():
-        by_id[id_] = merged(by_id[id_], *others)
-    if repeats:
-        message = "%d ids, such as %s, have more than one record. Each became one entity with all the names."
-        logger.warning(message, len(repeats), min(repeats))
-    return [by_id[id_] for id_ in sorted(by_id)]
+@contextmanager
+def _rare_collections() -> Iterator[None]:
+    """A build makes no cycles, but its many tuples would set off one sweep of the whole heap after another."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(max(thresholds[0], 500_000) if thresholds[0] else 0)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
 
 
-def _write_entities(folder: Folder, entities: list[Entity]) -> tuple[str, list[str]]:
-    """Returns their fingerprint and their types."""
-    types = sorted({type_ for entity in entities for type_ in entity.types})
-    write_entities(folder, entities, types)
+def _ranges(length: int, size: int) -> Iterator[tuple[int, int]]:
+    return pairwise([*range(0, length, size), length])
+
+
+def _fingerprint(folder: Folder, types: list[str]) -> str:
+    """Of the entities alone. Their files are read, since mapped pages would count as memory in use."""
     digest = sha256(json.dumps(types).encode())
-    for file in sorted(folder.path.iterdir()):
-        digest.update(folder.array(file.stem).data)
-    return digest.hexdigest()[:32], types
+    for path in sorted(folder.path.iterdir()):
+        if path.stem != "name_spellings":
+            with path.open("rb") as file:
+                file.seek(path.stat().st_size - folder.array(path.stem).nbytes)
+                file_digest(file, lambda: digest)
+    return digest.hexdigest()[:32]
 
 
 def _write_word_tables(folder: Folder, words: Words) -> None:
-    folder.put_strings("words", words.strings)
+    folder.append_strings("words", words.strings)
     folder.put_array("word_hashes", words.hashes)
     folder.put_array("word_is_marker", np.fromiter(map(is_marker, words.strings), bool))
-    folder.put_rows("name_words", words.of_names)
-    folder.put_rows("word_names", words.of_names.T.tocsr())
-    spellings = np.fromiter(map(spelling, folder.strings("names")), np.dtype((np.uint32, 3)))
-    folder.put_array("name_spellings", spellings)
+    offsets, columns, width = words.of_names
+    matrix = csr_matrix((np.ones(len(columns), bool), columns, offsets), (len(offsets) - 1, width))
+    for name, rows in (("name_words", matrix), ("word_names", matrix.tocsc())):
+        folder.put_array(f"{name}.offsets", rows.indptr)
+        folder.put_array(f"{name}.columns", rows.indices)
+        for start, stop in _ranges(len(columns), _ITEMS_AT_ONCE):
+            folder.append(f"{name}.values", np.ones(stop - start, np.float32))
 
-    name_keys = np.add.reduceat(words.hashes[words.of_names.indices], words.of_names.indptr[:-1])
-    folder.put_lookup("by_words", name_keys)
-    folder.put_lookup("by_letters", spellings[:, 1])
 
-    entity_names = folder.array("entity_names")
-    name_entities = owners(entity_names)
-    folder.put_array("name_entities", name_entities)
-    substitutes, optional = word_habits(words.of_names, name_entities, name_keys, words.hashes)
-    folder.put_rows("substitutes", substitutes)
-    folder.put_array("word_optional", optional)
+def _write_name_tables(folder: Folder, words: Words) -> None:
+    entity_names, habits = folder.array("entity_names"), WordHabits(words.hashes)
+    for start, stop in _ranges(len(entity_names) - 1, _ROWS_AT_ONCE):
+        name_words = words.of_names.matrix(entity_names[start], entity_names[stop])
+        name_entities = owners(entity_names[start : stop + 1]) + np.int32(start)
+        name_keys = np.add.reduceat(words.hashes[name_words.indices], name_words.indptr[:-1])
+        habits.count(name_words, name_entities, name_keys)
+        folder.append("name_entities", name_entities)
+        folder.append("by_words.keys", name_keys)
+    folder.put_rows("substitutes", habits.substitutes())
+    folder.put_array("word_optional", habits.optional())
+    del habits
+    folder.put_lookup("by_words", folder.array("by_words.keys").copy())
+    folder.put_lookup("by_letters", folder.array("name_spellings")[:, 1].copy())
 
-    ones = np.ones(len(name_entities), np.float32)
-    named = csr_matrix((ones, np.arange(len(ones)), entity_names)) @ words.of_names
-    folder.put_array("word_entity_counts", named.getnnz(axis=0).astype(np.int32))
-    profiles = (named + words.of_descriptions).sign()
-    profiles = profiles @ diags(idf(profiles.getnnz(axis=0), profiles.shape[0]) - 1 + 1e-3)
-    folder.put_rows("profiles", (diags(1 / row_norms(profiles)) @ profiles).tocsr())
+
+def _write_profiles(folder: Folder, words: Words) -> None:
+    offsets, columns, width = words.of_names
+    of_entities = WordRows(offsets[folder.array("entity_names")], columns, width)
+    size = len(of_entities.offsets) - 1
+    in_names, in_profiles = np.zeros((2, width), np.int64)
+    batches = []
+    for start, stop in _ranges(size, _ROWS_AT_ONCE):
+        named, described = of_entities.matrix(start, stop), words.of_descriptions.matrix(start, stop)
+        named.sum_duplicates()
+        described.sum_duplicates()
+        batches.append((named + described).astype(bool))
+        in_names += np.bincount(named.indices, minlength=width)
+        in_profiles += np.bincount(batches[-1].indices, minlength=width)
+    folder.put_array("word_entity_counts", in_names.astype(np.int32))
+
+    weights = idf(in_profiles, size) - 1 + 1e-3
+    offsets = offsets_of(np.concatenate([np.diff(batch.indptr) for batch in batches]))
+    folder.put_array("profiles.offsets", offsets.astype(np.int32) if offsets[-1] < 2**31 else offsets)
+    for batch in batches:
+        profiles = csr_matrix((weights[batch.indices], batch.indices, batch.indptr), batch.shape)
+        profiles = (diags(1 / row_norms(profiles)) @ profiles).tocsr()
+        folder.append("profiles.columns", profiles.indices)
+        folder.append("profiles.values", profiles.data)
 
 
 def _write_trigram_tables(folder: Folder, words: Words) -> None:
     """A name's trigram vector is the sum of its words', so only the words' are stored."""
-    counts, trigrams = count_matrix(*ngram_keys(words.strings, [3]), len(words.strings))
-    starts = range(0, words.of_names.shape[0], _NAMES_AT_ONCE)
-    batches = [words.of_names[start : start + _NAMES_AT_ONCE] for start in starts]
-    weights = idf(np.sum([(batch @ counts).getnnz(axis=0) for batch in batches], axis=0), words.of_names.shape[0])
-    vectors = (counts @ diags(weights)).tocsr()
+    vectors, trigrams = _trigram_counts(words.strings)
+    names = len(words.of_names.offsets) - 1
+    batches = list(_ranges(names, _ROWS_AT_ONCE))
+    weights = idf(sum((words.of_names.matrix(*batch) @ vectors).getnnz(axis=0) for batch in batches), names)
+    vectors.data *= weights[vectors.indices]
     folder.put_array("trigrams", trigrams)
     folder.put_array("trigram_weights", weights)
     folder.put_rows("trigram_words", vectors.T.tocsr())
     folder.put_array("word_norms", row_norms(vectors))
-    folder.put_array("name_norms", np.concatenate([row_norms(batch @ vectors) for batch in batches]))
+    for batch in batches:
+        # Turning the product twice sorts its rows, in far less time than `row_norms` would take to.
+        folder.append("name_norms", row_norms((words.of_names.matrix(*batch) @ vectors).tocsc().tocsr()))
+
+
+def _trigram_counts(words: list[str]) -> tuple[csr_matrix, Array]:
+    parts = [count_matrix(*ngram_keys(batch, [3]), len(batch)) for batch in batched(words, _ROWS_AT_ONCE)]
+    trigrams = np.unique(np.concatenate([keys for _, keys in parts]))
+    for counts, keys in parts:
+        counts.resize(counts.shape[0], len(trigrams))
+        counts.indices[:] = trigrams.searchsorted(keys)[counts.indices]
+    return vstack([counts for counts, _ in parts], "csr"), trigrams

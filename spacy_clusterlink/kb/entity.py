@@ -1,7 +1,8 @@
 """One entry of a knowledge base."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any
 
 from ..errors import ClusterlinkError
@@ -22,42 +23,61 @@ class Entity:
     alt_ids: Sequence[str] = ()
 
     def __post_init__(self) -> None:
-        concept_id = _required("concept_id", self.concept_id)
-        name = _required("canonical_name", self.canonical_name)
-        if concept_id == NIL or concept_id.startswith(f"{NIL}:"):
-            raise ClusterlinkError(f"the id {concept_id!r} is reserved for unlinked mentions. Choose another.")
-        if not isinstance(self.definition, str | None):
-            raise ClusterlinkError("'definition' is not text. Make it a string or null.")
-        aliases = tuple(alias for alias in _strings("aliases", self.aliases) if alias != name)
-        if max(map(len, (name, *aliases))) > MAX_NAME_LENGTH:
-            raise ClusterlinkError(f"a name is over {MAX_NAME_LENGTH:,} characters. Make it the definition.")
-        for field, value in (
-            ("concept_id", concept_id),
-            ("canonical_name", name),
-            ("aliases", aliases),
-            ("types", _strings("types", self.types)),
-            ("definition", (self.definition or "").strip() or None),
-            ("alt_ids", _strings("alt_ids", self.alt_ids)),
-        ):
-            object.__setattr__(self, field, value)
+        _fill(self, *fields_of(self))
+
+
+Fields = tuple[str, str, Sequence[str], Sequence[str], str | None, Sequence[str]]  # an entity's, in their order
+
+fields_of: Callable[[Entity], Fields] = attrgetter(*Entity.__slots__)
+_set_id, _set_name, _set_aliases, _set_types, _set_definition, _set_alt_ids = (
+    getattr(Entity, field).__set__ for field in Entity.__slots__
+)
+
+
+def _fill(entity: Entity, id_: Any, name: Any, aliases: Any, types: Any, definition: Any, alt_ids: Any) -> None:
+    """Check and clean the fields, and set them. This runs millions of times in a build."""
+    id_, name = _required("concept_id", id_), _required("canonical_name", name)
+    if id_.startswith(NIL) and (id_ == NIL or id_.startswith(f"{NIL}:")):
+        raise ClusterlinkError(f"the id {id_!r} is reserved for unlinked mentions. Choose another.")
+    if definition is not None and not isinstance(definition, str):
+        raise ClusterlinkError("'definition' is not text. Make it a string or null.")
+    if name in (aliases := _strings("aliases", aliases)):
+        aliases = tuple([alias for alias in aliases if alias != name])
+    if len(name) > MAX_NAME_LENGTH or (aliases and max(map(len, aliases)) > MAX_NAME_LENGTH):
+        raise ClusterlinkError(f"a name is over {MAX_NAME_LENGTH:,} characters. Make it the definition.")
+    _set_id(entity, id_)
+    _set_name(entity, name)
+    _set_aliases(entity, aliases)
+    _set_types(entity, _strings("types", types))
+    _set_definition(entity, (definition or "").strip() or None)
+    _set_alt_ids(entity, _strings("alt_ids", alt_ids))
 
 
 def entity_from_mapping(record: Mapping[str, Any]) -> Entity:
-    fields: dict[str, Any] = {field: record.get(field) for field in Entity.__slots__}
-    fields["aliases"] = _strings("aliases", fields["aliases"]) + _strings("synonyms", record.get("synonyms"))
-    return Entity(**fields)
+    get, entity = record.get, object.__new__(Entity)  # `__init__` would set each field twice
+    aliases = get("aliases")
+    if (synonyms := get("synonyms")) is not None:
+        aliases = _strings("aliases", aliases) + _strings("synonyms", synonyms)
+    _fill(entity, get("concept_id"), get("canonical_name"), aliases, get("types"), get("definition"), get("alt_ids"))
+    return entity
+
+
+def checked_entities(items: Iterable[Entity | Mapping[str, Any]]) -> Iterator[Entity]:
+    """A caller's entities or dicts."""
+    for position, item in enumerate(items, 1):
+        try:
+            if not isinstance(item, Entity):
+                if not isinstance(item, Mapping):
+                    raise ClusterlinkError(f"{item!r:.40} is not an entity. Pass Entity objects or dicts.")
+                item = entity_from_mapping(item)
+        except ClusterlinkError as error:
+            raise ClusterlinkError(f"Entity {position}: {error}") from None
+        yield item
 
 
 def placed_entities(items: Iterable[Entity | Mapping[str, Any]]) -> Iterator[tuple[str, Entity]]:
-    """A caller's entities or dicts, each with its place for messages."""
-    for position, item in enumerate(items, 1):
-        try:
-            if not isinstance(item, Entity | Mapping):
-                raise ClusterlinkError(f"{item!r:.40} is not an entity. Pass Entity objects or dicts.")
-            entity = item if isinstance(item, Entity) else entity_from_mapping(item)
-        except ClusterlinkError as error:
-            raise ClusterlinkError(f"Entity {position}: {error}") from None
-        yield f"Entity {position}", entity
+    """Each with its place for messages."""
+    return ((f"Entity {position}", entity) for position, entity in enumerate(checked_entities(items), 1))
 
 
 def merged(*records: Entity) -> Entity:
@@ -79,16 +99,21 @@ def _text(field: str, value: object) -> str:
 
 
 def _required(field: str, value: object) -> str:
-    if value is None or not (text := _text(field, value)):
+    if value is None or not (text := value.strip() if type(value) is str else _text(field, value)):
         raise ClusterlinkError(f"'{field}' is missing or empty. Give every entity an id and a name.")
     return text
 
 
 def _strings(field: str, values: object) -> tuple[str, ...]:
-    if values is None:
-        return ()
-    if isinstance(values, str):
-        values = [values]
-    if isinstance(values, Mapping) or not isinstance(values, Iterable):
-        raise ClusterlinkError(f"'{field}' is not a list. Write it as a list of strings.")
-    return tuple(dict.fromkeys(text for value in values if value is not None and (text := _text(field, value))))
+    if type(values) is not list and type(values) is not tuple:
+        if values is None:
+            return ()
+        if isinstance(values, str):
+            values = [values]
+        if isinstance(values, Mapping) or not isinstance(values, Iterable):
+            raise ClusterlinkError(f"'{field}' is not a list. Write it as a list of strings.")
+    texts: dict[str, None] = {}
+    for value in values:
+        if value is not None and (text := value.strip() if type(value) is str else _text(field, value)):
+            texts[text] = None
+    return tuple(texts)

@@ -3,25 +3,33 @@
 import json
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 import numpy as np
 
-from .entity import Entity
-from .storage import Folder, offsets_of
+from .entity import Entity, Fields
+from .storage import Folder
 
 _JSON_STRING = re.compile(rb'"[^"\\]*(?:\\.[^"\\]*)*"')
 
 
-def write_entities(folder: Folder, entities: Sequence[Entity], type_names: list[str]) -> None:
-    folder.put_strings("ids", (entity.concept_id for entity in entities))
-    folder.put_strings("names", (name for e in entities for name in (e.canonical_name, *e.aliases)))
-    folder.put_array("entity_names", offsets_of([1 + len(entity.aliases) for entity in entities]))
-    folder.put_strings("definitions", (entity.definition or "" for entity in entities))
-    folder.put_strings("alt_ids", (json.dumps(entity.alt_ids) if entity.alt_ids else "" for entity in entities))
-    codes = {type_: code for code, type_ in enumerate(type_names)}
-    folder.put_array("types", np.array([codes[type_] for e in entities for type_ in e.types], np.int32))
-    folder.put_array("entity_types", offsets_of([len(entity.types) for entity in entities]))
+def names_of(entities: Sequence[Fields]) -> list[str]:
+    names: list[str] = []
+    for _, name, aliases, _, _, _ in entities:
+        names.append(name)
+        names += aliases
+    return names
+
+
+def append_entities(folder: Folder, entities: Sequence[Fields], type_codes: Mapping[str, int]) -> None:
+    ids, _, aliases, types, definitions, alt_ids = zip(*entities, strict=True)
+    folder.append_strings("ids", ids)
+    folder.append_strings("names", names_of(entities))
+    folder.append_offsets("entity_names", [1 + len(others) for others in aliases])
+    folder.append_strings("definitions", [definition or "" for definition in definitions])
+    folder.append_strings("alt_ids", [json.dumps(others) if others else "" for others in alt_ids])
+    folder.append("types", np.array([type_codes[type_] for some in types for type_ in some], np.int32))
+    folder.append_offsets("entity_types", map(len, types))
 
 
 class EntityTable:

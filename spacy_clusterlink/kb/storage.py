@@ -1,5 +1,6 @@
 """Arrays on disk: plain .npy files, memory-mapped, and never pickled."""
 
+import os
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from hashlib import blake2b
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import Any, overload
 
 import numpy as np
+from numpy.lib import format as npy
 from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
@@ -116,13 +118,30 @@ class Folder:
     def put_array(self, name: str, array: Array) -> None:
         np.save(self.path / f"{name}.npy", array, allow_pickle=False)
 
-    def put_strings(self, name: str, strings: Iterable[str]) -> None:
-        data, ends = bytearray(), [0]
-        for string in strings:
-            data += string.encode()
-            ends.append(len(data))
-        self.put_array(f"{name}.utf8", np.frombuffer(data, np.uint8))
-        self.put_array(f"{name}.offsets", np.array(ends, np.int64))
+    def append_strings(self, name: str, strings: Iterable[str]) -> None:
+        encoded = list(map(str.encode, strings))
+        self.append(f"{name}.utf8", np.frombuffer(b"".join(encoded), np.uint8))
+        self.append_offsets(f"{name}.offsets", map(len, encoded))
+
+    def has(self, name: str) -> bool:
+        return (self.path / f"{name}.npy").exists()
+
+    def append(self, name: str, rows: Array) -> None:
+        """Add rows to an array, or begin it. The file ends up as if it had been saved whole."""
+        if not self.has(name):
+            return self.put_array(name, rows)
+        with (self.path / f"{name}.npy").open("r+b") as file:
+            npy.read_magic(file)
+            (length, *others), _, dtype = npy.read_array_header_1_0(file)
+            file.seek(0)  # the header is padded, with room for any length
+            header = {"descr": dtype.str, "fortran_order": False, "shape": (length + len(rows), *others)}
+            npy.write_array_header_1_0(file, header)
+            file.seek(0, os.SEEK_END)
+            file.write(np.ascontiguousarray(rows, dtype).data)
+
+    def append_offsets(self, name: str, lengths: Iterable[int]) -> None:
+        offsets = offsets_of(np.fromiter(lengths, np.int64))
+        self.append(name, offsets[1:] + self.array(name)[-1] if self.has(name) else offsets)
 
     def put_rows(self, name: str, matrix: csr_matrix) -> None:
         self.put_array(f"{name}.offsets", matrix.indptr)

@@ -8,6 +8,7 @@ import html
 import re
 import unicodedata
 from functools import lru_cache
+from itertools import filterfalse
 
 FUNCTION_WORDS = frozenset({"an", "and", "at", "by", "for", "from", "in", "of", "on", "or", "the", "to"})
 
@@ -39,7 +40,7 @@ _SPELLINGS = [
         (r"(?<=[a-z]{2}[bt])re(?=s?$)", "er"),
     ]
 ]
-_ANY_SPELLING = re.compile("|".join(pattern.pattern for pattern, _ in _SPELLINGS))
+_ANY_SPELLING = re.compile("ae|oe|our|sulph|leuc|is[aie]|ys[aie]|bre|tre")  # a quick test that no rule escapes
 # The first that fits is applied. A singular and its plurals share a replacement.
 _ENDINGS = [
     ("omata", "oma"), ("ies", "y"), ("ie", "y"), ("sis", "se"), ("sses", "ss"), ("xes", "x"), ("shes", "sh"),
@@ -49,11 +50,13 @@ _ENDINGS = [
 _ANY_ENDING = tuple(ending for ending, _ in _ENDINGS)
 
 _ENTITY_REFERENCE = re.compile(r"&#?\w+;")
-_POSSESSIVE = re.compile(r"(?<=\w)'[sS]\b|(?<=[A-Z]{2})s\b")  # and the plural of an acronym
-_LONE_GREEK = re.compile(r"(?<![α-ω])[α-ω](?![α-ω]{2})|(?<=[α-ω])(?<![α-ω]{2})[α-ω](?![α-ω])")
-_ROMAN_WITH_LETTER = re.compile(r"\b(I{1,3}|IV|VI{0,3})(?=[a-e]\b)|\b(I{2,3}|IV|VI{1,3})(?=[A-E]\b)")
+# These begin with a character and look behind from there, which lets `re` skip to where they may match.
+_POSSESSIVE = re.compile(r"'(?<=\w')[sS]\b|s(?<=[A-Z]{2}s)\b")  # and the plural of an acronym
+_LONE_GREEK = re.compile(r"[α-ω](?:(?<![α-ω]{2})(?![α-ω]{2})|(?<=[α-ω]{2})(?<![α-ω]{3})(?![α-ω]))")
+_ROMAN_WITH_LETTER = re.compile(r"(?:I(?<!\wI)(?:V|I{0,2})|V(?<!\wV)I{0,3})(?=[a-e]\b|(?<=[IV]{2})[A-E]\b)")
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # scripts without spaces: each character is a word
-_WORD = re.compile(rf"[0-9]+|[{_UNSPACED}]|[^\x00-\x60\x7b-\x7f{_UNSPACED}]+|[+%#]")
+_WORD = re.compile(rf"[0-9]+|[{_UNSPACED}]|[^\x00-\x60\x7b-\x7f{_UNSPACED}]+|[+%#\n]")
+_ASCII_WORD = re.compile(r"[a-z]+|[0-9]+|[+%#\n]")
 _PLAIN = {"’": "'", "‘": "'", "ʼ": "'", "´": "'", "®": " ", "™": " ", "©": " ", "ø": "o", "Ø": "O"}
 _PLAIN |= {"æ": "ae", "Æ": "AE", "œ": "oe", "Œ": "OE", "ł": "l", "Ł": "L", "ı": "i", "−": "-"}
 
@@ -80,8 +83,7 @@ def plain(text: str) -> str:
     return " ".join(text.split())
 
 
-@lru_cache(maxsize=1 << 16)
-def _word_key(word: str) -> str:
+def word_key(word: str) -> str:
     if word in _NUMBERS:
         return _NUMBERS[word]
     word = _IRREGULAR.get(word, word)
@@ -89,22 +91,31 @@ def _word_key(word: str) -> str:
         for pattern, replacement in _SPELLINGS:
             word = pattern.sub(replacement, word)
     if len(word) > 3 and word.endswith(_ANY_ENDING):
-        ending, replacement = next(rule for rule in _ENDINGS if word.endswith(rule[0]))
-        return word.removesuffix(ending) + replacement
+        for ending, replacement in _ENDINGS:
+            if word.endswith(ending):
+                return word.removesuffix(ending) + replacement
     return word
+
+
+_word_key = lru_cache(maxsize=1 << 16)(word_key)
+
+
+def split_plain(text: str) -> list[str]:
+    """`spelled_words` for a plain text, or for many on a line each. Each line break comes back as a word."""
+    text = _ROMAN_WITH_LETTER.sub(lambda numeral: numeral[0] + " ", _POSSESSIVE.sub("", text)).casefold()
+    if text.isascii():
+        return _ASCII_WORD.findall(text)
+    return _WORD.findall(_LONE_GREEK.sub(lambda letter: f" {GREEK_LETTERS[letter[0]]} ", text))
 
 
 def spelled_words(text: str) -> list[str]:
     """The text's words in lower case, split at punctuation and between letters and digits."""
-    text = _ROMAN_WITH_LETTER.sub(r"\g<0> ", _POSSESSIVE.sub("", plain(text))).casefold()
-    if not text.isascii():
-        text = _LONE_GREEK.sub(lambda letter: f" {GREEK_LETTERS[letter[0]]} ", text)
-    return _WORD.findall(text)
+    return split_plain(plain(text))
 
 
 def content_words(text: str) -> list[str]:
     """The keys of the text's words, without function words."""
-    return [_word_key(word) for word in spelled_words(text) if word not in FUNCTION_WORDS]
+    return list(map(_word_key, filterfalse(FUNCTION_WORDS.__contains__, split_plain(plain(text)))))
 
 
 def name_words(name: str) -> tuple[str, ...]:
