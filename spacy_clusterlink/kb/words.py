@@ -9,13 +9,13 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from ..text.normalize import FUNCTION_WORDS, name_words, plain, split_plain, word_key
+from ..text.normalize import FUNCTION_WORDS, LINE_BREAK, name_words, plain, split_plain, word_key
 from .entity import Fields
 from .entity_table import append_entities, names_of
 from .spellings import spellings
 from .storage import Array, Folder, hashes, offsets_of
 
-_SKIPPED = ["\n", *FUNCTION_WORDS]
+_SKIPPED = [LINE_BREAK, *FUNCTION_WORDS]
 _AS_IT_IS = " "  # marks a word that is its own key
 _WORDS_AT_ONCE = 1 << 20
 

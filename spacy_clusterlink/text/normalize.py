@@ -12,6 +12,8 @@ from itertools import filterfalse
 
 FUNCTION_WORDS = frozenset({"an", "and", "at", "by", "for", "from", "in", "of", "on", "or", "the", "to"})
 
+LINE_BREAK = "|"  # no word holds this
+
 NEGATIONS = frozenset({"non", "not", "without"})
 
 _GREEK_NAMES = (
@@ -55,8 +57,10 @@ _POSSESSIVE = re.compile(r"'(?<=\w')[sS]\b|s(?<=[A-Z]{2}s)\b")  # and the plural
 _LONE_GREEK = re.compile(r"[α-ω](?:(?<![α-ω]{2})(?![α-ω]{2})|(?<=[α-ω]{2})(?<![α-ω]{3})(?![α-ω]))")
 _ROMAN_WITH_LETTER = re.compile(r"(?:I(?<!\wI)(?:V|I{0,2})|V(?<!\wV)I{0,3})(?=[a-e]\b|(?<=[IV]{2})[A-E]\b)")
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # scripts without spaces: each character is a word
-_WORD = re.compile(rf"[0-9]+|[{_UNSPACED}]|[^\x00-\x60\x7b-\x7f{_UNSPACED}]+|[+%#\n]")
-_ASCII_WORD = re.compile(r"[a-z]+|[0-9]+|[+%#\n]")
+_NOT_LETTERS = re.compile(rf"([0-9{_UNSPACED}+%#{LINE_BREAK}](?:(?<=[0-9])[0-9]+)?)")
+# For `bytes.translate`. ASCII that belongs to no word becomes a space.
+_GAPS = bytes(c if c > 127 or re.match("[a-z0-9+%#]", chr(c)) else ord(" ") for c in range(256))
+_GAPS = _GAPS[: ord("\n")] + LINE_BREAK.encode() + _GAPS[ord("\n") + 1 :]
 _PLAIN = {"’": "'", "‘": "'", "ʼ": "'", "´": "'", "®": " ", "™": " ", "©": " ", "ø": "o", "Ø": "O"}
 _PLAIN |= {"æ": "ae", "Æ": "AE", "œ": "oe", "Œ": "OE", "ł": "l", "Ł": "L", "ı": "i", "−": "-"}
 
@@ -101,11 +105,11 @@ _word_key = lru_cache(maxsize=1 << 16)(word_key)
 
 
 def split_plain(text: str) -> list[str]:
-    """`spelled_words` for a plain text, or for many on a line each. Each line break comes back as a word."""
+    """`spelled_words` for a plain text, or for many on a line each. `LINE_BREAK` stands between lines."""
     text = _ROMAN_WITH_LETTER.sub(lambda numeral: numeral[0] + " ", _POSSESSIVE.sub("", text)).casefold()
-    if text.isascii():
-        return _ASCII_WORD.findall(text)
-    return _WORD.findall(_LONE_GREEK.sub(lambda letter: f" {GREEK_LETTERS[letter[0]]} ", text))
+    if not text.isascii():
+        text = _LONE_GREEK.sub(lambda letter: f" {GREEK_LETTERS[letter[0]]} ", text)
+    return " ".join(_NOT_LETTERS.split(text.encode().translate(_GAPS).decode())).split()
 
 
 def spelled_words(text: str) -> list[str]:
