@@ -1,4 +1,4 @@
-"""Optional dependencies. Nothing outside `ml/` imports them, and `ml/` is imported only where it is used."""
+"""Optional dependencies. Each is imported only where it is used, after its check here."""
 
 from importlib.util import find_spec
 
@@ -7,8 +7,20 @@ from .errors import ClusterlinkError
 _NEURAL = ("torch", "spacy_transformers", "faiss", "safetensors")
 
 
-def require_neural(user: str) -> None:
-    if missing := [module for module in _NEURAL if find_spec(module) is None]:
+def _require(user: str, extra: str, *modules: str) -> None:
+    if missing := [module for module in modules if find_spec(module) is None]:
         raise ClusterlinkError(
-            f"'{user}' needs {', '.join(missing)}. Install the neural extra: in a clone, pip install \".[neural]\"."
+            f'{user} needs {", ".join(missing)}. Install the {extra} extra: in a clone, pip install ".[{extra}]".'
         )
+
+
+def require_neural(user: str) -> None:
+    _require(f"'{user}'", "neural", *_NEURAL)
+
+
+def require_ray() -> None:
+    _require("Linking on Ray", "ray", "ray", "pyarrow", "pandas")
+
+
+def require_parquet(source: str) -> None:
+    _require(f"{source}: Parquet", "parquet", "pyarrow")

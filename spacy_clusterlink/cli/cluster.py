@@ -7,10 +7,11 @@ import typer
 
 from ..corpora.document import MAX_TEXT_LENGTH, Record
 from ..corpora.reading import Reading
+from ..parallel.workers import Workers
 from ..pipeline.records import RecordLinker
 from . import stream_flags as flags
 from .destination import Destination
-from .options import Inputs, Lines, MaxLength, Output, OutputFormat, SkipBad, TextColumn, check_sources
+from .options import Inputs, Lines, MaxLength, Output, OutputFormat, Processes, SkipBad, TextColumn, check_sources
 from .pipelines import import_code, length_limit, loaded_pipeline
 from .stream_run import StreamRun
 from .terminal import print_table, working
@@ -36,6 +37,7 @@ def cluster(
     checkpoint: flags.Checkpoint = flags.DEFAULT_CHECKPOINT,
     final: flags.Final = False,
     code: flags.Code = None,
+    n_process: Processes = None,
     lines: Lines = False,
     text_column: TextColumn = None,
     skip_bad: SkipBad = False,
@@ -53,7 +55,7 @@ def cluster(
         longest = (max_length or MAX_TEXT_LENGTH) if nlp is None else length_limit(nlp, max_length)
         linker = None if nlp is None else RecordLinker(nlp)
     reading = Reading(lines, text_column, skip_bad, longest, destination.keeps_layout)
-    StreamRun(inputs, reading, destination, options, model, linker).run(_print_clusters)
+    StreamRun(inputs, reading, destination, options, model, linker, Workers(n_process)).run(_print_clusters)
 
 
 def _print_clusters(record: Record, position: int) -> None:

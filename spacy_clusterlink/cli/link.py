@@ -1,7 +1,6 @@
 """`clusterlink link`"""
 
 from collections import Counter
-from contextlib import closing
 from functools import partial
 from typing import Annotated
 
@@ -9,21 +8,22 @@ import typer
 from spacy.language import Language
 
 from ..corpora.document import Record
-from ..corpora.readers import documents_in, read_documents
+from ..corpora.readers import read_documents
 from ..corpora.reading import Reading
 from ..errors import ClusterlinkError, bad_input
 from ..files import source_name
 from ..metrics.confidence import check_precision, outcomes, tuned
+from ..parallel.workers import Workers
 from ..pipeline.after_candidates import AfterCandidates
 from ..pipeline.cluster_linker import DEFAULT_NIL_THRESHOLD, ClusterLinker, threshold_of
 from ..pipeline.kb_pipe import DEFAULT_K
 from ..pipeline.mention_finder import MentionFinder
 from ..pipeline.records import RecordLinker
 from ..pipeline.tfidf_candidates import TfidfCandidates
-from ..streaming.records import clustered
 from . import stream_flags as flags
 from .destination import Destination
-from .options import Inputs, Lines, MaxLength, Output, OutputFormat, SkipBad, TextColumn, check_sources
+from .link_run import write_links
+from .options import Inputs, Lines, MaxLength, Output, OutputFormat, Processes, SkipBad, TextColumn, check_sources
 from .pipelines import blank_pipeline, import_code, length_limit, loaded_pipeline
 from .stream_run import StreamRun
 from .terminal import counted, messages, print_table, working
@@ -48,7 +48,7 @@ def link(
         typer.Option(metavar="LABEL=TYPE", help="Link this label only to this KB type. Repeatable."),
     ] = None,
     top_k: Annotated[int, typer.Option(min=0, metavar="N", help="Add each mention's N best candidates.")] = 0,
-    n_process: Annotated[int, typer.Option(min=1, metavar="N", help="Worker processes.")] = 1,
+    n_process: Processes = None,
     lines: Lines = False,
     text_column: TextColumn = None,
     skip_bad: SkipBad = False,
@@ -108,10 +108,10 @@ def link(
     if threshold is not None:
         linker.set_threshold(threshold)
     if discover:
-        run = StreamRun(inputs, reading, destination, options, model, linker, n_process)
+        run = StreamRun(inputs, reading, destination, options, model, linker, Workers(n_process))
         run.run(partial(print_links, discover=True))
     else:
-        _write_links(linker, inputs, reading, destination, n_process)
+        write_links(linker, inputs, reading, destination, Workers(n_process), print_links)
 
 
 def _check_agreement(
@@ -139,20 +139,6 @@ def _tuned_threshold(linker: RecordLinker, dev: str, precision: float | None) ->
         f"and recall of {100 * best.recall:.1f}, on {len(found):,} mentions."
     )
     return best.threshold
-
-
-def _write_links(
-    linker: RecordLinker, inputs: list[str], reading: Reading, destination: Destination, n_process: int
-) -> None:
-    annotated = linker.annotate(documents_in(inputs, reading), n_process=n_process)
-    stream = linker.stream_pipe._current() if linker.stream_pipe else None
-    records = (clustered(stream, each) if stream else each[0] for each in annotated)
-    with closing(annotated), counted(records, "Linking", "documents", shown=not destination.on_terminal) as taken:
-        if destination.wants_table:
-            for position, record in enumerate(taken, 1):
-                print_links(record, position)
-        else:
-            destination.write(taken)
 
 
 def print_links(record: Record, position: int, *, discover: bool = False) -> None:

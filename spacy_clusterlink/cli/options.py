@@ -32,6 +32,14 @@ MaxLength = Annotated[
     int | None,
     typer.Option(min=1, max=MAX_TEXT_LENGTH, metavar="N", help="Let the pipeline take texts of N characters."),
 ]
+Processes = Annotated[
+    int | None, typer.Option("--n-process", min=1, metavar="N", help="Worker processes. [default: 1]")
+]
+
+
+def are_files(inputs: list[str]) -> bool:
+    """Unlike a pipe, they can be read again, and never keep a reader waiting."""
+    return all(name != STANDARD_STREAM and (Path(name).is_file() or Path(name).is_dir()) for name in inputs)
 
 
 def check_sources(sources: list[str | Path | None], output: str | None, kb: str | None = None) -> None:

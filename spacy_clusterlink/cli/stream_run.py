@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from ..corpora.readers import documents_in, read_documents
 from ..corpora.reading import Reading
 from ..errors import bad_input
 from ..files import STANDARD_STREAM
+from ..parallel.workers import Workers
 from ..pipeline.mention_encoder import models_in
 from ..pipeline.records import RecordLinker
 from ..streaming import records
@@ -20,7 +21,7 @@ from ..streaming.settings import Settings
 from ..streaming.storage import State, locked
 from ..streaming.stream import Stream
 from .destination import Destination
-from .options import check_outside
+from .options import are_files, check_outside
 from .pipelines import blank_pipeline
 from .stream_options import StreamOptions
 from .terminal import counted
@@ -39,16 +40,14 @@ class StreamRun:
         options: StreamOptions,
         model: str | None,
         linker: RecordLinker | None,
-        n_process: int = 1,
+        workers: Workers,
     ) -> None:
         """Without a `linker`, the documents must give their own spans."""
         self._inputs, self._reading, self._options, self._model = inputs, reading, options, model
-        self._linker, self._finds_mentions, self._n_process = linker, linker is not None, n_process
+        self._linker, self._finds_mentions, self._workers = linker, linker is not None, workers
         self._stack = ExitStack()
         self._destination, self._output = destination, destination.path
-        self._reads_files = all(
-            name != STANDARD_STREAM and (Path(name).is_file() or Path(name).is_dir()) for name in inputs
-        )
+        self._reads_files = are_files(inputs)
         self._defaults = Settings(find_model=None if linker is None else partial(models_in, linker.nlp))
 
     def run(self, print_record: Callable[[Record, int], None]) -> None:
@@ -99,22 +98,27 @@ class StreamRun:
         if pipe and state is None:
             state, source = pipe._current().to_state(), self._model
         settings = pipe._settings() if pipe else self._defaults
-        return self._options.stream(settings, state, source, lambda dev, s: self._annotated(read_documents([dev]), s))
+        return self._options.stream(settings, state, source, self._dev)
 
     def _read(self) -> Iterator[Document]:
         documents = documents_in(self._inputs, self._reading)
         return documents if self._finds_mentions else _with_spans(documents)
 
-    def _annotated(self, documents: Iterator[Document], stream: Stream) -> Iterable[records.Annotated]:
-        if self._linker is None and not stream.encoder.needs_spans:  # the text and offsets are all that it reads
-            return ((document.record, {}) for document in documents)
-        self._linker = self._linker or RecordLinker(blank_pipeline())
-        if self._n_process > 1:
-            return self._stack.enter_context(closing(self._linker.annotate(documents, n_process=self._n_process)))
-        return self._linker.annotate_for_ever(documents, batched=self._reads_files)
+    def _dev(self, path: str, stream: Stream) -> Iterable[records.Annotated]:
+        return self._annotated(read_documents([path]), stream, Workers())
+
+    def _annotated(
+        self, documents: Iterator[Document], stream: Stream, workers: Workers
+    ) -> Iterator[records.Annotated]:
+        if self._linker is None and stream.encoder.needs_spans:  # other encoders read only the text and offsets
+            self._linker = RecordLinker(blank_pipeline())
+        return self._stack.enter_context(
+            workers.annotated(self._linker, stream, documents, from_files=self._reads_files)
+        )
 
     def _counted(self, documents: Iterator[Document], stream: Stream) -> Iterator[records.Annotated]:
-        annotated = self._annotated(documents if self._model else _warned(documents, self._finds_mentions), stream)
+        documents = documents if self._model else _warned(documents, self._finds_mentions)
+        annotated = self._annotated(documents, stream, self._workers)
         return self._stack.enter_context(
             counted(annotated, "Clustering", "documents", shown=not self._destination.on_terminal)
         )

@@ -29,6 +29,14 @@ class Encoder:
         """An entry for each of one document's mentions, which are in text order."""
         raise NotImplementedError
 
+    def draft(self, text: str, mentions: Sequence[Mention]) -> Any:
+        """The part of `encode` that no earlier document affects, as plain data. A copy in a worker may do it."""
+        return None
+
+    def finish(self, text: str, mentions: Sequence[Mention], draft: Any) -> list[Entry]:
+        """The rest of `encode`, which is done in the stream's order."""
+        return self.encode(text, mentions)
+
     def fit(self, texts: Iterable[str]) -> None:
         """Learn from training text, if there is anything to learn."""
 

@@ -34,6 +34,12 @@ class FeatureEncoder(Encoder):
             for name, mention in zip(names, mentions, strict=True)
         ]
 
+    def draft(self, text: str, mentions: Sequence[Mention]) -> list[Entry]:
+        return self.encode(text, mentions)
+
+    def finish(self, text: str, mentions: Sequence[Mention], draft: list[Entry]) -> list[Entry]:
+        return draft
+
     def _context(self, text: str) -> Block:
         counts = Counter(spelled_words(text))
         weights = Counter({w: n * self._idf[w] for w, n in counts.items() if w in self._idf}) if self._idf else counts

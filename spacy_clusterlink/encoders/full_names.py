@@ -4,6 +4,7 @@ import re
 from collections import Counter, OrderedDict
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 from ..linking.queries import Expander
 from ..text.abbreviations import find_abbreviations
@@ -21,6 +22,30 @@ _SPECIES = re.compile(r"([A-Z])(?:\. ?|[a-z]{2,} )([a-z]{3,}.*)")
 _GLOSS = re.compile(r"\s*\(\s*")
 
 
+class AcronymUse(NamedTuple):
+    position: int  # among the mentions
+    written: str
+    defined: str
+    is_open: bool  # nothing else in the document has named it
+
+
+def names_in_document(text: str, mentions: Sequence[Mention]) -> tuple[list[str], list[AcronymUse]]:
+    """The full names that the document alone gives, and the acronyms among its mentions."""
+    written = [mention.name(text) for mention in mentions]
+    names = written
+    if abbreviations := find_abbreviations(text):
+        expander = Expander(text, abbreviations)
+        names = [expander.expand(n, m.start)[:MAX_NAME_LENGTH] for n, m in zip(names, mentions, strict=True)]
+    defined = [_tidied(name) for name in names]
+    names = with_short_names_completed(text, mentions, _with_acronyms_spelled(text, mentions, defined))
+    uses = [
+        AcronymUse(position, short, long, names[position] == long)
+        for position, (short, long) in enumerate(zip(written, defined, strict=True))
+        if is_acronym(short)
+    ]
+    return [_as_place(name, text, mention) for name, mention in zip(names, mentions, strict=True)], uses
+
+
 class FullNames:
     """Also remembers the stream's recent acronyms, so that a later document need not define them again."""
 
@@ -29,20 +54,18 @@ class FullNames:
         self.acronyms: OrderedDict[str, str] = OrderedDict()
 
     def __call__(self, text: str, mentions: Sequence[Mention]) -> list[str]:
-        written = [mention.name(text) for mention in mentions]
-        names = written
-        if abbreviations := find_abbreviations(text):
-            expander = Expander(text, abbreviations)
-            names = [expander.expand(n, m.start)[:MAX_NAME_LENGTH] for n, m in zip(names, mentions, strict=True)]
-        defined = [_tidied(name) for name in names]
-        names = with_short_names_completed(text, mentions, _with_acronyms_spelled(text, mentions, defined))
-        for position, (short, long) in enumerate(zip(written, defined, strict=True)):
-            if is_acronym(short) and (meaning := self._remembered(short, long)) and names[position] == long:
-                names[position] = meaning
-        return [
-            state_name(name, text, mention.end) or COUNTRIES.get(name, name)
-            for name, mention in zip(names, mentions, strict=True)
-        ]
+        names, uses = names_in_document(text, mentions)
+        for position, name in self.recalled(text, mentions, uses).items():
+            names[position] = name
+        return names
+
+    def recalled(self, text: str, mentions: Sequence[Mention], uses: Sequence[AcronymUse]) -> dict[int, str]:
+        """Learn from a document's acronyms, and give the names that earlier documents have for them, by position."""
+        return {
+            use.position: _as_place(meaning, text, mentions[use.position])
+            for use in uses
+            if (meaning := self._remembered(use.written, use.defined)) and use.is_open
+        }
 
     def _remembered(self, written: str, name: str) -> str | None:
         """Learn from an acronym that is defined as `name`, or else give the meaning that it had before."""
@@ -56,6 +79,10 @@ class FullNames:
         if len(self.acronyms) > _KNOWN_ACRONYMS:
             self.acronyms.popitem(last=False)
         return meaning if bare and meaning != short else None
+
+
+def _as_place(name: str, text: str, mention: Mention) -> str:
+    return state_name(name, text, mention.end) or COUNTRIES.get(name, name)
 
 
 def _tidied(name: str) -> str:

@@ -6,8 +6,10 @@ from typing import Any
 
 from ..clustering.clusters import Entry
 from .encoder import Encoder, Mention
-from .full_names import FullNames
+from .full_names import AcronymUse, FullNames, names_in_document
 from .name_vectors import THRESHOLD, name_entry
+
+NamesDraft = tuple[list[Entry], list[AcronymUse]]
 
 
 class NameEncoder(Encoder):
@@ -17,9 +19,18 @@ class NameEncoder(Encoder):
         self._full_names = FullNames()
 
     def encode(self, text: str, mentions: Sequence[Mention]) -> list[Entry]:
+        return self.finish(text, mentions, self.draft(text, mentions))
+
+    def draft(self, text: str, mentions: Sequence[Mention]) -> NamesDraft:
         mentions = _with_majority_labels(text, mentions)
-        names = self._full_names(text, mentions)
-        return [name_entry(name, mention.label) for name, mention in zip(names, mentions, strict=True)]
+        names, uses = names_in_document(text, mentions)
+        return [name_entry(name, mention.label) for name, mention in zip(names, mentions, strict=True)], uses
+
+    def finish(self, text: str, mentions: Sequence[Mention], draft: NamesDraft) -> list[Entry]:
+        entries, uses = list(draft[0]), draft[1]
+        for position, name in self._full_names.recalled(text, mentions, uses).items():
+            entries[position] = name_entry(name, entries[position].label)
+        return entries
 
     def to_state(self) -> dict[str, Any]:
         return {"acronyms": dict(self._full_names.acronyms)}

@@ -1,9 +1,7 @@
 """Run a pipeline over documents in the file format, and read its results back into that format."""
 
-from collections import deque
-from collections.abc import Generator, Iterable, Iterator
-from contextlib import nullcontext
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, cast
 
 from spacy.language import Language
@@ -13,19 +11,20 @@ from .. import extensions
 from ..corpora.document import Document, Record
 from ..errors import ClusterlinkError
 from ..kb.index import Index
-from ..streaming.records import Annotated
+from ..parallel.batches import BATCH_SIZE, full_batches
 from .after_candidates import AfterCandidates
 from .cluster_linker import ClusterLinker
 from .kb_pipe import KbPipe
-from .mentions import SPANS_GIVEN, is_linked, spans_of
+from .mentions import SPANS_GIVEN, Offsets, is_linked, spans_of
 from .streaming_coref import StreamingCoref, forget_lemmas
 from .tfidf_candidates import TfidfCandidates
 from .tokens import with_boundaries
 
 _SPANS = "clusterlink"  # given spans may overlap, so the linkers work on a span group
 _PREDICTIONS = ("kb_id", "name", "score", "cluster", "candidates")
-_BATCH_SIZE = 16
 _WARM_UP = 500_000  # characters. The tokenizer caches nothing in a memory zone, so it first learns the common words.
+
+WithSpans = tuple[Record, dict[Offsets, Span]]  # the spans last only until the next is taken
 
 
 class RecordLinker:
@@ -42,6 +41,7 @@ class RecordLinker:
         users = [
             (name, p) for name, p in nlp.pipeline if isinstance(p, ClusterLinker | TfidfCandidates | AfterCandidates)
         ]
+        self._spans_keys = [(user, user._spans_key) for _, user in users]
         for name, user in users:
             gatherer = f"{name}_mentions"
             nlp.add_pipe("clusterlink_gather_mentions", gatherer, before=name, config={"spans_key": user._spans_key})
@@ -57,28 +57,57 @@ class RecordLinker:
         for linker in self._linkers:
             linker._threshold = threshold
 
-    def link(self, documents: Iterable[Document], *, n_process: int = 1) -> Generator[Record, None, None]:
-        return (record for record, _ in self.annotate(documents, n_process=n_process))
+    def release(self) -> None:
+        """Give the pipeline back as it was."""
+        for user, spans_key in self._spans_keys:
+            user._spans_key = spans_key
+        for name, pipe in self.nlp.components:
+            if isinstance(pipe, GatherMentions):
+                self.nlp.remove_pipe(name)
+            elif pipe is self.stream_pipe:
+                self.nlp.enable_pipe(name)
 
-    def annotate(self, documents: Iterable[Document], *, n_process: int = 1) -> Generator[Annotated, None, None]:
-        waiting: deque[Record] = deque()
+    def link(self, documents: Iterable[Document]) -> Iterator[Record]:
+        return (record for record, _ in self.annotate(documents))
 
-        def docs() -> Iterator[Doc]:
-            for document in documents:
-                waiting.append(document.record)
-                yield self._doc(document)
+    def annotate(self, documents: Iterable[Document], *, batched: bool = True) -> Iterator[WithSpans]:
+        for batch in full_batches(documents, BATCH_SIZE if batched else 1):
+            with self._zone(batch):
+                yield from self._annotated(batch)
 
-        for doc in self.nlp.pipe(docs(), n_process=n_process, batch_size=_BATCH_SIZE):
-            yield self._record(waiting.popleft(), doc)
+    def serialised(self, documents: Iterable[Document]) -> Iterator[tuple[Record, bytes | None]]:
+        """What `annotate` gives, for `restored` in another process. A document without mentions needs no Doc."""
+        for record, spans in self.annotate(documents):
+            yield record, next(iter(spans.values())).doc.to_bytes() if spans else None
 
-    def annotate_for_ever(self, documents: Iterator[Document], *, batched: bool) -> Iterator[Annotated]:
-        """In memory zones, so that spaCy's vocabulary and strings do not grow."""
-        for batch in _batches(documents, _BATCH_SIZE if batched else 1):
-            self._characters += sum(len(document.record["text"]) for document in batch)
-            with self.nlp.memory_zone() if self._characters > _WARM_UP else nullcontext():
-                yield from self.annotate(batch)
-            if self._characters > _WARM_UP:
-                forget_lemmas(self.nlp)
+    def restored(self, serialised: Iterable[tuple[Record, bytes | None]]) -> Iterator[WithSpans]:
+        for record, content in serialised:
+            with self.nlp.memory_zone():
+                yield record, _by_offsets(Doc(self.nlp.vocab).from_bytes(content)) if content else {}
+
+    @contextmanager
+    def _zone(self, batch: list[Document]) -> Iterator[None]:
+        """A memory zone, so that spaCy's vocabulary and strings do not grow."""
+        self._characters += sum(len(document.record["text"]) for document in batch)
+        if self._characters <= _WARM_UP:
+            yield
+            return
+        with self.nlp.memory_zone():
+            yield
+        forget_lemmas(self.nlp)
+
+    def _annotated(self, batch: list[Document]) -> Iterator[WithSpans]:
+        """The documents before a bad one come out before its error does."""
+        docs: list[Doc] = []
+        fault = None
+        try:
+            docs.extend(map(self._doc, batch))
+        except ClusterlinkError as error:
+            fault = error
+        for doc, document in zip(self.nlp.pipe(docs, batch_size=BATCH_SIZE), batch, strict=False):
+            yield self._record(document.record, doc)
+        if fault:
+            raise fault
 
     def _doc(self, document: Document) -> Doc:
         text, spans = document.record["text"], document.record.get("spans")
@@ -95,11 +124,11 @@ class RecordLinker:
             doc.user_data[SPANS_GIVEN] = True
         return doc
 
-    def _record(self, record: Record, doc: Doc) -> Annotated:
-        spans = sorted(spans_of(doc, _SPANS), key=lambda span: (span.start_char, span.end_char))
-        by_offsets = {(span.start_char, span.end_char): span for span in spans}
+    def _record(self, record: Record, doc: Doc) -> WithSpans:
+        by_offsets = _by_offsets(doc)
         if "spans" in record and not self._linkers:  # any ids that the spans have stay
             return record, by_offsets
+        spans = sorted(spans_of(doc, _SPANS), key=lambda span: (span.start_char, span.end_char))
         found = [{"start": span.start_char, "end": span.end_char, "label": span.label_} for span in spans]
         linked = [
             {key: value for key, value in span.items() if not _is_prediction(key, value)}
@@ -148,18 +177,8 @@ def _taken_stream(nlp: Language) -> StreamingCoref | None:
     return None
 
 
-def _batches(documents: Iterator[Document], size: int) -> Iterator[list[Document]]:
-    """The documents before a bad one come out before its error does."""
-    while True:
-        batch: list[Document] = []
-        try:
-            batch.extend(islice(documents, size))
-        except ClusterlinkError:
-            yield batch
-            raise
-        if not batch:
-            return
-        yield batch
+def _by_offsets(doc: Doc) -> dict[Offsets, Span]:
+    return {(span.start_char, span.end_char): span for span in spans_of(doc, _SPANS)}
 
 
 @Language.factory("clusterlink_gather_mentions", default_config={"spans_key": None})

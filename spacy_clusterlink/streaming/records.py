@@ -10,10 +10,11 @@ from ..corpora.document import Record
 from ..corpora.writers import json_line
 from ..encoders.encoder import Mention
 from ..kb.entity import NIL
-from .stream import Offsets, Stream
+from .stream import Draft, Offsets, Stream
 
 # A record, and its spaCy spans if it went through a pipeline. Those last only until the next is taken.
-Annotated = tuple[Record, Mapping[Offsets, Any]]
+# From a worker, a record may come with its draft instead.
+Annotated = tuple[Record, Mapping[Offsets, Any] | Draft]
 
 
 def _is_linked(span: Record) -> bool:
@@ -22,7 +23,8 @@ def _is_linked(span: Record) -> bool:
 
 def unlinked_mentions(annotated: Annotated) -> tuple[list[Record], list[Mention], dict[Offsets, object]]:
     """The spans that the stream clusters, the same as mentions, and the clusters that they were in before."""
-    record, spacy_spans = annotated
+    record, extra = annotated
+    spacy_spans = {} if isinstance(extra, Draft) else extra
     spans = [span for span in record.get("spans", ()) if not _is_linked(span)]
     mentions = [
         Mention(s["start"], s["end"], s.get("label") or "", spacy_spans.get((s["start"], s["end"]))) for s in spans
@@ -32,9 +34,9 @@ def unlinked_mentions(annotated: Annotated) -> tuple[list[Record], list[Mention]
 
 def clustered(stream: Stream, annotated: Annotated) -> Record:
     """Adds the document to the stream, and fills in its record."""
-    record = annotated[0]
+    record, extra = annotated
     spans, mentions, earlier = unlinked_mentions(annotated)
-    ids, merged = stream.add_document(record["text"], mentions, earlier)
+    ids, merged = stream.add_document(record["text"], mentions, earlier, extra if isinstance(extra, Draft) else None)
     for span in record.setdefault("spans", []):
         span["text"] = record["text"][span["start"] : span["end"]]
         if _is_linked(span):

@@ -28,6 +28,23 @@ class Result(NamedTuple):
     merged: dict[str, str]  # the ids that the document retired, and what each now resolves to
 
 
+class Draft(NamedTuple):
+    """What an encoder made of a document before its turn came."""
+
+    value: Any
+
+
+class Drafter(NamedTuple):
+    """The part of a stream that a worker can run."""
+
+    encoder: Encoder
+    ignore_labels: bool
+
+    def draft(self, text: str, mentions: Sequence[Mention]) -> Draft:
+        distinct = _distinct(mentions, self.ignore_labels)
+        return Draft(self.encoder.draft(text, distinct) if distinct else None)
+
+
 class Stream:
     def __init__(self, settings: Settings, encoder: Encoder | None = None) -> None:
         self.encoder = encoder or settings.make_encoder()
@@ -41,24 +58,28 @@ class Stream:
         """An empty stream. If the encoder is the same, it keeps what it was fitted to."""
         return _empty(settings or self.settings, self.settings.described()["encoder"], self.encoder.fitted())
 
-    def add_document(self, text: str, mentions: Sequence[Mention], earlier: Mapping[Offsets, object]) -> Result:
+    def drafter(self) -> Drafter:
+        return Drafter(self.encoder, self.settings.ignore_labels)
+
+    def add_document(
+        self, text: str, mentions: Sequence[Mention], earlier: Mapping[Offsets, object], draft: Draft | None = None
+    ) -> Result:
         """Mentions with the same offsets are one, and so are those that a linker gave one `earlier` cluster."""
-        entries, places = self.encode(text, mentions, earlier)
+        entries, places = self.encode(text, mentions, earlier, draft)
         ids, merged = self.add_entries(entries)
         return Result([ids[place] for place in places], merged)
 
     def encode(
-        self, text: str, mentions: Sequence[Mention], earlier: Mapping[Offsets, object]
+        self, text: str, mentions: Sequence[Mention], earlier: Mapping[Offsets, object], draft: Draft | None = None
     ) -> tuple[list[Entry], list[int]]:
         """The entries to add, and for each mention, the place of the entry that stands for it."""
-        by_offsets = {(m.start, m.end): m for m in sorted(mentions, key=lambda m: m.label, reverse=True)}
-        distinct = [by_offsets[offsets] for offsets in sorted(by_offsets)]
-        if self.settings.ignore_labels:
-            distinct = [Mention(mention.start, mention.end, "", mention.span) for mention in distinct]
+        if not (distinct := _distinct(mentions, self.settings.ignore_labels)):
+            return [], []
+        encoded = self.encoder.finish(text, distinct, draft.value) if draft else self.encoder.encode(text, distinct)
         entries: list[Entry] = []
         places: dict[object, int] = {}
         groups = {offsets: id_ for offsets, id_ in earlier.items() if is_document_id(id_)}
-        for mention, entry in zip(distinct, self.encoder.encode(text, distinct) if distinct else (), strict=True):
+        for mention, entry in zip(distinct, encoded, strict=True):
             place = places.setdefault(groups.get(mention[:2], mention[:2]), len(entries))
             if place == len(entries):
                 entries.append(entry)
@@ -110,6 +131,14 @@ class Stream:
         stream.clusters.load_state(state["clusters"], rows)
         stream.algorithm.load_state(state["algorithm"])
         return stream
+
+
+def _distinct(mentions: Sequence[Mention], ignore_labels: bool) -> list[Mention]:
+    by_offsets = {(m.start, m.end): m for m in sorted(mentions, key=lambda m: m.label, reverse=True)}
+    distinct = [by_offsets[offsets] for offsets in sorted(by_offsets)]
+    return (
+        [Mention(mention.start, mention.end, "", mention.span) for mention in distinct] if ignore_labels else distinct
+    )
 
 
 def _empty(settings: Settings, earlier_encoder: object, fitted: dict[str, Any]) -> Stream:

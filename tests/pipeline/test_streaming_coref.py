@@ -295,7 +295,7 @@ def test_new_words_stay_in_neither_the_strings_nor_the_lemmatizer(monkeypatch, b
     linker, strings = RecordLinker(nlp) if by_command else None, len(nlp.vocab.strings)
     texts = [f"word{number}s" for number in range(40)]
     if linker:
-        assert len(list(linker.annotate_for_ever((Document({"text": t}, "", 1) for t in texts), batched=True))) == 40
+        assert len(list(linker.annotate((Document({"text": t}, "", 1) for t in texts), batched=True))) == 40
     else:
         with nlp.memory_zone():
             assert [doc[0].lemma_ for doc in nlp.pipe(texts)] == [text[:-1] for text in texts]

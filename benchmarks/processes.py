@@ -1,0 +1,90 @@
+"""Whole commands, timed with one process and with several: python benchmarks/processes.py [--documents 20000]
+
+The data holds about 3,200 abstracts, so a larger input goes through them again and again, in one shuffled order.
+Caches then meet names that they have seen, so the cost of the first pass is printed beside that of the repeats.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from filecmp import cmp
+from itertools import cycle, islice
+from pathlib import Path
+from random import Random
+from tempfile import TemporaryDirectory
+
+from spacy_clusterlink import KnowledgeBase
+from spacy_clusterlink.corpora.document import Record
+from spacy_clusterlink.corpora.readers import read_documents
+from spacy_clusterlink.corpora.writers import write_documents
+
+DATA = Path(os.environ["CLUSTERLINK_DATA"])
+CORPORA = ("bc5cdr/*.pubtator", "ncbi-disease/*.pubtator", "streams/medmentions-*.jsonl")
+
+
+def arguments_parser(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--documents", type=int, default=20_000)
+    parser.add_argument("--workers", type=int, default=2)
+    parser.add_argument("--kb", default=str(DATA / "kb" / "cdr.jsonl.gz"))
+    parser.add_argument("--raw", action="store_true", help="drop the spans, so that mentions must be found")
+    return parser
+
+
+def abstracts(raw: bool) -> list[Record]:
+    files = [file for pattern in CORPORA for file in sorted(DATA.glob(pattern))]
+    records = list({document.record["text"]: document.record for document in read_documents(files)}.values())
+    Random(0).shuffle(records)
+    for record in records:
+        spans = [{key: span[key] for key in ("start", "end", "label") if key in span} for span in record.pop("spans")]
+        record.update({} if raw else {"spans": spans})
+    return records
+
+
+def written(records: Sequence[Record], count: int, path: Path) -> Path:
+    write_documents(islice(cycle(records), count), str(path))
+    return path
+
+
+def seconds(*arguments: object) -> float:
+    start = time.perf_counter()
+    subprocess.run([sys.executable, "-m", "spacy_clusterlink", *map(str, arguments)], check=True)
+    return time.perf_counter() - start
+
+
+def main() -> None:
+    parser = arguments_parser(__doc__)
+    parser.add_argument("--streams", action="store_true", help="also time link --discover and cluster")
+    options = parser.parse_args()
+    records, total = abstracts(options.raw)[: options.documents], options.documents
+    link = ["link", "--kb", KnowledgeBase.open(options.kb).path]
+    commands = {"link": link}
+    if options.streams:
+        commands |= {"link --discover": [*link, "--discover"]} | ({} if options.raw else {"cluster": ["cluster"]})
+    print(f"{total:,} abstracts: {len(records):,} distinct ones, {total / len(records):.1f} times each.")
+    with TemporaryDirectory() as scratch:
+        one, many, single, once, whole = (Path(scratch, f"{number}.jsonl") for number in range(5))
+        seconds(*link, written(records, 1, single), "-o", one)  # compiles the kernels, and reads the index in
+        start_up = seconds(*link, single, "-o", one)
+        written(records, total, whole)
+        print(f"| Command | One process | {options.workers} processes | Ratio | Same output |\n|---|---|---|---|---|")
+        alone = {}
+        for name, command in commands.items():
+            alone[name] = seconds(*command, whole, "-o", one)
+            together = seconds(*command, whole, "-o", many, "--n-process", options.workers)
+            ratio, is_same = alone[name] / together, cmp(one, many, shallow=False)
+            print(f"| `{name}` | {alone[name]:.1f} s | {together:.1f} s | {ratio:.2f} | {is_same} |", flush=True)
+        print(f"Each time includes starting up, which takes {start_up:.1f} s for `link`.")
+        if total > len(records):
+            first_pass = seconds(*link, written(records, len(records), once), "-o", one)
+            first, later = (first_pass - start_up) / len(records), (alone["link"] - first_pass) / (total - len(records))
+            print(
+                f"One process links an abstract in {1000 * first:.2f} ms at first, and a repeat in {1000 * later:.2f}."
+            )
+
+
+if __name__ == "__main__":
+    main()

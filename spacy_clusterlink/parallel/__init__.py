@@ -1,0 +1,1 @@
+"""Spread the work that needs no order over processes or machines."""
