@@ -16,6 +16,7 @@ settings.load_profile("seeded")
 def _environment(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CLUSTERLINK_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("CLUSTERLINK_MIRROR", "offline:")  # no address, so that no test reaches a publisher
         patch.setenv("PYTHONPATH", str(Path(__file__).with_name("base_install")))
         yield
 

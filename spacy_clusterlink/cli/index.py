@@ -1,6 +1,5 @@
 """`clusterlink index`"""
 
-from itertools import chain
 from pathlib import Path
 from typing import Annotated
 
@@ -8,27 +7,47 @@ import typer
 
 from ..kb.add import add_to_index
 from ..kb.build import write_index
-from ..kb.cache import entities_of, placed_entities_of
+from ..kb.cache import placed_entities_of
 from ..kb.grown import GrownIndex, load_index
+from ..kb.readers.filters import Filters
+from ..kb.readers.records import Placed
 from .terminal import counted, messages, printable
+
+_KB_HELP = "A table, Excel, JSON, OBO, MeSH XML, a UMLS folder, a spaCy KB, an index, or public:NAME."
 
 
 def index(
-    kbs: Annotated[list[str], typer.Argument(metavar="KB", help="JSON Lines, CSV, TSV or OBO, gzipped or not.")],
+    kbs: Annotated[list[str], typer.Argument(metavar="KB", help=_KB_HELP)],
     output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write.")],
     add: Annotated[bool, typer.Option("--add", help="Add entities and aliases to the index that is in DIR.")] = False,
+    source: Annotated[
+        list[str] | None, typer.Option(metavar="SAB", help="UMLS: keep the names from these sources, such as MSH.")
+    ] = None,
+    language: Annotated[
+        list[str] | None, typer.Option(metavar="LAT", help="UMLS: keep these languages, or all. [default: ENG]")
+    ] = None,
+    semantic_type: Annotated[
+        list[str] | None, typer.Option(metavar="TUI", help="UMLS: keep the concepts of these types, such as T047.")
+    ] = None,
+    synonym_scope: Annotated[
+        list[str] | None, typer.Option(metavar="SCOPE", help="OBO: keep exact, narrow, broad or related synonyms.")
+    ] = None,
+    refresh: Annotated[bool, typer.Option("--refresh", help="Download each public:NAME again.")] = False,
 ) -> None:
     """Build an index that opens at once and can be copied to other machines."""
+    rows = placed_entities_of(
+        *kbs, filters=Filters.chosen(source, language, semantic_type, synonym_scope), refresh=refresh
+    )
     if add:
-        return _add(kbs, output)
-    with counted(chain(*map(entities_of, kbs)), "Indexing", "entities") as entities:
+        return _add(rows, output)
+    with counted((entity for _, entity in rows), "Indexing", "entities") as entities:
         write_index(entities, output)
     built = load_index(output)
     messages.print(printable(f"Indexed {len(built):,} entities with {len(built.names):,} names in {output}"))
 
 
-def _add(kbs: list[str], output: Path) -> None:
-    with counted(chain(*map(placed_entities_of, kbs)), "Adding", "entities") as rows:
+def _add(placed: Placed, output: Path) -> None:
+    with counted(placed, "Adding", "entities") as rows:
         added = add_to_index(rows, output)
     if not any(added):
         messages.print(printable(f"Nothing to add: {output} already has it all"))

@@ -6,20 +6,32 @@ import os
 import re
 import shutil
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+from spacy.kb import InMemoryLookupKB
 
 from ..about import __version__
 from ..errors import ClusterlinkError, bad_input
-from ..files import format_suffix
+from ..files import read_errors
 from .build import write_index
+from .collisions import joined
 from .entity import Entity
 from .grown import GrownIndex, load_index
 from .index import Index
 from .manifest import FORMAT_VERSION, MANIFEST, grown_manifest, manifest_bytes
-from .readers import numbered_entities, read_entities
+from .public import PUBLIC_PREFIX, publication
+from .readers import KbFile, kb_file, kb_folder
+from .readers.filters import Filters
+from .readers.records import Placed
+from .readers.spacy_kb import lookup_kb_entities
+
+Kb = str | Path | InMemoryLookupKB
 
 _CACHED_NAME = re.compile(r"\d[\w.+]*-\d+-[0-9a-f]{32}.*")
+_UNFILTERED = Filters()
 
 logger = logging.getLogger(__name__)
 
@@ -35,48 +47,89 @@ def is_cached(path: Path) -> bool:
     return bool(_CACHED_NAME.fullmatch(path.resolve().name))
 
 
-def kb_path(kb: str | Path) -> Path:
-    path = Path(kb).expanduser()
-    if str(kb) and (path.is_dir() or path.is_file()):
-        return path
-    if str(kb).startswith("public:"):
-        raise bad_input(kb, None, "this release cannot download a KB", "Download its file and give that path")
+class _Part(NamedTuple):
+    """A KB that has been found, or one file of a public KB."""
+
+    name: str
+    content: KbFile | InMemoryLookupKB | Path  # a path is an index folder
+    id_prefix: str = ""
+
+
+def _parts(kb: Kb, refresh: bool) -> list[_Part]:
+    if isinstance(kb, InMemoryLookupKB):
+        return [_Part("The InMemoryLookupKB", kb)]
+    if not isinstance(kb, str | os.PathLike):
+        raise ClusterlinkError(f"{kb!r:.60} is not a KB. Give a path, public:NAME or an InMemoryLookupKB.")
+    path = Path(os.path.expanduser(kb))  # noqa: PTH111 (Path's own raises for an unknown user)
+    if str(kb) and path.is_dir():
+        return [_Part(str(path), path if (path / MANIFEST).exists() else kb_folder(path) or path)]
+    if path.is_file():
+        return [_Part(str(path), kb_file(path))]
+    if str(kb).startswith(PUBLIC_PREFIX):
+        published = publication(str(kb))
+        files = published.files(cache_folder() / "public", refresh=refresh)
+        return [_Part(str(kb), kb_file(file), published.id_prefix) for file in files]
     if str(kb) and path.exists():
         raise bad_input(kb, None, "a KB cannot be read from a pipe or a device", "Save it to a file")
     raise bad_input(kb, None, "there is no such KB file or index folder", "Check the path")
 
 
-def entities_of(kb: str | Path) -> Iterable[Entity]:
-    path = kb_path(kb)
-    return _stored_entities(path) if path.is_dir() else read_entities(path)
+def entities_of(*kbs: Kb, filters: Filters = _UNFILTERED, refresh: bool = False) -> Iterator[Entity]:
+    return (entity for _, entity in placed_entities_of(*kbs, filters=filters, refresh=refresh))
 
 
-def _stored_entities(path: Path) -> Iterator[Entity]:
-    """Opened late, so that a rebuild in place holds the lock first and misses no addition."""
-    yield from load_index(path)
+def placed_entities_of(*kbs: Kb, filters: Filters = _UNFILTERED, refresh: bool = False) -> Placed:
+    """Each entity with its place, for messages. All the KBs are found, and downloaded, before any is read."""
+    if refresh and not any(str(kb).startswith(PUBLIC_PREFIX) for kb in kbs):
+        raise ClusterlinkError("Only a public:NAME KB can be refreshed. A file is read anew whenever it changes.")
+    parts = [part for kb in kbs for part in _parts(kb, refresh)]
+    formats = {part.content.format for part in parts if isinstance(part.content, KbFile)}
+    if filters.are_for_umls and "UMLS" not in formats:
+        raise ClusterlinkError("Source, language and semantic type filter UMLS RRF, and no KB is that. Leave them out.")
+    if filters.synonym_scopes and "OBO" not in formats:
+        raise ClusterlinkError("Synonym scopes filter OBO, and no KB is that. Leave them out.")
+    return _read(parts, filters)
 
 
-def placed_entities_of(kb: str | Path) -> Iterable[tuple[str, Entity]]:
-    """Each entity with its place, for messages."""
-    path = kb_path(kb)
-    if path.is_dir():
-        return ((str(path), entity) for entity in load_index(path))
-    return ((f"{path}, line {number}", entity) for number, entity in numbered_entities(path))
+def _read(parts: list[_Part], filters: Filters) -> Placed:
+    return joined([(part.name, _part_entities(part, filters)) for part in parts])
 
 
-def open_index(kb: str | Path, *, entity_vectors: bool = False) -> Index:
-    path = kb_path(kb)
-    if path.is_dir():
-        index = load_index(path)
+def _part_entities(part: _Part, filters: Filters) -> Placed:
+    """An index is opened late, so that a rebuild in place holds the lock first and misses no addition."""
+    if isinstance(part.content, Path):
+        yield from ((part.name, entity) for entity in load_index(part.content))
+    elif isinstance(part.content, KbFile):
+        yield from part.content.entities(replace(filters, id_prefix=part.id_prefix))
+    else:
+        yield from lookup_kb_entities(part.content)
+
+
+def open_index(*kbs: Kb, entity_vectors: bool = False, refresh: bool = False) -> Index:
+    parts = [part for kb in kbs for part in _parts(kb, refresh)]
+    if len(parts) == 1 and isinstance(parts[0].content, Path):
+        index = load_index(parts[0].content)
         return _with_entity_vectors(index) if entity_vectors else index
-    with path.open("rb") as file:
-        key = hashlib.file_digest(file, "sha256").hexdigest()[:32] + format_suffix(path)[:8]
-    return _indexed(path, read_entities(path), key, entity_vectors)
+    key = hashlib.sha256("\n".join(map(_fingerprint, parts)).encode(errors="replace")).hexdigest()[:32]
+    name = " and ".join(dict.fromkeys(part.name for part in parts))
+    return _indexed(name, (entity for _, entity in _read(parts, _UNFILTERED)), key, entity_vectors)
 
 
-def _indexed(path: Path, entities: Iterable[Entity], key: str, entity_vectors: bool) -> Index:
+def _fingerprint(part: _Part) -> str:
+    if isinstance(part.content, Path):
+        return load_index(part.content).fingerprint
+    if not isinstance(part.content, KbFile):
+        return hashlib.sha256(part.content.to_bytes()).hexdigest()
+    digests = []
+    for path in part.content.files:
+        with read_errors(str(path)), path.open("rb") as file:
+            digests.append(hashlib.file_digest(file, "sha256").hexdigest())
+    return " ".join([part.content.format, part.id_prefix, *digests])
+
+
+def _indexed(name: object, entities: Iterable[Entity], key: str, entity_vectors: bool) -> Index:
     def build(target: Path) -> None:
-        logger.info("Indexing %s. This happens once.", path)
+        logger.info("Indexing %s. This happens once.", name)
         write_index(entities, target, entity_vectors=entity_vectors)
 
     return cached_index(f"{key}-entity" if entity_vectors else key, build)

@@ -4,13 +4,18 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from spacy.kb import InMemoryLookupKB
+
 from .add import add_to_index
 from .build import write_index
-from .cache import open_index
+from .cache import Kb, entities_of, open_index
 from .entity import Entity, placed_entities
 from .grown import load_index
 from .index import Index
+from .readers.filters import Choice, Filters
 from .scispacy_views import AliasToCuis, Concept, CuiToEntity
+
+Entities = Iterable[Entity | Mapping[str, Any]] | Kb
 
 
 class KnowledgeBase(Mapping[str, Entity]):
@@ -20,23 +25,39 @@ class KnowledgeBase(Mapping[str, Entity]):
         self._index = index
 
     @classmethod
-    def open(cls, kb: str | Path) -> "KnowledgeBase":
-        """Open an index folder, or a KB file, which is indexed once and cached by its content."""
-        return cls(open_index(kb))
+    def open(cls, kb: Kb, *, refresh: bool = False) -> "KnowledgeBase":
+        """Open an index folder, or any other KB, which is indexed once and cached by its content.
+
+        `refresh` downloads a `public:NAME` again.
+        """
+        return cls(open_index(kb, refresh=refresh))
+
+    @staticmethod
+    def read(
+        *kbs: Kb,
+        sources: Choice = None,
+        languages: Choice = None,
+        semantic_types: Choice = None,
+        synonym_scopes: Choice = None,
+        refresh: bool = False,
+    ) -> Iterator[Entity]:
+        """Stream the entities of KBs, for `build` or `add`. `synonym_scopes` filters OBO, and the others UMLS."""
+        filters = Filters.chosen(sources, languages, semantic_types, synonym_scopes)
+        return entities_of(*kbs, filters=filters, refresh=refresh)
 
     @classmethod
-    def build(cls, entities: Iterable[Entity | Mapping[str, Any]], path: str | Path) -> "KnowledgeBase":
+    def build(cls, entities: Entities, path: str | Path) -> "KnowledgeBase":
         """Index entities, or dicts with their fields, into the folder `path`. A component's `kb` can name it."""
         folder = Path(path).expanduser()
-        write_index(entities, folder)
+        write_index(_iterable(entities), folder)
         return cls(load_index(folder))
 
-    def add(self, entities: Iterable[Entity | Mapping[str, Any]]) -> None:
+    def add(self, entities: Entities) -> None:
         """Add entities to the index folder. One with a known id or alt id gives its names to that entity.
 
         This object shows the result. Others that have the index open, components included, keep what they opened.
         """
-        add_to_index(placed_entities(entities), self.path)
+        add_to_index(placed_entities(_iterable(entities)), self.path)
         self._index = load_index(self.path)
 
     @property
@@ -68,3 +89,7 @@ class KnowledgeBase(Mapping[str, Entity]):
 
     def __repr__(self) -> str:
         return f"<KnowledgeBase of {len(self):,} entities at {self.path}>"
+
+
+def _iterable(entities: Entities) -> Iterable[Entity | Mapping[str, Any]]:
+    return entities_of(entities) if isinstance(entities, InMemoryLookupKB | str | Path) else entities

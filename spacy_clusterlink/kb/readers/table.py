@@ -1,112 +1,144 @@
-"""CSV and TSV tables with a header."""
+"""Tables with a header, and a row for each entity or for each of its names."""
 
-import csv
+import logging
 import re
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ...errors import bad_input
-from ...files import MAX_LINE_LENGTH, read_lines
+from ...files import read_lines
+from ...tables import Rows, find_header, heading_key, table_rows, uses_quotes
+from ..entity import merged
 from .cells import NEW_PREFIX, list_items, unguarded
+from .columns import Columns, looser_columns, plain_columns
+from .grouping import grouped
+from .records import Placed, entity_at
 
-_HEADER_SEARCH_LINES = 50
-# Headers are compared by their letters alone. Earlier spellings win.
-_SPELLINGS = {
-    "concept_id": "conceptid id entityid kbid termid cui identifier curie code conceptcode accession",
-    "canonical_name": "canonicalname name preferredname preferredterm preferredlabel preflabel entityname "
-    "conceptname termname term label title",
-    "aliases": "aliases alias synonyms synonym altnames alternativenames alternatenames othernames altlabels",
-    "types": "types type entitytype semantictype semantictypes category categories tui",
-    "definition": "definition definitions def description",
-    "alt_ids": "altids altid alternativeids alternateids",
-}
-_ID_SPELLINGS = frozenset(_SPELLINGS["concept_id"].split())
+HEADER_TESTS = (plain_columns, looser_columns)
+
 _LIST_FIELDS = ("aliases", "types", "alt_ids")
-_EXPORT_COLUMNS = frozenset({"other_variants", "nearest_id", "first_document"})
+_PREFERRED = frozenset({"y", "yes", "true", "1", "x", "preferred", "primary", "pt"})
+_HEADING = re.compile(r"\D+")  # so that the row "id1,name1" is none
+_COMMENT = re.compile(r"#+(?:\s|$)")
+_TEXT_FORMULA = re.compile(r'="([^"]*)"')  # how programs keep Excel from dropping an id's zeros
+_RESPELLED = re.compile(r"\d(?:[.,]\d+)?E\+\d\d|\d\d?-(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)")
+
+logger = logging.getLogger(__name__)
 
 
-class _Header(NamedTuple):
-    line: int
-    delimiter: str
-    width: int
-    columns: dict[str, list[int]]
-    is_export: bool
+class Table(NamedTuple):
+    row_name: str  # all but the number, as in "terms.csv, line"
+    headings: list[str]
+    columns: Columns
+    rows: Rows
 
 
-def table_records(path: Path) -> Iterator[tuple[int, dict[str, Any]]]:
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_LENGTH))
-    header = _find_header(path)
-    for number, cells in _rows(path, header, _uses_quoting(path, header)):
-        if not any(cell.strip() for cell in cells) or _columns(cells) == header.columns:
+def text_table(path: Path) -> Table | None:
+    for test in HEADER_TESTS:
+        header, lines = find_header(read_lines(path), test)
+        if header:
+            rows = table_rows(path, lines, header, quoted=uses_quotes(read_lines(path), header))
+            return Table(f"{path}, line", header.cells, header.columns, rows)
+    return None
+
+
+def table_entities(source: Path, tables: Iterable[Table]) -> Placed:
+    """Rows of one id become one entity. If they differ on its name, they stay apart, for the index to report."""
+    for _, rows in grouped(source, (row for table in tables for row in _records(table))):
+        records = [record for _, record in rows]
+        names = list(dict.fromkeys(record["canonical_name"] for record in records if record["canonical_name"]))
+        if marked := [record for record in records if record["preferred"].lower() in _PREFERRED]:
+            names = [marked[0]["canonical_name"]] if marked[0]["canonical_name"] else names or marked[0]["aliases"][:1]
+        elif not names and not records[0]["has_names"]:
+            names = [alias for record in records for alias in record["aliases"] if alias.strip()][:1]
+        if len({record["term"] for record in records}) > 1:  # "term" beside "preferred name"
+            for record in records:
+                record["aliases"].append(record["term"])
+        for record in records:
+            record["canonical_name"] = record["canonical_name"] or next(iter(names), "")
+        entities = [(place, entity_at(place, record)) for place, record in rows]
+        if len(entities) == 1 or len(names) > 1:
+            yield from entities
+        else:
+            main = next(entity for _, entity in entities if entity.canonical_name == names[0].strip())
+            yield entities[0][0], merged(main, *(entity for _, entity in entities))
+
+
+def _records(table: Table) -> Iterator[tuple[str, tuple[str, dict[str, Any]]]]:
+    doubts, id_above = _Doubts(), ""
+    left_out = _left_out(table)
+    for number, cells in table.rows:
+        if _COMMENT.match(cells[0]) and not any(map(str.strip, cells[1:])):
             continue
-        if any(cell.strip() for cell in cells[header.width :]):
-            fault = f"the row has {len(cells)} cells, but the header has {header.width}"
-            raise bad_input(path, number, fault, f"Put double quotes around cells that hold {header.delimiter!r}")
-        cells += [""] * (header.width - len(cells))
-        # In any other table, apostrophes and backslashes are text.
-        is_export = header.is_export or cells[header.columns["concept_id"][0]].startswith(NEW_PREFIX)
-        record: dict[str, Any] = {}
-        for field, columns in header.columns.items():
-            if field in _LIST_FIELDS:
-                lists = [list_items(cells[column]) if is_export else cells[column].split("|") for column in columns]
-                record[field] = [value for values in lists for value in values]
-            else:
-                record[field] = unguarded(cells[columns[0]]) if is_export else cells[columns[0]]
-        yield number, record
+        place, record = f"{table.row_name} {number}", _record(cells, table.columns)
+        if _HEADING.fullmatch(record["concept_id"]) and (again := plain_columns(cells)):
+            if again.fields == table.columns.fields:
+                continue
+            if plain_columns([record["concept_id"], record["canonical_name"]]):
+                raise bad_input(place, None, "a second header has other columns", "Give each table a file or a sheet")
+        for column, doubt in left_out.items():
+            if cells[column].strip():
+                doubts.note(place, doubt)
+        if id_above and not (record["concept_id"] or record["canonical_name"]) and any(record["aliases"]):
+            record["concept_id"] = id_above  # merged cells are saved so
+            doubts.note(place, "a row with synonyms but no id or name goes to the entity above it")
+        id_above = record["concept_id"]
+        doubts.look_at(place, record)
+        yield id_above, (place, record)
+    doubts.report()
 
 
-def _columns(cells: list[str]) -> dict[str, list[int]] | None:
-    """The columns of each field, if the cells are a header."""
-    keys = [re.sub(r"[^a-z]", "", cell[:40].lower()) for cell in cells]
-    if _ID_SPELLINGS.isdisjoint(keys):
-        return None
-    columns = {
-        field: found
-        for field, spellings in _SPELLINGS.items()
-        if (found := [i for spelling in spellings.split() for i, key in enumerate(keys) if key == spelling])
-    }
-    return columns if "canonical_name" in columns else None
+def _left_out(table: Table) -> dict[int, str]:
+    """Columns that are not read, though they may hold names. A first column with no heading numbers the rows."""
+    doubts = {}
+    for column, heading in enumerate(table.headings):
+        if column and not heading.strip():
+            doubts[column] = "a column with no heading is left out"
+        elif heading_key(heading).endswith(("synonym", "synonyms", "alias", "aliases")):
+            doubts[column] = f"the column {heading.strip()!r} is left out. Call it 'synonyms' to have it read"
+    return {column: doubt for column, doubt in doubts.items() if column not in table.columns.fields.get("aliases", ())}
 
 
-def _find_header(path: Path) -> _Header:
-    for number, line in islice(read_lines(path), _HEADER_SEARCH_LINES):
-        for delimiter in "\t,;|":
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            if columns := _columns(cells):
-                return _Header(number, delimiter, len(cells), columns, not _EXPORT_COLUMNS.isdisjoint(cells))
-    raise bad_input(
-        path,
-        1,
-        "this is not JSON Lines or OBO, and no header names an id column and a name column",
-        "Start the table with a line such as 'id,name,aliases'",
-    )
+def _record(cells: list[str], columns: Columns) -> dict[str, Any]:
+    # In any other table, apostrophes and backslashes are text.
+    is_export = columns.is_export or cells[columns.fields["concept_id"][0]].startswith(NEW_PREFIX)
+    record: dict[str, Any] = {"has_names": bool(columns.fields["canonical_name"])}
+    for field in _LIST_FIELDS:
+        lists = (cells[column] for column in columns.fields.get(field, ()))
+        record[field] = [item for cell in lists for item in (list_items(cell) if is_export else cell.split("|"))]
+    for field in ("concept_id", "canonical_name", "definition", "preferred", "term"):
+        cell = cells[found[0]] if (found := columns.fields.get(field)) else ""
+        record[field] = unguarded(cell) if is_export else cell.strip()
+    if not is_export and (formula := _TEXT_FORMULA.fullmatch(record["concept_id"])):
+        record["concept_id"] = formula[1].strip()
+    record["types"].append(columns.entity_type)
+    return record
 
 
-def _uses_quoting(path: Path, header: _Header) -> bool:
-    """Spreadsheets quote the cells of a TSV file. Other programs leave quotes in them as text."""
-    if header.delimiter != "\t":
-        return True
-    try:
-        return not any("\t" in cell for _, cells in _rows(path, header, True) for cell in cells if "\n" in cell)
-    except ValueError:
-        return False
+class _Doubts:
+    """What was read as it stands, but may have been meant otherwise. Each kind is reported once."""
 
+    def __init__(self) -> None:
+        self._places: dict[str, str] = {}
+        self._first_semicolon = ""
+        self._lists = self._with_semicolons = self._with_bars = 0
 
-def _rows(path: Path, header: _Header, quoting: bool) -> Iterator[tuple[int, list[str]]]:
-    reader = csv.reader(
-        (line for _, line in islice(read_lines(path), header.line, None)),
-        delimiter=header.delimiter,
-        quoting=csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE,
-        skipinitialspace=True,
-        strict=True,
-    )
-    number = header.line + 1
-    try:
-        for cells in reader:
-            yield number, cells
-            number = header.line + reader.line_num + 1
-    except csv.Error:
-        cure = 'Close the quote, and write a quote inside a quoted cell as ""'
-        raise bad_input(path, number, "a double quote is not closed where its cell ends", cure) from None
+    def note(self, place: str, doubt: str) -> None:
+        self._places.setdefault(doubt, place)
+
+    def look_at(self, place: str, record: dict[str, Any]) -> None:
+        if _RESPELLED.fullmatch(record["concept_id"]) or _RESPELLED.fullmatch(record["canonical_name"]):
+            self.note(place, "a spreadsheet seems to have made a number or a date of an id or a name")
+        if aliases := [alias for alias in record["aliases"] if alias.strip()]:
+            self._lists += 1
+            self._with_bars += len(aliases) > 1
+            if ";" in aliases[0]:
+                self._with_semicolons += 1
+                self._first_semicolon = self._first_semicolon or place
+
+    def report(self) -> None:
+        if not self._with_bars and 5 * self._with_semicolons > self._lists:
+            self.note(self._first_semicolon, "aliases are split on '|' alone, so a cell with ';' is one alias")
+        for doubt, place in self._places.items():
+            logger.warning("%s: %s.", place, doubt)

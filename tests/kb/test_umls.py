@@ -1,0 +1,139 @@
+import gzip
+import random
+
+import pytest
+from typer.testing import CliRunner
+
+from spacy_clusterlink import ClusterlinkError, Entity, KnowledgeBase
+from spacy_clusterlink.cli import app
+
+
+def atom(cui, name, source="MSH", language="ENG", status="S|VO|N", suppress="N"):
+    ts, stt, preferred = status.split("|")
+    return f"{cui}|{language}|{ts}|L1|{stt}|S1|{preferred}|A1||||{source}|PT|1|{name}|0|{suppress}||\n"
+
+
+TABLES = {
+    "MRCONSO": [
+        atom("C01", "fiebre", "MSHSPA", "SPA", "P|PF|Y"),
+        atom("C01", '"pyrexia', "NCI"),
+        atom("C01", "fevers", status="P|VO|Y"),
+        atom("C01", "fever", status="P|PF|Y"),
+        *(atom("C01", "fever NOS", suppress=flag) for flag in "OEY"),
+        atom("C02", "aspirin", "RXNORM"),
+        atom("C03", "obsolete", suppress="O"),
+    ],
+    "MRSTY": ["C01|T184|A2|Sign or Symptom|AT1||\n", "C02|T116|A1|Amino Acid, Peptide, or Protein|AT2||\n"],
+    "MRDEF": [
+        "C01|A1|AT1||MSHSPA|Calor.|N||\n",
+        "C01|A1|AT2||NCI|Withdrawn.|O||\n",
+        "C01|A1|AT3||CSP|Warmth.|N||\n",
+        "C01|A1|AT4||MSH|Heat.|N||\n",
+        "C02|A1|AT5||MSHSPA|Aspirina.|N||\n",
+    ],
+    "MRCUI": ["C08|2020AA|SY|||C01|Y|\n", "C09|2020AA|RB|||C01|Y|\n", "C07|2020AA|DEL|||||\n"],
+}
+FEVER = Entity("C01", "fever", ['"pyrexia', "fevers"], ["T184"], "Heat.", ["C08"])
+ASPIRIN = Entity("C02", "aspirin", types=["T116"])
+
+
+@pytest.fixture
+def meta(tmp_path):
+    (folder := tmp_path / "2024AB" / "META").mkdir(parents=True)
+    for table, rows in TABLES.items():
+        (folder / f"{table}.RRF").write_text("".join(rows))
+    return folder
+
+
+def read(path, **filters):
+    return sorted(KnowledgeBase.read(path, **filters), key=lambda entity: entity.concept_id)
+
+
+def test_the_release_its_folder_or_its_file_can_be_named(meta):
+    for path in (meta, meta.parent, meta.parent.parent, meta / "MRCONSO.RRF"):
+        assert list(KnowledgeBase.open(path).values()) == [FEVER, ASPIRIN]
+    assert read((meta / "MRCONSO.RRF").rename(meta / "names.txt")) == [FEVER, ASPIRIN]
+
+
+def test_a_change_to_any_table_is_seen(meta):
+    assert KnowledgeBase.open(meta / "MRCONSO.RRF")["C01"].definition == "Heat."
+    (meta / "MRDEF.RRF").write_text(TABLES["MRDEF"][2])
+    assert KnowledgeBase.open(meta / "MRCONSO.RRF")["C01"].definition == "Warmth."
+
+
+def test_rows_may_come_in_any_order_and_in_gzipped_parts(meta):
+    chance = random.Random(0)
+    (meta / "MRCONSO.RRF").unlink()
+    for _ in range(10):
+        text = "".join(chance.sample(TABLES["MRCONSO"], len(TABLES["MRCONSO"]))).encode()
+        cut = chance.randrange(1, len(text))
+        (meta / "MRCONSO.RRF.aa.gz").write_bytes(gzip.compress(text[:cut]))
+        (meta / "MRCONSO.RRF.ab.gz").write_bytes(gzip.compress(text[cut:]))
+        fever, aspirin = read(meta)
+        assert (fever.canonical_name, set(fever.aliases), aspirin) == ("fever", set(FEVER.aliases), ASPIRIN)
+
+
+def test_mrfiles_gives_the_columns(meta):
+    (meta / "MRFILES.RRF").write_text("MRSTY.RRF|Semantic Types|TUI,STY,CUI|3|1|9|\n")
+    (meta / "MRSTY.RRF").write_text("T047|Disease|C01|\n")
+    assert read(meta)[0].types == ("T047",)
+
+
+@pytest.mark.parametrize(
+    ("filters", "names"),
+    [
+        ({"sources": "msh"}, [["fever", "fevers"]]),
+        ({"sources": "NCI,RXNORM"}, [['"pyrexia'], ["aspirin"]]),
+        ({"languages": "SPA"}, [["fiebre"]]),
+        ({"languages": ["SPA", "ENG"], "sources": ["NCI", "MSHSPA"]}, [["fiebre", '"pyrexia']]),
+        ({"languages": "all", "semantic_types": "T184"}, [["fever", "fiebre", '"pyrexia', "fevers"]]),
+        ({"semantic_types": "Amino Acid, Peptide, or Protein"}, [["aspirin"]]),
+    ],
+)
+def test_filters(meta, filters, names):
+    assert [[entity.canonical_name, *entity.aliases] for entity in read(meta, **filters)] == names
+
+
+def test_a_definition_is_in_the_chosen_language(meta):
+    assert read(meta, languages="SPA")[0].definition == "Calor."
+
+
+def test_the_command_takes_the_filters(meta, tmp_path):
+    command = ["index", str(meta), "-o", str(tmp_path / "index")]
+    assert not CliRunner().invoke(app, [*command, "--semantic-type", "T116"]).exit_code
+    assert not CliRunner().invoke(app, [*command, "--add", "--source", "MSHSPA", "--language", "spa"]).exit_code
+    assert [entity.canonical_name for entity in KnowledgeBase.open(tmp_path / "index").values()] == [
+        "fiebre",
+        "aspirin",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("filters", "message"),
+    [
+        ({"sources": "MSH,MESH"}, "no source 'MESH'. Choose from MSH, MSHSPA, NCI, RXNORM"),
+        ({"languages": "es"}, "no language 'ES'"),
+        ({"semantic_types": "T999"}, "no semantic type 'T999'. Choose from T116, T184"),
+        ({"sources": "MSHSPA"}, "no name passes the filters"),
+        ({"synonym_scopes": "exact"}, "Synonym scopes filter OBO"),
+        ({"synonym_scopes": "exakt"}, "no synonym scope 'EXAKT'"),
+        ({"refresh": True}, "Only a public:NAME"),
+    ],
+)
+def test_a_filter_that_cannot_work_is_an_error(meta, filters, message):
+    with pytest.raises(ClusterlinkError, match=message):
+        read(meta, **filters)
+
+
+def test_missing_and_damaged_tables(meta, caplog):
+    with pytest.raises(ClusterlinkError, match="not the rows of MRCONSO"):
+        read(meta / "MRSTY.RRF")
+    with pytest.raises(ClusterlinkError, match="filter UMLS RRF"):
+        read(meta / "MRSTY.RRF", sources="MSH")
+    (meta / "MRSTY.RRF").unlink()
+    with pytest.raises(ClusterlinkError, match="semantic types need MRSTY"):
+        read(meta, semantic_types="T184")
+    assert read(meta)[0].types == () and "have no types" in caplog.text
+    (meta / "MRCONSO.RRF").write_text("".join(TABLES["MRCONSO"])[:-9])
+    with pytest.raises(ClusterlinkError, match=r"MRCONSO.RRF, line 9: the row has 14 fields"):
+        read(meta)
