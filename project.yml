@@ -5,7 +5,7 @@ vars:
   # The corpus is the folder `dataset` within `data`. It holds train.*, and optionally dev.*, test.* and kb.*.
   dataset: "sample"
   data: "assets"
-  # A KB file or an index folder, if the corpus's folder has none.
+  # A KB file, an index folder or public:NAME, if the corpus's folder has none.
   kb: ""
   # Files in configs/, without .cfg.
   config: "cpu"
@@ -20,6 +20,29 @@ vars:
 
 directories: ["corpus", "training", "packages"]
 
+# The public corpora, and CTD's vocabularies as their KBs. The sample needs none of them. See docs/kbs.md.
+assets:
+  - dest: "${vars.data}/bc5cdr/CDR_Data.zip"
+    url: "https://ftp.ncbi.nlm.nih.gov/pub/lu/BC5CDR/CDR_Data.zip"
+  - dest: "${vars.data}/ncbi-disease/NCBItrainset_corpus.zip"
+    url: "https://www.ncbi.nlm.nih.gov/CBBresearch/Dogan/DISEASE/NCBItrainset_corpus.zip"
+  - dest: "${vars.data}/ncbi-disease/NCBIdevelopset_corpus.zip"
+    url: "https://www.ncbi.nlm.nih.gov/CBBresearch/Dogan/DISEASE/NCBIdevelopset_corpus.zip"
+  - dest: "${vars.data}/ncbi-disease/NCBItestset_corpus.zip"
+    url: "https://www.ncbi.nlm.nih.gov/CBBresearch/Dogan/DISEASE/NCBItestset_corpus.zip"
+  - dest: "${vars.data}/medmentions/corpus_pubtator.txt.gz"
+    url: "https://raw.githubusercontent.com/chanzuckerberg/MedMentions/master/st21pv/data/corpus_pubtator.txt.gz"
+  - dest: "${vars.data}/medmentions/corpus_pubtator_pmids_trng.txt"
+    url: "https://raw.githubusercontent.com/chanzuckerberg/MedMentions/master/full/data/corpus_pubtator_pmids_trng.txt"
+  - dest: "${vars.data}/medmentions/corpus_pubtator_pmids_dev.txt"
+    url: "https://raw.githubusercontent.com/chanzuckerberg/MedMentions/master/full/data/corpus_pubtator_pmids_dev.txt"
+  - dest: "${vars.data}/medmentions/corpus_pubtator_pmids_test.txt"
+    url: "https://raw.githubusercontent.com/chanzuckerberg/MedMentions/master/full/data/corpus_pubtator_pmids_test.txt"
+  - dest: "${vars.data}/kb/CTD_diseases.tsv.gz"
+    url: "https://ctdbase.org/reports/CTD_diseases.tsv.gz"
+  - dest: "${vars.data}/kb/CTD_chemicals.tsv.gz"
+    url: "https://ctdbase.org/reports/CTD_chemicals.tsv.gz"
+
 workflows:
   train: [convert, index, fit]
   train-kb-only: [index, fit-kb-only]
@@ -27,6 +50,11 @@ workflows:
   all: [convert, index, fit, evaluate, package]
 
 commands:
+  - name: "download"
+    help: "Fetch the assets of one public corpus into DATA, with retries and checks"
+    script:
+      - 'python -m spacy_clusterlink.training.project fetch "${vars.data}" "${vars.dataset}"'
+
   - name: "convert"
     help: "Write the corpus's splits to corpus/DATASET, as JSON Lines and as .spacy files"
     script:

@@ -3,18 +3,35 @@
 from pathlib import Path
 
 import spacy
+import srsly
 import typer
 from spacy.tokens import DocBin
 
 from ..cli import run
 from ..cli.terminal import messages, working
 from ..corpora.writers import write_documents
+from ..downloads import download
+from ..errors import bad_input
 from ..files import whole_file
 from ..kb.cache import open_index
-from .datasets import SPLITS, kb_of, splits_of
+from .datasets import DOWNLOADED_KBS, SPLITS, kb_of, splits_of
 from .gold import reference_doc
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+
+
+@app.command()
+def fetch(data: Path, dataset: str, project: Path = Path("project.yml")) -> None:
+    """One corpus's assets. Unlike `spacy project assets`, this tries again, checks what comes, and knows the mirror."""
+    urls = {asset["dest"].removeprefix("${vars.data}/"): asset["url"] for asset in srsly.read_yaml(project)["assets"]}
+    names = [name for name in urls if name.startswith(f"{dataset}/")]
+    if not names or dataset == "kb":
+        corpora = sorted({name.partition("/")[0] for name in urls} - {"kb"})
+        raise bad_input(
+            project, None, f"no asset belongs to {dataset!r}", f"Set --vars.dataset to {' or '.join(corpora)}"
+        )
+    for name in names + DOWNLOADED_KBS.get(dataset, []):
+        download(urls[name], data / name)
 
 
 @app.command()
@@ -35,7 +52,7 @@ def convert(data: Path, dataset: str, output: Path) -> None:
 @app.command()
 def index(data: Path, dataset: str, output: Path, kb: str = "") -> None:
     with working("Indexing the KB"):
-        opened = open_index(kb_of(data, dataset, kb))
+        opened = open_index(*kb_of(data, dataset, kb))
         opened.copy_to(output)
     messages.print(f"KB: {len(opened):,} entities, {len(opened.names):,} names")
 

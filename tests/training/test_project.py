@@ -150,4 +150,4 @@ def test_a_missing_or_unlabelled_corpus_is_an_error(tmp_path):
 @pytest.mark.parametrize(("dataset", "sizes"), [("bc5cdr", [900, 100, 500]), ("ncbi-disease", [643, 50, 100])])
 def test_the_public_corpora_are_ready(data, dataset, sizes):
     assert list(map(len, splits_of(data, dataset).values())) == sizes
-    assert kb_of(data, dataset, "").is_file()
+    assert [kb.name.endswith(".jsonl.gz") for kb in kb_of(data, dataset, "")] == [True]
