@@ -1,5 +1,6 @@
 """The mentions that a stream holds, and the clusters that they are reported in."""
 
+from bisect import bisect_left, insort
 from collections import OrderedDict
 from collections.abc import Iterable, Iterator
 from operator import attrgetter
@@ -7,6 +8,8 @@ from typing import Any, NamedTuple
 
 from .ids import MIN_TABLE_SIZE, IdTables, derived_id
 from .vectors import Vector
+
+by_number = attrgetter("number")
 
 
 class Entry(NamedTuple):
@@ -25,17 +28,11 @@ class Merge(NamedTuple):
 
 
 class Cluster:
-    __slots__ = ("born", "id", "in_order", "members")
+    __slots__ = ("born", "id", "members")
 
     def __init__(self, id_: str, born: int) -> None:
         self.id, self.born = id_, born
-        self.members: OrderedDict[int, Held] = OrderedDict()
-        self.in_order = True
-
-    def oldest_first(self) -> Iterable["Held"]:
-        if not self.in_order:
-            self.members, self.in_order = OrderedDict(sorted(self.members.items())), True
-        return self.members.values()
+        self.members: list[Held] = []  # oldest first
 
 
 class Held:
@@ -54,6 +51,11 @@ class Held:
     @property
     def cluster_size(self) -> int:
         return len(self.home.members)
+
+
+def strike(held: Held, oldest_first: list[Held]) -> None:
+    """Lists take a fifth of the memory of ordered dicts, and most have one mention."""
+    del oldest_first[bisect_left(oldest_first, held.number, key=by_number)]
 
 
 class Clusters:
@@ -90,19 +92,21 @@ class Clusters:
         del self._live[newer.id]
         self.merges.append(Merge(newer.id, newer.born, older.id))
         large, small = (older, newer) if len(older.members) >= len(newer.members) else (newer, older)
-        large.id, large.born, large.in_order = older.id, older.born, False
-        large.members.update(small.members)
-        for held in small.members.values():
+        large.id, large.born = older.id, older.born
+        for held in small.members:
+            insort(large.members, held, key=by_number)
             held.home = large
         return large
 
     def _hold(self, held: Held) -> Held:
-        self.held[held.number] = held.home.members[held.number] = held
+        self.held[held.number] = held
+        held.home.members.append(held)
         self._name_counts[held.name_id] = self._name_counts.get(held.name_id, 0) + 1
         return held
 
     def release(self, held: Held) -> None:
-        del self.held[held.number], held.home.members[held.number]
+        del self.held[held.number]
+        strike(held, held.home.members)
         if not held.home.members:
             del self._live[held.cluster]
             if self._regain_ids:
@@ -114,7 +118,7 @@ class Clusters:
                 self.ids.remember(held.name_id, held.cluster)
 
     def stalest(self) -> Iterator[Held]:
-        return (held for cluster in self._live.values() for held in cluster.oldest_first())
+        return (held for cluster in self._live.values() for held in cluster.members)
 
     def to_state(self) -> dict[str, Any]:
         held = self.held.values()
@@ -129,6 +133,12 @@ class Clusters:
         self.ids.load_state(state)
         self.seen = state["seen"]
         self._live = OrderedDict((id_, Cluster(id_, born)) for id_, born in state["births"].items())
+        labels: dict[str, str] = {}  # equal strings are held once
         columns = (state["held"][field] for field in ("number", "name", "label", "name_id", "cluster"))
         for number, name, label, name_id, cluster, row in zip(*columns, rows, strict=True):
-            self._hold(Held(number, name, label, name_id, self._live[cluster], row))
+            home = self._live[cluster]
+            self._hold(
+                Held(
+                    number, name, labels.setdefault(label, label), home.id if name_id == cluster else name_id, home, row
+                )
+            )

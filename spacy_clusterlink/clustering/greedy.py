@@ -1,17 +1,16 @@
 """Greedy nearest neighbours: a mention joins, and so merges, every cluster that holds a mention above τ."""
 
 import heapq
-from collections import OrderedDict
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
-from .clusters import Clusters, Entry, Held
+from .clusters import Clusters, Entry, Held, by_number, strike
 from .policies import LinkingRule, Memory, Policy, bad_choice, choice_of
-from .vector_index import Hits, VectorIndex
+from .search import Hits, Search
+from .vector_index import VectorIndex
 from .vectors import Vector
 
 TIE = 1e-9  # smaller differences are rounding
@@ -33,14 +32,14 @@ class Greedy:
         policy: Policy,
         rule: LinkingRule | None = None,
     ) -> None:
-        self.clusters, self._index = clusters, index
+        self.clusters, self._index, self.search = clusters, index, Search(index)
         self.threshold, self._limit, self._policy, self._rule = threshold, limit, policy, rule
-        self.twins: dict[int, OrderedDict[int, Held]] = {}  # for each row, the mentions that share its vector
+        self.twins: list[list[Held]] = []  # for each row, the mentions that share its vector, oldest first
 
     def add(self, entry: Entry) -> Held:
-        memory = _Memory(self, self._index, entry.vector)
+        memory = _Memory(self, entry.vector)
         if self._rule is None:  # twins are always in one cluster, so one stands for all
-            joined = [next(iter(self.twins[row].values())) for row in memory.hits(self.threshold)[0]]
+            joined = [self.twins[row][0] for row in memory.hits(self.threshold)[0].tolist()]
         else:
             chosen = choice_of(self._rule, memory)
             if not isinstance(chosen, Iterable):
@@ -53,23 +52,26 @@ class Greedy:
         return newcomer
 
     def _file(self, held: Held) -> None:
-        if held.row not in self.twins:
-            self.twins[held.row] = OrderedDict()
-        self.twins[held.row][held.number] = held
+        if held.row == len(self.twins):
+            self.twins.append([held])
+        else:
+            self.twins[held.row].append(held)
 
     def _evict(self, held: Held) -> None:
         self.clusters.release(held)
         self._index.remove(held.row)
-        del self.twins[held.row][held.number]
-        if not self.twins[held.row]:
-            del self.twins[held.row]
+        strike(held, self.twins[held.row])
+
+    def _held_rows(self) -> np.ndarray:
+        return np.array([held.row for held in self.clusters.held.values()], np.int64)
 
     def to_state(self) -> dict[str, Any]:
-        return {}
+        return self.search.to_state(self._held_rows())
 
     def load_state(self, state: dict[str, Any]) -> None:
         for held in self.clusters.held.values():
             self._file(held)
+        self.search.load_state(state, self._held_rows())
 
 
 def _ties(rows: np.ndarray, scores: np.ndarray) -> Iterator[list[int]]:
@@ -84,9 +86,9 @@ def _ties(rows: np.ndarray, scores: np.ndarray) -> Iterator[list[int]]:
 class _Memory:
     """The mentions held before the newcomer, and their similarity to it."""
 
-    def __init__(self, greedy: Greedy, index: VectorIndex, vector: Vector) -> None:
+    def __init__(self, greedy: Greedy, vector: Vector) -> None:
         self.threshold = greedy.threshold
-        self._clusters, self._twins, self._index, self._vector = greedy.clusters, greedy.twins, index, vector
+        self._clusters, self._twins, self._search, self._vector = greedy.clusters, greedy.twins, greedy.search, vector
         self._newcomer = greedy.clusters.seen
         self._hits: dict[float, Hits] = {}
 
@@ -97,17 +99,25 @@ class _Memory:
         return self._without_newcomer(self._clusters.stalest())
 
     def most_similar(self, above: float | None = None) -> Iterator[Held]:
-        rows, scores = self.hits(max(above or 0.0, 0.0))
-        for tied in _ties(np.asarray(rows), np.asarray(scores)) if len(rows) else ():
-            twins = [self._twins[row].values() for row in tied if row in self._twins]
-            yield from self._without_newcomer(heapq.merge(*twins, key=attrgetter("number")))
-        if above is None or above < 0:  # all that share nothing with the newcomer are tied
-            similar = set(np.asarray(rows).tolist())
+        floor = max(above or 0.0, 0.0)
+        rows, scores = self.hits(max(floor, self.threshold))
+        yield from self._ranked(rows, scores)
+        if floor < self.threshold:  # a wider search, which most callers never reach
+            more, scores = self._search.near(self._vector, floor + TIE)
+            is_new = ~np.isin(more, rows) if len(rows) else slice(None)
+            yield from self._ranked(more[is_new], scores[is_new])
+            rows = np.concatenate([rows, more])
+        if above is None or above < 0:  # all that share nothing with the newcomer, or were not found, are tied
+            similar = set(rows.tolist())
             yield from (held for held in self.oldest() if held.row not in similar)
+
+    def _ranked(self, rows: np.ndarray, scores: np.ndarray) -> Iterator[Held]:
+        for tied in _ties(rows, scores) if len(rows) else ():
+            yield from self._without_newcomer(heapq.merge(*(self._twins[row] for row in tied), key=by_number))
 
     def hits(self, floor: float) -> Hits:
         if floor not in self._hits:
-            self._hits[floor] = self._index.above(self._vector, floor + TIE)
+            self._hits[floor] = self._search.above(self._vector, floor + TIE)
         return self._hits[floor]
 
     def _without_newcomer(self, mentions: Iterable[Held]) -> Iterator[Held]:

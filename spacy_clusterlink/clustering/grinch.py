@@ -118,9 +118,9 @@ class Grinch:
     def _remove(self, pair: Node) -> None:
         """Two leaves of one cluster become their sum. Of two others the newer stays, since a blend means neither."""
         older, newer = sorted((leaf.held for leaf in pair.children), key=attrgetter("number"))
-        vector = self._index.items[newer.row]
+        vector = self._index[newer.row]
         if older.home is newer.home:
-            vector = _capped_sum(self._index.items[older.row], vector)
+            vector = _capped_sum(self._index[older.row], vector)
         leaf, newer.row = self.tree.collapse(pair, vector)
         leaf.held = newer
         self.clusters.release(older)

@@ -92,7 +92,7 @@ class Tree:
         return profile.by_leaf * np.frombuffer(self._inverse_lengths)
 
     def vector(self, node: Node, start: int) -> Vector:
-        return weighted_sum((1.0, self._index.items[row]) for row in self._rows[start : start + node.count])
+        return weighted_sum((1.0, self._index[row]) for row in self._rows[start : start + node.count])
 
     def insert(self, vector: Vector, row: int, beside: Node | None, profile: Profile) -> Node:
         leaf = Node(squared_length(vector))
@@ -117,7 +117,7 @@ class Tree:
         """Put one leaf in the place of a node and its two leaves. Returns it and its row."""
         start = start_of(pair)
         old_rows = self._rows[start : start + 2].tolist()
-        change = weighted_sum([(1.0, vector), *((-1.0, self._index.items[row]) for row in old_rows)])
+        change = weighted_sum([(1.0, vector), *((-1.0, self._index[row]) for row in old_rows)])
         profile = Profile(np.delete(self.profile(change).by_leaf, start))
         leaf, row = Node(squared_length(vector)), self._index.add(vector)
         self._replace(pair, leaf)

@@ -1,177 +1,146 @@
-"""The vectors in memory, and the dot products of a query with all of them."""
+"""The vectors in memory, and the dot products of a query with them."""
 
 from array import array
-from collections import defaultdict
-from collections.abc import Hashable, Iterator
-from itertools import repeat
-from operator import mul
-from struct import Struct
-from typing import Generic, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 
+from .blocks import DenseBlocks, Rows, SparseBlocks, with_room
+from .postings import Postings
 from .vectors import Block, Vector
 
-ItemT = TypeVar("ItemT", bound=Hashable)
-
-_POSTING = Struct("=qd")
-_POSTINGS = np.dtype([("row", np.int64), ("weight", np.float64)])
-# Checking a row costs about as much as summing this many postings, and a few rows are always worth checking.
-_POSTINGS_PER_CHECK = 200
-_FEW_ROWS = 10
-
-Hits = tuple[list[int] | np.ndarray, list[float] | np.ndarray]  # rows, and their dot products
+Table = SparseBlocks | DenseBlocks
 
 
-class _Rows(Generic[ItemT]):
-    """Numbers distinct items, counts their users, and reuses the numbers of those that have none."""
+class Watcher(Protocol):
+    """An index of rows, which is told when one comes or goes."""
 
-    def __init__(self) -> None:
-        self.items: dict[int, ItemT] = {}
-        self.users: list[int] = []
-        self._row_of: dict[ItemT, int] = {}
-        self._free: list[int] = []
+    def add(self, row: int) -> None: ...
 
-    def add(self, item: ItemT) -> int:
-        if (row := self._row_of.get(item)) is None:
-            if not self._free:
-                self._free.append(len(self.users))
-                self.users.append(0)
-            row = self._row_of[item] = self._free.pop()
-            self.items[row] = item
-            self._fill(row, item)
-        self.users[row] += 1
-        return row
-
-    def remove(self, row: int) -> None:
-        self.users[row] -= 1
-        if not self.users[row]:
-            item = self.items.pop(row)
-            del self._row_of[item]
-            self._free.append(row)
-            self._clear(row, item)
-
-    def _fill(self, row: int, item: ItemT) -> None:
-        raise NotImplementedError
-
-    def _clear(self, row: int, item: ItemT) -> None:
-        """Nothing reads a free row, so by default it may keep its content."""
+    def remove(self, row: int) -> None: ...
 
 
-def _with_room(table: np.ndarray, row: int) -> np.ndarray:
-    return table if row < len(table) else np.concatenate([table, np.zeros_like(table)])
+class _Combinations(Rows[tuple[int, ...]]):
+    """The rows of the blocks of vectors that have several."""
 
-
-class _SparseRows(_Rows[Block]):
-    """An inverted index. Postings are packed bytes, which grow, shrink and join at C speed."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._postings: defaultdict[int, bytearray] = defaultdict(bytearray)
-
-    @staticmethod
-    def _packed(row: int, block: Block) -> Iterator[tuple[int, bytes]]:
-        postings = map(_POSTING.pack, repeat(row), array("d", block.weights))
-        return zip(array("Q", block.features or b""), postings, strict=True)
-
-    def _fill(self, row: int, item: Block) -> None:
-        for feature, posting in self._packed(row, item):
-            self._postings[feature] += posting
-
-    def _clear(self, row: int, item: Block) -> None:
-        size = _POSTING.size
-        for feature, posting in self._packed(row, item):
-            postings = self._postings[feature]
-            if len(postings) == size:
-                del self._postings[feature]
-                continue
-            at = postings.index(posting)
-            while at % size:
-                at = postings.index(posting, at + 1)
-            del postings[at : at + size]
-
-    def dots(self, query: Block) -> np.ndarray:
-        lists = list(map(self._postings.get, array("Q", query.features or b""), repeat(b"")))
-        if not (joined := b"".join(lists)):
-            return np.zeros(len(self.users))
-        postings = np.frombuffer(joined, _POSTINGS)
-        weights = query.weight_array().repeat([len(each) // _POSTING.size for each in lists])
-        weights *= postings["weight"]
-        return np.bincount(postings["row"], weights, len(self.users))
-
-    def above(self, query: Block, floor: float) -> Hits:
-        """For blocks of unit length. Features that cannot reach the floor by themselves need not be looked up."""
-        weights = dict(zip(array("Q", query.features or b""), array("d", query.weights), strict=True))
-        lists = [(postings, weights[f]) for f in weights if (postings := self._postings.get(f))]
-        lists.sort(key=lambda each: -len(each[0]))
-        needed, skipped, room = [], 0, floor * floor
-        for postings, weight in lists:
-            if weight * weight <= room:
-                skipped, room = skipped + len(postings), room - weight * weight
-            else:
-                needed.append(postings)
-        rows = array("q", b"".join(needed))[::2]
-        if len(rows) > (skipped // _POSTING.size + len(self.users) // 8) // _POSTINGS_PER_CHECK + _FEW_ROWS:
-            return _hits(self.dots(query), floor)
-        scores = {row: _dot(weights, self.items[row]) for row in set(rows)}
-        found = [row for row, score in scores.items() if score > floor]
-        return found, [scores[row] for row in found]
-
-
-def _dot(weights: dict[int, float], block: Block) -> float:
-    return sum(map(mul, map(weights.get, array("Q", block.features or b""), repeat(0.0)), array("d", block.weights)))
-
-
-def _hits(dots: np.ndarray, floor: float) -> Hits:
-    rows = (dots > floor).nonzero()[0]
-    return rows, dots[rows]
-
-
-class _DenseRows(_Rows[Block]):
     def __init__(self, width: int) -> None:
         super().__init__()
-        self._matrix = np.zeros((1, width))
+        self.table = np.zeros((1, width), np.int64)
 
-    def _fill(self, row: int, item: Block) -> None:
-        self._matrix = _with_room(self._matrix, row)
-        self._matrix[row] = item.weight_array()
+    def __getitem__(self, row: int) -> tuple[int, ...]:
+        return tuple(self.table[row].tolist())
 
-    def dots(self, query: Block) -> np.ndarray:
-        # Rounded, because the last digits depend on a row's place, which changes when a stream is reloaded.
-        return (self._matrix[: len(self.users)] @ query.weight_array()).round(10)
+    def _fill(self, row: int, item: tuple[int, ...]) -> None:
+        self.table = with_room(self.table, row + 1)
+        self.table[row] = item
 
 
-class VectorIndex(_Rows[Vector]):
+class VectorIndex:
     """Equal vectors share a row. All vectors must have the same kinds of blocks."""
 
     def __init__(self) -> None:
-        super().__init__()
-        self._blocks: list[_SparseRows | _DenseRows] = []
-        self._block_rows = np.zeros((1, 0), np.intp)
+        self.tables: list[Table] = []
+        self.watcher: Watcher | None = None
+        self._rows: Rows[Any] = Rows()  # a lone block's table, or the combinations
+        self._combinations: _Combinations | None = None
+        self._arrivals, self._clock = array("q"), 0
+        self._postings: dict[int, Postings] = {}  # for `dots`, by the block's position
 
-    def _fill(self, row: int, item: Vector) -> None:
-        if not self._blocks:
-            self._blocks = [_DenseRows(len(b.weight_array())) if b.features is None else _SparseRows() for b in item]
-            self._block_rows = np.zeros((1, len(item)), np.intp)
-        self._block_rows = _with_room(self._block_rows, row)
-        self._block_rows[row] = [rows.add(block) for rows, block in zip(self._blocks, item, strict=True)]
+    def __len__(self) -> int:
+        return len(self._rows)
 
-    def _clear(self, row: int, item: Vector) -> None:
-        for rows, block_row in zip(self._blocks, self._block_rows[row].tolist(), strict=True):
-            rows.remove(block_row)
+    def __getitem__(self, row: int) -> Vector:
+        if self._combinations is None:
+            return (self.tables[0][row],)
+        return tuple(table[place] for table, place in zip(self.tables, self._combinations[row], strict=True))
+
+    @property
+    def items(self) -> "VectorIndex":
+        """The vectors by row."""
+        return self
+
+    @property
+    def users(self) -> "array[int]":
+        return self._rows.users
+
+    @property
+    def block_rows(self) -> np.ndarray:
+        """For vectors of several blocks, each one's rows in the tables."""
+        assert self._combinations is not None
+        return self._combinations.table
+
+    def rows_in(self, position: int, rows: np.ndarray) -> np.ndarray:
+        return rows if self._combinations is None else self._combinations.table[rows, position]
+
+    def arrivals(self, rows: np.ndarray) -> np.ndarray:
+        """Numbers that give the order in which the rows were filled."""
+        return np.frombuffer(self._arrivals, np.int64)[rows]
+
+    def set_arrivals(self, rows: np.ndarray, arrivals: np.ndarray) -> None:
+        np.frombuffer(self._arrivals, np.int64)[rows] = arrivals
+
+    def by_arrival(self) -> np.ndarray:
+        rows = self._rows.used()
+        return rows[np.argsort(self.arrivals(rows))]
+
+    def add(self, vector: Vector) -> int:
+        if not self.tables:
+            self.tables = [DenseBlocks(len(b.weight_array())) if b.features is None else SparseBlocks() for b in vector]
+            self._combinations = _Combinations(len(vector)) if len(vector) > 1 else None
+            self._rows = self.tables[0] if self._combinations is None else self._combinations
+        if self._combinations is None:
+            row = self._add_block(0, vector[0])
+        else:
+            row = self._combinations.add(tuple(map(self._add_block, range(len(vector)), vector)))
+        if self._rows.users[row] == 1:
+            if row == len(self._arrivals):
+                self._arrivals.append(0)
+            self._arrivals[row], self._clock = self._clock, self._clock + 1
+            if self.watcher:
+                self.watcher.add(row)
+        return row
+
+    def _add_block(self, position: int, block: Block) -> int:
+        row = self.tables[position].add(block)
+        if position in self._postings and self.tables[position].users[row] == 1:
+            self._postings[position].add(row)
+        return row
+
+    def remove(self, row: int) -> None:
+        if self._combinations is None:
+            self._remove_block(0, row)
+        else:
+            self._combinations.remove(row)
+            for position, place in enumerate(self._combinations[row]):
+                self._remove_block(position, place)
+        if self.watcher and not self._rows.users[row]:
+            self.watcher.remove(row)
+
+    def _remove_block(self, position: int, row: int) -> None:
+        self.tables[position].remove(row)
+        if position in self._postings and not self.tables[position].users[row]:
+            self._postings[position].remove(row)
 
     def dots(self, query: Vector) -> np.ndarray:
         """A value for each row. Free rows get 0."""
-        if len(self._blocks) == 1 and query[0].features is not None:  # then both kinds of row coincide
-            return self._blocks[0].dots(query[0])
-        total = np.zeros(len(self.users))
-        for position, rows in enumerate(self._blocks):
-            total += rows.dots(query[position])[self._block_rows[: len(total), position]]
-        total[self._free] = 0
+        if not self.tables:
+            return np.zeros(0)
+        if self._combinations is None:
+            total = self._block_dots(0, query[0])
+        else:
+            total = np.zeros(len(self.users))
+            for position, block in enumerate(query):
+                total += self._block_dots(position, block)[self._combinations.table[: len(total), position]]
+        total[self._rows.free] = 0
         return total
 
-    def above(self, query: Vector, floor: float) -> Hits:
-        """The rows over a floor of 0 or more, when all the vectors have unit length."""
-        if len(self._blocks) == 1 and isinstance(self._blocks[0], _SparseRows):
-            return self._blocks[0].above(query[0], floor)
-        return _hits(self.dots(query), floor)
+    def _block_dots(self, position: int, query: Block) -> np.ndarray:
+        if isinstance(table := self.tables[position], DenseBlocks):
+            return table.dots(query)
+        if position not in self._postings:
+            self._postings[position] = Postings(table, table.used(), weighted=True)
+        return self._postings[position].dots(query)
+
+    def stop_scanning(self) -> None:
+        """Free what only `dots` needs. It is made again on demand."""
+        self._postings.clear()

@@ -29,6 +29,10 @@ def damaged(source: object, fault: str = "the stored stream is damaged") -> Clus
 
 
 def state_bytes(state: State) -> bytes:
+    return b"".join(_parts(state))
+
+
+def _parts(state: State) -> tuple[bytes, memoryview]:
     """A line of JSON with the version and a checksum, then an `.npz` archive of the arrays and the other values."""
     values = dict(state)
     arrays: dict[str, Any] = {}
@@ -40,11 +44,13 @@ def state_bytes(state: State) -> bytes:
     archive = io.BytesIO()
     np.savez(archive, **arrays)
     header = {"format": _FORMAT, "version": _VERSION, "sha256": sha256(archive.getbuffer()).hexdigest()}
-    return json.dumps(header).encode() + b"\n" + archive.getbuffer()
+    return json.dumps(header).encode() + b"\n", archive.getbuffer()
 
 
 def parsed_state(content: bytes, source: object) -> State:
-    first_line, _, archive = content.partition(b"\n")
+    file = io.BytesIO(content)  # neither this nor the view copies a large state
+    first_line = file.readline()
+    archive = memoryview(content)[len(first_line) :]
     try:
         header = json.loads(first_line)
     except (ValueError, RecursionError):
@@ -55,7 +61,7 @@ def parsed_state(content: bytes, source: object) -> State:
         raise too_new(source, "stream", header["version"], _VERSION)
     if header["version"] < 1 or header.get("sha256") != sha256(archive).hexdigest():
         raise damaged(source)
-    with np.load(io.BytesIO(archive), allow_pickle=False) as arrays:
+    with np.load(file, allow_pickle=False) as arrays:
         state = json.loads(arrays[_VALUES].tobytes())
         for key in set(arrays.files) - {_VALUES}:
             part, _, name = key.partition("/")
@@ -71,9 +77,9 @@ def read_state(file: Path) -> State | None:
 
 
 def write_state(file: Path, state: State) -> None:
-    content = state_bytes(state)
+    parts = _parts(state)
     with whole_file(file, durable=True) as draft:
-        draft.write(content)
+        draft.writelines(parts)
 
 
 class StateFolder:

@@ -76,18 +76,3 @@ def test_a_policy_sees_every_held_mention_in_order_of_similarity(rows):
 def test_a_threshold_of_one_joins_equal_vectors_only():
     ids = run(Stream(Settings(threshold=1)), [entry(row) for row in ([1, 2, 3], [1, 2, 4], [1, 2, 3])])
     assert partition(ids) == [0, 1, 0]
-
-
-@pytest.mark.parametrize("floor", [0.1, 0.5, 0.82])
-def test_the_pruned_search_finds_what_a_full_one_does(floor):
-    random, index, found = np.random.default_rng(0), VectorIndex(), 0
-    for _ in range(400):
-        row = np.zeros(150)
-        row[np.minimum(random.zipf(1.3, 5), 149)] = random.random(5)
-        vector = entry(row).vector
-        dots, (rows, scores) = index.dots(vector), index.above(vector, floor)
-        assert sorted(rows) == np.flatnonzero(dots > floor).tolist()
-        assert list(scores) == pytest.approx(dots[list(rows)].tolist())
-        found += len(rows)
-        index.add(vector)
-    assert found

@@ -194,6 +194,6 @@ def test_a_leaf_that_absorbs_mentions_for_ever_stays_small():
     stream = grinch(limit=1, threshold=0.5)
     rows = [[5] + [0] * number + [1] for number in range(300)]
     assert len(set(run(stream, [entry(row) for row in rows]))) == 1
-    ((block,),) = stream._index.items.values()
+    ((block,),) = (stream._index[row] for row in stream._index.by_arrival())
     assert len(block.weight_array()) == 64
     assert np.linalg.norm(block.weight_array()) == pytest.approx(100)
