@@ -124,7 +124,8 @@ def feed(stream: Stream, source: Iterator[Document], count: int) -> float:
 
 def recall(stream: Stream, source: Iterator[Document]) -> list[float]:
     """Of the vectors above the threshold, and of each query's best such vector."""
-    assert isinstance(greedy := stream.algorithm, Greedy)
+    greedy = stream.algorithm
+    assert isinstance(greedy, Greedy)
     pairs, best = [], []
     for document in islice(source, RECALL_QUERIES // PER_DOCUMENT):
         for entry in stream.encoder.encode(*document):

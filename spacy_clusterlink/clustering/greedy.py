@@ -76,11 +76,15 @@ class Greedy:
 
 def _ties(rows: np.ndarray, scores: np.ndarray) -> Iterator[list[int]]:
     """The rows in groups of equal score, best first."""
-    best = scores > scores.max() - TIE
-    yield rows[best].tolist()  # most callers stop here, and need no sort
-    order = np.argsort(-scores)[best.sum() :]
-    steps = (np.diff(scores[order]) < -TIE).nonzero()[0]
-    yield from (tied.tolist() for tied in np.split(rows[order], steps + 1))
+    for _ in range(2):  # most callers stop here and need no sort, even if the first group is only the newcomer
+        if len(rows):
+            best = scores > scores.max() - TIE
+            yield rows[best].tolist()
+            rows, scores = rows[~best], scores[~best]
+    if len(rows):
+        order = np.argsort(-scores)
+        steps = (np.diff(scores[order]) < -TIE).nonzero()[0]
+        yield from (tied.tolist() for tied in np.split(rows[order], steps + 1))
 
 
 class _Memory:
@@ -112,7 +116,7 @@ class _Memory:
             yield from (held for held in self.oldest() if held.row not in similar)
 
     def _ranked(self, rows: np.ndarray, scores: np.ndarray) -> Iterator[Held]:
-        for tied in _ties(rows, scores) if len(rows) else ():
+        for tied in _ties(rows, scores):
             yield from self._without_newcomer(heapq.merge(*(self._twins[row] for row in tied), key=by_number))
 
     def hits(self, floor: float) -> Hits:
