@@ -18,8 +18,12 @@ from spacy.cli.package import package
 from spacy_clusterlink import __version__
 
 PACKAGE = "spacy_clusterlink"
-# spaCy chooses their versions, as spacy-transformers does for the second pair.
-COMES_WITH = {"spacy": {"srsly", "thinc"}, "spacy-transformers": {"tokenizers", "transformers"}}
+# Libraries whose versions a declared one chooses.
+COMES_WITH = {
+    "requests": {"urllib3"},
+    "spacy": {"srsly", "thinc"},
+    "spacy-transformers": {"tokenizers", "transformers"},
+}
 
 SCRIPT = """
 import importlib.util, json, runpy, sys, spacy
@@ -159,7 +163,7 @@ def imports(node, deferred=False):
 
 
 def test_every_import_is_declared(site):
-    """An extra's libraries are imported only where they are used, or in `ml/`, which itself is."""
+    """An extra's libraries are imported only where they are used, or in `ml/` and `ray_*`, which themselves are."""
     ours, providers = distribution(site), metadata.packages_distributions()
 
     def declared(extras):
@@ -173,7 +177,7 @@ def test_every_import_is_declared(site):
         if name.endswith(".py")
         for module, deferred in imports(ast.parse(code))
         if module not in sys.stdlib_module_names
-        and (optional if deferred or "ml" in Path(name).parts else base).isdisjoint(
+        and (optional if deferred or re.search(r"\bml\b|\bray_", name) else base).isdisjoint(
             map(canonicalize_name, providers.get(module, [module]))
         )
     }

@@ -11,6 +11,7 @@ import helpers
 import pytest
 import spacy
 from helpers import KB, links, marked, results
+from servers import mirror
 from spacy.tokens import Doc, DocBin, Span
 
 from spacy_clusterlink import ClusterlinkError, Entity, KnowledgeBase
@@ -187,6 +188,17 @@ def test_a_setting_that_cannot_be_met_is_an_error(config, message):
 def test_an_open_kb_comes_from_its_publisher_with_a_word_about_ids(name, caplog):
     assert located(kb_named(name.upper())) == f"public:{name}"
     assert "CUIs" in caplog.text
+
+
+def test_an_open_kb_is_downloaded_once_and_saved(tmp_path, monkeypatch, caplog):
+    monkeypatch.setenv("CLUSTERLINK_CACHE", str(tmp_path / "cache"))
+    with mirror(monkeypatch, {"hp.obo": b"format-version: 1.2\n\n[Term]\nid: HP:1\nname: fever\n"}) as server:
+        nlp = linker(kb=None, linker_name="hpo", **THEIR_DEFAULTS)
+        assert server.asked == [] and links(nlp, "{fever}") == ["HP:1"]
+        nlp.to_disk(tmp_path / "saved")
+        shutil.rmtree(tmp_path / "cache")
+        assert links(spacy.load(tmp_path / "saved"), "{fever}") == ["HP:1"]
+    assert server.asked == ["hp.obo"] and caplog.text.count("CUIs. Set") == 1
 
 
 def test_kb_wins_over_linker_name():
