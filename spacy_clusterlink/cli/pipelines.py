@@ -1,7 +1,11 @@
 """Load the pipelines and the code that a command names."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.metadata import EntryPoints
 from pathlib import Path
 
+import catalogue
 import spacy
 from spacy.language import Language
 from spacy.pipeline import TrainablePipe
@@ -12,9 +16,22 @@ from ..errors import ClusterlinkError, bad_input, first_sentence
 
 
 def blank_pipeline() -> Language:
-    nlp = spacy.blank("en")
+    with _without_plugin("spacy_transformers"):  # it takes seconds to import, and only a model can use it
+        nlp = spacy.blank("en")
     nlp.max_length = MAX_TEXT_LENGTH
     return nlp
+
+
+@contextmanager
+def _without_plugin(package: str) -> Iterator[None]:
+    """Each new pipeline imports every installed factory, so the next one that is made still finds the package's."""
+    installed = catalogue.AVAILABLE_ENTRY_POINTS
+    points = (point for group in installed.groups for point in installed.select(group=group))
+    catalogue.AVAILABLE_ENTRY_POINTS = EntryPoints(p for p in points if p.module.partition(".")[0] != package)
+    try:
+        yield
+    finally:
+        catalogue.AVAILABLE_ENTRY_POINTS = installed
 
 
 def loaded_pipeline(model: str) -> Language:
