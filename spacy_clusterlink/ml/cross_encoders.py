@@ -28,11 +28,11 @@ class CrossEncoders(nn.Module):
             nn.init.zeros_(parameter)
 
     def forward(self, batch: Batch) -> Tensor:
-        window, start = cache(self._window), cache(self._start)
-        psi = self._psi([(window(mention), start(description)) for mention, description in batch.entities])
+        window = cache(self._window)
+        psi = self._psi([(window(mention), self._start(description)) for mention, description in batch.entities])
         return torch.cat([psi, self._phi([(window(first), window(second)) for first, second in batch.mentions])])
 
-    def _psi(self, pairs: Sequence[tuple[list[int], list[int]]]) -> Tensor:
+    def _psi(self, pairs: Sequence[tuple[list[int], Sequence[int]]]) -> Tensor:
         """From the state of [CLS] in: [CLS] left [START] mention [END] right [SEP] description [SEP]."""
         if not pairs:
             return self.entity_head.bias.new_zeros(0)
@@ -53,5 +53,5 @@ class CrossEncoders(nn.Module):
         start = len(left.rstrip()) + 1
         return pieces.window(start, start + len(name), self._half)
 
-    def _start(self, description: str) -> list[int]:
-        return self._pieces(description[: self._half * _CHARACTERS_FOR_A_TOKEN]).ids[: self._half]
+    def _start(self, description: str) -> Sequence[int]:
+        return self._pieces.leading(description[: self._half * _CHARACTERS_FOR_A_TOKEN], self._half)

@@ -93,7 +93,8 @@ class TrainedNames(MentionNetwork):
         rows: dict[str, int] = {}
         places = [rows.setdefault(passage.name, len(rows)) for passage in passages]
         pieces = self.encoder.pieces
-        return normalize(self.encoder([pieces.joined(pieces(n).ids[: self._room]) for n in rows], token_means))[places]
+        inputs = [pieces.joined(pieces.leading(name, self._room)) for name in rows]
+        return normalize(self.encoder(inputs, token_means))[places]
 
 
 NETWORKS: dict[str, type[MentionNetwork]] = {

@@ -4,7 +4,7 @@ It encodes a KB about a hundred times faster than a small transformer does, and 
 """
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -65,7 +65,7 @@ class NameEmbedder:
         starts = range(0, count, _NAMES_AT_ONCE)
         return np.vstack([self.vectors(bags.take(slice(start, start + _NAMES_AT_ONCE))) for start in starts])
 
-    def __call__(self, names: list[str]) -> Array:
+    def __call__(self, names: Sequence[str]) -> Array:
         return self.vectors(self.bags(names)) if names else self.table[:0]
 
     def rounded(self) -> "NameEmbedder":

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from typing import Any, Self
 
-import faiss
 import numpy as np
 import safetensors.numpy
 
@@ -13,59 +12,59 @@ from ..kb.index import Index
 from ..kb.storage import Array, row_items
 from ..linking.entity_affinity import Finalists
 from ..linking.queries import Query
+from .batch_cache import BatchCache
 from .name_embedder import NameEmbedder, unit
+from .name_index import NameIndex
 
-_EXACT_UP_TO = 5_000  # names
-_PROBES = 24
 _NAMES_FOR_AN_ENTITY = 8  # how many are fetched for each entity asked for
-_NAMES_AT_ONCE = 100_000
 _NEIGHBOURS = 16  # on each side: the document's other names that are a name's context
 _CACHED_QUERIES = 10_000
+_CACHED_FILTERS = 64
 _VECTORS, _CITATIONS = "names.faiss", "citations.safetensors"
 
 
 class NameSpace:
-    def __init__(self, index: Index, embedder: NameEmbedder, vectors: Any, citations: Array, k: int) -> None:
+    def __init__(self, index: Index, embedder: NameEmbedder, vectors: NameIndex, citations: Array, k: int) -> None:
         self.index, self.embedder, self._vectors, self._citations, self._k = index, embedder, vectors, citations, k
-        self.nearest = lru_cache(maxsize=_CACHED_QUERIES)(self._nearest)
-        self.encoded = lru_cache(maxsize=_CACHED_QUERIES)(lambda texts: embedder(list(texts)))
+        self.nearest = BatchCache(self._nearest, _CACHED_QUERIES)
+        self.encoded = BatchCache(self._encoded, _CACHED_QUERIES)
+        self._allowed = lru_cache(maxsize=_CACHED_FILTERS)(self._names_of_types)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return NameSpace, (self.index, self.embedder, self._vectors, self._citations, self._k)
 
     @classmethod
     def build(cls, index: Index, embedder: NameEmbedder, k: int) -> Self:
-        count = len(index.names)
-        lists = 1 if count <= _EXACT_UP_TO else int(2 * count**0.5)
-        vectors: Any = faiss.index_factory(
-            embedder.table.shape[1], "SQfp16" if lists == 1 else f"IVF{lists},SQ8", faiss.METRIC_INNER_PRODUCT
-        )
-        if lists > 1:
-            vectors.by_residual, vectors.cp.niter, vectors.cp.min_points_per_centroid = False, 5, 1
-            vectors.train(embedder(index.names[:: max(1, count // (40 * lists))]))
-            vectors.make_direct_map()
-        for start in range(0, count, _NAMES_AT_ONCE):
-            vectors.add(embedder(index.names[start : start + _NAMES_AT_ONCE]))
-        return cls(index, embedder, vectors, citation_counts(index), k)
+        return cls(index, embedder, NameIndex.build(index.names, embedder), citation_counts(index), k)
 
-    def _nearest(self, query: Query) -> tuple[Array, Array]:
-        """The `k` entities of the query's types that have the nearest names, and those names' cosines."""
-        is_exact = not isinstance(self._vectors, faiss.IndexIVF)
-        settings = faiss.SearchParameters() if is_exact else faiss.SearchParametersIVF(nprobe=_PROBES)
-        if query.types is not None:
-            allowed = np.packbits(
-                self.index.entities_of_types(query.types)[self.index.name_entities], bitorder="little"
-            )
-            settings.sel = selector = faiss.IDSelectorBitmap(allowed)  # noqa: F841 (FAISS holds no reference)
-        wanted = self._k * _NAMES_FOR_AN_ENTITY
-        (cosines,), (names,) = self._vectors.search(self.encoded(query.texts)[:1], wanted, params=settings)
-        entities = self.index.name_entities[names[names >= 0]]
-        first = np.sort(np.unique(entities, return_index=True)[1])[: self._k]
-        return entities[first], cosines[first]
+    def _encoded(self, queries: list[tuple[str, ...]]) -> list[Array]:
+        """The vectors of each query's texts. They are copies, or one in the cache would hold its whole batch."""
+        vectors = self.embedder([text for texts in queries for text in texts])
+        return [each.copy() for each in np.split(vectors, np.cumsum([len(texts) for texts in queries[:-1]], dtype=int))]
+
+    def _nearest(self, queries: list[Query]) -> list[tuple[Array, Array]]:
+        """The `k` entities of each query's types that have the nearest names, and those names' cosines."""
+        vectors, nearest = self._names(queries), {}
+        for types in {query.types for query in queries}:
+            chosen = [position for position, query in enumerate(queries) if query.types == types]
+            found = self._vectors.search(vectors[chosen], self._k * _NAMES_FOR_AN_ENTITY, self._allowed(types))
+            for position, cosines, names in zip(chosen, *found, strict=True):
+                entities = self.index.name_entities[names[names >= 0]]
+                first = np.sort(np.unique(entities, return_index=True)[1])[: self._k]
+                nearest[position] = entities[first], cosines[first]
+        return [nearest[position] for position in range(len(queries))]
+
+    def _names(self, queries: Sequence[Query]) -> Array:
+        return np.array([forms[0] for forms in self.encoded.many([query.texts for query in queries])])
+
+    def _names_of_types(self, types: frozenset[str] | None) -> Array | None:
+        if types is None:
+            return None
+        return np.packbits(self.index.entities_of_types(types)[self.index.name_entities], bitorder="little")
 
     def evidence(self, queries: Sequence[Query], finalists: Sequence[Finalists | None]) -> list[dict[str, Array]]:
         """More features for one document's finalists."""
-        names = np.array([self.encoded(query.texts)[0] for query in queries])
+        names = self._names(queries)
         evidence = []
         for position, (query, found) in enumerate(zip(queries, finalists, strict=True)):
             others = names[max(0, position - _NEIGHBOURS) : position + _NEIGHBOURS + 1]
@@ -75,7 +74,7 @@ class NameSpace:
 
     def _features(self, forms: Array, found: Finalists, others: Array) -> dict[str, Array]:
         names, offsets = row_items(self.index.entity_names, found.entities)
-        vectors, starts = self._vectors.reconstruct_batch(names), offsets[:-1]
+        vectors, starts = self._vectors.vectors(names), offsets[:-1]
         cosines = vectors @ forms.T
         best = np.maximum.reduceat(cosines, starts)
         centres = unit(np.add.reduceat(vectors, starts))
@@ -95,10 +94,10 @@ class NameSpace:
 
     def files(self) -> dict[str, bytes]:
         citations = safetensors.numpy.save({"citations": self._citations})
-        return self.embedder.files() | {_VECTORS: faiss.serialize_index(self._vectors).tobytes(), _CITATIONS: citations}
+        return self.embedder.files() | {_VECTORS: self._vectors.to_bytes(), _CITATIONS: citations}
 
     @classmethod
     def from_files(cls, files: Mapping[str, bytes], index: Index, k: int) -> Self:
-        vectors = faiss.deserialize_index(np.frombuffer(files[_VECTORS], np.uint8))
+        vectors = NameIndex.from_bytes(files[_VECTORS])
         citations = safetensors.numpy.load(files[_CITATIONS])["citations"]
         return cls(index, NameEmbedder.from_files(files), vectors, citations, k)

@@ -1,7 +1,8 @@
 """A Hugging Face encoder that knows the mention markers."""
 
 import json
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
@@ -11,10 +12,13 @@ from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel
 
 from ..errors import ClusterlinkError, bad_input, first_sentence
+from .batching import by_length, equal_inputs, packed
+from .precision import in_mixed_precision
 from .word_pieces import END, START, Input, WordPieces
 
 _CONFIG, _TOKENIZER = "encoder.json", "tokenizer.json"
 _TOKENS_AT_ONCE = 4096
+_LAYERS_AS_IN_BERT = ("bert", "electra", "roberta", "xlm-roberta")
 
 Pooling = Callable[[Tensor, Sequence[Input]], Tensor]  # from (inputs, tokens, width) to (inputs, any width)
 
@@ -67,36 +71,69 @@ class TextEncoder(nn.Module):
         self.transformer.get_input_embeddings().requires_grad_(False)
 
     def forward(self, inputs: Sequence[Input], pooling: Pooling) -> Tensor:
-        """A row for each input, of which there must be one. Inputs of like length run together."""
-        batches = list(_by_length(inputs))
-        chosen = ([inputs[position] for position in batch] for batch in batches)
-        rows = torch.cat([pooling(self._states(batch), batch) for batch in chosen])
-        return rows[torch.tensor([position for batch in batches for position in batch]).argsort()]
+        """A row for each input, of which there must be one. Inputs of like length run together.
+
+        Outside training, equal inputs run once, and there are shortcuts that change only the rounding.
+        """
+        groups = [[position] for position in range(len(inputs))] if self.training else equal_inputs(inputs)
+        rows, order = [], []
+        for batch in by_length([len(inputs[group[0]].ids) for group in groups], _TOKENS_AT_ONCE):
+            distinct = [inputs[groups[number][0]] for number in batch]
+            states = self._states(distinct) if self.training else self._quick_states(distinct, pooling)
+            positions = [position for number in batch for position in groups[number]]
+            if len(positions) > len(batch):
+                states = states[[row for row, number in enumerate(batch) for _ in groups[number]]]
+            rows.append(pooling(states, [inputs[position] for position in positions]))
+            order += positions
+        return torch.cat(rows)[torch.tensor(order).argsort()]
+
+    def _quick_states(self, inputs: Sequence[Input], pooling: Pooling) -> Tensor:
+        config = self.transformer.config
+        if config.model_type not in _LAYERS_AS_IN_BERT or getattr(config, "is_decoder", False):
+            return self._states(inputs)
+        if config.model_type == "bert" and (rows := packed([len(each.ids) for each in inputs])):
+            return self._packed_states(inputs, rows)
+        if pooling is not first_token or config.chunk_size_feed_forward:
+            return self._states(inputs)
+        # After the last attention, no token affects another.
+        with self.transformer.encoder.layer[-1].attention.output.register_forward_pre_hook(_keep_first_token):
+            return self._states(inputs)
 
     def _states(self, inputs: Sequence[Input]) -> Tensor:
-        length, device = max(len(each.ids) for each in inputs), self.markers.device
+        ids, segments = (self._padded(rows) for rows in zip(*inputs, strict=True))
+        return self._run(ids, segments, attention_mask=self._padded([1] * len(each.ids) for each in inputs))
 
-        def padded(rows: Iterator[list[int]]) -> Tensor:
-            return torch.tensor([row + [0] * (length - len(row)) for row in rows], device=device)
+    def _packed_states(self, inputs: Sequence[Input], rows: list[list[int]]) -> Tensor:
+        """Several inputs share a row. Each counts its own positions, and attends only to itself."""
+        tokens = [[(n, at) for n in row for at in range(len(inputs[n].ids))] for row in rows]
+        ids = self._padded([inputs[n].ids[at] for n, at in row] for row in tokens)
+        segments = self._padded([inputs[n].segments[at] for n, at in row] for row in tokens)
+        positions = self._padded([at for _, at in row] for row in tokens)
+        owners = self._padded([n + 1 for n, _ in row] for row in tokens)  # the padding's is 0
+        mask = torch.where(owners[:, None, :, None] == owners[:, None, None, :], 0.0, -torch.inf)
+        states = self._run(ids, segments, attention_mask=mask, position_ids=positions)
+        unpacked = states.new_zeros(len(inputs), max(len(each.ids) for each in inputs), states.shape[-1])
+        is_real = owners > 0
+        unpacked[owners[is_real] - 1, positions[is_real]] = states[is_real]
+        return unpacked
 
-        ids = padded(each.ids for each in inputs)
+    def _padded(self, rows: Iterable[list[int]]) -> Tensor:
+        listed = list(rows)
+        length = max(map(len, listed))
+        return torch.tensor([row + [0] * (length - len(row)) for row in listed], device=self.markers.device)
+
+    def _run(self, ids: Tensor, segments: Tensor, **extra: Tensor) -> Tensor:
         vectors = self.transformer.get_input_embeddings()(ids.clamp(min=0))
         for marker, vector in zip((START, END), self.markers, strict=True):
             vectors = torch.where((ids == marker).unsqueeze(-1), vector, vectors)
-        extra = {"attention_mask": padded([1] * len(each.ids) for each in inputs)}
         if getattr(self.transformer.config, "type_vocab_size", 0) > 1:
-            extra["token_type_ids"] = padded(each.segments for each in inputs)
-        return self.transformer(inputs_embeds=vectors, **extra).last_hidden_state
+            extra["token_type_ids"] = segments
+        run = partial(self.transformer, inputs_embeds=vectors, **extra)
+        return in_mixed_precision(lambda: run().last_hidden_state, ids.device, is_training=self.training)
 
 
-def _by_length(inputs: Sequence[Input]) -> Iterator[list[int]]:
-    batch: list[int] = []
-    for position in sorted(range(len(inputs)), key=lambda position: len(inputs[position].ids)):
-        if batch and (len(batch) + 1) * len(inputs[position].ids) > _TOKENS_AT_ONCE:
-            yield batch
-            batch = []
-        batch.append(position)
-    yield batch
+def _keep_first_token(module: nn.Module, arguments: tuple[Tensor, ...]) -> tuple[Tensor, ...]:
+    return tuple(states[:, :1] for states in arguments)
 
 
 def first_token(states: Tensor, inputs: Sequence[Input]) -> Tensor:

@@ -2,11 +2,13 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from tokenizers import Tokenizer
 
 START, END = -1, -2  # the mention markers, which have embeddings of their own
+_CACHED_TEXTS = 10_000
 
 
 class Pieces(NamedTuple):
@@ -54,6 +56,7 @@ class WordPieces:
         self._tokenizer.no_truncation()
         self._tokenizer.encode_special_tokens = True  # "[SEP]" in a user's text is text
         self._templates = {1: self._tokenizer.encode("a"), 2: self._tokenizer.encode("a", "a")}
+        self.leading = lru_cache(maxsize=_CACHED_TEXTS)(self._leading)
 
     def __reduce__(self) -> tuple[type["WordPieces"], tuple[str]]:
         return WordPieces, (self.saved,)
@@ -62,6 +65,10 @@ class WordPieces:
         found = self._tokenizer.encode(text.encode(errors="replace").decode(), add_special_tokens=False)
         offsets = found.offsets
         return Pieces(found.ids, [start for start, _ in offsets], [end for _, end in offsets])
+
+    def _leading(self, text: str, count: int) -> tuple[int, ...]:
+        """The first ids of a short text that is likely to recur, such as a name."""
+        return tuple(self(text).ids[:count])
 
     def whole_words(self) -> list[str]:
         """The vocabulary's pieces that are a word by themselves."""

@@ -1,12 +1,13 @@
 """The `dense_candidates` component."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from spacy.language import Language
 from spacy.pipeline import Pipe
 from spacy.tokens import Doc
 from spacy.training import Example
+from spacy.util import minibatch
 
 from .._compat import require_neural
 from ..errors import ClusterlinkError
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from ..ml.name_space import NameSpace
 
 _BELOW_EXACT = 0.99
+_DOCS_AT_ONCE = 64  # at most, so that the later components still find their encodings in the cache
 
 
 @Language.factory("dense_candidates", default_config={"k": 8, "spans_key": None}, assigns=["span._.candidates"])
@@ -71,16 +73,32 @@ class DenseCandidates(AfterCandidates, Pipe):
         return (self._before_labels if for_training else None) or self._trained
 
     def __call__(self, doc: Doc) -> Doc:
+        self._annotate([doc])
+        return doc
+
+    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
+        for docs in minibatch(stream, min(batch_size, _DOCS_AT_ONCE)):
+            try:
+                self._annotate(docs)
+            except Exception:  # again one by one, so that the error handler gets only the document at fault
+                yield from super().pipe(docs)
+            else:
+                yield from docs
+
+    def _annotate(self, docs: Sequence[Doc]) -> None:
         from ..ml.threads import one_thread
 
-        space = self._space()
-        found = DocMentions(doc, spans_of(doc, self._spans_key), self._generator()._types)
+        space, types = self._space(), self._generator()._types
+        groups = [
+            group
+            for doc in docs
+            for group in DocMentions(doc, spans_of(doc, self._spans_key), types).by_query().items()
+        ]
         with one_thread():
-            nearest = [(spans, *space.nearest(query)) for query, spans in found.by_query().items()]
-        for spans, entities, cosines in nearest:
+            nearest = space.nearest.many([query for query, _ in groups])
+        for (_, spans), (entities, cosines) in zip(groups, nearest, strict=True):
             scores = cosines.astype(float).clip(0, _BELOW_EXACT).round(4).tolist()
             add_candidates(spans, zip(space.index.ids.take(entities), scores, strict=True))
-        return doc
 
     def _files(self) -> dict[str, bytes]:
         return self._trained.files() | self._kb_file() if self._trained else {}

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import cache, partial
 from typing import NamedTuple
 
 from ..kb.index import Index
@@ -68,12 +69,14 @@ def description(index: Index, entity: int) -> str:
 
 def batch_of(graph: Graph, index: Index, choices: Sequence[Choice], ties: Sequence[Tie]) -> Batch:
     """What is asked about some of a graph's nodes and ties."""
+    described = cache(partial(description, index))
+    mention = cache(lambda member: marked(graph.document, [member]))
     entities = [
-        (marked(graph.document, choice.members), description(index, entity))
+        (mention(choice.members[0]), described(entity))
         for choice in choices
         for entity in choice.entities[choice.asked].tolist()
     ]
-    pairs = ([marked(graph.document, graph.choices[node].members) for node in tie.pair] for tie in ties if tie.asked)
+    pairs = ([mention(graph.choices[node].members[0]) for node in tie.pair] for tie in ties if tie.asked)
     return Batch(entities, [(first, second) for first, second in pairs])
 
 

@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import pytest
 import spacy
-import torch
 from helpers import NEURAL, SAMPLES, clusterlink, links, marked, pipeline, records, results, write_jsonl
 from scipy.special import expit
 from spacy.tokens import DocBin
@@ -231,7 +230,15 @@ def test_a_pipeline_of_format_version_1_links_as_it_did(tmp_path):
         assert found == [(id_, pytest.approx(score, abs=0.002)) for id_, score in expected]
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU, and CuPy")
+def test_batches_processes_and_caches_change_no_result(tmp_path):
+    shutil.unpack_archive(SAMPLES / "trained-linker-v1.zip", tmp_path)
+    texts, nlp = list(json.loads(Path(tmp_path, "expected.json").read_bytes())), spacy.load(tmp_path)
+    workers = [results(doc.ents) for doc in nlp.pipe([marked(nlp, t) for t in texts * 2], n_process=2, batch_size=3)]
+    alone = [results(nlp(marked(nlp, text)).ents) for text in texts[::-1]][::-1]
+    assert workers == alone * 2 == [results(doc.ents) for doc in nlp.pipe([marked(nlp, t) for t in texts * 2])]
+
+
+@pytest.mark.gpu
 def test_it_trains_on_a_gpu_and_links_on_a_cpu(kb, tiny_encoder, tmp_path):
     spacy.require_gpu()
     try:

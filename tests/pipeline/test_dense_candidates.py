@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 import spacy
-from helpers import NEURAL, ROOT, clusterlink, links, marked, pipeline, records, write_jsonl
+from helpers import NEURAL, ROOT, clusterlink, links, marked, pipeline, records, results, write_jsonl
 from training_data import examples, record
 
 from spacy_clusterlink import ClusterlinkError, Entity, KnowledgeBase
@@ -86,6 +86,26 @@ def test_a_new_process_gives_the_same_predictions(nlp, tmp_path):
     run = clusterlink("link", file, "--model", tmp_path / "model", "--top-k", 9, **NEURAL)
     found = [(span["kb_id"] or "NIL", list(map(tuple, span["candidates"]))) for span in records(run.stdout)[0]["spans"]]
     assert found == [(ent.kb_id_, ent._.candidates) for ent in nlp(marked(nlp, text)).ents]
+
+
+@pytest.mark.parametrize("settings", [{"batch_size": 2}, {"batch_size": 100}, {"batch_size": 2, "n_process": 2}])
+def test_batches_and_processes_change_no_result(nlp, settings):
+    texts = ["{kidney failure} after {painkillers}", "nothing", "{painkillers} for {sore heads}", "{%} {aspirin}", ""]
+
+    def fresh():
+        nlp.get_pipe("dense_candidates").from_bytes(nlp.get_pipe("dense_candidates").to_bytes())  # with empty caches
+        return nlp
+
+    alone = [results(fresh()(marked(nlp, text)).ents) for text in texts]
+    assert [results(doc.ents) for doc in fresh().pipe([marked(nlp, text) for text in texts], **settings)] == alone
+
+
+def test_a_faulty_document_does_not_take_its_batch_with_it(nlp, monkeypatch):
+    dense, failed = nlp.get_pipe("dense_candidates"), []
+    monkeypatch.setattr(dense, "error_handler", lambda name, pipe, docs, error: failed.extend(docs), raising=False)
+    first, last = marked(nlp, "{aspirin}"), marked(nlp, "{painkillers}")
+    assert list(dense.pipe([first, "no Doc", last])) == [first, last] and failed == ["no Doc"]
+    assert len(last.ents[0]._.candidates) == 8
 
 
 def test_an_untrained_one_saves_and_says_so(tmp_path):

@@ -6,7 +6,6 @@ import zipfile
 
 import pytest
 import spacy
-import torch
 from helpers import NEURAL, ROOT, SAMPLES, clusterlink, partition, records, write_jsonl
 from spacy.cli.train import train
 from stream_models import ARCHITECTURES, NAMES, RECORDS, examples, ids, initialized, labelled, untrained
@@ -207,7 +206,7 @@ def test_a_stored_encoder_and_its_stream_still_open(tmp_path, kind):
     assert ids(nlp, RECORDS[:1]) == json.loads((tmp_path / kind / "ids.json").read_text())
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+@pytest.mark.gpu
 @pytest.mark.parametrize("kind", TRAINED)
 def test_a_model_trained_on_a_gpu_runs_on_a_cpu(tiny_encoder, tmp_path, kind):
     pytest.importorskip("cupy")

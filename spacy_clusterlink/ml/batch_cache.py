@@ -1,0 +1,29 @@
+"""A bounded cache for work that is cheaper in batches."""
+
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Generic, TypeVar
+
+KeyT = TypeVar("KeyT", bound=Hashable)
+ValueT = TypeVar("ValueT")
+
+
+class BatchCache(Generic[KeyT, ValueT]):
+    """Keeps the values that were used last. `compute` must give a key the same value in any batch."""
+
+    def __init__(self, compute: Callable[[list[KeyT]], Iterable[ValueT]], size: int) -> None:
+        self._compute, self._size = compute, size
+        self._values: OrderedDict[KeyT, ValueT] = OrderedDict()
+
+    def __call__(self, key: KeyT) -> ValueT:
+        return self.many([key])[0]
+
+    def many(self, keys: Sequence[KeyT]) -> list[ValueT]:
+        distinct = dict.fromkeys(keys)
+        found = {key: value for key in distinct if (value := self._values.pop(key, None)) is not None}
+        if missing := [key for key in distinct if key not in found]:
+            found.update(zip(missing, self._compute(missing), strict=True))
+        self._values.update(found)
+        while len(self._values) > self._size:
+            self._values.popitem(last=False)
+        return [found[key] for key in keys]
