@@ -63,7 +63,7 @@ class NameIndex:
     def _gpu_copy(self) -> Any:
         resources, options = faiss.StandardGpuResources(), faiss.GpuClonerOptions()
         resources.setTempMemory(_GPU_SCRATCH)
-        options.use_cuvs = False  # builds with cuVS would otherwise refuse this kind of index
+        options.use_cuvs = False  # which is the default in some builds, and refuses this kind of index
         return faiss.index_cpu_to_gpu(resources, self._gpu, self._stored, options)
 
     def vectors(self, names: Array) -> Array:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import torch
+import transformers
 from spacy_transformers.layers.transformer_model import huggingface_from_pretrained
 from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel
@@ -19,6 +20,7 @@ from .word_pieces import END, START, Input, WordPieces
 _CONFIG, _TOKENIZER = "encoder.json", "tokenizer.json"
 _TOKENS_AT_ONCE = 4096
 _LAYERS_AS_IN_BERT = ("bert", "electra", "roberta", "xlm-roberta")
+_TAKES_PAIRWISE_MASKS = int(transformers.__version__.partition(".")[0]) >= 5
 
 Pooling = Callable[[Tensor, Sequence[Input]], Tensor]  # from (inputs, tokens, width) to (inputs, any width)
 
@@ -91,7 +93,8 @@ class TextEncoder(nn.Module):
         config = self.transformer.config
         if config.model_type not in _LAYERS_AS_IN_BERT or getattr(config, "is_decoder", False):
             return self._states(inputs)
-        if config.model_type == "bert" and (rows := packed([len(each.ids) for each in inputs])):
+        can_pack = config.model_type == "bert" and _TAKES_PAIRWISE_MASKS  # other kinds number positions differently
+        if can_pack and (rows := packed([len(each.ids) for each in inputs])):
             return self._packed_states(inputs, rows)
         if pooling is not first_token or config.chunk_size_feed_forward:
             return self._states(inputs)
