@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from importlib.metadata import EntryPoints
 from pathlib import Path
 
-import catalogue
+import catalogue  # type: ignore[import-untyped]
 import spacy
 from spacy.language import Language
 from spacy.pipeline import TrainablePipe
