@@ -24,5 +24,5 @@ $(BIN)/python:
 
 .venv/.install: setup.cfg | $(BIN)/python
 	$(BIN)/pip install --quiet "torch==$(TORCH)"
-	$(BIN)/pip install --quiet --editable ".[dev,hpo,neural,scispacy]"
+	$(BIN)/pip install --quiet --editable ".[dev,hpo,neural,ray,scispacy]"
 	@touch $@ .venv/.demo
