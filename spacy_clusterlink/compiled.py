@@ -1,9 +1,10 @@
 """Compile numeric loops with numba, which is imported only when one first runs."""
 
+import logging
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -11,6 +12,9 @@ FunctionT = TypeVar("FunctionT", bound=Callable[..., Any])
 
 # A damaged index must raise IndexError, and not touch other memory.
 _OPTIONS = {"error_model": "numpy", "boundscheck": True, "no_cfunc_wrapper": True}
+
+
+logger = logging.getLogger(__name__)
 
 
 def compiled(function: FunctionT) -> FunctionT:
@@ -21,6 +25,11 @@ def compiled(function: FunctionT) -> FunctionT:
 def step(function: FunctionT) -> FunctionT:
     """A part of a kernel that neither makes nor returns arrays, so that calling it counts no references."""
     return cast(FunctionT, _Kernel(function, allocates=False))
+
+
+@cache
+def _announce() -> None:
+    logger.info("Compiling for this machine. This happens once, and takes some seconds.")
 
 
 class _Kernel:
@@ -43,9 +52,19 @@ class _Kernel:
 
     @cached_property
     def _for_kernels(self) -> Any:
-        from numba import njit
+        from numba import njit, types
 
-        return njit(**_OPTIONS, no_cpython_wrapper=True, _nrt=self._allocates)(self._function)
+        _announce()
+
+        def widened(type_: Any) -> Any:
+            type_ = types.unliteral(type_)
+            return types.int64 if type_ == types.int32 else types.float64 if type_ == types.float32 else type_
+
+        dispatcher: Any = njit(**_OPTIONS, no_cpython_wrapper=True, _nrt=self._allocates)(self._function)
+        # Or else numba compiles the function again for each constant, and each width of number, that it is given.
+        template = dispatcher.get_call_template
+        dispatcher.get_call_template = lambda arguments, keywords: template(tuple(map(widened, arguments)), keywords)
+        return dispatcher
 
     @property
     def _numba_type_(self) -> Any:

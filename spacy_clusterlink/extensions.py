@@ -10,7 +10,8 @@ from typing import Any
 
 from spacy.tokens import Doc, Span
 
-from .text.abbreviations import Abbreviation, short_form_pattern
+from .text.abbreviations import Abbreviation
+from .text.short_forms import ShortForms
 
 _DEFINITIONS = "clusterlink.abbreviations"
 # Private: the fingerprint of the index that a span's candidates came from, or `FROM_LINKER`.
@@ -85,7 +86,7 @@ def _abbreviations(doc: Doc) -> list[Any]:
     shorts = doc.user_data.get(_DEFINITIONS)
     if shorts is None:  # scispaCy's detector appends to this list
         return _data(doc).setdefault(("._.", "abbreviations", None, None), [])
-    uses = (doc.char_span(*use.span()) for use in short_form_pattern(shorts).finditer(doc.text) if use[0] == use[1])
+    uses = (doc.char_span(a, b) for a, b, short in ShortForms(shorts).uses(doc.text) if b - a == len(short))
     return [span for span in uses if span is not None]
 
 

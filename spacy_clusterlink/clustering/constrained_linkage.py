@@ -1,6 +1,7 @@
 """Algorithm 1 of Angell et al.: single linkage that never puts two entities in one cluster."""
 
 from collections.abc import Hashable, Iterable
+from operator import itemgetter
 from typing import Generic, NamedTuple, TypeVar
 
 EntityT = TypeVar("EntityT", bound=Hashable)
@@ -27,17 +28,18 @@ def constrained_linkage(
     """
     edges: list[tuple[float, int, int, EntityT | None]] = [(w, a, a, entity) for a, entity, w in entity_edges]
     edges += [(w, a, b, None) for a, b, w in mention_edges]
-    edges.sort(key=lambda edge: -edge[0])
+    edges.sort(key=itemgetter(0), reverse=True)
     # A linked cluster can only take in unlinked ones, so only those need a list of members.
     members = [[mention] for mention in range(mentions)]
     joined: list[list[tuple[int, float]]] = [[] for _ in range(mentions)]
-    links: dict[int, Assignment[EntityT]] = {}
+    links: dict[int, tuple[EntityT | None, float, float, int | None, int]] = {}  # an assignment, less `first`
 
     def link(start: int, entity: EntityT | None, weight: float, via: int | None) -> None:
-        root, waiting = start if via is None else links[via].root, [(start, weight, via)]
+        root, waiting = start if via is None else links[via][-1], [(start, weight, via)]
         for mention, step, towards in waiting:
-            links[mention] = Assignment(entity, mention, weight, step, towards, root)
-            waiting += [(other, w, mention) for other, w in joined[mention] if other != towards]
+            links[mention] = entity, weight, step, towards, root
+            if joined[mention]:
+                waiting += [(other, w, mention) for other, w in joined[mention] if other != towards]
 
     for weight, a, b, entity in edges:
         if a in links:
@@ -45,7 +47,7 @@ def constrained_linkage(
         if a in links:
             continue
         if b in links:
-            link(a, links[b].entity, weight, b)
+            link(a, links[b][0], weight, b)
         elif entity is not None:
             link(a, entity, weight, None)
         elif members[a] is not members[b]:
@@ -58,7 +60,9 @@ def constrained_linkage(
     firsts: dict[tuple[bool, Hashable], int] = {}
     assignments: list[Assignment[EntityT]] = []
     for mention in range(mentions):
-        found = links.get(mention) or Assignment(None, mention)
-        cluster = (False, members[mention][0]) if found.entity is None else (True, found.entity)
-        assignments.append(found._replace(first=firsts.setdefault(cluster, mention)))
+        if mention in links:
+            entity, *path = links[mention]
+            assignments.append(Assignment(entity, firsts.setdefault((True, entity), mention), *path))
+        else:
+            assignments.append(Assignment(None, firsts.setdefault((False, members[mention][0]), mention)))
     return assignments

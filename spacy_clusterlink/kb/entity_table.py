@@ -56,7 +56,7 @@ class EntityTable:
         return position if position < len(self) and self.ids[position] == concept_id else None
 
     def canonical_name(self, entity: int) -> str:
-        return self.names[self.entity_names[entity]]
+        return self.names[self.entity_names.item(entity)]
 
     def definition(self, entity: int) -> str:
         return self._definitions[entity]

@@ -140,6 +140,10 @@ class GrownIndex(Index):
         data.flags.writeable = False
         return Strings(data, offsets)
 
+    def word_number(self, key: int) -> int:
+        added = self._by_hash[key]
+        return len(self.base.words) + int(added[0]) if len(added) else self.base.word_number(key)
+
     def word_numbers(self, hashes: Array) -> Array:
         return word_numbers(self.base, self._by_hash, hashes)
 

@@ -1,9 +1,11 @@
 """An open index: the mapped tables, and look-ups in them."""
 
 import shutil
+from bisect import bisect_left
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
+from zlib import crc32
 
 import numpy as np
 
@@ -11,8 +13,8 @@ from ..errors import bad_input
 from .entity_table import EntityTable
 from .lock import whole_index
 from .manifest import MANIFEST, Manifest, base_manifest, damaged, manifest_bytes, parsed_manifest, read_manifest
-from .spellings import letters_of, spelling
-from .storage import Array, Folder, owners, positions
+from .spellings import letters_of
+from .storage import Array, Folder, items_of, owners, positions
 
 
 class Index(EntityTable):
@@ -42,6 +44,7 @@ class Index(EntityTable):
 
         self.words = folder.strings("words")
         self.word_hashes = folder.array("word_hashes")
+        self._hash_items = items_of(self.word_hashes)
         self.word_is_marker = folder.array("word_is_marker")
         self.word_names = folder.rows("word_names")
         self.word_norms = folder.array("word_norms")
@@ -62,10 +65,15 @@ class Index(EntityTable):
         """The number of the word with each hash, or -1."""
         return positions(self.word_hashes, hashes)
 
+    def word_number(self, key: int) -> int:
+        """`word_numbers` for one hash."""
+        at = bisect_left(self._hash_items, key)
+        return at if at < len(self._hash_items) and self._hash_items[at] == key else -1
+
     def names_with_letters(self, name: str) -> list[int]:
         """The names that differ from this one only in case, spaces and punctuation."""
         letters = letters_of(name)
-        found = self._by_letters[spelling(name).letters].tolist()
+        found = self._by_letters[crc32(letters)].tolist()
         return [number for number in found if letters_of(self.names[number]) == letters]
 
     def _entities_of_types(self, types: frozenset[str]) -> Array:

@@ -1,159 +1,169 @@
-"""What an index knows about one word of a query, and about the words that could stand for it."""
+"""Read a query's texts as words, each with the words of the index that could stand for it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from enum import IntEnum
-from functools import lru_cache
-from typing import Any
+from collections.abc import Iterable, Sequence
+from functools import cache, lru_cache
+from itertools import accumulate, chain, pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
-from rapidfuzz.distance import OSA
 
+from ..batch_cache import BatchCache
 from ..text.morphology import AILMENTS, ROOTS, compound_splits, derivations
-from ..text.normalize import NEGATIONS, name_words
+from ..text.normalize import NEGATIONS, is_marker, name_words
+from . import kernel_tables
 from .index import Index
-from .ngrams import idf, ngram_keys
-from .storage import Array, hashes, positions, top
+from .kin import AILMENT, CLOSENESS, DERIVED, KIN, SYNONYM, WORD, ending_keys, find_kin, room_for_kin
+from .storage import Array, hash_of, hashes
+from .trigram_products import TRIGRAM
 
-_CACHED_WORDS = 20_000
+_CACHED_WORDS = 10_000
 _MAX_WORDS = 200
-_SPELLING_NEIGHBOURS = 12
+NEIGHBOURS = 40  # words spelled like each word of a query
+BUDGET = 800  # trigram postings that are read to find them
+
+_AILMENT_ENDINGS = tuple(AILMENTS)
+_READING = np.dtype([(field, np.int32) for field in ("text", "is_split", "words", "trigrams", "kin")])
 
 
-class Kinship(IntEnum):
-    """How a word of a name relates to a word of a query. The closest kind comes first."""
+class Word(NamedTuple):
+    """Arrays as bytes, which join faster."""
 
-    SAME = 0
-    DERIVED = 1
-    MISSPELT = 2
-    SYNONYM = 3
-    AILMENT = 4
+    record: bytes
+    trigrams: bytes
+    kin: bytes
 
 
-_CLOSENESS = {Kinship.SAME: 1.0, Kinship.DERIVED: 0.9, Kinship.MISSPELT: 0.85, Kinship.SYNONYM: 0.8}
-_CLOSENESS[Kinship.AILMENT] = 0.5
+class Readings(NamedTuple):
+    """Some queries for a kernel. A query has texts, and a text has one reading, or two if it holds compounds."""
 
-
-@dataclass(frozen=True, slots=True)
-class Word:
-    text: str
-    hash: np.uint64
-    number: int  # -1 if no name holds the word
-    weight: float
-    optional: float
-    trigram_keys: Array
-    trigram_weights: Array
-    relatives: Array  # word numbers, sorted; the word itself is one
-    closeness: Array
-    kinships: Array
-
-
-def key_of(words: Sequence[Word]) -> np.uint64:
-    """The same for the same words in any order."""
-    return np.sum([word.hash for word in words], dtype=np.uint64)
+    offsets: Array  # where each query's readings start
+    starts: Array  # each reading's text, and where its words, trigrams and kin start; then one more, for the ends
+    words: Array
+    trigrams: Array
+    kin: Array
 
 
 class Lexicon:
     def __init__(self, index: Index) -> None:
         self.index = index
-        self.word = lru_cache(maxsize=_CACHED_WORDS)(self._word)
-        self._halves = lru_cache(maxsize=_CACHED_WORDS)(self._find_halves)
-        self.ailments = np.array(sorted(self._known(tuple(AILMENTS))), np.int64)
-        self.negations = np.array(sorted(self._known(tuple(NEGATIONS))), np.int64)
-        self._unseen_trigram = idf(np.zeros(1), len(index.names))[0]
+        self.words, self.names = kernel_tables.word_tables(index), kernel_tables.name_tables(index)
+        self._trigrams, self._substitutes = kernel_tables.trigram_tables(index), kernel_tables.substitutes(index)
+        self._known = lru_cache(maxsize=2 * _CACHED_WORDS)(self._look_up)
+        self._parts = lru_cache(maxsize=2 * _CACHED_WORDS)(lambda word: self._halves(word) or (word,))
+        self._split = lru_cache(maxsize=2 * _CACHED_WORDS)(self._split_text)
+        self._analysed = BatchCache(self._analyse, _CACHED_WORDS)
+        self.ailments, self.negations = (
+            np.array(sorted(self._numbers(words)), np.int32) for words in (AILMENTS, NEGATIONS)
+        )
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Lexicon, (self.index,)
 
-    def readings(self, text: str) -> list[list[Word]]:
-        """The text's words; and if some are compounds, the words with those split."""
-        whole = name_words(text)[:_MAX_WORDS]
-        split = tuple(half for word in whole for half in self._halves(word) or (word,))
-        return [list(map(self.word, words)) for words in dict.fromkeys([whole, split]) if words]
-
-    def weights(self, numbers: Array) -> Array:
-        """How much each word says, from near 0 for a word in every entity's names to 1 for a word in none."""
-        counts = np.where(numbers < 0, 0, self.index.word_entity_counts[numbers])
-        return idf(counts, len(self.index)) / idf(np.zeros(1), len(self.index))
-
-    def trigram_products(self, keys: Array, weights: Array) -> Array:
-        """The dot product of a trigram vector with each word's."""
-        rows = positions(self.index.trigrams, keys)
-        return self.index.trigram_words.weighted_sum(rows[rows >= 0], weights[rows >= 0], len(self.index.words))
-
-    def _numbers(self, words: list[str]) -> Array:
-        numbers = self.index.word_numbers(hashes(words))
-        return np.where(self.index.word_entity_counts[numbers] > 0, numbers, -1)
-
-    def _known(self, words: set[str] | tuple[str, ...]) -> list[int]:
-        return [number for number in self._numbers(sorted(words)).tolist() if number >= 0]
-
-    def _word(self, text: str) -> Word:
-        numbers = self._numbers([text])
-        number = int(numbers[0])
-        keys = ngram_keys([text], [3])[1]
-        rows = positions(self.index.trigrams, keys)
-        # Trigrams that the index lacks still count in the norm, or junk would match perfectly.
-        weights = np.where(rows >= 0, self.index.trigram_weights[rows], self._unseen_trigram)
-        relatives = sorted(self._relatives(text, number, keys, weights).items())
-        return Word(
-            text,
-            hashes([text])[0],
-            number,
-            float(self.weights(numbers)[0]),
-            float(self.index.word_optional[number]) if number >= 0 else 0.0,
-            keys,
-            weights,
-            np.array([relative for relative, _ in relatives], np.int64),
-            np.array([closeness for _, (closeness, _) in relatives], np.float32),
-            np.array([kinship for _, (_, kinship) in relatives], np.int8),
+    def readings(self, queries: Iterable[Sequence[str]], effort: int = 1) -> Readings:
+        """More `effort` finds more words that are spelled alike."""
+        offsets, found, position = [0], [], 0
+        for texts in queries:
+            for text in texts:
+                for is_split, words in enumerate(self._split(text)):
+                    found.append((position, is_split, words))
+                position += 1
+            offsets.append(len(found))
+        spelled = [word for _, _, words in found for word in words]
+        analysed = self._analysed(spelled) if effort == 1 else self._analyse(spelled, effort)
+        starts, first, trigram, kin = [], 0, 0, 0
+        for position, is_split, words in [*found, (0, 0, ())]:
+            starts.append((position, is_split, first, trigram // TRIGRAM.itemsize, kin // KIN.itemsize))
+            for word in analysed[first : first + len(words)]:
+                trigram += len(word.trigrams)
+                kin += len(word.kin)
+            first += len(words)
+        records, trigrams, kins = zip(*analysed, strict=True) if analysed else ((), (), ())
+        return Readings(
+            np.array(offsets),
+            np.array(starts, _READING),
+            np.frombuffer(b"".join(records), WORD),
+            np.frombuffer(b"".join(trigrams), TRIGRAM),
+            np.frombuffer(b"".join(kins), KIN),
         )
 
-    def _relatives(self, text: str, number: int, keys: Array, weights: Array) -> dict[int, tuple[float, Kinship]]:
-        found: dict[int, tuple[float, Kinship]] = {}
+    def trigram_vector(self, text: str) -> tuple[Array, Array]:
+        """The keys and the weights of the text's unit vector."""
+        trigrams = np.frombuffer(b"".join(word.trigrams for word in self._analysed(self._split(text)[0])), TRIGRAM)
+        keys, inverse = np.unique(trigrams["key"].view(np.uint64), return_inverse=True)
+        weights = np.bincount(inverse, trigrams["weight"])
+        return keys, weights / np.linalg.norm(weights)
 
-        def add(numbers: list[int], kinship: Kinship, factor: float = 1.0) -> None:
-            for relative in numbers:
-                if factor * _CLOSENESS[kinship] > found.get(relative, (0.0,))[0]:
-                    found[relative] = (factor * _CLOSENESS[kinship], kinship)
+    def _split_text(self, text: str) -> tuple[tuple[str, ...], ...]:
+        """The text's words; and if some are compounds, the words with those split."""
+        whole = name_words(text)[:_MAX_WORDS]
+        split = tuple(chain.from_iterable(map(self._parts, whole)))
+        return (whole, split) if split != whole else (whole,) if whole else ()
 
-        derived = derivations(text)
-        add([number] if number >= 0 else [], Kinship.SAME)
-        add(self._known(derived), Kinship.DERIVED)
-        if number < 0 and len(text) >= 6:
-            add(self._misspellings(text, keys, weights), Kinship.MISSPELT)
-        for source, (factor, _) in list(found.items()):
-            if not text.isdigit() and len(text) > 2:
-                for substitute, strength in zip(*self.index.substitutes.row(source), strict=True):
-                    add([int(substitute)], Kinship.SYNONYM, factor * min(1.0, 2 * float(strength) ** 0.5))
-        for table, kinship in ((ROOTS, Kinship.SYNONYM), (AILMENTS, Kinship.AILMENT)):
-            for form in [text, *sorted(derived & table.keys())]:
-                if form in table:
-                    add(
-                        self._known(table[form]),
-                        kinship,
-                        1.0 if form == text else _CLOSENESS[Kinship.DERIVED],
-                    )
-        return found
+    def _look_up(self, word: str) -> tuple[int, int]:
+        """The word's hash, and its number if some name holds it, or else -1."""
+        number = self.index.word_number(key := hash_of(word))
+        return key, number if number >= 0 and self.words.entity_counts.item(number) else -1
 
-    def _misspellings(self, text: str, keys: Array, weights: Array) -> list[int]:
-        products = self.trigram_products(keys, weights)
-        sharing = np.flatnonzero(products)
-        nearest = sharing[top(products[sharing] / self.index.word_norms[sharing], _SPELLING_NEIGHBOURS)]
-        # One edit only, and not at the start: "prednisolone" is no "prednisone", nor "micro-" "macro-".
-        words = zip(nearest.tolist(), self.index.words.take(nearest), strict=True)
-        return [number for number, word in words if word[:2] == text[:2] and OSA.distance(text, word) <= 1]
+    def _numbers(self, words: Iterable[str]) -> list[int]:
+        return [number for word in words if (number := self._known(word)[1]) >= 0]
 
-    def _find_halves(self, text: str) -> tuple[str, str] | None:
+    def _halves(self, text: str) -> tuple[str, str] | None:
         """The two known words that a word is made of. A word of the KB is split only as organ and ailment."""
-        splits = list(compound_splits(text))
-        if self.word(text).number >= 0:
+        if self._known(text)[1] >= 0:
+            splits = compound_splits(text) if text.endswith(_AILMENT_ENDINGS) else ()
             return next((split for split in splits if split[0] in ROOTS and split[1] in AILMENTS), None)
-        numbers = self._numbers([half for split in splits for half in split]).reshape(-1, 2)
-        for (first, second), (first_number, second_number) in zip(splits, numbers, strict=True):
-            if (second_number >= 0 or second in ROOTS or second in AILMENTS) and (
-                first in ROOTS
-                or (len(first) > 3 and (first_number >= 0 or (first[-1] == "o" and self._known(derivations(first)))))
-            ):
-                return first, second
+        for first, second in compound_splits(text):
+            if first in ROOTS or (len(first) > 3 and (first[-1] == "o" or self._known(first)[1] >= 0)):
+                if second not in ROOTS and second not in AILMENTS and self._known(second)[1] < 0:
+                    continue
+                if first in ROOTS or self._known(first)[1] >= 0 or self._has_any(derivations(first)):
+                    return first, second
         return None
+
+    def _has_any(self, words: Iterable[str]) -> bool:
+        numbers = self.index.word_numbers(hashes(words))
+        return bool(self.words.entity_counts[numbers[numbers >= 0]].any())
+
+    def _analyse(self, texts: list[str], effort: int = 1) -> list[Word]:
+        records, listed = [], []
+        for text in texts:
+            own = [
+                (number, kinship, factor, 0.0)
+                for relatives, kinship, factor in _listed_relatives().get(text, ())
+                for number in self._numbers(relatives)
+            ]
+            listed += own
+            flags = text.isalpha() and text.isascii(), text.isdigit(), is_marker(text), text in AILMENTS
+            records.append((*self._known(text), len(text), len(own), *flags, text in NEGATIONS, 0, 0.0))
+        asked = np.array(records, WORD)
+        letters = np.frombuffer("".join(texts).encode("utf-32-le"), "<i4")
+        trigrams, kin = np.empty(len(letters), TRIGRAM), np.empty(len(texts) * room_for_kin(effort * NEIGHBOURS), KIN)
+        tables = self.words, self._trigrams, self._substitutes, _ending_keys()
+        find_kin(*tables, asked, letters, np.array(listed, KIN), trigrams, kin, effort * BUDGET, effort * NEIGHBOURS)
+        parts = (
+            _cut(asked, [1] * len(texts)),
+            _cut(trigrams, map(len, texts)),
+            _cut(kin, asked["kin"].tolist()),
+        )
+        return list(map(Word, *parts))
+
+
+def _cut(array: Array, lengths: Iterable[int]) -> list[bytes]:
+    ends = list(accumulate(lengths, initial=0))
+    content, size = array[: ends[-1]].view(np.uint8).tobytes(), array.itemsize
+    return [content[start * size : end * size] for start, end in pairwise(ends)]
+
+
+_ending_keys = cache(ending_keys)
+
+
+@cache
+def _listed_relatives() -> dict[str, list[tuple[tuple[str, ...], int, float]]]:
+    """For the words on English's own lists, and those derived from them: relatives, kinship and closeness."""
+    found: dict[str, list[tuple[tuple[str, ...], int, float]]] = {}
+    for table, kinship in ((ROOTS, SYNONYM), (AILMENTS, AILMENT)):
+        for word, relatives in table.items():
+            found.setdefault(word, []).append((relatives, kinship, 1.0))
+            for derived in derivations(word):
+                found.setdefault(derived, []).append((relatives, kinship, CLOSENESS[DERIVED]))
+    return found

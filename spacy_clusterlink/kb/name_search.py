@@ -2,102 +2,244 @@
 
 A name's score is the cosine of TF-IDF vectors over character trigrams, in which a word that can stand
 for a word of the query ("kidney" for "renal") earns a share of a perfect match. A name's vector is the sum
-of its words', so the search first scores words, and then only the names that hold the best of them.
+of its words', so the search starts from the kin of the query's words, shortlists names from their
+posting lists, and scores only those in full.
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
+from itertools import accumulate
 
 import numpy as np
 
-from .lexicon import Kinship, Lexicon, Word, key_of
-from .storage import Array, row_items, top
+from ..compiled import compiled, step
+from .kernel_tables import NamePostings, NameTables, WordTables, fixed, name_postings
+from .kin import ALIKE, SAME
+from .lexicon import Lexicon, Readings
+from .postings import Lists, best_columns
+from .scratch import item_of, lower_bound, ranked, score_of, select, slot, sort_descending, table_size
+from .storage import Array
+from .trigram_products import query_vector, word_product
 
-_BELOW_EXACT = np.float32(0.99)
-_BEST_WORDS = 256
-_POSTINGS_BUDGET = 40_000
-_NAMES_FOR_AN_ENTITY = 24  # how many names are scored in full for each entity asked for
+Found = tuple[Array, Array]
 
-
-def trigram_vector(words: Sequence[Word]) -> tuple[Array, Array]:
-    """The keys and the weights of the unit vector of some words."""
-    keys, inverse = np.unique(np.concatenate([word.trigram_keys for word in words]), return_inverse=True)
-    weights = np.bincount(inverse, np.concatenate([word.trigram_weights for word in words]))
-    return keys, weights / np.linalg.norm(weights)
+_BELOW_EXACT = 0.99
+_USUAL_K = 64
+BUDGET = 3000  # postings that are read for a shortlist
+_NAMES_FOR_AN_ENTITY = 6  # on the shortlist
+_NEAR_BEST = 0.85  # of an entity's names on the shortlist, those this near its best are scored in full
+_AFTER_EXACT = 4  # how many times fewer postings are read when a name matches exactly
+_FEW_NAMES = 1536  # all are scored
+_RARE_TYPE_NAMES = 50_000  # all are scored, if the shortlist holds too few entities
+_ENOUGH = 8  # with fewer entities, the search runs again
+_MORE_EFFORT = 8
+_MEMO = 2048
 
 
 class NameSearch:
     def __init__(self, lexicon: Lexicon) -> None:
-        self._lexicon = lexicon
-        self._index = lexicon.index
+        self._lexicon, self._index = lexicon, lexicon.index
+        self._postings = name_postings(lexicon.index)
+        self._allowed = lru_cache(maxsize=16)(self._allowed_names)
 
-    def search(self, texts: Sequence[str], k: int, allowed: Array | None) -> tuple[Array, Array]:
-        """The `k` allowed entities with the best score for any of the texts, and those scores."""
-        found = [self._scored_names(words, k, allowed) for text in texts for words in self._lexicon.readings(text)]
-        same = self._allowed(
-            np.array([n for text in texts for n in self._index.names_with_letters(text)], int), allowed
+    def search(self, queries: Sequence[Sequence[str]], k: int, types: frozenset[str] | None) -> list[Found]:
+        """For each query, the `k` entities of these types with the best score for any of its texts, and the scores."""
+        effort, count = -(-k // _USUAL_K), self._allowed(types)[1]
+        if count <= effort * _FEW_NAMES:
+            return self.exact(queries, k, types)
+        found, enough = self._search(queries, k, types, effort), _ENOUGH if types is None else k
+        if short := [at for at, (entities, _) in enumerate(found) if len(entities) < min(k, enough)]:
+            again, is_rare = [queries[at] for at in short], types is not None and count <= _RARE_TYPE_NAMES
+            better = self.exact(again, k, types) if is_rare else self._search(again, k, types, effort * _MORE_EFFORT)
+            for at, each in zip(short, better, strict=True):
+                found[at] = each
+        return found
+
+    def exact(self, queries: Sequence[Sequence[str]], k: int, types: frozenset[str] | None) -> list[Found]:
+        """Scores every name."""
+        return self._search(queries, k, types, 0)
+
+    def _allowed_names(self, types: frozenset[str] | None) -> tuple[Array, int]:
+        """A mask over the names, which is empty if all are allowed, and how many are."""
+        if types is None:
+            return fixed([], np.bool_), len(self._index.names)
+        mask = self._index.entities_of_types(types)[self._index.name_entities]
+        return fixed(mask, np.bool_), int(np.count_nonzero(mask))
+
+    def _search(
+        self, queries: Sequence[Sequence[str]], k: int, types: frozenset[str] | None, effort: int
+    ) -> list[Found]:
+        lexicon, k = self._lexicon, min(k, len(self._index))
+        same = [[name for text in texts for name in self._index.names_with_letters(text)] for texts in queries]
+        entities, scores = np.empty((len(queries), k), np.int32), np.empty((len(queries), k), np.float32)
+        counts = _best_entities(
+            lexicon.words,
+            lexicon.names,
+            self._postings,
+            lexicon.readings(queries, effort or 1),
+            np.array([0, *accumulate(map(len, same))]),
+            np.array([name for names in same for name in names], np.int32),
+            self._allowed(types)[0],
+            effort * BUDGET,
+            entities,
+            scores,
         )
-        found.append((same, np.ones(len(same), np.float32)))
-        names, scores = map(np.concatenate, zip(*found, strict=True))
-        order = np.argsort(-scores)[: np.count_nonzero(scores)]
-        entities, first = np.unique(self._index.name_entities[names[order]], return_index=True)
-        best = top(scores[order[first]], k)
-        return entities[best], scores[order[first[best]]]
+        return [(entities[at, :count].copy(), scores[at, :count].copy()) for at, count in enumerate(counts.tolist())]
 
-    def _scored_names(self, words: Sequence[Word], k: int, allowed: Array | None) -> tuple[Array, Array]:
-        index = self._index
-        products = self._word_products(words)
-        names = self._shortlist(products, k, allowed)
-        items, offsets = row_items(index.name_words.offsets, names)
-        totals = np.add.reduceat(products[index.name_words.columns[items]], offsets[:-1])
-        exact = self._allowed(index.by_words[key_of(words)], allowed)
-        scores = np.minimum(totals / index.name_norms[names], _BELOW_EXACT)
-        return np.concatenate([exact, names]), np.concatenate([np.ones(len(exact), np.float32), scores])
 
-    def _word_products(self, words: Sequence[Word]) -> Array:
-        """What each word of the index adds to the dot product of a name that holds it."""
-        products = self._lexicon.trigram_products(*trigram_vector(words))
-        norms = np.array([np.linalg.norm(word.trigram_weights) for word in words])
-        for word, share in zip(words, norms / np.linalg.norm(norms), strict=True):
-            others = word.kinships != Kinship.SAME
-            relatives = word.relatives[others]
-            credit = word.closeness[others] * share * self._index.word_norms[relatives]
-            products[relatives] = np.maximum(products[relatives], credit)
-        return products
+@compiled
+def _best_entities(
+    words: WordTables,
+    names: NameTables,
+    postings: NamePostings,
+    readings: Readings,
+    same_offsets: Array,
+    same_letters: Array,
+    allowed: Array,
+    budget: int,
+    entities: Array,
+    scores: Array,
+) -> Array:
+    """Fills in each query's row of `entities` and `scores`, and returns how far. With no budget, scores every name."""
+    counts = np.empty(len(entities), np.int64)
+    for query in range(len(entities)):
+        ranks, size = np.empty(same_offsets[query + 1] - same_offsets[query], np.int64), 0
+        for name in same_letters[same_offsets[query] : same_offsets[query + 1]]:
+            if not len(allowed) or allowed[name]:
+                ranks[size] = ranked(1.0, names.entities[name])
+                size += 1
+        k = max(entities.shape[1], _USUAL_K)
+        postings_read, wanted = (budget // _AFTER_EXACT, k + k // 8) if size else (budget, 2 * k)
+        for reading in range(readings.offsets[query], readings.offsets[query + 1]):
+            ranks, size = _score_names(
+                words, names, postings, readings, reading, allowed, postings_read, wanted, ranks, size
+            )
+        keys, places, distinct = np.zeros(table_size(size), np.int32), np.empty(table_size(size), np.int32), 0
+        for at in range(size):
+            rank = ranks[at]
+            place = slot(keys, item_of(rank) + 1)
+            if keys[place]:
+                ranks[places[place]] = max(ranks[places[place]], rank)
+            else:
+                keys[place], places[place], ranks[distinct] = item_of(rank) + 1, distinct, rank
+                distinct += 1
+        counts[query] = select(ranks, distinct, entities.shape[1])
+        sort_descending(ranks, counts[query])
+        for at in range(counts[query]):
+            entities[query, at], scores[query, at] = item_of(ranks[at]), score_of(ranks[at])
+    return counts
 
-    def _shortlist(self, products: Array, k: int, allowed: Array | None) -> Array:
-        index, size = self._index, max(k, 64) * _NAMES_FOR_AN_ENTITY
-        if len(index.names) <= size:
-            return self._allowed(np.arange(len(index.names)), allowed)
-        touched = np.flatnonzero(products > 0)
-        likeness = products[touched] / index.word_norms[touched]
-        names, gains = self._postings(touched[top(likeness, _BEST_WORDS)], products, _POSTINGS_BUDGET, allowed)
-        best = self._best_names(names, gains, size)
-        if len(np.unique(index.name_entities[best])) < k:  # a rare type, or only very common words
-            best = self._best_names(*self._postings(touched, products, None, allowed), 8 * size)
-        return best
 
-    def _best_names(self, names: Array, gains: Array, size: int) -> Array:
-        totals = np.zeros(len(self._index.names), np.float32)
-        np.add.at(totals, names, gains)
-        scores = totals[names] / self._index.name_norms[names]
-        # A name is listed once for each word that it shares, so take more than are wanted.
-        floor = np.partition(scores, -2 * size)[-2 * size] if len(scores) > 2 * size else 0
-        return np.unique(names[scores >= floor])
+@compiled
+def _score_names(
+    words: WordTables,
+    names: NameTables,
+    postings: NamePostings,
+    readings: Readings,
+    reading: int,
+    allowed: Array,
+    budget: int,
+    wanted: int,
+    earlier: Array,
+    size: int,
+) -> tuple[Array, int]:
+    """`earlier[:size]`, and after them the entities of the names that fit one reading, ranked by those names."""
+    start, end = readings.starts[reading], readings.starts[reading + 1]
+    keys, weights, norm = query_vector(readings.trigrams, start.trigrams, end.trigrams)
+    name_key, squared = np.uint64(0), 0.0
+    for word in readings.words[start.words : end.words]:
+        name_key += word.hash
+        squared += word.norm * word.norm
 
-    def _postings(
-        self, words: Array, products: Array, budget: int | None, allowed: Array | None
-    ) -> tuple[Array, Array]:
-        """The names that hold the words, each with its word's product. The commonest words go over budget."""
-        postings = self._index.word_names
-        lengths = postings.lengths(words)
-        if budget is not None and lengths.sum() > budget:
-            order = np.argsort(lengths / products[words] ** 4, kind="stable")
-            words = words[order[: max(1, int(lengths[order].cumsum().searchsorted(budget)))]]
-        names, gains = postings.spread(words, products[words])
-        if allowed is None:
-            return names, gains
-        kept = allowed[self._index.name_entities[names]]
-        return names[kept], gains[kept]
+    # What each of the query's kin adds to the product of a name that holds it: its trigrams', or else its credit.
+    count = end.kin - start.kin
+    kin_keys, places = np.zeros(table_size(count), np.int32), np.empty(table_size(count), np.int32)
+    rows, gains, credits = np.empty(count, np.int32), np.zeros(count, np.float32), np.zeros(count, np.float32)
+    count, first = 0, start.kin
+    for word in readings.words[start.words : end.words]:
+        for each in readings.kin[first : first + word.kin]:
+            place = slot(kin_keys, each.word + 1)
+            if not kin_keys[place]:
+                kin_keys[place], places[place], rows[count] = each.word + 1, count, each.word
+                count += 1
+            gains[places[place]] += each.product / norm
+            if SAME < each.kinship < ALIKE:
+                credit = each.closeness * word.norm / np.sqrt(squared) * words.norms[each.word]
+                credits[places[place]] = max(credits[places[place]], credit)
+        first += word.kin
+    for at in range(count):
+        gains[at] = max(gains[at], credits[at])
 
-    def _allowed(self, names: Array, allowed: Array | None) -> Array:
-        return names if allowed is None else names[allowed[self._index.name_entities[names]]]
+    shortlist, scored = earlier, len(names.norms)
+    if budget:
+        lists, bounds = Lists(postings.offsets, postings.names, names.norms), np.empty(count, np.float32)
+        for at in range(count):
+            bounds[at] = gains[at] / words.norms[rows[at]]
+        shortlist = best_columns(lists, rows[:count], gains, bounds, allowed, budget, wanted * _NAMES_FOR_AN_ENTITY)
+        scored = _thin(shortlist, names.entities, wanted)
+    exact, exact_end = _keyed(postings, name_key)
+    ranks = np.empty(size + scored + exact_end - exact, np.int64)
+    for at in range(size):
+        ranks[at] = earlier[at]
+    for name in postings.keyed_names[exact:exact_end]:
+        if not len(allowed) or allowed[name]:
+            ranks[size] = ranked(1.0, names.entities[name])
+            size += 1
+    memo_words, memo = np.zeros(_MEMO, np.int32), np.empty(_MEMO, np.float32)
+    for at in range(scored):
+        name = item_of(shortlist[at]) if budget else at
+        if len(allowed) and not allowed[name]:
+            continue
+        total = 0.0
+        for item in range(names.word_offsets[name], names.word_offsets[name + 1]):
+            number = names.words[np.uint64(item)]
+            line = number & (_MEMO - 1)
+            if memo_words[line] != number + 1:
+                place = slot(kin_keys, number + 1)
+                credit = credits[places[place]] if kin_keys[place] else 0.0
+                memo_words[line], memo[line] = (
+                    number + 1,
+                    max(word_product(words, number, keys, weights) / norm, credit),
+                )
+            total += memo[line]
+        if total > 0:
+            ranks[size] = ranked(min(total / names.norms[name], _BELOW_EXACT), names.entities[name])
+            size += 1
+    return ranks, size
+
+
+@compiled
+def _thin(shortlist: Array, owners: Array, wanted: int) -> int:
+    """Move to the front the best names of the `wanted` best entities. Returns how many they are."""
+    keys, places = np.zeros(table_size(len(shortlist)), np.int32), np.empty(table_size(len(shortlist)), np.int32)
+    best, own, count = np.zeros(len(shortlist), np.int64), np.empty(len(shortlist), np.int32), 0
+    for at in range(len(shortlist)):
+        entity = owners[item_of(shortlist[at])]
+        place = slot(keys, entity + 1)
+        if not keys[place]:
+            keys[place], places[place] = entity + 1, count
+            count += 1
+        own[at] = places[place]
+        best[own[at]] = max(best[own[at]], shortlist[at])
+    floor, kept = 0, 0
+    if count > wanted:
+        ranks = np.empty(count, np.int64)
+        for at in range(count):
+            ranks[at] = best[at]
+        select(ranks, count, wanted)
+        floor = ranks[wanted]
+        for at in range(wanted, count):
+            floor = max(floor, ranks[at])
+    for at in range(len(shortlist)):
+        if best[own[at]] > floor and score_of(shortlist[at]) >= _NEAR_BEST * score_of(best[own[at]]):
+            shortlist[kept] = shortlist[at]
+            kept += 1
+    return kept
+
+
+@step
+def _keyed(postings: NamePostings, key: int) -> tuple[int, int]:
+    start = end = lower_bound(postings.keys, 0, len(postings.keys), key)
+    while end < len(postings.keys) and postings.keys[end] == key:
+        end += 1
+    return start, end

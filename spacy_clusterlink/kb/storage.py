@@ -2,6 +2,7 @@
 
 import os
 from array import array
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from hashlib import blake2b
 from pathlib import Path
@@ -19,6 +20,15 @@ def hashes(strings: Iterable[str]) -> Array:
     """64-bit hashes that are the same on every machine and in every run."""
     digests = b"".join(blake2b(string.encode(), digest_size=8).digest() for string in strings)
     return np.frombuffer(digests, "<u8")
+
+
+def hash_of(string: str) -> int:
+    return int.from_bytes(blake2b(string.encode(), digest_size=8).digest(), "little")
+
+
+def items_of(array: Array) -> memoryview:
+    """A view whose items Python reads several times faster than an array's."""
+    return np.ascontiguousarray(array, array.dtype.newbyteorder("=")).data.cast("B").cast(array.dtype.char)  # type: ignore[call-overload]
 
 
 def positions(sorted_keys: Array, keys: Array) -> Array:
@@ -70,7 +80,7 @@ class Strings(Sequence[str]):
 
     def __init__(self, data: Array, offsets: Array) -> None:
         self._data = data.data
-        self._offsets = offsets
+        self._offsets, self._bounds = offsets, items_of(offsets)
 
     def __len__(self) -> int:
         return len(self._offsets) - 1
@@ -82,7 +92,7 @@ class Strings(Sequence[str]):
     def __getitem__(self, index: int | slice) -> str | list[str]:
         if isinstance(index, slice):
             return self.take(np.arange(*index.indices(len(self))))
-        return str(self._data[self._offsets[index] : self._offsets[index + 1]], "utf-8")
+        return str(self._data[self._bounds[index] : self._bounds[index + 1]], "utf-8")
 
     def __iter__(self) -> Iterator[str]:
         return map(self.__getitem__, range(len(self)))
@@ -153,7 +163,7 @@ class Lookup:
     """The rows that have a key."""
 
     def __init__(self, sorted_keys: Array, rows: Array) -> None:
-        self._keys, self._rows = sorted_keys, rows
+        self._keys, self._rows, self._key_items = sorted_keys, rows, items_of(sorted_keys)
 
     @staticmethod
     def of(keys: Array) -> "Lookup":
@@ -161,8 +171,8 @@ class Lookup:
         return Lookup(keys[order], order)
 
     def __getitem__(self, key: Any) -> Array:
-        key = self._keys.dtype.type(key)  # of another type, NumPy would convert the whole table
-        return self._rows[self._keys.searchsorted(key) : self._keys.searchsorted(key, "right")]
+        start = bisect_left(self._key_items, key := int(key))
+        return self._rows[start : bisect_right(self._key_items, key, start)]
 
     def has(self, keys: Array) -> Array:
         return positions(self._keys, keys) >= 0

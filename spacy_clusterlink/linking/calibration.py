@@ -1,12 +1,13 @@
 """The coefficients that turn evidence into probabilities. `benchmarks/calibrate.py` fits them."""
 
 import json
+import math
 from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
+from itertools import repeat
+from operator import mul
 from typing import Any, NamedTuple
-
-from scipy.special import expit
 
 Coefficients = Mapping[str, float]
 
@@ -28,13 +29,11 @@ def file_name(dense: bool) -> str:
     return "calibration-dense.json" if dense else "calibration.json"
 
 
-def weighted_sum(coefficients: Coefficients, features: Mapping[str, Any]) -> Any:
-    return sum(coefficients.get(name, 0.0) * values for name, values in features.items())
-
-
 def logit(coefficients: Coefficients, features: Mapping[str, Any]) -> float:
-    return coefficients.get("bias", 0.0) + weighted_sum(coefficients, features)
+    return coefficients.get("bias", 0.0) + sum(
+        map(mul, map(coefficients.get, features, repeat(0.0)), features.values())
+    )
 
 
 def probability(coefficients: Coefficients, features: Mapping[str, Any]) -> float:
-    return float(expit(logit(coefficients, features)))
+    return 1 / (1 + math.exp(min(-logit(coefficients, features), 700)))

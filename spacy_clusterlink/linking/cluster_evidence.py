@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import repeat
 
 from ..clustering.constrained_linkage import Assignment
 from .calibration import Coefficients, probability
@@ -10,6 +11,7 @@ from .mention_affinity import Node
 
 _SUREST = 0.997
 _TIE_SHARPNESS = 6
+_HOPELESS = 1e-30
 
 
 def judged(nodes: Sequence[Node], coefficients: Coefficients, found: Sequence[Assignment[str]]) -> dict[int, float]:
@@ -22,9 +24,10 @@ def judged(nodes: Sequence[Node], coefficients: Coefficients, found: Sequence[As
 
 def _ceiling(node: Node) -> float:
     """Of candidates that fit equally well, only one is right. ψ knows the exception: parts of a coordination."""
-    if not node.confidence:
+    if node.confidence < _HOPELESS:
         return 0.0
-    return max(node.confidence, 1 / sum((psi / node.confidence) ** _TIE_SHARPNESS for psi in node.psi.values()))
+    ties = sum(map(pow, node.psi.values(), repeat(_TIE_SHARPNESS))) / node.confidence**_TIE_SHARPNESS
+    return max(node.confidence, 1 / ties)
 
 
 def link_evidence(nodes: Sequence[Node], found: Sequence[Assignment[str]]) -> Iterator[tuple[int, dict[str, float]]]:
@@ -35,24 +38,27 @@ def link_evidence(nodes: Sequence[Node], found: Sequence[Assignment[str]]) -> It
             branches.setdefault(each.root, []).append(member)
     branches_of = Counter(found[root].entity for root in branches)
     for root, members in branches.items():
-        node, evidence = nodes[root], nodes[root].ranking.evidence
-        if not evidence:
+        node, fit = nodes[root], nodes[root].ranking.fit
+        if fit is None:
             continue
         tied = [nodes[member] for member in members if found[member].strength >= found[root].strength / 2]
-        weakest = min(each.psi.get(node.best or "", 0.0) for each in tied)
-        inexact, name_is_covered = 1 - evidence["exact"], evidence["name_covered"] > 0.95
-        query_is_covered = evidence["both_covered"] > 0.95 * evidence["name_covered"]
+        psi, weakest = _logit(node.confidence), _logit(min([each.psi.get(node.best or "", 0.0) for each in tied]))
+        if fit.exact:
+            yield root, {"psi": psi, "weakest_tied": weakest - psi}
+            continue
+        name_is_covered = fit.name_covered > 0.95
+        query_is_covered = fit.both_covered > 0.95 * fit.name_covered
         # "Merkel" is how one says "Angela Merkel", but "serotonin" is not "serotonin syndrome".
         is_common = any(each.query.name.islower() for each in tied)
-        nested = inexact * is_common * (query_is_covered or name_is_covered)
+        nested = float(is_common and (query_is_covered or name_is_covered))
         features = {
-            "psi": _logit(node.confidence),
+            "psi": psi,
             "name_says_more": nested * (not name_is_covered),
             "mention_says_more": nested * (not query_is_covered),
-            "proper_names_differ": inexact * (not (is_common or query_is_covered or name_is_covered)),
-            "inexact_proper": inexact * (not is_common),
-            "inexact_repeats": inexact * is_common * math.log(sum(len(each.mentions) for each in tied)),
-            "weakest_tied": _logit(weakest) - _logit(node.confidence),
+            "proper_names_differ": float(not (is_common or query_is_covered or name_is_covered)),
+            "inexact_proper": float(not is_common),
+            "inexact_repeats": is_common * math.log(sum(len(each.mentions) for each in tied)),
+            "weakest_tied": weakest - psi,
             "other_branches": nested * math.log(branches_of[node.best]),
         }
         yield root, features

@@ -39,12 +39,13 @@ def link_nodes(
         )
     entities = [each.entity if each.strength >= threshold else None for each in found]
     unlinked = [(a, b, w) for a, b, w, _ in phi if w >= _LIKELY and entities[a] is entities[b] is None]
-    clusters: list[Assignment[str]] = constrained_linkage(len(nodes), unlinked, ())
+    firsts = [each.first for each in constrained_linkage(len(nodes), unlinked, ())] if unlinked else range(len(nodes))
     links = []
-    for node, entity, link, cluster in zip(nodes, entities, found, clusters, strict=True):
+    for node, entity, link, first in zip(nodes, entities, found, firsts, strict=True):
         if entity is None:
-            links.append(Link([], cluster.first))
+            links.append(Link([], first))
         else:
-            runners_up = [(id_, min(score, link.strength)) for id_, score in node.scores if id_ != entity]
-            links.append(Link([(entity, link.strength), *runners_up], link.first, link.via, link.step))
+            cap = link.strength
+            runners_up = [each if each[1] <= cap else (each[0], cap) for each in node.scores if each[0] != entity]
+            links.append(Link([(entity, cap), *runners_up], link.first, link.via, link.step))
     return links

@@ -2,21 +2,34 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
-from itertools import compress
+from itertools import accumulate, chain, compress, pairwise
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-from scipy.special import softmax
 
+from ..batch_cache import BatchCache
+from ..kb.kernel_tables import fixed
 from ..kb.lexicon import Lexicon
-from ..kb.storage import Array, owners, positions, top
-from .calibration import Calibration, Coefficients, probability, weighted_sum
-from .context_evidence import Context
-from .name_evidence import name_evidence
+from ..kb.storage import Array
+from .calibration import Calibration, Coefficients
+from .context_evidence import ContextWords, Profiles, add_context
+from .name_evidence import FEATURES, FINALIST, FORM, ROW, Candidates, SpecialWords, find_finalists, form_record
+from .psi import ranked_psi
 from .queries import Query
 
-_FINALISTS = 16  # entities whose names fit worse than these are not weighed against the document
-_CACHED_QUERIES = 10_000
+_CACHED_QUERIES = 5_000
+_TELLS_APART = "fit_among_namesakes"  # and says nothing of whether the KB holds any of them
+_EXACT, _AS_A_WHOLE, _SAME_LETTERS, _NAME_COVERED, _BOTH_COVERED = map(
+    FEATURES.index, ("exact", "exact_as_a_whole", "same_letters", "name_covered", "both_covered")
+)
+
+
+class Fit(NamedTuple):
+    """Some features of the name that matched."""
+
+    exact: float
+    name_covered: float
+    both_covered: float
 
 
 class Ranking(NamedTuple):
@@ -24,7 +37,8 @@ class Ranking(NamedTuple):
     named: frozenset[str] = frozenset()  # the entities whose name the mention is, letter for letter
     # Of the best entity:
     name: int | None = None  # the number of the name that matched
-    evidence: Mapping[str, float] = {}
+    fit: Fit | None = None
+    numbers: Mapping[str, int] = {}  # of the entities in the index, where that is known without a search
 
     @property
     def confidence(self) -> float:
@@ -64,21 +78,60 @@ class DenseNames(Protocol):
     def evidence(self, queries: Sequence[Query], finalists: Sequence[Finalists | None]) -> list[dict[str, Array]]: ...
 
 
+class _ByName(NamedTuple):
+    """One query's finalists, before any document is seen."""
+
+    finalists: bytes
+    rows: bytes
+    ids: list[str]
+    named: frozenset[str]
+    numbers: dict[str, int]
+
+
+_Weighing = tuple[Query, bytes, tuple[int, ...]]  # with its candidates, and those that are favoured
+
+
 class EntityAffinity:
     def __init__(self, lexicon: Lexicon, calibration: Calibration) -> None:
-        self._lexicon = lexicon
-        self._calibration = calibration
-        self._finalists = lru_cache(maxsize=_CACHED_QUERIES)(self._find_finalists)
+        self._lexicon, self._calibration = lexicon, calibration
+        profiles = lexicon.index.profiles
+        self._profiles = Profiles(
+            fixed(profiles.offsets, np.int32), fixed(profiles.columns, np.int32), fixed(profiles.values, np.float32)
+        )
+        self._special = SpecialWords(lexicon.ailments, lexicon.negations)
+        self._context_words = ContextWords(lexicon.index)
+        self._by_name = BatchCache(self._weigh_names, _CACHED_QUERIES)
+        self._weights = lru_cache(maxsize=2)(self._weights_of)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return EntityAffinity, (self._lexicon, self._calibration)
+
+    def prepare(self, queries: Sequence[Query], candidates: Sequence[Array]) -> None:
+        self._by_name(list(map(_weighing, queries, candidates)))
 
     def rankings(
         self, text: str, queries: Sequence[Query], candidates: Sequence[Array], dense: DenseNames | None = None
     ) -> list[Ranking]:
         """Each query's likeliest candidates with their ψ, best first."""
-        evidence = self.evidence(text, queries, candidates, dense)
-        return [self._ranking(found) if found else Ranking([]) for found in evidence]
+        by_name, offsets, finalists, rows = self._table(text, queries, candidates, dense, None)
+        names, values = FEATURES, _matrix(rows)
+        if dense and len(rows):
+            found = [each for each in self._with_dense(queries, offsets, finalists, rows, dense) if each]
+            names, values = found[0].feature_names, np.hstack([each.values for each in found]).T
+        # Not a matrix product, whose rounding depends on a row's place, and would break ties differently.
+        logits, presences = np.einsum("fn,wn->wf", values, self._weights(names))
+        presences += self._calibration.presence.get("bias", 0.0)
+        order, psi = (each.tolist() for each in ranked_psi(offsets, finalists, rows, logits, presences))
+        rankings = []
+        for (_, _, ids, named, numbers), (start, end) in zip(by_name, pairwise(offsets.tolist()), strict=True):
+            if start == end:
+                rankings.append(Ranking([]))
+                continue
+            scores = list(zip(map(ids.__getitem__, order[start:end]), psi[start:end], strict=True))
+            best = values[start + order[start]].tolist()
+            fit = Fit(best[_EXACT], best[_NAME_COVERED], best[_BOTH_COVERED])
+            rankings.append(Ranking(scores, named, finalists.item(start + order[start])[1], fit, numbers))
+        return rankings
 
     def evidence(
         self,
@@ -89,65 +142,94 @@ class EntityAffinity:
         favoured: Sequence[Array] | None = None,
     ) -> list[Finalists | None]:
         """The `favoured` candidates, and the name encoder's, are finalists however badly their words fit."""
-        by_name = []
-        for position, (query, entities) in enumerate(zip(queries, candidates, strict=True)):
-            kept = [*(favoured[position] if favoured else ()), *(dense.nearest(query)[0] if dense else ())]
-            by_name.append(self._finalists(query, _packed(entities), _packed(kept)) if len(entities) else None)
-        clear = [found.entities[named][0] for found in by_name if found and (named := _namesakes(found)).sum() == 1]
-        context = Context(self._lexicon.index, text, clear)
+        return self._with_dense(queries, *self._table(text, queries, candidates, dense, favoured)[1:], dense)
+
+    def _table(
+        self,
+        text: str,
+        queries: Sequence[Query],
+        candidates: Sequence[Array],
+        dense: DenseNames | None,
+        favoured: Sequence[Array] | None,
+    ) -> tuple[list[_ByName], Array, Array, Array]:
+        """All the queries' finalists and rows of features, end to end, after where each query's start."""
+        kept = [
+            (*(favoured[position] if favoured else ()), *(dense.nearest(query)[0] if dense else ()))
+            for position, query in enumerate(queries)
+        ]
+        by_name = self._by_name(list(map(_weighing, queries, candidates, kept)))
+        offsets = np.array([0, *accumulate(len(each.ids) for each in by_name)])
+        finalists = np.frombuffer(b"".join([each.finalists for each in by_name]), FINALIST)
+        rows = np.frombuffer(bytearray().join([each.rows for each in by_name]), ROW)
+        starts, words = self._context_words([query.name for query in queries], text)
+        add_context(self._profiles, offsets, finalists, rows, starts, words)
+        return by_name, offsets, finalists, rows
+
+    def _weigh_names(self, weighings: list[_Weighing]) -> list[_ByName]:
+        lexicon = self._lexicon
+        each_ones = [sorted(set(memoryview(packed).cast("i"))) for _, packed, _ in weighings]
+        starts = np.array([0, *accumulate(map(len, each_ones))])
+        entities, is_favoured = np.fromiter(chain.from_iterable(each_ones), np.int32), np.zeros(starts[-1], bool)
+        for position, (_, _, favoured) in enumerate(weighings):
+            if favoured:
+                is_favoured[starts[position] : starts[position + 1]] = np.isin(each_ones[position], favoured)
+        forms = [form_record(number, *form) for query, _, _ in weighings for number, form in enumerate(query.forms)]
+        offsets, finalists, rows = find_finalists(
+            lexicon.words,
+            lexicon.names,
+            self._special,
+            lexicon.readings([query.texts for query, _, _ in weighings]),
+            np.array(forms, FORM),
+            Candidates(starts, entities, is_favoured),
+            self._weights(FEATURES)[0].astype(np.float32),
+        )
+        entities, values = finalists["entity"][: offsets[-1]], _matrix(rows)[: offsets[-1]]
+        ids, numbers = lexicon.index.ids.take(entities), entities.tolist()
+        named = (values[:, _AS_A_WHOLE] * values[:, _SAME_LETTERS]).tolist()
         return [
-            found and found.with_features(context.features(query.name, found.entities, _namesakes(found)) | extra)
-            for query, found, extra in zip(
-                queries, by_name, dense.evidence(queries, by_name) if dense else [{}] * len(queries), strict=True
+            _ByName(
+                finalists[start:end].tobytes(),
+                values[start:end].tobytes(),
+                ids[start:end],
+                frozenset(compress(ids[start:end], named[start:end])),
+                dict(zip(ids[start:end], numbers[start:end], strict=True)),
             )
+            for start, end in pairwise(offsets.tolist())
         ]
 
-    def _find_finalists(self, query: Query, packed_entities: bytes, packed_favoured: bytes) -> Finalists | None:
-        if not query.name:
-            return None
-        entities = np.frombuffer(packed_entities, np.int32)
-        evidence = name_evidence(self._lexicon, query, entities)
-        logits = weighted_sum(self._calibration.choice, evidence.features)
-        by_name = logits.max(axis=0)
-        names = np.lexsort((-by_name, owners(evidence.offsets)))[evidence.offsets[:-1]]
-        readings = logits.argmax(axis=0)[names]
-        # However many entities share the name, the document gets to choose among them all.
-        exact = evidence.features["exact"][readings, names] > 0
-        sure = exact | (positions(np.frombuffer(packed_favoured, np.int32), entities) >= 0)
-        kept = top(by_name[names], len(names))
-        kept = kept[sure[kept] | (np.arange(len(kept)) < _FINALISTS)]
-        values = np.stack([values[readings[kept], names[kept]] for values in evidence.features.values()])
-        forms = evidence.forms[readings[kept]]
-        return Finalists(entities[kept], evidence.names[names[kept]], forms, tuple(evidence.features), values)
+    def _weights_of(self, features: tuple[str, ...]) -> Array:
+        """A row for the choice among finalists, and one for the entity's presence."""
+        choice, presence = self._calibration.choice, {**self._calibration.presence, _TELLS_APART: 0.0}
+        return np.array([[weights.get(name, 0.0) for name in features] for weights in (choice, presence)])
 
-    def _ranking(self, found: Finalists) -> Ranking:
-        logits = found.logits(self._calibration.choice)
-        order = np.lexsort((found.entities, -logits.round(6)))
-        shares = softmax(logits)
-        # The parts of a coordinated name are all right, so they do not compete.
-        parts = order[found.feature("part")[order] > 0]
-        parts = parts[np.unique(found.forms[parts], return_index=True)[1]]
-        if order[0] in parts:
-            shares[parts] *= shares[parts].sum() / shares[order[0]]
-        evidence = presence_features(found, logits)
-        presence = probability(self._calibration.presence, evidence)
-        ids = self._lexicon.index.ids.take(found.entities[order])
-        scores = list(zip(ids, (presence * shares[order]).tolist(), strict=True))
-        return Ranking(scores, frozenset(compress(ids, found.named()[order])), int(found.names[order[0]]), evidence)
+    def _with_dense(
+        self, queries: Sequence[Query], offsets: Array, finalists: Array, rows: Array, dense: DenseNames | None
+    ) -> list[Finalists | None]:
+        columns, values = [finalists[field].copy() for field in ("entity", "name", "form")], _matrix(rows).astype(float)
+        found = [
+            Finalists(*(column[start:end] for column in columns), FEATURES, values[start:end].T)
+            if start < end
+            else None
+            for start, end in pairwise(offsets.tolist())
+        ]
+        if dense is None:
+            return found
+        return [
+            each and each.with_features(extra)
+            for each, extra in zip(found, dense.evidence(queries, found), strict=True)
+        ]
 
 
 def presence_features(found: Finalists, logits: Array) -> dict[str, float]:
     """Evidence that the KB holds the entity at all: that of the best candidate."""
     features = dict(zip(found.feature_names, found.values[:, logits.argmax()].tolist(), strict=True))
-    del features["fit_among_namesakes"]  # it tells them apart, and says nothing of them together
+    del features[_TELLS_APART]
     return features
 
 
-def _packed(entities: Array | Sequence[int]) -> bytes:
-    return np.unique(entities).astype(np.int32).tobytes()
+def _weighing(query: Query, entities: Array, favoured: tuple[int, ...] = ()) -> _Weighing:
+    return query, entities.astype(np.int32, copy=False).tobytes() if query.name else b"", favoured
 
 
-def _namesakes(found: Finalists) -> Array:
-    """Which entities bear exactly the mention's name, or if none does, that name and a qualifier."""
-    exact, qualified = ((found.feature(name) > 0) & (found.forms == 0) for name in ("exact", "qualified"))
-    return exact if exact.any() else qualified
+def _matrix(rows: Array) -> Array:
+    return rows.view(np.float32).reshape(-1, len(FEATURES))

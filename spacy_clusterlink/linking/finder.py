@@ -11,10 +11,11 @@ import numpy as np
 
 from ..kb.index import Index
 from ..kb.storage import hashes
-from ..text.abbreviations import Abbreviation, short_form_pattern
+from ..text.abbreviations import Abbreviation
 from ..text.everyday import THINGS, is_everyday
 from ..text.morphology import AILMENTS
 from ..text.normalize import FUNCTION_WORDS, content_words, is_acronym, name_words, plain, spelled_words
+from ..text.short_forms import ShortForms
 from ..text.variants import ELEMENTS
 
 _MAX_PIECES = 24
@@ -181,5 +182,5 @@ def _short_forms(text: str, found: list[Found], abbreviations: Sequence[Abbrevia
         for short_start, short_end, long_start, long_end in abbreviations
         if long_end in by_end and 2 * (long_end - by_end[long_end].start) > long_end - long_start
     }
-    for use in short_form_pattern(meanings).finditer(text):
-        yield Found(*use.span(), meanings[use[1]])
+    for start, end, short in ShortForms(meanings).uses(text):
+        yield Found(start, end, meanings[short])

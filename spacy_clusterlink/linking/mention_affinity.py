@@ -5,7 +5,8 @@ import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from itertools import pairwise
+from functools import cached_property, lru_cache
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 from ..text.abbreviations import spells
@@ -27,16 +28,29 @@ class Node:
     """The mentions of a document that have one query."""
 
     def __init__(self, query: Query, mentions: list[Mention], ranking: Ranking, text: str) -> None:
-        self.query, self.mentions, self.ranking = query, mentions, ranking
-        self.words = name_words(next((name for name, origin in query.forms if origin == Origin.CORE), query.name))[:50]
-        self.acronym = is_acronym(query.name)
-        self.letters = [letter for letter in query.name.lower() if letter.isalpha()] if self.acronym else []
-        self.first = min(mention.start for mention in mentions)
+        self.query, self.mentions, self.ranking, self._text = query, mentions, ranking, text
+        self.words, self.acronym, self.letters, self.stems = _wording(query)
         self.psi, self.named = dict(ranking.scores), ranking.named
-        self.best: str | None = ranking.scores[0][0] if ranking.scores else None
-        self.confidence = ranking.confidence
-        before = [text[max(0, mention.start - 8) : mention.start] for mention in mentions]
-        self.points_back = sum(bool(_POINTS_BACK.search(words)) for words in before) / len(before)
+        self.best, self.confidence = ranking.scores[0] if ranking.scores else (None, 0.0)
+
+    @cached_property
+    def first(self) -> int:
+        return min(mention.start for mention in self.mentions)
+
+    @cached_property
+    def points_back(self) -> float:
+        before = [self._text[max(0, mention.start - 8) : mention.start] for mention in self.mentions]
+        return sum(bool(_POINTS_BACK.search(words)) for words in before) / len(before)
+
+
+@lru_cache(maxsize=10_000)
+def _wording(query: Query) -> tuple[tuple[str, ...], bool, list[str], set[str]]:
+    """Its words, whether it is an acronym and with which letters, and its stems."""
+    name = query.name
+    words = name_words(next((text for text, origin in query.forms if origin == Origin.CORE), name))[:50]
+    acronym = is_acronym(name)
+    letters = list(filter(str.isalpha, name.lower())) if acronym else []
+    return words, acronym, letters, {word[:5] for word in words if not is_marker(word)}
 
 
 class Edge(NamedTuple):
@@ -62,10 +76,10 @@ def edge_between(pair: Pair, clear: Ranking, features: Mapping[str, float], phi:
 def pair_evidence(text: str, nodes: Sequence[Node]) -> Iterator[tuple[Pair, dict[str, float]]]:
     """Features of the pairs worth scoring, whose number grows only linearly with the nodes'."""
     glosses = _glosses(text, nodes)
-    pairs = []
+    certainties, pairs = [(node.confidence, len(node.words)) for node in nodes], []
     for pair in sorted(glosses | _neighbours(nodes)):
         # The less certain node comes first, so that φ is symmetric although its features are not.
-        vague, clear = sorted(pair, key=lambda i: (nodes[i].confidence, len(nodes[i].words), -i))
+        vague, clear = pair if certainties[pair[0]] < certainties[pair[1]] else pair[::-1]
         if nodes[vague].query.types != nodes[clear].query.types:
             continue
         if nodes[vague].named and nodes[clear].best not in nodes[vague].named:
@@ -83,7 +97,7 @@ def pair_evidence(text: str, nodes: Sequence[Node]) -> Iterator[tuple[Pair, dict
 
 def _glosses(text: str, nodes: Sequence[Node]) -> set[Pair]:
     """Pairs written as "one (other)", where the other can be a second name and not just a remark."""
-    placed = sorted((m.start, m.end, index) for index, node in enumerate(nodes) for m in node.mentions)
+    placed = sorted([(m.start, m.end, index) for index, node in enumerate(nodes) for m in node.mentions])
     return {
         (min(first, second), max(first, second))
         for (first_start, end, first), (start, second_end, second) in pairwise(placed)
@@ -102,30 +116,38 @@ def _can_rename(before: str, inside: str) -> bool:
 
 def _neighbours(nodes: Sequence[Node]) -> set[Pair]:
     """Pairs that share a stem or a likely entity, or where one could be the other's acronym."""
-    holders: dict[Hashable, list[int]] = defaultdict(list)
-    wanted: list[set[Hashable]] = []
+    by_stem: dict[str, list[int]] = defaultdict(list)
+    by_entity: dict[str, list[int]] = defaultdict(list)
     for index, node in enumerate(nodes):
-        stems = {("stem", word[:5]) for word in node.words if not is_marker(word)}
-        shared: set[Hashable] = {*stems, *(("entity", id_) for id_ in list(node.psi)[:3])}
-        for key in shared | {("initial", word[0]) for word in node.words}:
-            holders[key].append(index)
-        wanted.append(shared | {("initial", letter) for letter in node.letters[:1]})
-    pairs = set()
-    for index, keys in enumerate(wanted):
-        for key in keys:
-            at = bisect_left(holders[key], index)
-            for other in holders[key][max(0, at - _NEIGHBOURS) : at + _NEIGHBOURS + 1]:
-                if other != index:
-                    pairs.add((min(index, other), max(index, other)))
+        for stem in node.stems:
+            by_stem[stem].append(index)
+        for id_, _ in node.ranking.scores[:3]:
+            by_entity[id_].append(index)
+    pairs: set[Pair] = set()
+    for holders in chain(by_stem.values(), by_entity.values()):
+        if len(holders) > 1:
+            for distance in range(1, min(len(holders), _NEIGHBOURS + 1)):
+                pairs.update(zip(holders, holders[distance:], strict=False))
+    if acronyms := [index for index, node in enumerate(nodes) if node.letters]:
+        by_initial: dict[str, list[int]] = defaultdict(list)
+        for index, node in enumerate(nodes):
+            for initial in {word[0] for word in node.words}:
+                by_initial[initial].append(index)
+        for index in acronyms:
+            holders = by_initial[nodes[index].letters[0]]
+            at = bisect_left(holders, index)
+            near = holders[max(0, at - _NEIGHBOURS) : at + _NEIGHBOURS + 1]
+            pairs.update((min(index, other), max(index, other)) for other in near if other != index)
     return pairs
 
 
 def _is_within(words: Sequence[str], by: Sequence[str]) -> bool:
-    def has_kin(word: str) -> bool:
-        kin = (*ROOTS.get(word, ()), *AILMENTS.get(word, ()))
-        return word in by or any(other in kin or same_stem(word, other) for other in by)
+    return bool(words) and all(word in by or any(_are_kin(word, other) for other in by) for word in words)
 
-    return bool(words) and all(map(has_kin, words))
+
+@lru_cache(maxsize=20_000)
+def _are_kin(word: str, other: str) -> bool:
+    return other in ROOTS.get(word, ()) or other in AILMENTS.get(word, ()) or same_stem(word, other)
 
 
 def _abbreviates(short: Node, long: Node) -> tuple[bool, float]:
@@ -167,7 +189,7 @@ def _features(vague: Node, clear: Node, gloss: bool) -> dict[str, float] | None:
         "same_stems": float(inside and around),
         "shortens": float(shortens),
         "lengthens": float(lengthens),
-        "points_back": (repeats_head and vague.confidence < 0.5) * vague.points_back,
+        "points_back": vague.points_back if repeats_head and vague.confidence < 0.5 else 0.0,
         "gloss": float(gloss),
         "gloss_of_acronym": float(gloss and vague.acronym != clear.acronym),
         "spelled": float(spelled),

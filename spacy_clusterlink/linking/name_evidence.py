@@ -1,146 +1,322 @@
-"""Lexical evidence that a query means an entity: one row of features for each of the entity's names."""
+"""Lexical evidence that a query means an entity: the features of the entity's name that fits best."""
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
-from ..kb.lexicon import Kinship, Lexicon, Word, key_of
-from ..kb.name_search import trigram_vector
+from ..compiled import compiled, step
+from ..kb.kernel_tables import NameTables, WordTables
+from ..kb.kin import ALIKE, MISSPELT
+from ..kb.lexicon import Readings
+from ..kb.scratch import item_of, ranked, slot, sort_descending, table_size
 from ..kb.spellings import spelling
-from ..kb.storage import Array, owners, positions, row_items
-from ..text.morphology import AILMENTS
-from ..text.normalize import NEGATIONS, is_acronym, is_marker, name_words
-from .queries import Origin, Query
+from ..kb.storage import Array
+from ..kb.trigram_products import query_vector, word_product
+from ..text.normalize import is_acronym
+from .queries import Origin
 
+NAME_FEATURES = (
+    "cosine", "cosine_cubed", "name_covered", "both_covered", "through_synonyms", "name_words_missed",
+    "query_optional", "name_optional", "query_marker_missed", "name_marker_missed", "markers_conflict",
+    "name_rarest_word", "name_rarest_missed", "negation_differs", "only_modifiers", "exact", "same_letters",
+    "qualified", "exact_canonical", "exact_in_other_order", "one_word", "acronym", "acronym_same_case",
+    "acronym_inexact", "short_other_case", "canonical", "entity_covers_query", "entity_cosine",
+    "entity_mean_agreement", "entity_names", "entity_brevity", "unexpanded", "part", "core", "chemical", "split",
+    "exact_as_a_whole", "exact_part",
+)  # fmt: skip
+CONTEXT_FEATURES = ("words_in_document", "words_in_other_entities", "fit_among_namesakes")  # filled in later
+FEATURES = NAME_FEATURES + CONTEXT_FEATURES
+ROW = np.dtype([(name, np.float32) for name in FEATURES])
+FINALIST = np.dtype([(field, np.int32) for field in ("entity", "name", "form")])
+FORM = np.dtype(
+    [
+        *((field, np.uint32) for field in ("written", "letters", "in_capitals", "number", "origin")),
+        *((flag, np.bool_) for flag in ("is_acronym", "is_short", "is_lower")),
+    ],
+    align=True,
+)
+
+_WIDTH, _NAME_WIDTH = len(FEATURES), len(NAME_FEATURES)
+_FINALISTS = 16  # entities whose names fit worse than these are not weighed against the document
 _AILMENT_WEIGHT = 0.5  # "injury" may be rare in a KB, but it says little
+_WHOLE, _UNEXPANDED, _PART, _CORE, _CHEMICAL = map(int, Origin)
+_MEMO = 1024
+# What a word of a name is to one reading.
+_SEEN = np.dtype(
+    [
+        ("hash", np.uint64),
+        ("number", np.int32),  # plus one
+        ("relative", np.int32),  # its row of closeness, or -1
+        *((field, np.float32) for field in ("product", "weight", "missing", "optional")),
+        *((flag, np.bool_) for flag in ("is_marker", "is_negation")),
+    ],
+    align=True,
+)
+# And what a word of the reading is to one name.
+_ASKED = np.dtype([(field, np.float32) for field in ("share", "optional", "matched", "derived", "in_entity")])
 
 
-class NameEvidence(NamedTuple):
-    features: dict[str, Array]  # each of shape (readings, names)
-    forms: Array  # the query's form that each reading comes from
-    offsets: Array  # where each entity's names start
-    names: Array  # their numbers in the index
+class Candidates(NamedTuple):
+    offsets: Array
+    entities: Array
+    is_favoured: Array  # a finalist however badly its names fit
 
 
-class _Names:
-    """The names of some entities, laid out word by word."""
-
-    def __init__(self, lexicon: Lexicon, entities: Array) -> None:
-        index = lexicon.index
-        self.numbers, self.entity_offsets = row_items(index.entity_names, entities)
-        self.entity = owners(self.entity_offsets)
-        items, offsets = row_items(index.name_words.offsets, self.numbers)
-        self.starts, self.lengths = offsets[:-1], np.diff(offsets)
-        self.vocabulary, self.word_at = np.unique(index.name_words.columns[items], return_inverse=True)
-        self.optional = index.word_optional[self.vocabulary]
-        is_ailment = positions(lexicon.ailments, self.vocabulary) >= 0
-        self.weights = lexicon.weights(self.vocabulary) * np.where(is_ailment, _AILMENT_WEIGHT, 1)
-        self.is_marker = index.word_is_marker[self.vocabulary]
-        self.is_negated = self.best(positions(lexicon.negations, self.vocabulary) >= 0)
-        self.keys = self.total(index.word_hashes[self.vocabulary])
-        self.norms = index.name_norms[self.numbers]
-        self.spellings = index.name_spellings[self.numbers]
-
-    def total(self, by_word: Array) -> Array:
-        return np.add.reduceat(by_word[..., self.word_at], self.starts, axis=-1)
-
-    def best(self, by_word: Array) -> Array:
-        return np.maximum.reduceat(by_word[..., self.word_at], self.starts, axis=-1)
-
-    def best_of_entity(self, by_name: Array) -> Array:
-        return np.maximum.reduceat(by_name, self.entity_offsets[:-1], axis=-1)[..., self.entity]
+class SpecialWords(NamedTuple):
+    ailments: Array
+    negations: Array
 
 
-def name_evidence(lexicon: Lexicon, query: Query, entities: Array) -> NameEvidence:
-    names = _Names(lexicon, entities)
-    rows, forms = [], []
-    for form, (text, origin) in enumerate(query.forms):
-        for is_split, words in enumerate(lexicon.readings(text)):
-            flags = {other.name.lower(): origin == other for other in Origin if other != Origin.WHOLE}
-            row = _features(lexicon, text, words, names) | flags | {"split": is_split}
-            row["exact_as_a_whole"] = row["exact"] & ~row["acronym"] & (origin == Origin.WHOLE and not is_split)
-            row["exact_part"] = row["exact"] & (origin == Origin.PART and len(words) > 1)
-            rows.append(row)
-            forms.append(form)
-    features = {name: np.empty((len(rows), len(names.numbers)), np.float32) for name in rows[0]}
-    for position, row in enumerate(rows):
-        for name, values in row.items():
-            features[name][position] = values
-    return NameEvidence(features, np.array(forms), names.entity_offsets, names.numbers)
-
-
-def _numbers(words: Iterable[str]) -> list[str]:
-    return [word for word in words if word.isdigit()]
-
-
-def _features(lexicon: Lexicon, text: str, words: list[Word], names: _Names) -> dict[str, Array]:
-    closeness = np.zeros((len(words), len(names.vocabulary)), np.float32)
-    derived = np.zeros_like(closeness)
-    for row, word in enumerate(words):
-        at = positions(names.vocabulary, word.relatives)
-        closeness[row, at[at >= 0]] = word.closeness[at >= 0]
-        derived[row, at[at >= 0]] = word.kinships[at >= 0] <= Kinship.MISSPELT
-    weights = np.array([word.weight * (_AILMENT_WEIGHT if word.text in AILMENTS else 1) for word in words], np.float32)
-    optional = np.array([word.optional for word in words], np.float32)
-    markers = np.array([is_marker(word.text) for word in words], np.float32)
-    shares = weights / weights.sum()
-    matched = names.best(closeness)
-    missing = 1 - closeness.max(axis=0)
-    name_weight = names.total(names.weights)
-
+def form_record(number: int, text: str, origin: Origin) -> tuple[int, ...]:
     written, letters, _ = spelling(text)
-    same_words = names.keys == key_of(words)
-    same_letters = names.spellings[:, 1] == letters
-    # Words may move, but numbers may not: COL4A6 is not COL6A4.
-    numbers, shuffled = _numbers(word.text for word in words), np.zeros_like(same_words)
-    for name in np.flatnonzero(same_words & ~same_letters) if len(numbers) > 1 else ():
-        shuffled[name] = _numbers(name_words(lexicon.index.names[names.numbers[name]])) != numbers
-    exact = (same_words & ~shuffled) | same_letters
-    products = lexicon.trigram_products(*trigram_vector(words))[names.vocabulary]
-    cosine = np.where(exact, 1, names.total(products) / names.norms)
-    inexact = ~exact
-    query_covered = np.where(exact, 1, shares @ matched)
-    name_covered = np.where(exact, 1, 1 - names.total(missing * names.weights) / name_weight)
-    same_case = names.spellings[:, 0] == written
-    # The KB's capitals count too: "mm" is a doubtful use of "MM".
-    acronym = is_acronym(text) | ((len(text) <= 4) & (names.spellings[:, 0] == spelling(text.upper()).written))
-    counts = np.diff(names.entity_offsets)
-    agreement = query_covered * name_covered
-    is_canonical = np.arange(len(exact)) == names.entity_offsets[names.entity]
-    query_marker_missed = inexact & (shuffled | (markers @ (1 - matched) > 0.5))
-    name_marker_missed = inexact & (shuffled | (names.best(missing * names.is_marker) > 0.5))
-    has_telling_head = len(words) > 1 and words[-1].text not in AILMENTS and not is_marker(words[-1].text)
-    return {
-        "cosine": cosine,
-        "cosine_cubed": cosine**3,
-        "name_covered": name_covered,
-        "both_covered": agreement,
-        "through_synonyms": inexact * (shares @ (matched * (1 - names.best(derived)))),
-        "name_words_missed": inexact * np.log1p(names.total(missing)),
-        "query_optional": inexact * ((shares * np.sqrt(optional)) @ (1 - matched)),
-        "name_optional": inexact * names.total(missing * names.weights * np.sqrt(names.optional)) / name_weight,
-        "query_marker_missed": query_marker_missed,
-        "name_marker_missed": name_marker_missed,
-        "markers_conflict": query_marker_missed & name_marker_missed,
-        "name_rarest_word": names.best(names.weights),
-        "name_rarest_missed": inexact * names.best(missing * names.weights),
-        "negation_differs": inexact & (names.is_negated != any(word.text in NEGATIONS for word in words)),
-        "only_modifiers": inexact * (1 - names.best(missing)) * (1 - matched[-1]) * has_telling_head,
-        "exact": exact,
-        "same_letters": same_letters,
-        "qualified": inexact & (names.spellings[:, 2] == letters),
-        "exact_canonical": exact & is_canonical,
-        "exact_in_other_order": exact & ~same_letters & (len(words) > 1),
-        "one_word": np.full(len(exact), len(words) == 1),
-        "acronym": acronym,
-        "acronym_same_case": acronym & same_case,
-        "acronym_inexact": acronym & inexact,
-        "short_other_case": (len(text) <= 4 and text.islower()) & exact & ~same_case,
-        "canonical": agreement * is_canonical,
-        "entity_covers_query": shares @ names.best_of_entity(matched),
-        "entity_cosine": names.best_of_entity(cosine),
-        "entity_mean_agreement": (np.add.reduceat(agreement, names.entity_offsets[:-1]) / counts)[names.entity],
-        "entity_names": np.log(counts)[names.entity],
-        "entity_brevity": names.best_of_entity(1 / names.lengths),
-    }
+    is_short = len(text) <= 4
+    in_capitals = spelling(text.upper()).written if is_short else 0
+    return written, letters, in_capitals, number, origin, is_acronym(text), is_short, text.islower()
+
+
+@compiled
+def find_finalists(
+    words: WordTables,
+    names: NameTables,
+    special: SpecialWords,
+    readings: Readings,
+    forms: Array,
+    candidates: Candidates,
+    choice: Array,
+) -> tuple[Array, Array, Array]:
+    """Where each query's finalists start, the finalists, and their rows of features. `choice` weighs a row."""
+    total = len(candidates.entities)
+    offsets = np.zeros(len(candidates.offsets), np.int64)
+    finalists, rows = np.empty(total, FINALIST), np.empty(total * _WIDTH, np.float32)
+    for query in range(len(offsets) - 1):
+        first, end = candidates.offsets[query], candidates.offsets[query + 1]
+        entities, kept = candidates.entities[first:end], offsets[query]
+        if readings.offsets[query] == readings.offsets[query + 1]:
+            entities = entities[:0]
+        best, logits = np.empty(len(entities), FINALIST), np.empty(len(entities), np.float32)
+        values = np.zeros(len(entities) * _WIDTH, np.float32)
+        for reading in range(readings.offsets[query], readings.offsets[query + 1]):
+            is_first = reading == readings.offsets[query]
+            _weigh_names(
+                words, names, special, readings, reading, forms, choice, entities, is_first, best, logits, values
+            )
+        ranks = np.empty(len(entities), np.int64)
+        for at in range(len(entities)):
+            ranks[at] = ranked(logits[at], at)
+        sort_descending(ranks, len(ranks))
+        features = values.view(ROW)
+        for place in range(len(ranks)):
+            at = item_of(ranks[place])
+            # However many entities share the name, the document gets to choose among them all.
+            if place < _FINALISTS or features[at].exact or candidates.is_favoured[first + at]:
+                finalists[kept] = best[at]
+                _copy(values, at * _WIDTH, rows, kept * _WIDTH)
+                kept += 1
+        offsets[query + 1] = kept
+    return offsets, finalists, rows
+
+
+@compiled
+def _weigh_names(
+    words: WordTables,
+    names: NameTables,
+    special: SpecialWords,
+    readings: Readings,
+    reading: int,
+    forms: Array,
+    choice: Array,
+    entities: Array,
+    is_first: bool,
+    best: Array,
+    logits: Array,
+    values: Array,
+) -> None:
+    """Keep each entity's best name under one reading, unless an earlier reading fits the entity better."""
+    start, end = readings.starts[reading], readings.starts[reading + 1]
+    form, query = forms[start.text], readings.words[start.words : end.words]
+    keys, weights, norm = query_vector(readings.trigrams, start.trigrams, end.trigrams)
+    relatives, closeness, is_derived = _closeness(readings, reading)
+    asked, query_key, total_weight, numbers, is_negated = np.zeros(len(query), _ASKED), np.uint64(0), 0.0, 0, False
+    for at, word in enumerate(query):
+        asked[at].share = _weight(words, word.number, word.is_ailment)
+        asked[at].optional = np.sqrt(words.optional[word.number]) if word.number >= 0 else 0.0
+        query_key, total_weight = query_key + word.hash, total_weight + asked[at].share
+        numbers, is_negated = numbers + word.is_number, is_negated or word.is_negation
+    for each in asked:
+        each.share /= total_weight
+    last = query[len(query) - 1]
+    has_telling_head = len(query) > 1 and not last.is_ailment and not last.is_marker
+
+    memo = np.zeros(_MEMO, _SEEN)
+    scratch = np.zeros(2 * _WIDTH, np.float32)  # this name's row, and the entity's best
+    row, chosen = scratch.view(ROW)[0], scratch.view(ROW)[1]
+    row.one_word, row.split = len(query) == 1, start.is_split
+    row.unexpanded, row.part = form.origin == _UNEXPANDED, form.origin == _PART
+    row.core, row.chemical = form.origin == _CORE, form.origin == _CHEMICAL
+    for position, entity in enumerate(entities):
+        first_name, end_name = names.of_entities[entity], names.of_entities[entity + 1]
+        best_name, best_logit, best_cosine, agreements, fewest_words = first_name, -np.inf, 0.0, 0.0, 1 << 30
+        for name in range(first_name, end_name):
+            first_word, end_word = names.word_offsets[name], names.word_offsets[name + 1]
+            key, name_is_negated = np.uint64(0), False
+            product = weight = missed = missed_weight = missed_optional = np.float32(0)
+            rarest = rarest_missed = most_missed = marker_missed = np.float32(0)
+            for item in range(first_word, end_word):
+                number = names.words[np.uint64(item)]
+                seen = memo[number & (_MEMO - 1)]
+                if seen.number != number + 1:
+                    _see(words, special, relatives, closeness, len(query), number, seen)
+                    seen.product = word_product(words, number, keys, weights) / norm
+                key, product, weight = key + seen.hash, product + seen.product, weight + seen.weight
+                missed, missed_weight = missed + seen.missing, missed_weight + seen.missing * seen.weight
+                missed_optional += seen.missing * seen.weight * seen.optional
+                rarest, rarest_missed = max(rarest, seen.weight), max(rarest_missed, seen.missing * seen.weight)
+                most_missed = max(most_missed, seen.missing)
+                marker_missed = max(marker_missed, seen.missing * np.float32(seen.is_marker))
+                name_is_negated |= seen.is_negation
+                if seen.relative >= 0:
+                    for at in range(len(asked)):
+                        asked[at].matched = max(asked[at].matched, closeness[seen.relative + at])
+                        asked[at].derived = max(asked[at].derived, is_derived[seen.relative + at])
+            head_matched = asked[len(asked) - 1].matched
+            covered = through_synonyms = optional = markers_missed = 0.0
+            for at in range(len(asked)):
+                each = asked[at]
+                covered += each.share * each.matched
+                through_synonyms += each.share * each.matched * (1 - each.derived)
+                optional += each.share * each.optional * (1 - each.matched)
+                markers_missed += query[at].is_marker * (1 - each.matched)
+                each.in_entity, each.matched, each.derived = max(each.in_entity, each.matched), 0.0, 0.0
+
+            written, same_letters = names.spellings[name, 0], names.spellings[name, 1] == form.letters
+            # Words may move, but numbers may not: COL4A6 is not COL6A4.
+            shuffled = key == query_key and numbers > 1 and not same_letters and _is_shuffled(names, name, query)
+            exact = same_letters or (key == query_key and not shuffled)
+            inexact, same_case, is_canonical = not exact, written == form.written, name == first_name
+            # The KB's capitals count too: "mm" is a doubtful use of "MM".
+            acronym = form.is_acronym or (form.is_short and written == form.in_capitals)
+            row.cosine = 1.0 if exact else product / names.norms[name]
+            row.cosine_cubed = row.cosine * row.cosine * row.cosine
+            row.name_covered = 1.0 if exact else 1 - missed_weight / weight
+            row.both_covered = 1.0 if exact else covered * row.name_covered
+            row.through_synonyms = inexact * through_synonyms
+            row.name_words_missed = inexact * np.log(np.float32(1) + missed)
+            row.query_optional = inexact * optional
+            row.name_optional = inexact * missed_optional / weight
+            row.query_marker_missed = inexact & (shuffled | (markers_missed > 0.5))
+            row.name_marker_missed = inexact & (shuffled | (marker_missed > 0.5))
+            row.markers_conflict = row.query_marker_missed * row.name_marker_missed
+            row.name_rarest_word, row.name_rarest_missed = rarest, inexact * rarest_missed
+            row.negation_differs = inexact & (name_is_negated != is_negated)
+            row.only_modifiers = inexact * has_telling_head * (1 - most_missed) * (1 - head_matched)
+            row.exact, row.same_letters = exact, same_letters
+            row.qualified = inexact & (names.spellings[name, 2] == form.letters)
+            row.exact_canonical = exact & is_canonical
+            row.exact_in_other_order = exact & (not same_letters) & (len(query) > 1)
+            row.acronym, row.acronym_same_case, row.acronym_inexact = acronym, acronym & same_case, acronym & inexact
+            row.short_other_case = form.is_short & form.is_lower & exact & (not same_case)
+            row.canonical = row.both_covered * is_canonical
+            row.exact_as_a_whole = exact & (not acronym) & (form.origin == _WHOLE) & (not start.is_split)
+            row.exact_part = exact & (form.origin == _PART) & (len(query) > 1)
+            logit = _logit(choice, scratch, 0)
+            if logit > best_logit:
+                best_name, best_logit = name, logit
+                _copy(scratch, 0, scratch, _WIDTH)
+            best_cosine, agreements = max(best_cosine, row.cosine), agreements + row.both_covered
+            fewest_words = min(fewest_words, end_word - first_word)
+
+        chosen.entity_covers_query = 0.0
+        for each in asked:
+            chosen.entity_covers_query += each.share * each.in_entity
+            each.in_entity = 0.0
+        chosen.entity_cosine, chosen.entity_mean_agreement = best_cosine, agreements / (end_name - first_name)
+        chosen.entity_names, chosen.entity_brevity = np.log(np.float32(end_name - first_name)), 1 / fewest_words
+        logit = _logit(choice, scratch, _WIDTH)
+        if is_first or logit > logits[position]:
+            logits[position], best[position].entity = logit, entity
+            best[position].name, best[position].form = best_name, form.number
+            _copy(scratch, _WIDTH, values, position * _WIDTH)
+
+
+@compiled
+def _closeness(readings: Readings, reading: int) -> tuple[Array, Array, Array]:
+    """A hash table of the reading's relatives. For each slot and word: how close, and whether by its spelling."""
+    start, end = readings.starts[reading], readings.starts[reading + 1]
+    count, width = 0, end.words - start.words
+    for each in readings.kin[start.kin : end.kin]:
+        count += each.kinship != ALIKE
+    relatives = np.zeros(table_size(count), np.int32)
+    closeness, is_derived = np.zeros(len(relatives) * width, np.float32), np.zeros(len(relatives) * width, np.float32)
+    first = start.kin
+    for at, word in enumerate(readings.words[start.words : end.words]):
+        for each in readings.kin[first : first + word.kin]:
+            if each.kinship != ALIKE:
+                place = slot(relatives, each.word + 1)
+                relatives[place], closeness[place * width + at] = each.word + 1, each.closeness
+                is_derived[place * width + at] = each.kinship <= MISSPELT
+        first += word.kin
+    return relatives, closeness, is_derived
+
+
+@step
+def _see(
+    words: WordTables, special: SpecialWords, relatives: Array, closeness: Array, width: int, number: int, seen: Array
+) -> None:
+    place = slot(relatives, number + 1)
+    seen.number, seen.relative, seen.missing = number + 1, -1, 1.0
+    if relatives[place]:
+        seen.relative = place * width
+        for at in range(place * width, place * width + width):
+            seen.missing = min(seen.missing, 1 - closeness[at])
+    seen.hash, seen.optional = words.hashes[number], np.sqrt(words.optional[number])
+    seen.weight = _weight(words, number, _holds(special.ailments, number))
+    seen.is_marker, seen.is_negation = words.is_marker[number], _holds(special.negations, number)
+
+
+@step
+def _holds(numbers: Array, number: int) -> bool:
+    found = False
+    for at in range(len(numbers)):
+        found |= numbers[at] == number
+    return found
+
+
+@step
+def _weight(words: WordTables, number: int, is_ailment: bool) -> float:
+    """How much a word says, from near 0 for a word in every entity's names to 1 for a word in none."""
+    count = words.entity_counts[number] if number >= 0 else 0
+    weight = 1 - np.log(np.float32(1 + count)) / words.highest_idf
+    return weight * _AILMENT_WEIGHT if is_ailment else weight
+
+
+@step
+def _is_shuffled(names: NameTables, name: int, query: Array) -> bool:
+    """Whether a name with the query's words has its numbers in another order."""
+    expected = 0
+    for item in range(names.word_offsets[name], names.word_offsets[name + 1]):
+        for at in range(len(query)):
+            if query[at].is_number and query[at].number == names.words[item]:
+                while not query[expected].is_number:
+                    expected += 1
+                if query[expected].number != names.words[item]:
+                    return True
+                expected += 1
+                break
+    return False
+
+
+@step
+def _logit(choice: Array, values: Array, start: int) -> float:
+    first = second = third = fourth = np.float32(0)  # four sums do not wait for each other
+    for at in range(0, _NAME_WIDTH, 4):
+        first += choice[at] * values[start + at]
+        second += choice[at + 1] * values[start + at + 1]
+        third += choice[at + 2] * values[start + at + 2]
+        fourth += choice[at + 3] * values[start + at + 3]
+    return (first + second) + (third + fourth)  # type: ignore[return-value]
+
+
+@step
+def _copy(source: Array, start: int, target: Array, target_start: int) -> None:
+    for at in range(_WIDTH):
+        target[np.uint64(target_start + at)] = source[np.uint64(start + at)]

@@ -3,12 +3,17 @@
 import re
 from collections.abc import Iterable
 from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple
 
-from ..text.abbreviations import Abbreviation, short_form_pattern
+from ..text.abbreviations import Abbreviation
 from ..text.coordination import coordinated_parts
 from ..text.normalize import name_words, plain
+from ..text.short_forms import ShortForms
 from ..text.variants import chemical_variants, without_cause
+
+_NUMBER = re.compile(r"(?<=[A-Z])[1-9]\d?$")
+_PLURAL = re.compile(r"(?<=[A-Z0-9]{2})s$")
 
 
 class Mention(NamedTuple):
@@ -37,7 +42,7 @@ class Query(NamedTuple):
 
     @property
     def texts(self) -> tuple[str, ...]:
-        return tuple(text for text, _ in self.forms)
+        return next(zip(*self.forms, strict=True))
 
 
 class Expander:
@@ -52,41 +57,53 @@ class Expander:
             )
             start = min(found.short_start, found.long_start)
             # In "complement (C9)", the number is part of the meaning.
-            if (number := re.search(r"(?<=[A-Z])[1-9]\d?$", short)) and number[0] not in name_words(long):
+            if (number := _NUMBER.search(short)) and number[0] not in name_words(long):
                 long = f"{long} {number[0]}"
-            self._definitions.setdefault(re.sub(r"(?<=[A-Z0-9]{2})s$", "", short), []).append((start, long))
-        self._pattern = short_form_pattern(self._definitions)
+            self._definitions.setdefault(_PLURAL.sub("", short), []).append((start, long))
+        self._shorts = ShortForms(self._definitions)
+        self.is_fixed = all(len(definitions) == 1 for definitions in self._definitions.values())
 
     def expand(self, name: str, position: int, depth: int = 2) -> str:
         if not depth:
             return name
-
-        def spelled_out(short: re.Match[str]) -> str:
-            definitions = self._definitions[short[1]]
-            long = next((long for start, long in reversed(definitions) if start <= position), definitions[0][1])
+        parts, done = [], 0
+        for start, end, short in self._shorts.uses(name):
+            long = self._meaning(short, position)
             if long.casefold() in name.casefold():  # the mention holds the definition itself
-                return ""
-            if len(short[0]) == 1 and short[0] != name:  # "T" in "T cell" is not testosterone
-                return short[0]
-            return self.expand(long, position, depth - 1)
+                parts.append(name[done:start])
+            elif end - start == 1 < len(name):  # "T" in "T cell" is not testosterone
+                parts.append(name[done:end])
+            else:
+                parts += name[done:start], self.expand(long, position, depth - 1)
+            done = end
+        return " ".join("".join([*parts, name[done:]]).replace("()", "").split()) or name
 
-        return " ".join(self._pattern.sub(spelled_out, name).replace("()", "").split()) or name
+    def _meaning(self, short: str, position: int) -> str:
+        definitions = self._definitions[short]
+        return next((long for start, long in reversed(definitions) if start <= position), definitions[0][1])
 
 
 def queries_for(text: str, mentions: Iterable[Mention], abbreviations: Iterable[Abbreviation]) -> list[Query]:
     expander = Expander(text, abbreviations)
-    queries = []
-    for mention in mentions:
-        written = plain(text[mention.start : mention.end]) or text[mention.start : mention.end].strip()
-        name = expander.expand(written, mention.start)
-        forms = {name: Origin.WHOLE}
-        forms.setdefault(written, Origin.UNEXPANDED)
-        for origin, variants in (
-            (Origin.PART, coordinated_parts),
-            (Origin.CORE, without_cause),
-            (Origin.CHEMICAL, chemical_variants),
-        ):
-            for variant in variants(name):
-                forms.setdefault(variant, origin)
-        queries.append(Query(tuple(forms.items()), mention.types))
+    queries, earlier = [], dict[tuple[str, object], Query]()
+    for start, end, types in mentions:
+        key = text[start:end], types
+        if not expander.is_fixed or key not in earlier:
+            written = plain(key[0]) or key[0].strip()
+            earlier[key] = _query(expander.expand(written, start), written, types)
+        queries.append(earlier[key])
     return queries
+
+
+@lru_cache(maxsize=10_000)
+def _query(name: str, written: str, types: frozenset[str] | None) -> Query:
+    forms = {name: Origin.WHOLE}
+    forms.setdefault(written, Origin.UNEXPANDED)
+    for origin, variants in (
+        (Origin.PART, coordinated_parts),
+        (Origin.CORE, without_cause),
+        (Origin.CHEMICAL, chemical_variants),
+    ):
+        for variant in variants(name):
+            forms.setdefault(variant, origin)
+    return Query(tuple(forms.items()), types)

@@ -37,7 +37,7 @@ class Workers(NamedTuple):
     ) -> Iterator[Iterator[Annotated]]:
         """Ready for the stream to cluster. Without a `linker`, the documents' own spans are the mentions."""
         if not self.are_elsewhere and linker:
-            yield linker.annotate(documents, batched=from_files)
+            yield linker.annotate(documents, batched=from_files, with_spans=stream.encoder.needs_spans)
         elif not self.are_elsewhere:
             yield ((document.record, {}) for document in documents)
         elif linker and stream.encoder.needs_spans:

@@ -1,11 +1,10 @@
 """The `cluster_linker` component."""
 
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict
 from functools import partial
-from hashlib import blake2b
-from itertools import takewhile
+from itertools import chain, islice, takewhile
 from typing import Any
 
 from spacy.language import Language
@@ -13,7 +12,6 @@ from spacy.tokens import Doc, Span
 from spacy.training import Example
 
 from .. import extensions
-from ..clustering.ids import DOCUMENT_ID_BYTES
 from ..errors import ClusterlinkError
 from ..from_scispacy.candidates import ScispacyCandidates
 from ..from_scispacy.filters import filtered, passing
@@ -28,20 +26,25 @@ from ..linking.document import Judge, link_nodes
 from ..linking.entity_affinity import DenseNames
 from ..linking.explanation import explanations
 from ..linking.mention_affinity import Edge, Node, mention_edges
-from ..linking.queries import Mention
+from ..linking.queries import Mention, Query, queries_for
+from ..linking.verdicts import Decided, verdicts
 from ..metrics.confidence import outcomes, tuned
 from ..scoring.affinities import Affinities
+from ..text.abbreviations import Abbreviation
 from .affinities import stored_affinities
 from .after_candidates import AfterCandidates, nearest_before
 from .dense_candidates import DenseCandidates
 from .gold_spans import linked_gold_spans
 from .kb_pipe import DEFAULT_K, KbPipe
 from .mentions import DocMentions, Offsets, TypesSetting, is_linked, set_kb_ids, spans_of
-from .rankings import Group, completed, rank, scored_graph, supplied_candidates
+from .rankings import Group, completed, prepare, rank, scored_graph, supplied_candidates
 from .tfidf_candidates import TfidfCandidates
 
 DEFAULT_NIL_THRESHOLD = 0.4
 _INDEPENDENT_NIL_THRESHOLD = 0.25  # ψ alone is more cautious than a cluster's score
+_PREPARED = 2000  # queries, which the caches must be able to hold
+
+Groups = dict[Group, list[int]]  # each with the positions of its mentions
 
 
 @Language.factory(
@@ -161,32 +164,71 @@ class ClusterLinker(KbPipe):
         found, groups = self._grouped_mentions(doc, searcher, scored)
         if searcher is None and groups and all(group.supplied is None for group in groups):
             self._warn_of_no_candidates()
-        mentions = [[found.mentions[position] for position in positions] for positions in groups.values()]
-        nodes, edges, judge = self._graph(found.text, list(groups), mentions, searcher, scored)
-        links = link_nodes([node.ranking for node in nodes], edges, self._least_score(), judge)
-        if self._scispacy.filters:
-            passed = [self._passing(group, found.spans[positions[0]], searcher) for group, positions in groups.items()]
-            links = filtered(links, nodes, passed, self._least_score())
-        whys = explanations(found.text, nodes, links, searcher.index if searcher else None)
-
+        spans = [[found.spans[position] for position in positions] for positions in groups.values()]
+        decided = self._decided(
+            found.text, found.mentions, groups, scored, lambda node: extensions.scored_ids("candidates", spans[node][0])
+        )
         ids: dict[Offsets, str] = {}
-        text_digest = blake2b(found.text.encode(), digest_size=DOCUMENT_ID_BYTES)
-        for (group, positions), link, why in zip(groups.items(), links, whys, strict=True):
-            kb_ents = [(id_, round(score, 4)) for id_, score in link.scores[: self._scispacy.max_entities_per_mention]]
-            cluster = kb_ents[0][0] if kb_ents else _nil_cluster(text_digest, mentions[link.first][0])
-            spans = [found.spans[position] for position in positions]
-            ids |= {(span.start_char, span.end_char): cluster if kb_ents else NIL for span in spans}
+        for group, its, (kb_ents, cluster), why in zip(groups, spans, decided.verdicts, decided.whys(), strict=True):
+            ids |= {(span.start_char, span.end_char): cluster if kb_ents else NIL for span in its}
             if group.linked:
                 continue
-            for span in spans:
+            candidates = self._own_candidates(group, searcher)
+            for span in its:
                 extensions.store("kb_ents", span, list(kb_ents))
                 extensions.store("cluster", span, cluster)
                 extensions.store(extensions.WHY, span, why)
-            if (candidates := self._own_candidates(group, searcher)) is not None:
-                for span in spans:
+                if candidates is not None:
                     extensions.store_candidates(span, list(candidates), extensions.FROM_LINKER)
         set_kb_ids(doc, self._spans_key, ids, overwrite=self._overwrite)
         return doc
+
+    def _load(self) -> None:
+        """Open the KB and load the compiled code now, so that workers share both and no document waits for them."""
+        searcher = self._searcher()
+        rank("", [Group(query) for query in queries_for("x", [Mention(0, 1)], [])], searcher, None, self._k)
+
+    def _needs_only_text(self) -> bool:
+        return self._source is not None and self._their_candidates is None
+
+    def _link_texts(
+        self, documents: Sequence[tuple[str, list[Mention], list[Abbreviation]]]
+    ) -> Iterator[tuple[Groups, Decided]]:
+        """What `__call__` decides when no other component has seen a text. Its mentions are sorted and distinct."""
+        each_ones = [self._groups_in(*document) for document in documents]
+        prepare(list(islice(dict.fromkeys(chain(*each_ones)), _PREPARED)), self._searcher(), self._k)
+        for (text, mentions, _), groups in zip(documents, each_ones, strict=True):
+            yield groups, self._decided(text, mentions, groups, None, lambda _: [])
+
+    def _groups_in(self, text: str, mentions: list[Mention], abbreviations: list[Abbreviation]) -> Groups:
+        abbreviations = abbreviations if self._scispacy.resolve_abbreviations else []
+        by_query: dict[Query, list[int]] = {}
+        for position, query in enumerate(queries_for(text, mentions, abbreviations)):
+            by_query.setdefault(query, []).append(position)
+        return {Group(query): positions for query, positions in by_query.items()}
+
+    def _decided(
+        self,
+        text: str,
+        mentions: list[Mention],
+        groups: Groups,
+        scored: Affinities | None,
+        earlier_candidates: Callable[[int], Sequence[tuple[str, float]]],
+    ) -> Decided:
+        searcher = self._searcher() if self._has_kb() else None
+        index = searcher.index if searcher else None
+        grouped = [[mentions[position] for position in positions] for positions in groups.values()]
+        nodes, edges, judge = self._graph(text, list(groups), grouped, searcher, scored)
+        links = link_nodes([node.ranking for node in nodes], edges, self._least_score(), judge)
+        if self._scispacy.filters:
+            own = [self._own_candidates(group, searcher) for group in groups]
+            passed = [
+                {group.linked} if group.linked else passing(own[at] or earlier_candidates(at), self._scispacy, index)
+                for at, group in enumerate(groups)
+            ]
+            links = filtered(links, nodes, passed, self._least_score())
+        found = verdicts(text, nodes, links, self._scispacy.max_entities_per_mention)
+        return Decided(found, partial(explanations, text, nodes, links, index))
 
     def tune(self, examples: Iterable[Example], *, precision: float | None = None) -> float:
         """Set and return the `nil_threshold` with the best F1 on the gold spans, or the lowest with that precision."""
@@ -217,14 +259,6 @@ class ClusterLinker(KbPipe):
         if searcher is None or group.scored is not None:
             return None
         return searcher.scored_ids(group.query.texts, self._k, group.query.types)
-
-    def _passing(self, group: Group, span: Span, searcher: Searcher | None) -> set[str]:
-        if group.linked:
-            return {group.linked}
-        candidates = self._own_candidates(group, searcher)
-        if candidates is None:
-            candidates = extensions.scored_ids("candidates", span)
-        return passing(candidates, self._scispacy, searcher.index if searcher else None)
 
     def _graph(
         self,
@@ -260,7 +294,7 @@ class ClusterLinker(KbPipe):
 
     def _grouped_mentions(
         self, doc: Doc, searcher: Searcher | None, scored: Affinities | None
-    ) -> tuple[DocMentions, dict[Group, list[int]]]:
+    ) -> tuple[DocMentions, Groups]:
         spans = spans_of(doc, self._spans_key)
         kept = {} if self._overwrite else {(s.start_char, s.end_char): s for s in spans if is_linked(s)}
         for span in kept.values():
@@ -275,7 +309,7 @@ class ClusterLinker(KbPipe):
         node_at = {place: node for node, places in enumerate(scored.places if scored else ()) for place in places}
         if not all(mention[:2] in node_at for mention in found.mentions):  # the mentions have changed since
             node_at = {}
-        groups: dict[Group, list[int]] = {}
+        groups: Groups = {}
         for position, (span, query) in enumerate(zip(found.spans, found.queries, strict=True)):
             node = node_at.get((span.start_char, span.end_char))
             if (linked := kept.get((span.start_char, span.end_char))) is not None:
@@ -339,9 +373,3 @@ def _complete(span: Span) -> None:
             "score": dict(extensions.stored("kb_ents", span)).get(span.kb_id_, 1.0),
         }
         extensions.store(extensions.WHY, span, {"read_as": span.text, "path": [step], "runners_up": []})
-
-
-def _nil_cluster(text_digest: blake2b, first: Mention) -> str:
-    digest = text_digest.copy()
-    digest.update(f"\0{first.start}:{first.end}".encode())
-    return f"{NIL}:{digest.hexdigest()}"

@@ -1,5 +1,6 @@
 """The `mention_finder` component."""
 
+from collections.abc import Iterable
 from typing import cast
 
 from spacy.language import Language
@@ -7,7 +8,8 @@ from spacy.tokens import Doc, Span
 
 from ..kb.index import Index
 from ..kb.searcher import Searcher
-from ..linking.finder import Finder
+from ..linking.finder import Finder, Found
+from ..text.abbreviations import Abbreviation
 from .kb_pipe import KbPipe
 from .mentions import SPANS_GIVEN, abbreviations_of, spans_of
 from .tfidf_candidates import TfidfCandidates
@@ -47,13 +49,9 @@ class MentionFinder(KbPipe):
         taken = bytearray(len(text))
         for span in spans_of(doc, self._spans_key):
             _take(taken, span.start_char, span.end_char)
-        splittable, chosen = can_split(doc), []
-        starts = doc.to_array("IDX").tolist()
-        for name in Finder(index, self._stop_words).find(text, starts, abbreviations_of(doc, text)):
-            if not any(taken[name.start : name.end]) and (splittable or doc.char_span(name.start, name.end)):
-                _take(taken, name.start, name.end)
-                chosen.append(name)
-        chosen.sort()
+        splittable, starts = can_split(doc), doc.to_array("IDX").tolist()
+        found = Finder(index, self._stop_words).find(text, starts, abbreviations_of(doc, text))
+        chosen = _chosen((name for name in found if splittable or doc.char_span(name.start, name.end)), taken)
         split_in_place(doc, [edge for name in chosen if not doc.char_span(name.start, name.end) for edge in name[:2]])
         added = cast(
             list[Span], [doc.char_span(start, end, _label(index, entities)) for start, end, entities in chosen]
@@ -65,6 +63,25 @@ class MentionFinder(KbPipe):
         else:
             doc.spans[self._spans_key] = added
         return doc
+
+    def _in_text(self, text: str, abbreviations: list[Abbreviation]) -> list[tuple[int, int, str]]:
+        """The offsets and labels that `__call__` would give a bare Doc. Tokens split only words beyond ASCII."""
+        index, starts = (
+            self._searcher().index,
+            [] if text.isascii() else self._nlp.make_doc(text).to_array("IDX").tolist(),
+        )
+        chosen = _chosen(Finder(index, self._stop_words).find(text, starts, abbreviations), bytearray(len(text)))
+        return [(start, end, _label(index, entities)) for start, end, entities in chosen]
+
+
+def _chosen(found: Iterable[Found], taken: bytearray) -> list[Found]:
+    """Those that overlap no earlier one, in text order."""
+    chosen = []
+    for name in found:
+        if not any(taken[name.start : name.end]):
+            _take(taken, name.start, name.end)
+            chosen.append(name)
+    return sorted(chosen)
 
 
 def _take(taken: bytearray, start: int, end: int) -> None:

@@ -20,6 +20,8 @@ from ..scoring.affinities import Affinities
 # Kept outside the components, which are pickled for worker processes, because these hold caches.
 _AFFINITIES: WeakKeyDictionary[Searcher, dict[bool, EntityAffinity]] = WeakKeyDictionary()
 
+_AFTER_EXACT = 8
+
 ScoredIds = tuple[tuple[str, float], ...]
 
 
@@ -50,11 +52,44 @@ def rank(
 ) -> list[Ranking]:
     if searcher is None:
         return [_as_supplied(group.supplied or ()) for group in groups]
-    affinities, is_dense = _AFFINITIES.setdefault(searcher, {}), dense is not None
+    candidates = _candidates(groups, searcher, k, dense is None)
+    return _affinity(searcher, dense is not None).rankings(text, [group.query for group in groups], candidates, dense)
+
+
+def prepare(groups: Sequence[Group], searcher: Searcher, k: int) -> None:
+    """Do what needs no document for several documents' groups at once. `rank` then finds it in the caches."""
+    _affinity(searcher, False).prepare([group.query for group in groups], _candidates(groups, searcher, k, True))
+
+
+def _affinity(searcher: Searcher, is_dense: bool) -> EntityAffinity:
+    affinities = _AFFINITIES.setdefault(searcher, {})
     if is_dense not in affinities:
         affinities[is_dense] = EntityAffinity(searcher.lexicon, default_calibration(is_dense))
-    candidates = [_candidates(group, searcher, k) for group in groups]
-    return affinities[is_dense].rankings(text, [group.query for group in groups], candidates, dense)
+    return affinities[is_dense]
+
+
+def _candidates(groups: Sequence[Group], searcher: Searcher, k: int, is_lexical: bool) -> list[Array]:
+    searches = [(g.query.texts, k, g.query.types) for g in groups if not g.linked and g.supplied is None]
+    searched, candidates = iter(searcher.search_all(searches)), []
+    for query, supplied, linked, _ in groups:
+        if linked or supplied is not None:
+            given = [(linked, 1.0)] if linked else supplied or ()
+            given = given[: _worth_weighing([score for _, score in given]) if is_lexical else None]
+            candidates.append(entities_of([id_ for id_, _ in given], query, searcher.index))
+        else:
+            entities, scores = next(searched)
+            candidates.append(entities[: _worth_weighing(scores.data)] if is_lexical else entities)
+    return candidates
+
+
+def _worth_weighing(scores: Sequence[float]) -> int:
+    """After an exact name, the candidates beyond the first few together hold under 1% of ψ."""
+    count = _AFTER_EXACT
+    if len(scores) <= count or scores[0] != 1:
+        return len(scores)
+    while count < len(scores) and scores[count] == 1:
+        count += 1
+    return count
 
 
 def scored_graph(groups: Sequence[Group], affinities: Affinities, index: Index) -> tuple[list[Ranking], list[Edge]]:
@@ -85,16 +120,6 @@ def completed(
         elif searcher and must_link and not rankings[position].scores:
             rankings[position] = _any_entity(group.query, searcher)
     return rankings
-
-
-def _candidates(group: Group, searcher: Searcher, k: int) -> Array:
-    if group.linked:
-        ids = [group.linked]
-    elif group.supplied is not None:
-        ids = [id_ for id_, _ in group.supplied]
-    else:
-        return searcher.search(group.query.texts, k, group.query.types)[0]
-    return entities_of(ids, group.query, searcher.index)
 
 
 def entities_of(ids: Sequence[str], query: Query, index: Index) -> Array:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import takewhile
 from typing import Any, cast
 
 from spacy.language import Language
@@ -10,18 +11,20 @@ from spacy.tokens import Doc, Span
 from .. import extensions
 from ..corpora.document import Document, Record
 from ..errors import ClusterlinkError
-from ..kb.index import Index
+from ..kb.index import Index, kb_name
 from ..parallel.batches import BATCH_SIZE, full_batches
 from .after_candidates import AfterCandidates
 from .cluster_linker import ClusterLinker
 from .kb_pipe import KbPipe
 from .mentions import SPANS_GIVEN, Offsets, is_linked, spans_of
 from .streaming_coref import StreamingCoref, forget_lemmas
+from .text_linker import TextLinker
 from .tfidf_candidates import TfidfCandidates
 from .tokens import with_boundaries
 
 _SPANS = "clusterlink"  # given spans may overlap, so the linkers work on a span group
-_PREDICTIONS = ("kb_id", "name", "score", "cluster", "candidates")
+_PREDICTIONS = frozenset({"kb_id", "name", "score", "cluster", "candidates"})
+_CACHED_NAMES = 50_000
 _WARM_UP = 500_000  # characters. The tokenizer caches nothing in a memory zone, so it first learns the common words.
 
 WithSpans = tuple[Record, dict[Offsets, Span]]  # the spans last only until the next is taken
@@ -37,6 +40,8 @@ class RecordLinker:
         self.nlp, self._top_k, self._explain = nlp, top_k, explain
         self._characters = 0
         self.stream_pipe = _taken_stream(nlp)
+        self._text_linker = TextLinker.of(nlp)
+        self._names: dict[str, str | None] = {}
         self._linkers = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, ClusterLinker)]
         users = [
             (name, p) for name, p in nlp.pipeline if isinstance(p, ClusterLinker | TfidfCandidates | AfterCandidates)
@@ -51,7 +56,7 @@ class RecordLinker:
             nlp.add_pipe("clusterlink_gather_mentions", config={"spans_key": spans_key})
         for _, pipe in nlp.pipeline:  # here, so that a bad KB fails at once and workers share one index
             if isinstance(pipe, KbPipe) and pipe._has_kb():
-                pipe._searcher()
+                pipe._load() if isinstance(pipe, ClusterLinker) else pipe._searcher()
 
     def set_threshold(self, threshold: float) -> None:
         for linker in self._linkers:
@@ -70,14 +75,24 @@ class RecordLinker:
     def link(self, documents: Iterable[Document]) -> Iterator[Record]:
         return (record for record, _ in self.annotate(documents))
 
-    def annotate(self, documents: Iterable[Document], *, batched: bool = True) -> Iterator[WithSpans]:
+    def annotate(
+        self, documents: Iterable[Document], *, batched: bool = True, with_spans: bool = False
+    ) -> Iterator[WithSpans]:
+        """Unless they are asked for, there may be no spaCy spans."""
         for batch in full_batches(documents, BATCH_SIZE if batched else 1):
+            fitting = list(takewhile(lambda document: len(document.record["text"]) <= self.nlp.max_length, batch))
             with self._zone(batch):
-                yield from self._annotated(batch)
+                if self._text_linker and not with_spans:
+                    yield from self._from_text(self._text_linker, [document.record for document in fitting])
+                else:
+                    yield from self._annotated(fitting)
+            if len(fitting) < len(batch):
+                fault = f"the document is over the pipeline's limit of {self.nlp.max_length:,} characters"
+                raise batch[len(fitting)].error(fault, "Split it into several documents")
 
     def serialised(self, documents: Iterable[Document]) -> Iterator[tuple[Record, bytes | None]]:
         """What `annotate` gives, for `restored` in another process. A document without mentions needs no Doc."""
-        for record, spans in self.annotate(documents):
+        for record, spans in self.annotate(documents, with_spans=True):
             yield record, next(iter(spans.values())).doc.to_bytes() if spans else None
 
     def restored(self, serialised: Iterable[tuple[Record, bytes | None]]) -> Iterator[WithSpans]:
@@ -96,6 +111,11 @@ class RecordLinker:
             yield
         forget_lemmas(self.nlp)
 
+    def _from_text(self, linker: TextLinker, records: list[Record]) -> Iterator[WithSpans]:
+        found = linker.predictions(records, self._name, self._top_k, self._explain)
+        for record, (spans, predictions) in zip(records, found, strict=True):
+            yield _predicted(record, spans, predictions), {}
+
     def _annotated(self, batch: list[Document]) -> Iterator[WithSpans]:
         """The documents before a bad one come out before its error does."""
         docs: list[Doc] = []
@@ -111,9 +131,6 @@ class RecordLinker:
 
     def _doc(self, document: Document) -> Doc:
         text, spans = document.record["text"], document.record.get("spans")
-        if len(text) > self.nlp.max_length:
-            fault = f"the document is over the pipeline's limit of {self.nlp.max_length:,} characters"
-            raise document.error(fault, "Split it into several documents")
         doc = self.nlp.make_doc(text)
         if doc.text != text:
             raise document.error("the pipeline's tokenizer changes the text", "Use a pipeline that keeps it")
@@ -130,13 +147,8 @@ class RecordLinker:
             return record, by_offsets
         spans = sorted(spans_of(doc, _SPANS), key=lambda span: (span.start_char, span.end_char))
         found = [{"start": span.start_char, "end": span.end_char, "label": span.label_} for span in spans]
-        linked = [
-            {key: value for key, value in span.items() if not _is_prediction(key, value)}
-            | {"text": record["text"][span["start"] : span["end"]]}
-            | self._prediction(by_offsets[span["start"], span["end"]])
-            for span in record.get("spans", found)
-        ]
-        return record | {"spans": linked}, by_offsets
+        predictions = {place: self._prediction(span) for place, span in by_offsets.items()}
+        return _predicted(record, record.get("spans", found), predictions), by_offsets
 
     def _prediction(self, span: Span) -> Record:
         kb_id = span.kb_id_ if is_linked(span) else None
@@ -156,10 +168,21 @@ class RecordLinker:
         return [linker._searcher().index for linker in self._linkers if linker._has_kb()]
 
     def _name(self, kb_id: str) -> str | None:
-        for index in self.indexes():
-            if (entity := index.number(kb_id)) is not None:
-                return index.canonical_name(entity)
-        return None
+        if kb_id not in self._names:
+            if len(self._names) == _CACHED_NAMES:
+                self._names.clear()
+            self._names[kb_id] = next(filter(None, (kb_name(index, kb_id) for index in self.indexes())), None)
+        return self._names[kb_id]
+
+
+def _predicted(record: Record, spans: list[Record], predictions: dict[Offsets, Record]) -> Record:
+    text, linked = record["text"], []
+    for span in spans:
+        if "why" in span or not _PREDICTIONS.isdisjoint(span):
+            span = {key: value for key, value in span.items() if not _is_prediction(key, value)}
+        start, end = span["start"], span["end"]
+        linked.append({**span, "text": text[start:end], **predictions[start, end]})
+    return record | {"spans": linked}
 
 
 def _is_prediction(key: str, value: object) -> bool:

@@ -32,7 +32,7 @@ class TfidfCandidates(KbPipe):
     def __call__(self, doc: Doc) -> Doc:
         searcher = self._searcher()
         found = DocMentions(doc, spans_of(doc, self._spans_key), self._types)
-        by_query = {query: searcher.scored_ids(query.texts, self._k, query.types) for query in set(found.queries)}
-        for span, query in zip(found.spans, found.queries, strict=True):
-            extensions.store_candidates(span, list(by_query[query]), searcher.index.fingerprint)
+        each = searcher.all_scored_ids([(query.texts, self._k, query.types) for query in found.queries])
+        for span, candidates in zip(found.spans, each, strict=True):
+            extensions.store_candidates(span, candidates, searcher.index.fingerprint)
         return doc

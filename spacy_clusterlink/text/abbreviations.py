@@ -6,7 +6,7 @@ so that "maternal mumps (MM)" is not read as "MuMps".
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
 
@@ -52,11 +52,12 @@ _LIST_MARKERS = [
     list("ABCDEFGH"),
 ]
 
-_BRACKETS = re.compile(r"(?<=\S)\s*+(?=[(\[]((?:[^()\[\]]|[(\[][^()\[\]]{0,40}[)\]]){1,200})[)\]])")
+_BRACKETS = re.compile(r"[(\[](?=((?:[^()\[\]]|[(\[][^()\[\]]{0,40}[)\]]){1,200}+)[)\]])")
 _SEPARATOR = re.compile(r"\s*[;,:]\s+|;|\s+(?:or|=)\s+")
 _LEAD_IN = re.compile(r"\s*(?:(?:abbreviated|hereafter|termed|designated|called|or|i\.e\.,?)\s+(?:as\s+)?)?[\"“‘']?")
-_SENTENCE_BREAK = re.compile(r"(?<=[a-z0-9)%]{3})[.?!]\s+(?=-?[A-Z(\[])|[;:]\s|\n\s*\n")
+_SENTENCE_BREAK = re.compile(r"[.?!;:\n](?:(?<=[a-z0-9)%]{3}[.?!])\s+(?=-?[A-Z(\[])|(?<=[;:])\s|(?<=\n)\s*\n)")
 _PART = re.compile(r"[^\W\d_α-ω]+|[α-ω]+|\d+")
+_LOCANTS = re.compile(r"(?<![^\s(])(?:(?:\d+'?|[^\W\d]|\([-+/RS]+\))[-,])+$")
 _SPECIES = re.compile(r"[A-Z]\. ?[a-z]{3,}")
 _NOT_SHORT_FORM = re.compile(
     r"[=<>≤≥%±]|^\d+(?:\.\d+)?\s?(?:[mnμµk]?[gLlmM]|h|s|d|min)(?:/|$)|^(?:[Ff]ig|[Tt]able|e\.g|i\.e|see|and|or)\b"
@@ -68,10 +69,12 @@ def find_abbreviations(text: str) -> list[Abbreviation]:
     found = []
     for brackets in _BRACKETS.finditer(text):
         before_end = brackets.start()
+        while before_end and text[before_end - 1].isspace():
+            before_end -= 1
         fields = list(_fields(text, *brackets.span(1)))
-        if not fields or _is_list_marker(text, *fields[0]):
+        if not before_end or not fields or _is_list_marker(text, *fields[0]):
             continue
-        glued = brackets.end() == before_end
+        glued = brackets.start() == before_end
         if glued and not _can_be_glued(text, brackets):
             continue
         definition = (
@@ -83,12 +86,6 @@ def find_abbreviations(text: str) -> list[Abbreviation]:
         if definition:
             found.append(definition)
     return found
-
-
-def short_form_pattern(shorts: Iterable[str]) -> re.Pattern[str]:
-    """Matches a use of any of the short forms, or of its plural. Group 1 is the short form."""
-    options = "|".join(map(re.escape, sorted(filter(None, shorts), key=lambda short: (-len(short), short))))
-    return re.compile(rf"(?<!\w)({options or '(?!)'})(?:(?<=[A-Z0-9]{{2}})s)?(?!\w)")
 
 
 def spells(short: str, long: str) -> bool:
@@ -170,6 +167,9 @@ def _long_form_start(short: str, window: str) -> int | None:
     parts = list(_PART.finditer(window))[-(2 * len(letters) + 6) :]
     if not parts or window[-1] in ",.:;" or parts[-1][0] in FUNCTION_WORDS:
         return None
+    start = _initials_start(letters, window, parts)
+    if start is not None and _cost_limit(short, letters) >= 0 and _is_long_form(window[start:], short):
+        return start
     # Digits often move: "type 1 diabetes (DM1)".
     readings = {letters: 0.0}
     if (bare := re.sub(r"\d", "", letters)) != letters and len(bare) > 1:
@@ -190,6 +190,16 @@ def _long_form_start(short: str, window: str) -> int | None:
         if _is_long_form(window[start:], short):
             return start
     return None
+
+
+def _initials_start(letters: str, window: str, parts: list[re.Match[str]]) -> int | None:
+    """The commonest case, which costs nothing and needs no search: the letters are the last words' initials."""
+    words = [part[0].lower() for part in parts[-len(letters) :]]
+    if not letters or "".join(word[0] for word in words) != letters or not _SYMBOLS.keys().isdisjoint(words):
+        return None
+    start = parts[-len(letters)].start()
+    is_plain = "," not in window[start:] and words[0] not in FUNCTION_WORDS and words[0] not in _CLAUSE_WORDS
+    return _word_start(window, start) if is_plain and letters.isalpha() else None
 
 
 def _cost_limit(short: str, letters: str) -> float:
@@ -259,7 +269,7 @@ def _alignments(letters: str, window: str, parts: list[re.Match[str]]) -> Iterat
 
 def _word_start(window: str, start: int) -> int:
     """Take in a chemical's locants, as in "3,4-methylenedioxyamphetamine (MDA)"."""
-    locants = re.search(r"(?<![^\s(])(?:(?:\d+'?|[^\W\d]|\([-+/RS]+\))[-,])+$", window[:start])
+    locants = window.endswith(("-", ","), 0, start) and _LOCANTS.search(window, 0, start)
     start = locants.start() if locants else start
     if " " not in window[start:] and not _is_balanced(window[start:]):
         return window.rfind(" ", 0, start) + 1

@@ -5,6 +5,8 @@ The functions over-generate: callers keep only the words that a KB has.
 """
 
 from collections.abc import Iterator
+from functools import cache
+from itertools import product
 
 from .normalize import content_words
 
@@ -19,9 +21,17 @@ _ALTERNATIONS = [
     ("ding", "sion"), ("le", "ular"),
 ]  # fmt: skip
 _SUFFIX_SET, _LONGEST_SUFFIX = frozenset(_SUFFIXES), max(map(len, _SUFFIXES))
-_MIN_STEM = 4
+MIN_STEM = 4
 _MIN_DERIVED_STEM = 6
 _MIN_PART = 4
+LONGEST_ENDING = max(_LONGEST_SUFFIX, *(len(ending) for pair in _ALTERNATIONS for ending in pair))
+
+
+@cache
+def ending_pairs() -> frozenset[tuple[str, str]]:
+    """Two words are relatives if they have one stem and such a pair of endings."""
+    pairs = [*product(_SUFFIXES, repeat=2), *_ALTERNATIONS, *(pair[::-1] for pair in _ALTERNATIONS)]
+    return frozenset(pair for pair in pairs if pair[0] != pair[1])
 
 
 def derivations(word: str) -> set[str]:
@@ -29,10 +39,10 @@ def derivations(word: str) -> set[str]:
     if not (word.isalpha() and word.isascii()):
         return set()
     stems = [word.removesuffix(suffix) for suffix in _SUFFIXES if word.endswith(suffix)]
-    related = {stem + suffix for stem in stems if len(stem) >= _MIN_STEM for suffix in _SUFFIXES}
+    related = {stem + suffix for stem in stems if len(stem) >= MIN_STEM for suffix in _SUFFIXES}
     for pair in _ALTERNATIONS:
         for old, new in (pair, pair[::-1]):
-            if word.endswith(old) and len(word) - len(old) >= _MIN_STEM:
+            if word.endswith(old) and len(word) - len(old) >= MIN_STEM:
                 related.add(word.removesuffix(old) + new)
     return related - {word}
 
@@ -42,7 +52,7 @@ def stem(word: str) -> str:
 
     Only a verb's ending may leave a short stem, or "police" would be "policy", and "organic" "organism".
     """
-    for length in range(min(_LONGEST_SUFFIX, len(word) - _MIN_STEM), 0, -1):
+    for length in range(min(_LONGEST_SUFFIX, len(word) - MIN_STEM), 0, -1):
         suffix = word[-length:]
         if suffix in _SUFFIX_SET and (len(word) - length >= _MIN_DERIVED_STEM or suffix in ("ed", "ing", "e")):
             return word[:-length]
@@ -50,7 +60,11 @@ def stem(word: str) -> str:
 
 
 def same_stem(word: str, other: str) -> bool:
-    return word[:_MIN_STEM] == other[:_MIN_STEM] and other in derivations(word)
+    """Whether `other` is among the word's derivations."""
+    if word[:MIN_STEM] != other[:MIN_STEM] or not (word.isalpha() and word.isascii()):
+        return False
+    stems = range(max(MIN_STEM, len(word) - LONGEST_ENDING), len(word) + 1)
+    return any((word[at:], other[at:]) in ending_pairs() and word[:at] == other[:at] for at in stems)
 
 
 def compound_splits(word: str) -> Iterator[tuple[str, str]]:

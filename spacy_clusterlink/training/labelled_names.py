@@ -9,7 +9,6 @@ import numpy as np
 from scipy.sparse import csc_matrix
 
 from ..kb.lexicon import Lexicon
-from ..kb.name_search import trigram_vector
 from ..kb.storage import Array, offsets_of, owners, positions, top
 from ..linking.queries import Origin, Query
 from ..text.normalize import name_words
@@ -136,7 +135,7 @@ class LabelledNames:
         return features
 
     def _trigrams(self, name: str) -> tuple[Array, Array]:
-        return trigram_vector(self._lexicon.readings(name)[0])
+        return self._lexicon.trigram_vector(name)
 
 
 def _key(name: str) -> tuple[str, ...]:

@@ -17,7 +17,6 @@ from spacy_clusterlink import ClusterlinkError, Entity, KnowledgeBase
 from spacy_clusterlink.kb.add import add_to_index
 from spacy_clusterlink.kb.cache import open_index, placed_entities_of
 from spacy_clusterlink.kb.citations import citation_counts
-from spacy_clusterlink.kb.lexicon import key_of
 from spacy_clusterlink.kb.lock import sole_writer
 from spacy_clusterlink.kb.searcher import Searcher
 from spacy_clusterlink.kb.storage import Lookup, SparseRows, hashes, row_items
@@ -122,8 +121,14 @@ def test_a_grown_index_reads_like_a_rebuilt_one(tmp_path, seed):
 
 
 def test_a_grown_index_holds_the_same_kinds_of_array_as_its_base_and_joins_them_on_first_use(tmp_path):
+    views = ("_key_items", "_bounds")
+
     def kinds(table):
-        parts = [table] if isinstance(table, np.ndarray) else vars(table).values()
+        parts = (
+            [table]
+            if isinstance(table, np.ndarray)
+            else [each for name, each in vars(table).items() if name not in views]
+        )
         arrays = list(map(np.asarray, parts))
         return type(table), [(a.dtype, a.ndim, a.flags.writeable, a.flags.c_contiguous) for a in arrays]
 
@@ -141,12 +146,7 @@ def test_name_scores_are_cosines_under_the_weights_of_the_base(tmp_path, seed):
     searcher = Searcher(grown)
 
     def vector(text):
-        total = {}
-        for word in searcher.lexicon.readings(text)[0]:
-            for key, weight in zip(word.trigram_keys.tolist(), word.trigram_weights.tolist(), strict=True):
-                total[key] = total.get(key, 0) + weight
-        norm = np.linalg.norm(list(total.values()))
-        return {key: weight / norm for key, weight in total.items()}
+        return dict(zip(*searcher.lexicon.trigram_vector(text), strict=True))
 
     for query in (name(), name(), name() + " zzq"):
         asked = vector(query)
@@ -168,7 +168,7 @@ def test_pruned_search_finds_what_exhaustive_search_does(tmp_path):
         exhaustive = searcher.scored_ids((query,), len(grown), None)  # so many that every name is scored
         assert searcher.scored_ids((query,), 64, None)[:8] == exhaustive[:8]
     for number in range(0, len(grown.names), 50):
-        assert number in grown.by_words[key_of(searcher.lexicon.readings(grown.names[number])[0])]
+        assert number in grown.by_words[hashes(name_words(grown.names[number])).sum()]
 
 
 @pytest.mark.parametrize("seed", range(3))

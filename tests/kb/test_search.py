@@ -95,14 +95,10 @@ def test_the_kbs_synonyms_teach_the_search(make_kb):
 def test_pruned_search_finds_what_exhaustive_search_does(hpo):
     index = open_index(hpo)
     lexicon = Lexicon(index)
-    search = NameSearch(lexicon).search
-    rng, shared, total = random.Random(0), 0, 0
-    for number in rng.sample(range(len(index.names)), 100):
-        query = index.names[number][:-2] + " left"
-        best = set(search([query], len(index), None)[0][:8].tolist())  # so many that every name is scored
-        shared += len(best & set(search([query], 64, None)[0].tolist()))
-        total += len(best)
-    assert shared / total > 0.98
+    search = NameSearch(lexicon)
+    queries = [[index.names[n][:-2] + " left"] for n in random.Random(0).sample(range(len(index.names)), 100)]
+    pairs = zip(search.exact(queries, 8, None), search.search(queries, 64, None), strict=True)
+    assert np.mean([np.isin(best, found).mean() for (best, _), (found, _) in pairs]) > 0.98
 
 
 @pytest.mark.parametrize("vectors", ["name", "entity"])

@@ -1,0 +1,67 @@
+"""Run a linker, and any finder before it, on plain text. They read only text and offsets, so no Doc is made."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+from spacy.language import Language
+
+from ..corpora.document import Record
+from ..linking.queries import Mention
+from ..text.abbreviations import Abbreviation, find_abbreviations
+from .cluster_linker import ClusterLinker
+from .mention_finder import MentionFinder
+from .mentions import Offsets
+
+
+@dataclass(frozen=True)
+class TextLinker:
+    finder: MentionFinder | None
+    linker: ClusterLinker
+
+    @classmethod
+    def of(cls, nlp: Language) -> Self | None:
+        """None if the pipeline holds anything else."""
+        match [pipe for _, pipe in nlp.pipeline]:
+            case [ClusterLinker() as linker] if linker._needs_only_text():
+                return cls(None, linker)
+            case [MentionFinder() as finder, ClusterLinker() as linker] if linker._needs_only_text():
+                return cls(finder, linker) if finder._spans_key == linker._spans_key else None
+        return None
+
+    def predictions(
+        self, records: Sequence[Record], name_of: Callable[[str], str | None], top_k: int, explain: bool
+    ) -> Iterator[tuple[list[Record], dict[Offsets, Record]]]:
+        """For each record: its spans, given or found, and the fields to add to the span at each place."""
+        linker, all_spans, documents = self.linker, [], []
+        for record in records:
+            abbreviations = find_abbreviations(record["text"])
+            all_spans.append(record["spans"] if "spans" in record else self._found(record["text"], abbreviations))
+            documents.append((record["text"], self._mentions(all_spans[-1]), abbreviations))
+        for spans, (_, mentions, _), (groups, decided) in zip(
+            all_spans, documents, linker._link_texts(documents), strict=True
+        ):
+            whys, by_place = decided.whys() if explain else [], {}
+            for node, (group, (kb_ents, cluster)) in enumerate(zip(groups, decided.verdicts, strict=True)):
+                kb_id, score = kb_ents[0] if kb_ents else (None, None)
+                found: Record = {"kb_id": kb_id, "name": kb_id and name_of(kb_id), "score": score, "cluster": cluster}
+                if top_k:
+                    found["candidates"] = linker._searcher().scored_ids(group.query.texts, linker.k, group.query.types)[
+                        :top_k
+                    ]
+                if explain:
+                    found["why"] = whys[node]
+                for position in groups[group]:
+                    by_place[mentions[position][:2]] = found
+            yield spans, by_place
+
+    def _found(self, text: str, abbreviations: list[Abbreviation]) -> list[Record]:
+        found = self.finder._in_text(text, abbreviations) if self.finder else []
+        return [{"start": start, "end": end, "label": label} for start, end, label in found]
+
+    def _mentions(self, spans: Sequence[Record]) -> list[Mention]:
+        labels: dict[Offsets, list[str]] = {}
+        for span in spans:
+            labels.setdefault((span["start"], span["end"]), []).append(span.get("label") or "")
+        types = self.linker._types
+        return [Mention(*place, types.allowed(labels[place]) if types.by_label else None) for place in sorted(labels)]
