@@ -2,6 +2,9 @@
 
 from importlib.util import find_spec
 
+from spacy.language import Language
+
+from .about import __version__
 from .errors import ClusterlinkError
 
 _NEURAL = ("torch", "spacy_transformers", "faiss", "safetensors")
@@ -24,3 +27,11 @@ def require_ray() -> None:
 
 def require_parquet(source: str) -> None:
     _require(f"{source}: Parquet", "parquet", "pyarrow")
+
+
+def depend_on_neural(nlp: Language, user: str) -> None:
+    """`spacy package` finds this package by itself, but not that a pipeline needs the extra."""
+    require_neural(user)
+    requirement = f"spacy-clusterlink[neural]>={__version__}"
+    if requirement not in (requirements := nlp.meta.setdefault("requirements", [])):
+        requirements.append(requirement)

@@ -14,7 +14,7 @@ from spacy.training import Example, validate_examples, validate_get_examples
 from thinc.api import Model, Optimizer
 
 from .. import extensions
-from .._compat import require_neural
+from .._compat import depend_on_neural
 from ..errors import ClusterlinkError
 from ..ml import cross_encoder_model
 from ..scoring.accuracy import accuracies
@@ -48,7 +48,7 @@ Corpus = Callable[[Language], Iterable[Example]]
 def make_cross_encoder_scorer(
     nlp: Language, name: str, model: Model | str, recipe: Recipe, spans_key: str | None
 ) -> "CrossEncoderScorer":
-    require_neural(name)
+    depend_on_neural(nlp, name)
     model = cross_encoder_model.cross_encoders(model) if isinstance(model, str) else model
     return CrossEncoderScorer(nlp, name, model, recipe, spans_key)
 

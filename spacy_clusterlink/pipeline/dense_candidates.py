@@ -9,7 +9,7 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import minibatch
 
-from .._compat import require_neural
+from .._compat import depend_on_neural
 from ..errors import ClusterlinkError
 from ..training.gold import gold_document
 from ..training.labelled_names import labels_of
@@ -26,7 +26,7 @@ _DOCS_AT_ONCE = 64  # at most, so that the later components still find their enc
 
 @Language.factory("dense_candidates", default_config={"k": 8, "spans_key": None}, assigns=["span._.candidates"])
 def make_dense_candidates(nlp: Language, name: str, k: int, spans_key: str | None) -> "DenseCandidates":
-    require_neural(name)
+    depend_on_neural(nlp, name)
     if k < 1:
         raise ClusterlinkError(f"'k' of '{name}' is {k}. Ask for at least one candidate.")
     return DenseCandidates(nlp, name, k=k, spans_key=spans_key)

@@ -11,7 +11,7 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from thinc.api import Model, Optimizer
 
-from .._compat import require_neural
+from .._compat import depend_on_neural
 from ..encoders.neural import MentionModel, Passage
 from ..errors import ClusterlinkError
 from ..ml import mention_architectures  # noqa: F401
@@ -27,7 +27,7 @@ _MENTIONS_AT_ONCE = 256  # in training, so that a long document does not fill th
     default_config={"model": {"@architectures": "spacy_clusterlink.TrainedNames.v1"}, "spans_key": None},
 )
 def make_mention_encoder(nlp: Language, name: str, model: Model, spans_key: str | None) -> "MentionEncoder":
-    require_neural("mention_encoder")
+    depend_on_neural(nlp, "mention_encoder")
     return MentionEncoder(nlp, model, name, spans_key)
 
 

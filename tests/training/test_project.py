@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+from importlib import metadata
 
 import pytest
 import spacy
@@ -11,7 +12,7 @@ from spacy.cli.evaluate import evaluate
 from spacy.cli.train import train
 from training_data import record
 
-from spacy_clusterlink import ClusterlinkError
+from spacy_clusterlink import ClusterlinkError, __version__
 from spacy_clusterlink.training.datasets import kb_of, splits_of
 from spacy_clusterlink.training.gold import corpus_reader, gold_document
 
@@ -72,6 +73,10 @@ def test_a_package_installs_and_links_without_the_project(project, tmp_path):
     run("-m", "spacy", "project", "run", "package", cwd=project)
     (wheel,) = project.glob("packages/*/dist/*.whl")
     shutil.unpack_archive(wheel, tmp_path, "zip")
+    (installed,) = metadata.distributions(path=[str(tmp_path)])
+    assert [each for each in installed.requires if "clusterlink" in each] == [
+        f"spacy-clusterlink[neural]>={__version__}"
+    ]
     code = "import en_clusterlink; print(en_clusterlink.load()('Take aspirin.').ents[0]._.kb_ents[0][1] > 0.5)"
     assert run("-c", code, cwd=tmp_path) == "True\n"
 
