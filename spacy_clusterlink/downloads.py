@@ -139,7 +139,8 @@ def _check(url: str, draft: Path, holds: bytes) -> None:
             head = tail = raw.read(_CHUNK)
             while chunk := raw.read(_CHUNK):
                 tail = tail[-_CHUNK:] + chunk
-            is_packed = hasattr(raw, "mtime")
+        with draft.open("rb") as file:
+            is_packed = file.read(2) == b"\x1f\x8b"  # gzip, whose checksum has just been checked
     except ClusterlinkError:
         raise _MayPassError("the download was cut short or damaged") from None
     if _WEB_PAGE.match(head):

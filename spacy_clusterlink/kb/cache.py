@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 from spacy.kb import InMemoryLookupKB
 
@@ -28,7 +28,7 @@ from .readers.filters import Filters
 from .readers.records import Placed
 from .readers.spacy_kb import lookup_kb_entities
 
-Kb = str | Path | InMemoryLookupKB
+Kb: TypeAlias = str | Path | InMemoryLookupKB
 
 _CACHED_NAME = re.compile(r"\d[\w.+]*-\d+-[0-9a-f]{32}.*")
 _UNFILTERED = Filters()
@@ -53,6 +53,12 @@ class _Part(NamedTuple):
     name: str
     content: KbFile | InMemoryLookupKB | Path  # a path is an index folder
     id_prefix: str = ""
+
+
+def _found(kbs: tuple[Kb, ...], refresh: bool) -> list[_Part]:
+    if refresh and not any(str(kb).startswith(PUBLIC_PREFIX) for kb in kbs):
+        raise ClusterlinkError("Only a public:NAME KB can be refreshed. A file is read anew whenever it changes.")
+    return [part for kb in kbs for part in _parts(kb, refresh)]
 
 
 def _parts(kb: Kb, refresh: bool) -> list[_Part]:
@@ -80,9 +86,7 @@ def entities_of(*kbs: Kb, filters: Filters = _UNFILTERED, refresh: bool = False)
 
 def placed_entities_of(*kbs: Kb, filters: Filters = _UNFILTERED, refresh: bool = False) -> Placed:
     """Each entity with its place, for messages. All the KBs are found, and downloaded, before any is read."""
-    if refresh and not any(str(kb).startswith(PUBLIC_PREFIX) for kb in kbs):
-        raise ClusterlinkError("Only a public:NAME KB can be refreshed. A file is read anew whenever it changes.")
-    parts = [part for kb in kbs for part in _parts(kb, refresh)]
+    parts = _found(kbs, refresh)
     formats = {part.content.format for part in parts if isinstance(part.content, KbFile)}
     if filters.are_for_umls and "UMLS" not in formats:
         raise ClusterlinkError("Source, language and semantic type filter UMLS RRF, and no KB is that. Leave them out.")
@@ -106,7 +110,7 @@ def _part_entities(part: _Part, filters: Filters) -> Placed:
 
 
 def open_index(*kbs: Kb, entity_vectors: bool = False, refresh: bool = False) -> Index:
-    parts = [part for kb in kbs for part in _parts(kb, refresh)]
+    parts = _found(kbs, refresh)
     if len(parts) == 1 and isinstance(parts[0].content, Path):
         index = load_index(parts[0].content)
         return _with_entity_vectors(index) if entity_vectors else index

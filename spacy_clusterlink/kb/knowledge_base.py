@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from spacy.kb import InMemoryLookupKB
 
@@ -15,7 +15,7 @@ from .index import Index
 from .readers.filters import Choice, Filters
 from .scispacy_views import AliasToCuis, Concept, CuiToEntity
 
-Entities = Iterable[Entity | Mapping[str, Any]] | Kb
+Entities: TypeAlias = Iterable[Entity | Mapping[str, Any]] | Kb
 
 
 class KnowledgeBase(Mapping[str, Entity]):

@@ -22,7 +22,7 @@ class Filters:
 
     @classmethod
     def chosen(cls, sources: Choice, languages: Choice, semantic_types: Choice, synonym_scopes: Choice) -> "Filters":
-        filters = cls(*map(_values, (sources, languages, semantic_types, synonym_scopes)))
+        filters = cls(_values(sources), _values(languages), _values(semantic_types), _values(synonym_scopes))
         check_known("synonym scope", filters.synonym_scopes, SCOPES)
         return filters
 
