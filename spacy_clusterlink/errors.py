@@ -1,8 +1,17 @@
 """The one exception that bad input raises."""
 
+from collections.abc import Callable
+
 
 class ClusterlinkError(ValueError):
     """Bad input or a bad setting. The message says where the fault is and how to cure it."""
+
+
+OnBad = Callable[[ClusterlinkError], None]  # a reader goes on past the fault if this returns
+
+
+def refuse(error: ClusterlinkError) -> None:
+    raise error
 
 
 def bad_input(source: object, line: int | None, fault: str, cure: str) -> ClusterlinkError:

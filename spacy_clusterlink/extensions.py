@@ -32,6 +32,10 @@ def stored(name: str, span: Span) -> Any:
     return _data(span.doc).get(_key(name, span))
 
 
+def stored_at(name: str, doc: Doc, start: int, end: int) -> Any:
+    return _data(doc).get(("._.", name, start, end))
+
+
 def store(name: str, span: Span, value: Any) -> None:
     _data(span.doc)[_key(name, span)] = value
 

@@ -18,10 +18,11 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, Any
 
-from .errors import bad_input
+from .errors import ClusterlinkError, OnBad, bad_input, refuse
 
 STANDARD_STREAM = "-"
 MAX_LINE_LENGTH = 100_000_000
+MAX_JSON_DEPTH = 400
 
 _GZIP_MAGIC = b"\x1f\x8b"
 _UNDECODED = re.compile("[\udc80-\udcff]")
@@ -121,19 +122,25 @@ class TextFile:
             self._head += self._text.read(max(0, _CHUNK - len(self._head)))
         return self._head.lstrip(_BLANK)
 
-    def lines(self) -> Iterator[tuple[int, str]]:
+    def lines(self, bad: OnBad = refuse) -> Iterator[tuple[int, str]]:
         with self._errors():
             read = partial(self._text.readline, MAX_LINE_LENGTH + 1)
             head = self._head if self._head.endswith("\n") else self._head + read()
             for line in chain(io.StringIO(head) if "\n" in head[:-1] else [head] if head else [], iter(read, "")):
                 self._number += 1
-                if len(line) > MAX_LINE_LENGTH:
-                    fault = f"the line is over {MAX_LINE_LENGTH:,} characters"
-                    raise bad_input(self.source, self._number, fault, "Split it")
-                if "\0" in line or not line.isascii():
-                    # A mark may open any line, because files get concatenated.
-                    line = self._checked(line, self._number).removeprefix("\ufeff")
-                yield self._number, line
+                try:
+                    if len(line) > MAX_LINE_LENGTH:
+                        fault = f"the line is over {MAX_LINE_LENGTH:,} characters"
+                        raise bad_input(self.source, self._number, fault, "Split it")
+                    if "\0" in line or not line.isascii():
+                        # A mark may open any line, because files get concatenated.
+                        line = self._checked(line, self._number, bad is refuse).removeprefix("\ufeff")
+                except ClusterlinkError as error:
+                    bad(error)
+                    while line and not line.endswith("\n"):
+                        line = self._text.readline(_CHUNK)
+                else:
+                    yield self._number, line
 
     def chunks(self) -> Iterator[str]:
         """The text in pieces of bounded size, however long its lines are. A byte-order mark is dropped."""
@@ -146,7 +153,7 @@ class TextFile:
     def _errors(self) -> AbstractContextManager[None]:
         return read_errors(self.source, lambda: self._number + 1)
 
-    def _checked(self, text: str, first_line: int) -> str:
+    def _checked(self, text: str, first_line: int, is_strict: bool = True) -> str:
         """Refuse what is not text. The first piece beyond ASCII decides between UTF-8 and cp1252."""
 
         def line(position: int) -> int:
@@ -162,6 +169,8 @@ class TextFile:
             self._is_cp1252 = bool(undecoded) and not _DECODED.search(text, 0, text.rfind("\n", 0, place) + 1)
             if self._is_cp1252:
                 logger.warning("%s, line %d: not UTF-8, so the file is read as cp1252.", self.source, line(place))
+        if not (undecoded or is_strict):  # one stray byte near the top must not cost all the sound lines below
+            self._is_cp1252 = False
         if bool(undecoded) != self._is_cp1252:
             raise bad_input(self.source, line(place), "the file mixes text encodings", "Save all of it as UTF-8")
         if not undecoded:
@@ -201,23 +210,43 @@ def first_filled(lines: Iterator[tuple[int, str]]) -> tuple[str, Iterator[tuple[
 
 
 def json_objects(source: str, lines: Lines) -> Iterator[tuple[int, dict[str, Any]]]:
+    return ((number, json_object(source, number, line)) for number, line in lines if not line.isspace() and line)
+
+
+def json_object(source: str, number: int, line: str) -> dict[str, Any]:
     cure = "Write one complete JSON object on each line"
-    for number, line in lines:
-        if not line.strip():
-            continue
+    try:
+        record = json.loads(line)
+    except json.JSONDecodeError as error:
+        raise bad_input(source, number, f"invalid JSON at column {error.pos + 1} ({error.msg})", cure) from None
+    except (RecursionError, ValueError):
+        raise too_deep(source, number) from None
+    if not isinstance(record, dict):
+        raise bad_input(source, number, "this is JSON, but not an object", cure)
+    check_json(record, line, source, number)
+    return record
+
+
+def too_deep(source: str, line: int) -> ClusterlinkError:
+    fault = f"the JSON is too deep (over {MAX_JSON_DEPTH} levels), or a number too long"
+    return bad_input(source, line, fault, "Simplify it")
+
+
+def check_json(value: Any, spelling: str, source: str, line: int) -> None:
+    """Refuse what Python parses, but could not write out again."""
+    if spelling.count("{") + spelling.count("[") > MAX_JSON_DEPTH:
+        level = [value] if type(value) in (dict, list) else []
+        for _ in range(MAX_JSON_DEPTH):
+            children = chain.from_iterable(each.values() if type(each) is dict else each for each in level)
+            if not (level := [child for child in children if type(child) in (dict, list)]):
+                break
+        else:
+            raise too_deep(source, line)
+    if _ESCAPED_SURROGATE.search(spelling):
         try:
-            record = json.loads(line)
-            if _ESCAPED_SURROGATE.search(line):
-                json.dumps(record, ensure_ascii=False).encode()
-        except json.JSONDecodeError as error:
-            raise bad_input(source, number, f"invalid JSON at column {error.pos + 1} ({error.msg})", cure) from None
+            json.dumps(value, ensure_ascii=False).encode()
         except UnicodeEncodeError:
-            raise bad_input(source, number, "a \\u escape holds half of a character", "Remove it") from None
-        except (RecursionError, ValueError):
-            raise bad_input(source, number, "the JSON is too deep, or a number too long", "Simplify it") from None
-        if not isinstance(record, dict):
-            raise bad_input(source, number, "this is JSON, but not an object", cure)
-        yield number, record
+            raise bad_input(source, line, "a \\u escape holds half of a character", "Remove it") from None
 
 
 def _sibling(path: Path) -> Path:

@@ -2,12 +2,13 @@
 
 import csv
 import re
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Generic, TypeVar
 
-from .errors import bad_input
+from .errors import OnBad, bad_input, refuse
 from .files import MAX_LINE_LENGTH, Lines
 
 HEADER_SEARCH_LINES = 50
@@ -59,17 +60,19 @@ def _headers(
                 yield Header(head[start + reader.line_num - 1][0], delimiter, cells, columns)
 
 
-def table_rows(source: object, lines: Lines, header: Header, *, quoted: bool = True) -> Rows:
+def table_rows(source: object, lines: Lines, header: Header, *, quoted: bool = True, bad: OnBad = refuse) -> Rows:
     """The filled rows below the header, as wide as it is, each with the number of its first line.
 
     Spreadsheets quote the cells of a TSV file, and other programs leave quotes in them as text. Quotes count until
     a row shows that they are text. A caller that can read twice passes `quoted=uses_quotes(...)`.
     """
     cure = f"Put double quotes around cells that hold {header.delimiter!r}"
-    return even_rows(source, _split(source, lines, header, quoted), header.cells, cure)
+    return even_rows(source, _split(source, lines, header, quoted, bad), header.cells, cure, bad)
 
 
-def even_rows(source: object, rows: Iterable[tuple[int, list[str]]], headings: list[str], cure: str) -> Rows:
+def even_rows(
+    source: object, rows: Iterable[tuple[int, list[str]]], headings: list[str], cure: str, bad: OnBad = refuse
+) -> Rows:
     """Pads short rows and refuses long ones. Empty rows are dropped, as are the headers of files that were joined."""
     width, first = len(headings), headings[0].strip().lower()
     keys = list(map(heading_key, headings))
@@ -77,7 +80,8 @@ def even_rows(source: object, rows: Iterable[tuple[int, list[str]]], headings: l
         if not any(map(str.strip, cells)):
             continue
         if any(map(str.strip, cells[width:])):
-            raise bad_input(source, number, f"the row has {len(cells)} cells, but the header has {width}", cure)
+            bad(bad_input(source, number, f"the row has {len(cells)} cells, but the header has {width}", cure))
+            continue
         cells = cells[:width] + [""] * (width - len(cells))
         if not (width > 1 and cells[0].strip().lower() == first and list(map(heading_key, cells)) == keys):
             yield number, cells
@@ -104,10 +108,11 @@ class _Body:
     def __init__(self, lines: Lines, header: Header) -> None:
         self.rest = (numbered for numbered in lines if numbered[0] > header.line)
         self.row: list[tuple[int, str]] = []
+        self.again: deque[tuple[int, str]] = deque()  # the lines that a broken row took in
         self._delimiter = header.delimiter
 
     def _texts(self) -> Iterator[str]:
-        for numbered in self.rest:
+        while numbered := self.again.popleft() if self.again else next(self.rest, None):
             self.row.append(numbered)
             yield numbered[1]
 
@@ -117,21 +122,27 @@ class _Body:
             self.row.clear()
 
 
-def _split(source: object, lines: Lines, header: Header, quoted: bool) -> Rows:
+def _split(source: object, lines: Lines, header: Header, quoted: bool, bad: OnBad) -> Rows:
     body, is_tsv = _Body(lines, header), header.delimiter == "\t"
-    try:
-        for cells in body.quoted_rows() if quoted else ():
-            if is_tsv and _swallows_rows(cells) and _are_whole_rows(body.row, len(header.cells)):
+    while quoted:
+        try:
+            for cells in body.quoted_rows():
+                if is_tsv and _swallows_rows(cells) and _are_whole_rows(body.row, len(header.cells)):
+                    break
+                yield body.row[0][0], cells
+            break
+        except csv.Error as error:
+            if "field limit" in str(error):
+                fault, cure = f"a cell is over {MAX_CELL_LENGTH:,} characters", "Close its quote, or split it"
+            elif is_tsv:
                 break
-            yield body.row[0][0], cells
-    except csv.Error as error:
-        if "field limit" in str(error):
-            fault = f"a cell is over {MAX_CELL_LENGTH:,} characters"
-            raise bad_input(source, body.row[0][0], fault, "Close its quote, or split it") from None
-        if not is_tsv:
-            cure = 'Close the quote, and write a quote inside a quoted cell as ""'
-            raise bad_input(source, body.row[0][0], "a double quote is not closed where its cell ends", cure) from None
-    for number, line in chain(body.row, body.rest):
+            else:
+                fault = "a double quote is not closed where its cell ends"
+                cure = 'Close the quote, and write a quote inside a quoted cell as ""'
+        bad(bad_input(source, body.row[0][0], fault, cure))
+        body.again.extendleft(reversed(body.row[1:]))
+        body.row.clear()
+    for number, line in chain(body.row, body.again, body.rest):
         yield number, [cell.lstrip(" ") for cell in line.rstrip("\n").split(header.delimiter)]
 
 

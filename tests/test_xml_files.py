@@ -9,7 +9,7 @@ from spacy_clusterlink.xml_files import inner_text, read_elements, root_tag
 XML = """<?xml version="1.0" encoding="{}"?>
 <!DOCTYPE set SYSTEM "set.dtd">
 <set><skipped>no</skipped>
-<a n="1">café <i>&amp;</i> <a>tea</a></a>
+<a n="1">café <i>&amp;</i> <b>tea</b></a>
 <b><![CDATA[<x>]]>&#955;</b></set>
 """
 
@@ -43,10 +43,10 @@ def test_elements_read_the_same_however_the_file_was_saved(tmp_path, declared, s
         ('<!DOCTYPE s SYSTEM "s.dtd"><s><a>&nbsp;</a></s>', "entity 'nbsp'"),
         ("\n\n<s>\n<a></s>", "line 4: invalid XML"),
         ("<s><a>", "cut short"),
-        ("<s/><s/>", "joined"),
+        ("<s/>x", "invalid XML"),
         pytest.param("<s>" * 201, "nested over 200", id="deep"),
         pytest.param("<s><!--" + "x" * 200_000, "comment is over", id="long comment"),
-        pytest.param("<s>\n<a>" + "x" * 400_000, "line 2: the record is over", id="long record"),
+        pytest.param("<s>\n<a>" + "x" * 400_000, "over .* in the <a> that starts on line 2", id="long record"),
     ],
 )
 def test_bad_xml_is_refused(tmp_path, monkeypatch, xml, message):

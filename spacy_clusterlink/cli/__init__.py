@@ -47,15 +47,28 @@ def run(commands: typer.Typer) -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that drafts are removed
     try:
-        commands(prog_name="clusterlink")
+        try:
+            commands(prog_name="clusterlink")
+        except SystemExit:  # even success ends this way
+            sys.stdout.flush()
+            raise
     except ClusterlinkError as error:
         _fail(str(error))
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        _drop_unwritten()
         sys.exit(1)
     except OSError as error:
+        _drop_unwritten()
         cure = "Check the path, its permissions and the disk's free space"
         _fail(str(bad_input(error.filename or "the output", None, str(error.strerror or error), cure)))
+
+
+def _drop_unwritten() -> None:
+    """Python flushes standard output as it exits, and a second failure there would change the status."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def _fail(message: str) -> None:

@@ -10,6 +10,7 @@ import typer
 from ..corpora.document import Document, Record
 from ..corpora.pairs import paired_documents
 from ..corpora.readers import read_documents
+from ..curation.predictions import FORMATS
 from ..errors import bad_input
 from ..files import source_name
 from ..kb.cache import open_index
@@ -37,7 +38,7 @@ _CLUSTERINGS = {
 
 
 def evaluate(
-    gold: Annotated[str, typer.Argument(metavar="GOLD", help="Labelled documents: JSON Lines, PubTator or AIDA.")],
+    gold: Annotated[str, typer.Argument(metavar="GOLD", help="Labelled documents, in any format.")],
     predicted: Annotated[str, typer.Argument(metavar="PREDICTED", help="What 'link' or 'cluster' wrote for them.")],
     kb: Annotated[
         str | None,
@@ -92,7 +93,7 @@ def _check_predictions(document: Document) -> None:
     cure = "Give GOLD first, and then the output of 'link' or 'cluster'"
     spans = document.record.get("spans", ())
     if spans and all("kb_id" not in span and "cluster" not in span for span in spans):
-        raise document.error("the spans have no 'kb_id'", cure)
+        raise document.error("the spans have no 'kb_id'", f"{cure}, {FORMATS}")
     for span in spans:
         pairs = span.get("candidates", [])
         if not isinstance(pairs, list) or not all(isinstance(pair, list) and pair for pair in pairs):

@@ -13,7 +13,7 @@ from ..curation.tally import Tally
 from ..errors import bad_input
 from ..files import STANDARD_STREAM, format_suffix
 from ..kb.cache import open_index
-from .options import check_overwrite, check_paths
+from .options import check_outside, check_overwrite, check_paths
 from .terminal import counted, messages, working
 
 logger = logging.getLogger(__name__)
@@ -36,6 +36,7 @@ def export(
     if output != STANDARD_STREAM and format_suffix(output) not in SUFFIXES:
         raise bad_input(output, None, "a KB cannot be written in this format", "Name it *.csv, *.tsv or *.jsonl")
     check_overwrite(predicted, output, kb)
+    check_outside(predicted, output)
     with working("Opening the KB"):
         index = None if kb is None else open_index(kb)
     tally = Tally(known=False)

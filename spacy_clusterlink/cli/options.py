@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from ..corpora.brat import is_annotations, text_file_of
 from ..corpora.document import MAX_TEXT_LENGTH
 from ..corpora.formats import Format
 from ..errors import ClusterlinkError, bad_input
@@ -47,8 +48,8 @@ def check_sources(sources: list[str | Path | None], output: str | None, kb: str 
     if given.count(STANDARD_STREAM) > 1:
         raise ClusterlinkError("Standard input can be read only once. Give '-' for one input at most.")
     check_paths(given, output, kb)
-    if output not in (None, STANDARD_STREAM):
-        check_outside(given, str(output))
+    if output is not None:
+        check_outside(given, output)
 
 
 def check_paths(inputs: list[str], output: str | None, kb: str | None = None) -> None:
@@ -61,13 +62,9 @@ def check_paths(inputs: list[str], output: str | None, kb: str | None = None) ->
 
 def check_outside(inputs: list[str], written: str | Path) -> None:
     """What is written into a folder of documents could replace one of them, or be read as one."""
-    for name in inputs:
-        if (
-            name != STANDARD_STREAM
-            and Path(name).is_dir()
-            and Path(written).resolve().is_relative_to(Path(name).resolve())
-        ):
-            raise bad_input(written, None, f"this is inside the input folder {name}", "Put it outside that folder")
+    for folder in (Path(name) for name in inputs if STANDARD_STREAM not in (name, written)):
+        if folder.is_dir() and Path(written).resolve().is_relative_to(folder.resolve()):
+            raise bad_input(written, None, f"this is inside the input folder {folder}", "Put it outside that folder")
 
 
 def check_overwrite(inputs: list[str], output: str, kb: str | None) -> None:
@@ -76,7 +73,6 @@ def check_overwrite(inputs: list[str], output: str, kb: str | None) -> None:
     refuse_folder(Path(output))
     if kb and Path(kb).is_dir() and Path(output).resolve().parent == Path(kb).resolve():
         raise bad_input(output, None, "the output would go into the index", "Write it to another folder")
-    if Path(output).is_file() and any(
-        Path(name).is_file() and Path(name).samefile(output) for name in [*inputs, kb or ""]
-    ):
+    read = [*inputs, kb, *(text_file_of(name) for name in inputs if is_annotations(name))]
+    if Path(output).is_file() and any(Path(each).is_file() and Path(each).samefile(output) for each in read if each):
         raise bad_input(output, None, "the output would replace an input", "Give it another name")

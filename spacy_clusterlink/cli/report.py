@@ -18,7 +18,7 @@ from ..files import STANDARD_STREAM, format_suffix, source_name, whole_file
 from ..kb.cache import open_index
 from ..report.content import report_content
 from ..report.page import page
-from .options import check_overwrite, check_paths
+from .options import check_outside, check_overwrite, check_paths
 from .terminal import counted, working
 
 logger = logging.getLogger(__name__)
@@ -44,6 +44,7 @@ def report(
     if output != STANDARD_STREAM and format_suffix(output) not in (".html", ".htm"):
         raise bad_input(output, None, "the report is an HTML page", "Name the output *.html")
     check_overwrite(inputs, output, kb)
+    check_outside(inputs, output)
     with working("Opening the KB"):
         index = None if kb is None else open_index(kb)
     title = Path(source_name(predicted)).name

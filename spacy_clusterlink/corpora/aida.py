@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
-from ..errors import bad_input
+from ..errors import OnBad, bad_input, refuse
 from ..files import Lines, read_lines, source_name
-from .document import Document, Record, check_length
+from .document import Document, Record, check_length, check_mentions, sound_documents
 from .splits import Split
 
 OPENING = "-DOCSTART- ("
@@ -30,27 +31,32 @@ def aida_stream(path: str | Path, split: Split | None = None) -> Iterator[Docume
             yield document
 
 
-def aida_documents(source: str, lines: Lines) -> Iterator[Document]:
+def aida_documents(source: str, lines: Lines, bad: OnBad = refuse) -> Iterator[Document]:
     """A mention that has no entity is a gold NIL."""
-    id_, first = "", 0
+    return sound_documents(partial(_document, source), _entries(lines), bad)
+
+
+def _entries(lines: Lines) -> Iterator[tuple[int, str, Lines]]:
+    """Each document's line number, first line and other lines."""
+    first, opening = 0, ""
     body: list[tuple[int, str]] = []
     for number, line in lines:
         line = line.rstrip()
-        if header := _HEADER.fullmatch(line.lstrip()):
-            if id_:
-                yield _document(source, id_, first, body)
-            id_, first, body = header[1], number, []
-        elif line.startswith("-DOCSTART-") or (line and not id_):
-            cure = "Start each document with a line such as '-DOCSTART- (1 EU)'"
-            raise bad_input(source, number, "this is not the first line of an AIDA document", cure)
+        if line.startswith("-DOCSTART-") or (line and not opening) or _HEADER.fullmatch(line.lstrip()):
+            if opening:
+                yield first, opening, body
+            first, opening, body = number, line.lstrip(), []
         else:
             body.append((number, line))
-    if id_:
-        yield _document(source, id_, first, body)
+    if opening:
+        yield first, opening, body
 
 
-def _document(source: str, id_: str, first: int, body: Lines) -> Document:
+def _document(source: str, first: int, opening: str, body: Lines) -> Document:
     """Spaces join the tokens, and line breaks the sentences."""
+    if not (header := _HEADER.fullmatch(opening)):
+        cure = "Start each document with a line such as '-DOCSTART- (1 EU)'"
+        raise bad_input(source, first, "this is not the first line of an AIDA document", cure)
     parts: list[str] = []
     spans: list[Record] = []
     length, gap = 0, ""
@@ -76,7 +82,8 @@ def _document(source: str, id_: str, first: int, body: Lines) -> Document:
                 raise bad_input(source, number, fault, "Tag the first token of a mention B")
         parts.append(gap + token)
         length, gap = end, " "
-    return Document({"id": id_, "text": "".join(parts), "spans": spans}, source, first)
+    check_mentions(len(spans), source, first)
+    return Document({"id": header[1], "text": "".join(parts), "spans": spans}, source, first)
 
 
 def _unquoted(cell: str) -> str:

@@ -1,10 +1,15 @@
 """A document as the commands pass it around: the JSON object of the file format, checked."""
 
+import logging
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from ..errors import ClusterlinkError, bad_input
+from ..errors import ClusterlinkError, OnBad, bad_input
 
 MAX_TEXT_LENGTH = 10_000_000
+MAX_MENTIONS = 1_000_000
+
+logger = logging.getLogger(__name__)
 
 Record = dict[str, Any]
 
@@ -18,6 +23,36 @@ class Document(NamedTuple):
         return bad_input(self.source, self.line, fault, cure)
 
 
+class Misquotes:
+    """Counts a file's mentions whose own text is not the text at their offsets."""
+
+    def __init__(self, source: str) -> None:
+        self._source, self._count, self._first = source, 0, 0
+
+    def add(self, lines: list[int]) -> None:
+        self._count, self._first = self._count + len(lines), self._first or min(lines, default=0)
+
+    def report(self) -> None:
+        if self._count:
+            message = (
+                "%s: %d mentions differ from the text at their offsets, the first on line %d. The offsets are used."
+            )
+            logger.warning(message, self._source, self._count, self._first)
+
+
+def sound_documents(
+    make: Callable[..., Document], entries: Iterable[tuple[Any, ...]], bad: OnBad
+) -> Iterator[Document]:
+    """`make(*entry)` for each entry, with the faults going to `bad`."""
+    for entry in entries:
+        try:
+            document = make(*entry)
+        except ClusterlinkError as error:
+            bad(error)
+        else:
+            yield document
+
+
 def checked_document(record: Record, source: str, line: int) -> Document:
     document = Document(record, source, line)
     text = record.get("text")
@@ -29,6 +64,7 @@ def checked_document(record: Record, source: str, line: int) -> Document:
         return document
     if not isinstance(record["spans"], list) or not all(isinstance(span, dict) for span in record["spans"]):
         raise document.error("'spans' is not a list of objects", 'Write it as [{"start": 0, "end": 7}]')
+    check_mentions(len(record["spans"]), source, line)
     for span in record["spans"]:
         check_span(span, text, source, line)
     return document
@@ -37,6 +73,12 @@ def checked_document(record: Record, source: str, line: int) -> Document:
 def check_length(length: int, source: str, line: int) -> None:
     if length > MAX_TEXT_LENGTH:
         fault = f"the document is over {MAX_TEXT_LENGTH:,} characters"
+        raise bad_input(source, line, fault, "Split it into several documents")
+
+
+def check_mentions(count: int, source: str, line: int) -> None:
+    if count > MAX_MENTIONS:
+        fault = f"the document has over {MAX_MENTIONS:,} mentions"
         raise bad_input(source, line, fault, "Split it into several documents")
 
 

@@ -1,10 +1,13 @@
 """Read gold documents beside the predictions for them."""
 
+import re
 from collections.abc import Iterator
 from itertools import zip_longest
 
 from .document import Document
 from .readers import read_documents
+
+_CONTROL = re.compile("[\0-\x1f\ufffe\uffff]")  # XML and PubTator hold these as spaces
 
 
 def paired_documents(gold: str, predicted: str) -> Iterator[tuple[Document, Document]]:
@@ -12,6 +15,7 @@ def paired_documents(gold: str, predicted: str) -> Iterator[tuple[Document, Docu
     for truth, guess in zip_longest(read_documents([gold]), read_documents([predicted])):
         if truth is None or guess is None:
             raise (truth or guess).error("the other file ends before this document", cure)
-        if truth.record["text"].rstrip() != guess.record["text"].rstrip():
+        one, other = truth.record["text"], guess.record["text"]
+        if one != other and _CONTROL.sub(" ", one).rstrip() != _CONTROL.sub(" ", other).rstrip():
             raise guess.error(f"the text differs from that of {truth.source}, line {truth.line}", cure)
         yield truth, guess

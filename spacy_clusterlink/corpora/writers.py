@@ -1,15 +1,21 @@
-"""Write documents as JSON Lines."""
+"""Write documents in any format, one at a time."""
 
+import codecs
 import json
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 
-from ..errors import bad_input
 from ..files import STANDARD_STREAM, whole_file
+from .bioc_writer import bioc_json_bytes, bioc_xml_bytes
+from .docbin import docbin_bytes
 from .document import Record
-from .formats import Format
+from .formats import Format, format_of
+from .losses import Losses
+from .pubtator_writer import pubtator_bytes
+from .table_writer import table_bytes
 
 # Legal in JSON, but many programs split lines at them.
 _LINE_BREAKS = {"\x85": "\\u0085", "\u2028": "\\u2028", "\u2029": "\\u2029"}
@@ -23,13 +29,25 @@ def json_line(record: Record) -> bytes:
     return line.encode() + b"\n"
 
 
-def write_documents(records: Iterable[Record], output: str, format_: Format = Format.JSONL) -> None:
+_WRITERS: dict[Format, Callable[[Iterable[Record], Losses], Iterator[bytes]]] = {
+    Format.JSONL: lambda records, _: map(json_line, records),
+    Format.CSV: partial(table_bytes, delimiter=","),
+    Format.TSV: partial(table_bytes, delimiter="\t"),
+    Format.PUBTATOR: pubtator_bytes,
+    Format.BIOC_XML: bioc_xml_bytes,
+    Format.BIOC_JSON: bioc_json_bytes,
+    Format.SPACY: lambda records, _: docbin_bytes(records),
+}
+
+
+def write_documents(records: Iterable[Record], output: str, format_: Format | None = None) -> None:
     """A file appears only once every record is written. Standard output gets each as it comes."""
-    if format_ is not Format.JSONL:
-        raise bad_input(output, None, f"documents cannot be written as .{format_.value}", "Name the output *.jsonl")
-    streaming = output == STANDARD_STREAM
+    format_, losses, streaming = format_ or format_of(output), Losses(), output == STANDARD_STREAM
     with nullcontext(sys.stdout.buffer) if streaming else whole_file(Path(output)) as file:
-        for record in records:
-            file.write(json_line(record))
+        if format_ in (Format.CSV, Format.TSV) and not streaming:
+            file.write(codecs.BOM_UTF8)  # without it, Excel does not read UTF-8
+        for piece in _WRITERS[format_](records, losses):
+            file.write(piece)
             if streaming:
                 file.flush()
+    losses.report("standard output" if streaming else output)

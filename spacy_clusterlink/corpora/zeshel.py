@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..errors import bad_input
 from ..files import json_objects, read_lines, source_name
-from .document import Document, Record, check_length
+from .document import Document, Misquotes, Record, check_length
 from .splits import Split
 
 _STEMS = {Split.TRAIN: "train", Split.DEV: "val", Split.TEST: "test"}
@@ -74,7 +74,7 @@ def _world_documents(mentions: list[Document], path: Path) -> Iterator[Document]
             check_length(len(page.record["text"]), page.source, page.line)
             if pages.setdefault(id_, page).record != page.record:
                 raise page.error(f"the page on line {pages[id_].line} has the same id", "Keep one of them")
-    misquoted = []
+    misquotes = Misquotes(mentions[0].source)
     for mention in mentions:
         row = mention.record
         for key in _PAGE_KEYS:
@@ -83,11 +83,9 @@ def _world_documents(mentions: list[Document], path: Path) -> Iterator[Document]
         text = pages[row["context_document_id"]].record["text"]
         start, end = _offsets(mention, text)
         if text[start:end].split() != row["text"].split():
-            misquoted.append(mention.line)
+            misquotes.add([mention.line])
         yield mention._replace(record=_record(row["mention_id"], text, start, end, row["label_document_id"]))
-    if misquoted:
-        message = "%s: %d mentions differ from the text at their offsets, the first on line %d. The offsets are used."
-        logger.warning(message, mentions[0].source, len(misquoted), misquoted[0])
+    misquotes.report()
     for id_ in dict.fromkeys(mention.record["label_document_id"] for mention in mentions):
         yield _description(pages[id_])
 

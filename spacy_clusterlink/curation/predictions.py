@@ -13,6 +13,7 @@ from ..corpora.writers import json_line
 from ..kb.entity import NIL
 
 _UNLINKED = f"{NIL}:"
+FORMATS = "as JSON Lines, BioC or .spacy. PubTator and tables cannot be read back as predictions"
 _CURE = "Give the output of 'link' or 'cluster'"
 _MAX_TITLE = 500
 
@@ -112,13 +113,13 @@ def _cluster(span: Record, text: str) -> str:
 def _check(document: Document) -> None:
     record = document.record
     if "spans" not in record:
-        raise document.error("the document has no 'spans'", _CURE)
+        raise document.error("the document has no 'spans'", f"{_CURE}, {FORMATS}")
     merged = record.get("merged") or {}
     if not isinstance(merged, dict) or not all(map(_is_id, merged.values())):
         raise document.error("'merged' does not map ids to ids", 'Write it as {"retired id": "surviving id"}')
     for span in record["spans"]:
         if "kb_id" not in span and "cluster" not in span:
-            raise document.error("a span has no 'kb_id' or 'cluster'", _CURE)
+            raise document.error("a span has no 'kb_id' or 'cluster'", f"{_CURE}, {FORMATS}")
         for key, is_valid, shape in _FIELDS:
             if span.get(key) is not None and not is_valid(span[key]):
                 raise document.error(f"a span's '{key}' is not {shape}", _CURE)

@@ -3,12 +3,13 @@
 import gzip
 import sys
 from collections.abc import Callable, Iterable
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import cache
 from pathlib import Path
 from typing import IO
 
 from ..corpora.document import Record
+from ..corpora.formats import Format
 from ..corpora.writers import json_line, write_documents
 from ..files import STANDARD_STREAM
 from .checkpoints import feed
@@ -21,7 +22,7 @@ def run_pipe(
 ) -> None:
     """An output file goes on with a stream that has begun, since a restarted service must not erase its past."""
     if final:  # nothing is written before the end, so neither is the state
-        write_documents(finalised(clustered(stream, document) for document in documents), output)
+        write_documents(finalised(clustered(stream, document) for document in documents), output, Format.JSONL)
         save()
         return
     mode = "ab" if stream.clusters.seen else "wb"
@@ -32,12 +33,25 @@ def run_pipe(
             if output == STANDARD_STREAM:
                 return sys.stdout.buffer
             Path(output).parent.mkdir(parents=True, exist_ok=True)
-            return stack.enter_context(Path(output).open(mode))
+            return stack.enter_context(Path(output).open(mode, buffering=0))
 
         def write(record: Record) -> None:
             line = json_line(record)  # a gzip member of its own, so that the file is valid wherever it ends
-            file().write(gzip.compress(line, mtime=0) if output.endswith(".gz") else line)
-            file().flush()
+            _append(file(), gzip.compress(line, mtime=0) if output.endswith(".gz") else line)
 
         feed(stream, documents, write, save, interval)
         file()
+
+
+def _append(file: IO[bytes], data: bytes) -> None:
+    """A full disk must not leave half a line, which would spoil the next run's first."""
+    written = 0
+    try:
+        while written < len(data):
+            written += file.write(data[written:])
+        file.flush()
+    except OSError:
+        if written and file is not sys.stdout.buffer:
+            with suppress(OSError):  # a pipe or a device
+                file.truncate(file.tell() - written)
+        raise

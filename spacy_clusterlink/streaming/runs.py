@@ -11,6 +11,7 @@ import shutil
 import zlib
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from hashlib import blake2b, file_digest
 from itertools import islice
 from pathlib import Path
@@ -55,6 +56,16 @@ def _file_hash(path: Path) -> str | None:
         return file_digest(file, "sha256").hexdigest()
 
 
+@contextmanager
+def _without_warnings() -> Iterator[None]:
+    previous = logging.root.manager.disable
+    logging.disable(logging.WARNING)
+    try:
+        yield
+    finally:
+        logging.disable(previous)
+
+
 def unfinished_run(folder: StateFolder, stored: State | None) -> State | None:
     """The checkpoint, unless the stored stream has moved on since its run began."""
     checkpoint = read_state(folder.path / _CHECKPOINT)
@@ -88,7 +99,8 @@ class FileRun:
         self._base, self._checkpoint = stored and stored["checksum"], checkpoint
         runs: list[Run] = stored["runs"] if stored else []
         known = {_position(run) for run in (*runs, *([checkpoint["run"]] if checkpoint else ()))}
-        prefixes, whole = self._prefixes(known)
+        with _without_warnings():  # the run itself reads the input again, and gives them
+            prefixes, whole = self._prefixes(known)
         matching = [run for run in reversed(runs) if _position(run) in prefixes]
         own = max((run for run in matching if run["output"] == self._name), key=_position, default=None)
         is_intact = own is not None and own["sha256"] == _file_hash(output)

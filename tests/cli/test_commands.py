@@ -107,7 +107,7 @@ def test_convert(tmp_path):
         ("link good.jsonl --kb KB --output good.jsonl", "would replace an input"),
         ("link good.jsonl --kb KB --output good.jsonl/out.jsonl", "Check the path"),
         ("convert broken.jsonl --output out.jsonl", "line 100"),
-        ("convert good.jsonl --output out.csv", "cannot be written as .csv"),
+        ("convert good.jsonl --output out.xlsx", "cannot be written as .xlsx"),
         ("index KB --output .", "holds more than an index"),
         ("evaluate good.jsonl out.jsonl", "out.jsonl, line 1: the text differs"),
         ("evaluate good.jsonl good.jsonl", "no span has a gold label"),

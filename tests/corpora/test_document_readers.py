@@ -1,24 +1,13 @@
 import gzip
 
 import pytest
+from document_samples import PUBTATOR
 
 from spacy_clusterlink import ClusterlinkError
 from spacy_clusterlink.corpora import document
 from spacy_clusterlink.corpora.readers import read_documents
 from spacy_clusterlink.corpora.writers import write_documents
 
-PUBTATOR = """1|t|Aspirin | ulcers
-1|a|Renal and hepatic failure, V600E.
-1\t0\t7\tAspirin\tChemical\tMESH:D001241
-1\t10\t16\tulcers\tDisease\t-1
-1\t17\t42\tRenal and hepatic failure\tDisease\t D1|D2+OMIM:3 \trenal failure|hepatic failure
-1\t27\t42\thepatic failure\tDisease
-1\t44\t49\tV600E\tMutation\tp|SUB|V|600|E
-1\tCID\tD001241\tD1
-
-1|t|Again
-1|a|
-"""
 RECORDS = [
     {
         "id": "1",
@@ -99,7 +88,7 @@ GOOD = '{"text": "aspirin"}\n'
         (PUBTATOR.replace("\t44\t49", "\tx\t49"), "line 7: a span's 'start' is not"),
         (PUBTATOR.replace("1\t44", "2\t44"), "line 7: this is not a title"),
         (PUBTATOR + "2|a|Lost\n", "line 12: this abstract follows no title"),
-        ('<?xml version="1.0"?>', "this format cannot be read"),
+        ('<?xml version="1.0"?><article/>', "this format cannot be read .XML of <article>"),
     ],
 )
 def test_bad_documents_are_explained(tmp_path, content, message):

@@ -1,0 +1,81 @@
+"""CSV and TSV: a document in each row."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+
+from ..errors import OnBad, bad_input
+from ..files import Lines, TextFile
+from ..tables import HEADER_SEARCH_LINES, find_header, table_rows
+from .document import Document, checked_document, sound_documents
+
+SUFFIXES = (".csv", ".tsv", ".tab")
+MENTION_COLUMNS = ("doc_id", "start", "end", "text", "label", "kb_id", "name", "score", "cluster", "kb_ids")
+
+_ID_HEADINGS = ("id", "docid", "documentid", "pmid")
+_RESERVED = ("id", "text", "spans", "merged")
+
+
+def _key(heading: str) -> str:
+    return re.sub(r"[\W_]", "", heading[:200].casefold()) or heading.strip()
+
+
+def _text_position(column: str | None, cells: list[str]) -> int | None:
+    wanted = column or "text"
+    headings = [cell.strip() for cell in cells]
+    if wanted in headings:
+        return headings.index(wanted)
+    # A whole line, split at the wrong delimiter, must not pass for the heading.
+    keys = [None if re.search("[,;|\t]", heading) else _key(heading) for heading in headings]
+    return keys.index(_key(wanted)) if _key(wanted) in keys else None
+
+
+def looks_like_table(text: TextFile, column: str | None) -> bool:
+    """For a file whose name does not say. Prose has spaces after its commas, and longer stretches between them."""
+    if column:
+        lines = list(enumerate(text.head().split("\n")[:HEADER_SEARCH_LINES]))
+        return find_header(lines, partial(_text_position, column))[0] is not None
+    opening = text.opening()
+    if len(opening) > 2_000 or re.search("[,;] ", opening):
+        return False
+    header, _ = find_header([(1, opening)], partial(_text_position, None))
+    return header is not None and len(header.cells) > 1 and all(len(cell.split()) <= 3 for cell in header.cells)
+
+
+def table_documents(source: str, name: str, lines: Lines, column: str | None, bad: OnBad) -> Iterator[Document]:
+    """Other columns become fields, as text. Without a column of ids, an id is `name` and the row's position."""
+    header, lines = find_header(lines, partial(_text_position, column))
+    if header is None:
+        if filled := [line.strip()[:200] for _, line in islice(lines, HEADER_SEARCH_LINES) if line.strip()]:
+            fault = f"no column is headed {column or 'text'!r}, and the table starts {filled[0]!r}"
+            raise bad_input(source, None, fault, "Name the column that holds the text with --text-column")
+        return
+    if column is None and tuple(header.cells[: len(MENTION_COLUMNS)]) == MENTION_COLUMNS:
+        fault = "this table lists mentions, and does not hold their documents"
+        raise bad_input(source, header.line, fault, "Write JSON Lines, BioC or .spacy to read the output again")
+    keys = [None if position == header.columns else _key(cell) for position, cell in enumerate(header.cells)]
+    id_position = next((keys.index(key) for key in _ID_HEADINGS if key in keys), None)
+    fields = _fields(header.cells, {header.columns, keys.index("id") if "id" in keys else None})
+
+    def document(position: int, row: tuple[int, list[str]]) -> Document:
+        number, cells = row
+        record = {"id": f"{name}:{position}" if id_position is None else cells[id_position].strip()}
+        record["text"] = cells[header.columns]
+        record |= {field: cells[at] for at, field in fields.items() if header.cells[at].strip() or cells[at].strip()}
+        return checked_document(record, source, number)
+
+    yield from sound_documents(document, enumerate(table_rows(source, lines, header, bad=bad), 1), bad)
+
+
+def _fields(headings: list[str], used: set[int | None]) -> dict[int, str]:
+    """A name for each of the other columns. One that is missing or taken gets the column's number."""
+    fields, taken = {}, set(_RESERVED)
+    for position, heading in enumerate(headings):
+        if position not in used:
+            field = heading.strip() or f"column_{position + 1}"
+            while field in taken:
+                field += f"_{position + 1}"
+            taken.add(field)
+            fields[position] = field
+    return fields
