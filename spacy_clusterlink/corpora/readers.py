@@ -95,12 +95,14 @@ def _text_file_documents(text: TextFile, name: str, suffix: str, reading: Readin
         return pubmed.pubmed_documents(text, bad)
     if root == "collection" or (root == "document" and "<passage>" in text.head()):
         return _bioc_xml_documents(text, bad)
-    below = _first_record(text) if reading.skip_bad and suffix not in table.SUFFIXES else ""
+    below = _first_record(text) if reading.skip_bad and not (reading.lines or suffix in table.SUFFIXES) else ""
     if suffix == ".pubtator" or PASSAGE.match(below):
         return pubtator_documents(source, text.lines(), bad, with_passages=reading.keeps_layout)
     if suffix in _JSON_SUFFIXES or below:
         return _json_documents(text, bad)
     if suffix in _OTHER_SUFFIXES or first.startswith(_OTHER_OPENINGS):
+        if not first:
+            raise bad_input(source, None, "the file is empty", "Write or copy it again")
         if root is None and first.startswith("<"):
             next(elements(text, ["document"]), None)  # for the reason
         cure = "Give documents as JSON, CSV, TSV, PubTator, BioC, PubMed XML, brat, AIDA, .spacy or plain text"

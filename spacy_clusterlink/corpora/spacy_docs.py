@@ -61,7 +61,7 @@ def _places(doc: Doc) -> list[Place]:
 def record_of(doc: Doc, id_: str, source: str, line: int) -> Record:
     try:
         places = _places(doc)
-    except (KeyError, ValueError) as error:
+    except (LookupError, ValueError) as error:
         raise bad_input(source, line, f"a span is damaged ({first_sentence(error)})", "Write the file again") from None
     stored = json_object(source, line, doc.user_data[_STORED]) if isinstance(doc.user_data.get(_STORED), str) else {}
     if isinstance(stored.get("record"), dict):

@@ -14,6 +14,7 @@ SUFFIXES = (".csv", ".tsv", ".tab")
 MENTION_COLUMNS = ("doc_id", "start", "end", "text", "label", "kb_id", "name", "score", "cluster", "kb_ids")
 
 _ID_HEADINGS = ("id", "docid", "documentid", "pmid")
+_FENCE = "```"  # ends a table that was copied from Markdown
 _RESERVED = ("id", "text", "spans", "merged")
 
 
@@ -62,10 +63,11 @@ def table_documents(source: str, name: str, lines: Lines, column: str | None, ba
         number, cells = row
         record = {"id": f"{name}:{position}" if id_position is None else cells[id_position].strip()}
         record["text"] = cells[header.columns]
-        record |= {field: cells[at] for at, field in fields.items() if header.cells[at].strip() or cells[at].strip()}
+        record |= {field: cells[at].strip() for at, field in fields.items() if header.cells[at].strip() or cells[at].strip()}
         return checked_document(record, source, number)
 
-    yield from sound_documents(document, enumerate(table_rows(source, lines, header, bad=bad), 1), bad)
+    rows = (row for row in table_rows(source, lines, header, bad=bad) if "".join(row[1]).strip() != _FENCE)
+    yield from sound_documents(document, enumerate(rows, 1), bad)
 
 
 def _fields(headings: list[str], used: set[int | None]) -> dict[int, str]:

@@ -126,6 +126,7 @@ def test_a_file_reads_the_same_however_it_was_saved_or_piped(content, monkeypatc
     "content",
     [
         TABLE,
+        f"```csv\n{TABLE.replace('2020', '2020 ')}```\n",
         'Our notes;;\n;;\n ID ;TEXT;Year;\n007;"Café, ""tea""\nand more";2020\n;;\n8;=1+1\n',
         'id\ttext\tYear\n007\t"Café, ""tea""\nand more"\t2020\n8\t=1+1\t\n',
     ],
@@ -218,6 +219,7 @@ def test_a_docbin_that_spacy_wrote():
         ("in", '[{"text": "\\ud800"}]', "half of a character"),
         ("in", '{"text": "a", "x": ' + "[" * 400 + "]" * 400 + "}", "over 400 levels"),
         ("in", '[{"text": "a", "x": ' + "[" * 100_000, "over 400 levels"),
+        ("in.xml", "", "the file is empty"),
         ("in.csv", "id,body\n1,a\n", "no column is headed 'text'.*id,body.*--text-column"),
         ("in.csv", "id,text\n1,a,b\n", "line 2: the row has 3 cells"),
         ("in", "T1\tX 0 1\ta\n", "these are brat annotations"),
