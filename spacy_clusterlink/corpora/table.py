@@ -63,7 +63,9 @@ def table_documents(source: str, name: str, lines: Lines, column: str | None, ba
         number, cells = row
         record = {"id": f"{name}:{position}" if id_position is None else cells[id_position].strip()}
         record["text"] = cells[header.columns]
-        record |= {field: cells[at].strip() for at, field in fields.items() if header.cells[at].strip() or cells[at].strip()}
+        record |= {
+            field: cells[at].strip() for at, field in fields.items() if header.cells[at].strip() or cells[at].strip()
+        }
         return checked_document(record, source, number)
 
     rows = (row for row in table_rows(source, lines, header, bad=bad) if "".join(row[1]).strip() != _FENCE)

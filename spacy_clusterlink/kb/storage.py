@@ -6,6 +6,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from hashlib import blake2b
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any, overload
 
 import numpy as np
@@ -126,7 +127,9 @@ class Folder:
         self.put_array(f"{name}.rows", lookup._rows)
 
     def put_array(self, name: str, array: Array) -> None:
-        np.save(self.path / f"{name}.npy", array, allow_pickle=False)
+        with (self.path / f"{name}.npy").open("wb") as file:
+            # Given a real file, NumPy writes through C, and a full disk can cut the array short without an error.
+            npy.write_array(SimpleNamespace(write=file.write), array, allow_pickle=False)
 
     def append_strings(self, name: str, strings: Iterable[str]) -> None:
         encoded = list(map(str.encode, strings))

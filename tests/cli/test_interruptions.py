@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from helpers import KB, write_jsonl
+from helpers import KB, ROOT, write_jsonl
 from streams import documents
 
 from spacy_clusterlink import ClusterlinkError
@@ -45,6 +45,7 @@ def disk_full_at(size):
 @pytest.fixture(autouse=True)
 def _in_scratch(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PYTHONPATH", str(ROOT), prepend=os.pathsep)
     write_jsonl(Path("first.jsonl"), DOCUMENTS[:2])
     write_jsonl(Path("rest.jsonl"), DOCUMENTS[2:])
 
