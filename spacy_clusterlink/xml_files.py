@@ -82,7 +82,8 @@ def elements(text: TextFile, tags: Collection[str], bad: OnBad = refuse) -> Iter
             parser, data = _Parser(text.source, tags, fault.line, []), fault.rest[joined.start(1) :]
         else:
             bad(fault.error)
-            parser, data, line, outer = None, fault.rest, fault.line, parser.outer
+            data, line, outer = fault.rest, fault.line, parser.outer
+            parser = None
 
 
 def inner_text(element: Element | None) -> str:

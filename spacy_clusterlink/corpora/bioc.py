@@ -183,7 +183,7 @@ class _Reader:
         if (value := node.get(key)) is None or value == []:  # some writers spell an empty object as []
             return kind()
         if not isinstance(value, kind):
-            shape = {str: "a string", dict: "an object", list: "a list"}[kind]
+            shape = {"str": "a string", "dict": "an object", "list": "a list"}[kind.__name__]
             raise self._error(f"'{key}' is not {shape}", "Write the document as BioC")
         return value
 

@@ -71,7 +71,7 @@ def _escaped(text: str) -> str:
 def _document(record: Record, clean: Clean) -> Record:
     text = clean(record["text"])
     passages = record.get("passages") if _tile(record.get("passages"), text, 0, len(text)) else None
-    document = {
+    document: Record = {
         "id": "" if record.get("id") is None else clean(str(record["id"])),
         "infons": _infons(record.get("infons"), clean),
         "passages": [_part(each, text, 1, clean) for each in passages or [{"start": 0, "end": len(text)}]],

@@ -16,7 +16,7 @@ from typing import IO, Any
 import numpy as np
 import spacy
 import srsly
-from spacy.attrs import ENT_IOB, ENT_KB_ID, ENT_TYPE, ORTH  # type: ignore[attr-defined]
+from spacy.attrs import ENT_IOB, ENT_KB_ID, ENT_TYPE, ORTH  # type: ignore[import-not-found, unused-ignore]
 from spacy.language import Language
 from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
@@ -142,7 +142,8 @@ def _docs(source: str, file: IO[bytes]) -> Iterator[Doc]:
         words = [vocab.strings[orth] for orth in rows[:, stored.index(ORTH)].tolist()]
         doc = Doc(vocab, words, None if flags and flags.get("has_unknown_spaces") else gaps)
         if wanted and length:
-            doc.from_array(wanted, np.ascontiguousarray(rows[:, [stored.index(each) for each in wanted]]))
+            entities: Any = np.ascontiguousarray(rows[:, [stored.index(each) for each in wanted]])
+            doc.from_array(wanted, entities)
         if groups:
             doc.spans.from_bytes(groups)
         doc.cats = cats or {}
@@ -159,7 +160,7 @@ def _english() -> Language:
 
 def docbin_bytes(records: Iterable[Record]) -> Iterator[bytes]:
     """Nothing comes out until the records have ended, because each column starts with its size."""
-    docbin, count = DocBin(_ATTRIBUTES, store_user_data=True), 0  # type: ignore[arg-type]
+    docbin, count = DocBin(_ATTRIBUTES, store_user_data=True), 0
     with ExitStack() as stack:
         columns = {key: stack.enter_context(tempfile.TemporaryFile()) for key in _BYTE_COLUMNS + _ITEM_COLUMNS}
         for record in records:
