@@ -90,19 +90,19 @@ def _write_word_tables(folder: Folder, words: Words) -> None:
 
 
 def _write_name_tables(folder: Folder, words: Words) -> None:
-    entity_names, habits = folder.array("entity_names"), WordHabits(words.hashes)
+    entity_names, habits, keys = folder.array("entity_names"), WordHabits(words.hashes), []
     for start, stop in _ranges(len(entity_names) - 1, _ROWS_AT_ONCE):
         name_words = words.of_names.matrix(entity_names[start], entity_names[stop])
         name_entities = owners(entity_names[start : stop + 1]) + np.int32(start)
         name_keys = np.add.reduceat(words.hashes[name_words.indices], name_words.indptr[:-1])
         habits.count(name_words, name_entities, name_keys)
         folder.append("name_entities", name_entities)
-        folder.append("by_words.keys", name_keys)
+        keys.append(name_keys)
     folder.put_rows("substitutes", habits.substitutes())
     folder.put_array("word_optional", habits.optional())
     del habits
-    folder.put_lookup("by_words", folder.array("by_words.keys").copy())
-    folder.put_lookup("by_letters", folder.array("name_spellings")[:, 1].copy())
+    folder.put_lookup("by_words", np.concatenate(keys))
+    folder.put_lookup("by_letters", folder.array("name_spellings")[:, 1])
 
 
 def _write_profiles(folder: Folder, words: Words) -> None:
