@@ -135,7 +135,10 @@ def _write_trigram_tables(folder: Folder, words: Words) -> None:
     vectors, trigrams = _trigram_counts(words.strings)
     names = len(words.of_names.offsets) - 1
     batches = list(_ranges(names, _ROWS_AT_ONCE))
-    weights = idf(sum((words.of_names.matrix(*batch) @ vectors).getnnz(axis=0) for batch in batches), names)
+    holders = np.zeros(len(trigrams), np.int64)
+    for batch in batches:
+        holders += (words.of_names.matrix(*batch) @ vectors).getnnz(axis=0)
+    weights = idf(holders, names)
     vectors.data *= weights[vectors.indices]
     folder.put_array("trigrams", trigrams)
     folder.put_array("trigram_weights", weights)

@@ -35,7 +35,6 @@ def in_id_order(entities: Iterable[Entity], scratch: IO[bytes]) -> tuple[Iterato
         run.sort(key=_id_of)
         types.update(chain.from_iterable(map(_types_of, run)))
         runs.append(_spilled(run, scratch) if len(run) == _RUN else run)
-        del run  # before the next is read
     if not runs:
         raise ClusterlinkError("The KB is empty. Add at least one entity, with an id and a name.")
     # Both the sort and the merge are stable, so an id's first record stays first.
