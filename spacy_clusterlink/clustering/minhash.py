@@ -10,7 +10,7 @@ from ..compiled import compiled, step
 from .blocks import SparseBlocks, mixed, terms
 from .vectors import Vector
 
-# Sets whose cosine is 0.85 share a band 998 times in 1,000. At 0.75 it is 860 times, and at 0.3, 4 times.
+# Sets whose cosine is 0.85 share a band 997 times in 1,000. At 0.75 it is 860 times, and at 0.3, 4 times.
 _BANDS, _BAND_WIDTH = 24, 5
 _NEWEST, _NEWEST_IN_DOCUMENT = 16, 64  # of each chain
 _KEY, _OLDER, _NEWER = range(3)  # a link's columns

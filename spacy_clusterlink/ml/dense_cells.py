@@ -57,11 +57,14 @@ class DenseCells:
             faiss.IndexFlatIP(width), width, count, faiss.ScalarQuantizer.QT_fp16, faiss.METRIC_INNER_PRODUCT, False
         )
         self._index.is_trained, self._index.nprobe = True, min(_PROBES, count)
-        # The lists are changed directly: `add` and `remove_ids` start threads, and the second reads every list.
-        self._lists = self._index.invlists
         self._ties = np.arange(count) / (2 * count)  # the first of equal cells wins
         self._places = np.zeros((0, 2), np.int32)  # by row: its cell, and its place there
         self._last = (b"", 0)  # the last query and its cell, since it is usually added next
+
+    @property
+    def _lists(self) -> Any:
+        """They are changed directly: `add` and `remove_ids` start threads, and the second reads every list."""
+        return self._index.invlists
 
     def cells_of(self, rows: np.ndarray) -> np.ndarray:
         return self._places[rows, 0]

@@ -1,3 +1,6 @@
+import copy
+from pathlib import Path
+
 import numpy as np
 import pytest
 from helpers import partition
@@ -9,7 +12,7 @@ from spacy_clusterlink.clustering.vector_index import VectorIndex
 from spacy_clusterlink.clustering.vectors import dense_block, sparse_block
 from spacy_clusterlink.encoders.name_vectors import THRESHOLD, name_entry
 from spacy_clusterlink.streaming.settings import Settings
-from spacy_clusterlink.streaming.storage import parsed_state, state_bytes
+from spacy_clusterlink.streaming.storage import parsed_state, read_state, state_bytes
 from spacy_clusterlink.streaming.stream import Stream
 
 KINDS = ("sparse", "features", "dense", "hybrid")
@@ -102,6 +105,15 @@ def test_a_reloaded_large_memory_proposes_the_same_rows_and_goes_on_identically(
         for each in batch[:15]:
             assert proposed(reloaded, each.vector) == proposed(unbroken, each.vector)
     assert state_bytes(reloaded.to_state()) == state_bytes(unbroken.to_state())
+
+
+def test_a_stored_memory_with_cells_opens_whole_and_can_be_copied(large):
+    entries, settings = mentions("dense", 90), Settings(threshold=0.78, limit=50)
+    file, unbroken = Path(__file__).parents[1] / "samples" / "stream-v1-cells.state", Stream(settings)
+    stored = Stream.from_state(state := read_state(file), settings, file)
+    assert np.array_equal(stored.to_state()["algorithm"]["centres"], state["algorithm"]["centres"])
+    unbroken.add_entries(entries[:60])
+    assert copy.deepcopy(stored).add_entries(entries[60:]) == unbroken.add_entries(entries[60:])
 
 
 def test_without_faiss_a_large_dense_memory_is_scanned_and_a_stored_one_opens(large, monkeypatch, caplog):
