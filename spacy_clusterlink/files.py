@@ -199,16 +199,6 @@ def _encoding(head: bytes) -> str:
     return "utf-8"
 
 
-def first_filled(lines: Iterator[tuple[int, str]]) -> tuple[str, Iterator[tuple[int, str]]]:
-    """The first line that is not blank, and all the lines, that one included."""
-    head = []
-    for numbered in lines:
-        head.append(numbered)
-        if numbered[1].strip():
-            return numbered[1].strip(), (line for part in (head, lines) for line in part)
-    return "", iter(head)
-
-
 def json_objects(source: str, lines: Lines) -> Iterator[tuple[int, dict[str, Any]]]:
     return ((number, json_object(source, number, line)) for number, line in lines if not line.isspace() and line)
 

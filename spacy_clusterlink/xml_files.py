@@ -3,13 +3,12 @@
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from pathlib import Path
 from typing import NoReturn
 from xml.etree.ElementTree import Element, TreeBuilder
 from xml.parsers import expat
 
 from .errors import ClusterlinkError, OnBad, bad_input, refuse
-from .files import TextFile, open_text
+from .files import TextFile
 
 MAX_DEPTH = 200
 MAX_RECORD_BYTES = 200_000_000
@@ -25,12 +24,6 @@ _CURES = {
     expat.errors.XML_ERROR_NO_ELEMENTS: "The file may be cut short. Copy it again",
     expat.errors.XML_ERROR_UNCLOSED_TOKEN: "The file may be cut short. Copy it again",
 }
-
-
-def read_elements(path: str | Path, tags: Collection[str]) -> Iterator[tuple[int, Element]]:
-    """Each element with one of these tags, after the line that it starts on. Only one is held at a time."""
-    with open_text(path) as text:
-        yield from elements(text, tags)
 
 
 def root_tag(text: TextFile) -> str | None:
@@ -51,9 +44,10 @@ def root_tag(text: TextFile) -> str | None:
 
 
 def elements(text: TextFile, tags: Collection[str], bad: OnBad = refuse) -> Iterator[tuple[int, Element]]:
-    """As `read_elements`, for a file that is open. Files that were joined end to end read as one.
+    """Each element with one of these tags, after the line that it starts on. Only one is held at a time.
 
-    The elements before a fault come out before its error. If `bad` returns, reading goes on at the next element.
+    Files that were joined end to end read as one. The elements before a fault come out before its error. If `bad`
+    returns, reading goes on at the next element.
     """
     opening = re.compile(rb"<(?:%b)[\s>]" % "|".join(map(re.escape, tags)).encode())
     parser: _Parser | None = _Parser(text.source, tags, 1, [])

@@ -4,7 +4,7 @@ import pytest
 
 from spacy_clusterlink import ClusterlinkError, xml_files
 from spacy_clusterlink.files import open_text
-from spacy_clusterlink.xml_files import inner_text, read_elements, root_tag
+from spacy_clusterlink.xml_files import inner_text, root_tag
 
 XML = """<?xml version="1.0" encoding="{}"?>
 <!DOCTYPE set SYSTEM "set.dtd">
@@ -12,6 +12,11 @@ XML = """<?xml version="1.0" encoding="{}"?>
 <a n="1">café <i>&amp;</i> <b>tea</b></a>
 <b><![CDATA[<x>]]>&#955;</b></set>
 """
+
+
+def read_elements(path, tags):
+    with open_text(path) as text:
+        yield from xml_files.elements(text, tags)
 
 
 def read(path, tags=("a", "b")):
