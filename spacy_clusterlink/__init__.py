@@ -5,6 +5,7 @@ The names exported here, the registered components and the commands are public. 
 
 from . import extensions
 from .about import __version__
+from .datasets import link_dataset
 from .errors import ClusterlinkError
 from .kb.entity import Entity
 from .kb.knowledge_base import KnowledgeBase
@@ -24,4 +25,4 @@ from .training import gold  # noqa: F401
 
 extensions.register()
 
-__all__ = ["ClusterlinkError", "Entity", "KnowledgeBase", "__version__"]
+__all__ = ["ClusterlinkError", "Entity", "KnowledgeBase", "__version__", "link_dataset"]

@@ -7,13 +7,14 @@ from typing import Annotated
 import typer
 from spacy.language import Language
 
+from .._compat import require_ray
 from ..corpora.document import Record
 from ..corpora.readers import read_documents
 from ..corpora.reading import Reading
 from ..errors import ClusterlinkError, bad_input
 from ..files import source_name
 from ..metrics.confidence import check_precision, outcomes, tuned
-from ..parallel.workers import Workers
+from ..parallel.workers import workers_on
 from ..pipeline.after_candidates import AfterCandidates
 from ..pipeline.cluster_linker import DEFAULT_NIL_THRESHOLD, ClusterLinker, threshold_of
 from ..pipeline.kb_pipe import DEFAULT_K
@@ -21,9 +22,8 @@ from ..pipeline.mention_finder import MentionFinder
 from ..pipeline.records import RecordLinker
 from ..pipeline.tfidf_candidates import TfidfCandidates
 from . import stream_flags as flags
-from .destination import Destination
-from .link_run import write_links
-from .options import Inputs, Lines, MaxLength, Output, OutputFormat, Processes, SkipBad, TextColumn, check_sources
+from .link_run import checked_destination, refuse_shards, write_links
+from .options import Inputs, Lines, MaxLength, Output, OutputFormat, Processes, SkipBad, TextColumn
 from .pipelines import blank_pipeline, import_code, length_limit, loaded_pipeline
 from .stream_run import StreamRun
 from .terminal import counted, messages, print_table, working
@@ -49,6 +49,10 @@ def link(
     ] = None,
     top_k: Annotated[int, typer.Option(min=0, metavar="N", help="Add each mention's N best candidates.")] = 0,
     n_process: Processes = None,
+    ray: Annotated[
+        str | None,
+        typer.Option(metavar="ADDRESS", help="Link on this Ray cluster, 'auto' or 'local'. --output may be a folder/."),
+    ] = None,
     lines: Lines = False,
     text_column: TextColumn = None,
     skip_bad: SkipBad = False,
@@ -90,8 +94,14 @@ def link(
         nil_threshold = precision  # without dev data, each link must be that sure
     threshold = threshold_of(not no_nil, nil_threshold) if no_nil or nil_threshold is not None else None
     type_filter = _parsed_types(types) if types else None
-    destination = Destination(output, format_, has_state=state is not None)
-    check_sources([*inputs, *options.sources(), tune_nil, code], output, kb)
+    others, on_ray = [*options.sources(), tune_nil, code], ray is not None
+    destination = checked_destination(
+        inputs, output, format_, on_ray=on_ray, others=others, kb=kb, has_state=bool(state)
+    )
+    if on_ray:
+        require_ray()
+        if discover:
+            refuse_shards(destination)
     if code:
         import_code(code)
     with working("Opening the KB"):
@@ -107,11 +117,12 @@ def link(
         threshold = _tuned_threshold(linker, tune_nil, precision)
     if threshold is not None:
         linker.set_threshold(threshold)
-    if discover:
-        run = StreamRun(inputs, reading, destination, options, model, linker, Workers(n_process))
-        run.run(partial(print_links, discover=True))
-    else:
-        write_links(linker, inputs, reading, destination, Workers(n_process), print_links)
+    with workers_on(ray, n_process) as workers:
+        if discover:
+            run = StreamRun(inputs, reading, destination, options, model, linker, workers)
+            run.run(partial(print_links, discover=True))
+        else:
+            write_links(linker, inputs, reading, destination, workers, print_links)
 
 
 def _check_agreement(

@@ -12,7 +12,7 @@ from ..errors import ClusterlinkError, bad_input
 from ..files import STANDARD_STREAM, refuse_folder
 
 _INPUTS_HELP = (
-    "Files or folders of JSON, CSV, TSV, PubTator, BioC, PubMed XML, brat, AIDA, .spacy or plain text. "
+    "Files or folders of JSON, Parquet, CSV, TSV, PubTator, BioC, PubMed XML, brat, AIDA, .spacy or plain text. "
     "'-' is standard input."
 )
 

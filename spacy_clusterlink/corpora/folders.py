@@ -55,6 +55,13 @@ def _below(folder: Path, above: tuple[Path, ...], passed: list[Path], bad: OnBad
 
 
 def _is_no_document(path: Path) -> bool:
-    """Hidden files, what editors and systems leave behind, brat's settings, and pipes and devices."""
-    is_litter = path.name.startswith((".", "~$")) or path.name.lower() in ("__macosx", "thumbs.db", "desktop.ini")
+    """Hidden files, what editors, systems and Spark jobs leave behind, brat's settings, and pipes and devices."""
+    is_litter = path.name.startswith((".", "~$")) or path.name.lower() in (
+        "__macosx",
+        "thumbs.db",
+        "desktop.ini",
+        "_success",
+        "_metadata",
+        "_common_metadata",
+    )
     return is_litter or path.name in CONFIGURATION or (path.exists() and not (path.is_file() or path.is_dir()))

@@ -10,18 +10,24 @@ from typing import Any
 
 from .._compat import require_parquet
 from ..errors import bad_input, first_sentence
+from ..files import STANDARD_STREAM, format_suffix
 from .document import Record
 
-MAGIC = b"PAR1"
-
+_OPENING = b"PAR1\x15"  # with the first byte of a page's header, since a text may open with that receptor's name
 _ROWS = 256  # decoded at a time
 _BUFFER = 1 << 20
 
 Converter = Callable[[Any], Any]
 
 
+def is_parquet(path: str | Path, head: bytes) -> bool:
+    return head.startswith(_OPENING) or (format_suffix(path) == ".parquet" and head.startswith(_OPENING[:4]))
+
+
 def parquet_records(path: str | Path, source: str, text_column: str | None) -> Iterator[tuple[int, Record]]:
     """Rows numbered from 1, with the values that JSON lacks as strings."""
+    if path == STANDARD_STREAM or not Path(path).is_file() or Path(path).suffix == ".gz":
+        raise bad_input(source, None, "Parquet cannot be read from a pipe or through gzip", "Give the plain file")
     require_parquet(source)
     import pyarrow as pa
     import pyarrow.parquet as pq

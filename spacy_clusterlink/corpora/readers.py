@@ -17,6 +17,7 @@ from .brat import brat_document, is_annotations
 from .docbin import docbin_documents, is_docbin
 from .document import Document, Misquotes, Record, check_length, checked_document, sound_documents
 from .folders import document_files
+from .parquet import is_parquet, parquet_records
 from .pubtator import PASSAGE, pubtator_documents
 from .reading import Reading
 
@@ -76,7 +77,10 @@ def _file_documents(path: str | Path, reading: Reading, bad: OnBad) -> Iterator[
         yield brat_document(path)
         return
     with open_bytes(path) as raw:
-        if is_docbin(raw.peek(1)) or (format_suffix(path) == ".spacy" and raw.peek(1).startswith(b"x")):
+        if is_parquet(path, raw.peek(5)):
+            rows = parquet_records(path, source, reading.text_column)
+            yield from sound_documents(checked_document, ((record, source, row) for row, record in rows), bad)
+        elif is_docbin(raw.peek(1)) or (format_suffix(path) == ".spacy" and raw.peek(1).startswith(b"x")):
             yield from docbin_documents(source, name, raw, bad)
         else:
             with TextFile(source, raw) as text:

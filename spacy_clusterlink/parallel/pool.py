@@ -131,7 +131,7 @@ def _start_method() -> str:
 
 @contextmanager
 def _starting_workers() -> Iterator[None]:
-    """Workers inherit one thread for each numeric library, and get no Ctrl-C before they can ignore it."""
+    """Spawned workers get one thread for each numeric library. None gets a Ctrl-C before it can ignore it."""
     unset = [name for name in _THREAD_LIMITS if name not in os.environ]
     os.environ.update(dict.fromkeys(unset, "1"))
     mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT]) if hasattr(signal, "pthread_sigmask") else None

@@ -4,10 +4,11 @@ import logging
 import os
 import signal
 import socket
+import sys
 import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import Any, TextIO
 from unittest.mock import patch
 
 from .._compat import require_ray
@@ -26,7 +27,7 @@ _PATIENCE = 10  # seconds
 
 
 @contextmanager
-def connected(address: str | None, **local_options: Any) -> Iterator[None]:
+def connected(address: str, **local_options: Any) -> Iterator[None]:
     """A connection that the program already has is used as it is, and stays open."""
     require_ray()
     import ray
@@ -34,10 +35,10 @@ def connected(address: str | None, **local_options: Any) -> Iterator[None]:
     if ray.is_initialized():
         yield
         return
-    address = address or os.environ.get("RAY_ADDRESS") or LOCAL
     if "://" in address:
         raise bad_input(address, None, "Ray Data does not run through Ray Client", _CURE)
     with ExitStack() as stack:
+        stack.enter_context(patch.object(sys, "stdout", _OwnOutput(sys.stdout)))
         stack.callback(ray.shutdown)
         on_terminate = signal.getsignal(signal.SIGTERM)
         if address == LOCAL:
@@ -48,6 +49,16 @@ def connected(address: str | None, **local_options: Any) -> Iterator[None]:
         if callable(on_terminate) and threading.current_thread() is threading.main_thread():
             signal.signal(signal.SIGTERM, on_terminate)  # Ray's handler prints a stack trace
         yield
+
+
+class _OwnOutput:
+    """Standard output for one thread. Ray's threads report a dead worker there, which would land among the data."""
+
+    def __init__(self, stdout: TextIO) -> None:
+        self._stdout, self._owner = stdout, threading.current_thread()
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stdout if threading.current_thread() is self._owner else sys.stderr, name)
 
 
 def _start_local(options: dict[str, Any]) -> None:

@@ -7,14 +7,16 @@ Documents and results travel as bytes, since Arrow's columns would change the ty
 
 import logging
 import pickle
+import warnings
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import count, islice
 from typing import Any, NamedTuple, Self
 
 import pyarrow as pa
 import ray
+import ray.data
 from ray.exceptions import RayError
 from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
 
@@ -59,13 +61,13 @@ class _LinkWorker:
 
 
 class RayPool:
-    """A context manager, for a program that is connected to Ray. By default each free CPU gets a worker."""
+    """A context manager, for a program that is connected to Ray. By default each CPU gets a worker."""
 
-    def __init__(self, work: Work, size: int | None = None, *, is_coarse: bool = False) -> None:
-        """`is_coarse` is for batches that take long enough to be a task each."""
-        self._work, self._is_coarse = work, is_coarse
-        cpus = int(ray.available_resources().get("CPU") or ray.cluster_resources().get("CPU", 0))
-        self._size = size or cpus
+    def __init__(self, work: Work, size: int | None = None, *, coarse_batches: int = 0) -> None:
+        """`coarse_batches` is the number of batches to come, if each takes long enough to be a task by itself."""
+        self._work, self._is_coarse = work, bool(coarse_batches)
+        cpus = int(ray.cluster_resources().get("CPU", 0))  # not the free ones: the last job may be just letting go
+        self._size = min(size or cpus, coarse_batches) if coarse_batches else size or cpus
         if not self._size:
             raise ClusterlinkError("The Ray cluster has no CPUs. Add machines, or give --n-process if it autoscales.")
         self._stack = ExitStack()
@@ -129,7 +131,14 @@ class RayPool:
             else:
                 yield task, None
 
-    def _rows(self) -> Any:
+    def _rows(self) -> Generator[tuple[int, bytes], None, None]:
+        with warnings.catch_warnings(action="ignore"):  # that max_task_retries will move, which the extra's cap covers
+            linked = self._dataset()
+        for bundle in linked.iter_internal_ref_bundles():
+            for block in ray.get(list(bundle.block_refs)):
+                yield from zip(block["number"].to_pylist(), block["outcome"].to_pylist(), strict=True)
+
+    def _dataset(self) -> Any:
         start = ray.data.from_items([0])
         context = start.context
         context.execution_options.preserve_order = True
@@ -150,6 +159,4 @@ class RayPool:
             num_cpus=1,
             max_task_retries=_RETRIES,
         )
-        for bundle in linked.iter_internal_ref_bundles():
-            for block in ray.get(list(bundle.block_refs)):
-                yield from zip(block["number"].to_pylist(), block["outcome"].to_pylist(), strict=True)
+        return linked

@@ -1,7 +1,7 @@
 """Run documents through a pipeline in this process, in several, or on Ray. The results are the same, and in order."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -13,11 +13,12 @@ from ..streaming.stream import Stream
 from .batches import arrived_batches, full_batches
 from .outcomes import Work
 from .pool import Pool
+from .ray_connection import connected
 from .work import Annotating, Drafting, Linking
 
 
 class Workers(NamedTuple):
-    number: int | None = None  # by default one, or on Ray, one for each free CPU
+    number: int | None = None  # by default one, or on Ray, one for each CPU
     on_ray: bool = False  # the program is connected to it
 
     @property
@@ -60,3 +61,9 @@ class Workers(NamedTuple):
                 yield pool.results(batches)
         else:
             yield chain.from_iterable(map(work, batches))
+
+
+@contextmanager
+def workers_on(ray_address: str | None, number: int | None) -> Iterator[Workers]:
+    with nullcontext() if ray_address is None else connected(ray_address):
+        yield Workers(number, ray_address is not None)
