@@ -1,128 +1,95 @@
-"""Time, memory and accuracy beside scispaCy and Gilda: python benchmarks/peers.py
+"""Accuracy, speed and memory beside scispaCy and Gilda, as a table and a plot: python benchmarks/peers.py
 
-Needs the `benchmarks` extra. Every step runs in a process of its own, one after another. Most of the time
-goes on scispaCy's index, so it gets only the smaller KB.
+Needs the `benchmarks` extra. The systems take turns, each time in a new process, and the figures are medians.
+Most of the time goes on scispaCy's index, so by default it gets only the smaller KB.
 """
 
-import contextlib
-import io
-import json
+import argparse
 import os
-import resource
-import subprocess
-import sys
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
-from types import SimpleNamespace
-from typing import Any
+from typing import NamedTuple
 
-import spacy
+from linkers import GILDA, IN_SPACY, OURS, SCISPACY, Figures, in_new_process, medians
 
-from spacy_clusterlink import KnowledgeBase
-from spacy_clusterlink.corpora.readers import read_documents
-from spacy_clusterlink.kb.cache import open_index
-from spacy_clusterlink.kb.readers import read_entities
-from spacy_clusterlink.metrics.linking import LinkingScores
-from spacy_clusterlink.pipeline.records import RecordLinker
-
-DATA = Path(os.environ["CLUSTERLINK_DATA"])
-CORPORA = {"medic-2012": "ncbi-disease", "cdr": "bc5cdr"}
-RUNS = [("medic-2012", "scispacy"), *((kb, system) for kb in CORPORA for system in ("gilda", "index", "clusterlink"))]
-
-Linker = Callable[[Path], list[dict[str, Any]]]
+COLUMNS = {
+    "accuracy": ("Accuracy", ".1f"),
+    "rate": ("Mentions a second", ",.0f"),
+    "index_s": ("Index, s", ",.1f"),
+    "load_s": ("Load, s", ".1f"),
+    "peak_mb": ("Peak memory, MB", ",.0f"),
+}
+COLOURS = {OURS: "#1b6ca8", IN_SPACY: "#7fb3d9", SCISPACY: "#777777", GILDA: "#bbbbbb"}
 
 
-def with_abbreviations(best_ids: Callable[[list[str]], list[str | None]]) -> Linker:
-    """Both peers link strings, and get scispaCy's abbreviation detector in front."""
-    import scispacy.abbreviation  # noqa: F401
-
-    nlp = spacy.blank("en")
-    nlp.add_pipe("abbreviation_detector")
-
-    def link(corpus: Path) -> list[dict[str, Any]]:
-        records = [document.record for document in read_documents([corpus])]
-        for record in records:
-            long_forms = {short.text: short._.long_form.text for short in nlp(record["text"])._.abbreviations}
-            names = [record["text"][span["start"] : span["end"]] for span in record["spans"]]
-            for span, id_ in zip(record["spans"], best_ids([long_forms.get(n, n) for n in names]), strict=True):
-                span["kb_id"] = id_
-        return records
-
-    return link
+class Task(NamedTuple):
+    title: str
+    kb: Path
+    documents: Path
+    systems: list[str]
 
 
-def scispacy(kb: Path, folder: Path) -> Linker:
-    from scispacy import candidate_generation, linking, linking_utils
-
-    # scispaCy 0.6.2 stores float16 matrices, which current SciPy cannot hold.
-    candidate_generation.scipy_supports_sparse_float16 = lambda: True
-    candidate_generation.numpy = SimpleNamespace(**vars(candidate_generation.numpy) | {"float16": "float32"})
-    entities = [
-        linking_utils.Entity(e.concept_id, e.canonical_name, list(e.aliases), list(e.types)) for e in read_entities(kb)
-    ]
-    folder.mkdir()
-    with contextlib.redirect_stdout(io.StringIO()):
-        linker = linking.EntityLinker.from_kb(linking_utils.KnowledgeBase(entities), ann_index_out_dir=str(folder))
-
-    def best(candidates: list[Any]) -> str | None:
-        return min(((-max(c.similarities), c.concept_id) for c in candidates), default=(0, None))[1]
-
-    return with_abbreviations(lambda names: list(map(best, linker.candidate_generator(names, linker.k))))
+def measured(task: Task, rounds: int) -> dict[str, Figures]:
+    with tempfile.TemporaryDirectory() as scratch:
+        paths = task.kb, Path(scratch)
+        built = {OURS: medians([in_new_process(OURS, *paths) for _ in range(min(rounds, 3))])}
+        built[IN_SPACY] = built[OURS]
+        if SCISPACY in task.systems:
+            built[SCISPACY] = in_new_process(SCISPACY, *paths)
+        runs = [[in_new_process(system, *paths, task.documents) for system in task.systems] for _ in range(rounds)]
+    return {system: built.get(system, {}) | medians([run[at] for run in runs]) for at, system in enumerate(task.systems)}
 
 
-def gilda(kb: Path, folder: Path) -> Linker:
-    from gilda import Grounder, Term
-    from gilda.process import normalize
-
-    terms = [
-        Term(normalize(name), name, "KB", entity.concept_id, entity.canonical_name, status, "kb")
-        for entity in read_entities(kb)
-        for status, names in (("name", [entity.canonical_name]), ("synonym", entity.aliases))
-        for name in names
-    ]
-    grounder = Grounder(terms)
-    return with_abbreviations(lambda names: [next((m.term.id for m in grounder.ground(n)), None) for n in names])
+def print_table(title: str, results: dict[str, Figures]) -> None:
+    print(f"\n| {title} |", " | ".join(heading for heading, _ in COLUMNS.values()), "| Slowest and fastest rate |")
+    print("|---" * (len(COLUMNS) + 2) + "|")
+    for system, figures in results.items():
+        cells = [format(figures[name], spec) if name in figures else "none" for name, (_, spec) in COLUMNS.items()]
+        print(f"| {system} |", " | ".join(cells), f"| {figures['slowest']:,.0f}, {figures['fastest']:,.0f} |", flush=True)
 
 
-def index(kb: Path, folder: Path) -> None:
-    KnowledgeBase.build(read_entities(kb), folder)
+def plot(all_results: dict[str, dict[str, Figures]], path: Path) -> None:
+    from matplotlib.figure import Figure
 
-
-def clusterlink(kb: Path, folder: Path) -> Linker:
-    nlp = spacy.blank("en")
-    nlp.add_pipe("cluster_linker", config={"kb": str(folder.with_name(f"{kb.name}-index")), "nil": False})
-    linker = RecordLinker(nlp)
-    return lambda corpus: list(linker.link(read_documents([corpus])))
-
-
-def measure(kb_name: str, system: str, scratch: str) -> None:
-    kb = DATA / "kb" / f"{kb_name}.jsonl.gz"
-    spacy.blank("en")  # every system pays this once
-    started = time.perf_counter()
-    link = globals()[system](kb, Path(scratch, f"{kb.name}-{system}"))
-    result: dict[str, Any] = {"kb": kb_name, "system": system, "ready_s": round(time.perf_counter() - started, 2)}
-    started = time.perf_counter()
-    records = link(DATA / CORPORA[kb_name] / "test.pubtator") if link else []
-    seconds = time.perf_counter() - started
-    result["peak_mb"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // (
-        2**20 if sys.platform == "darwin" else 2**10
-    )
-    if records:
-        scores = LinkingScores(open_index(kb))
-        for record in records:
-            scores.add(record, record | {"spans": [span | {"candidates": []} for span in record["spans"]]})
-        result["mentions_per_s"] = round(sum(len(record["spans"]) for record in records) / seconds)
-        result["accuracy"] = scores.summary()["accuracy"]
-    print(json.dumps(result), flush=True)
+    figure = Figure(figsize=(13, 0.4 + 1.9 * len(all_results)), layout="constrained")
+    rows = figure.subplots(len(all_results), len(COLUMNS), sharey="row", squeeze=False)
+    for row, (title, results) in zip(rows, all_results.items(), strict=True):
+        for axes, (name, (heading, spec)) in zip(row, COLUMNS.items(), strict=True):
+            values = [figures.get(name) for figures in results.values()]
+            bars = axes.barh(list(results), [value or 0 for value in values], color=list(map(COLOURS.get, results)))
+            axes.bar_label(bars, ["none" if value is None else format(value, spec) for value in values], padding=3)
+            axes.set(title=heading, xticks=[])
+            axes.margins(x=0.3)
+            axes.tick_params(left=False)
+            axes.spines[["top", "right", "bottom"]].set_visible(False)
+        row[0].invert_yaxis()
+        row[0].set_ylabel(title, fontweight="bold")
+    figure.savefig(path, dpi=90)
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        for kb, system in RUNS:
-            subprocess.run([sys.executable, "-W", "ignore", __file__, kb, system, scratch], check=True)
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--own", nargs=2, type=Path, metavar=("KB", "DOCUMENTS"), help="with gold spans and ids")
+    parser.add_argument("--without-scispacy", action="store_true")
+    parser.add_argument("--rounds", type=int, default=5)
+    parser.add_argument("--plot", type=Path, default=Path("peers.png"))
+    options = parser.parse_args()
+    everyone = [OURS, IN_SPACY, *([] if options.without_scispacy else [SCISPACY]), GILDA]
+    if options.own:
+        tasks = [Task(options.own[1].name, *options.own, everyone)]
+    elif data := os.environ.get("CLUSTERLINK_DATA"):
+        tasks = [
+            Task("BC5CDR test", Path(data, "kb/cdr.jsonl.gz"), Path(data, "bc5cdr/test.pubtator"), [OURS, IN_SPACY, GILDA]),
+            Task("NCBI Disease test", Path(data, "kb/medic-2012.jsonl.gz"), Path(data, "ncbi-disease/test.pubtator"), everyone),
+        ]
+    else:
+        parser.error("Set CLUSTERLINK_DATA, or give --own.")
+    results = {}
+    for task in tasks:
+        results[task.title] = measured(task, options.rounds)
+        print_table(task.title, results[task.title])
+    plot(results, options.plot)
 
 
 if __name__ == "__main__":
-    measure(*sys.argv[1:]) if sys.argv[1:] else main()
+    main()

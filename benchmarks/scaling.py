@@ -1,0 +1,107 @@
+"""How linking's cost grows with the KB and with the document: python benchmarks/scaling.py [DIR]
+
+DIR is the folder that `large_kb.py` wrote. Without it, the large KB is left out.
+"""
+
+import os
+import random
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+from linkers import OURS, in_new_process, medians, ours
+
+from spacy_clusterlink.corpora.document import Document, Record
+from spacy_clusterlink.corpora.readers import read_documents
+from spacy_clusterlink.kb.cache import open_index
+from spacy_clusterlink.kb.lexicon import Lexicon
+from spacy_clusterlink.kb.name_search import NameSearch
+from spacy_clusterlink.linking.queries import Mention, queries_for
+from spacy_clusterlink.text.abbreviations import find_abbreviations
+
+DATA = Path(os.environ["CLUSTERLINK_DATA"])
+ROUNDS = 5
+QUERIES = 200
+
+
+def recalls(folder: Path, corpus: str) -> list[float]:
+    """The share of exact search's best 1, 8 and 64 entities that are among the 64 found, for dev mentions."""
+    distinct = {}
+    for record in (document.record for document in read_documents([DATA / corpus / "dev.pubtator"])):
+        mentions = [Mention(span["start"], span["end"]) for span in record["spans"]]
+        distinct |= dict.fromkeys(queries_for(record["text"], mentions, find_abbreviations(record["text"])))
+    queries = [query.texts for query in random.Random(0).sample(list(distinct), QUERIES)]
+    search = NameSearch(Lexicon(open_index(folder / OURS)))
+    pairs = list(zip(search.exact(queries, 64, None), search.search(queries, 64, None), strict=True))
+    return [100 * np.mean([np.isin(a[:k], b).mean() for (a, _), (b, _) in pairs if len(a)]) for k in (1, 8, 64)]
+
+
+def open_ms(folder: Path) -> float:
+    started = time.perf_counter()
+    NameSearch(Lexicon(open_index(folder / OURS)))
+    return 1000 * (time.perf_counter() - started)
+
+
+def compare_kbs(folders: dict[str, Path]) -> None:
+    corpora = {name: "ncbi-disease" if name == "medic-2012" else "bc5cdr" for name in folders}
+    runs = [
+        {name: in_new_process(OURS, Path(), folder, DATA / corpora[name] / "test.pubtator") for name, folder in folders.items()}
+        for _ in range(ROUNDS)
+    ]
+    print("| KB | Entities | Open, ms | Load, s | Mentions a second | Peak, MB | Accuracy | Recall of 1, 8, 64 |")
+    print("|---" * 8 + "|")
+    for name, folder in folders.items():
+        found = medians([run[name] for run in runs])
+        print(
+            f"| {name} | {len(open_index(folder / OURS)):,} | {median(open_ms(folder) for _ in range(21)):.1f} "
+            f"| {found['load_s']:.2f} | {found['rate']:,.0f} | {found['peak_mb']:,.0f} | {found['accuracy']:.1f} "
+            f"| {', '.join(f'{recall:.1f}' for recall in recalls(folder, corpora[name]))} |",
+            flush=True,
+        )
+
+
+def joined(records: list[Record], mentions: int) -> Record:
+    """One document of whole abstracts, end to end."""
+    text, spans = "", []
+    for record in records:
+        if len(spans) < mentions:
+            spans += [{"start": s["start"] + len(text), "end": s["end"] + len(text)} for s in record["spans"]]
+            text += record["text"] + "\n\n"
+    return {"text": text, "spans": spans[:mentions]}
+
+
+def compare_lengths(folder: Path) -> None:
+    """Medians over ten documents of each size."""
+    records = [document.record for document in read_documents([DATA / "bc5cdr/test.pubtator"])]
+    for warm in (False, True):
+        seconds: dict[int, list[float]] = {500: [], 5000: []}
+        for start in range(0, 240, 24):
+            for mentions, times in seconds.items():
+                link, document = ours(Path(), folder), Document(joined(records[start:] + records, mentions), "", 1)
+                if warm:
+                    list(link([document]))
+                started = time.perf_counter()
+                list(link([document]))
+                times.append(time.perf_counter() - started)
+        short, long = map(median, seconds.values())
+        searches = "cached" if warm else "not cached"
+        print(f"Searches {searches}: 500 mentions {short:.3f} s, 5,000 {long:.3f} s, {long / short:.1f} times as long")
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        folders = {name: Path(scratch, name) for name in ("medic-2012", "cdr")}
+        for name, folder in folders.items():
+            in_new_process(OURS, DATA / "kb" / f"{name}.jsonl.gz", folder)
+        if sys.argv[1:]:
+            folders["large"] = Path(scratch)
+            Path(scratch, OURS).symlink_to(Path(sys.argv[1], "index").resolve())
+        compare_kbs(folders)
+        compare_lengths(folders["cdr"])
+
+
+if __name__ == "__main__":
+    main()
