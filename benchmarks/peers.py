@@ -37,7 +37,9 @@ def measured(task: Task, rounds: int) -> dict[str, Figures]:
         if SCISPACY in task.systems:
             built[SCISPACY] = in_new_process(SCISPACY, *paths)
         runs = [[in_new_process(system, *paths, task.documents) for system in task.systems] for _ in range(rounds)]
-    return {system: built.get(system, {}) | medians([run[at] for run in runs]) for at, system in enumerate(task.systems)}
+    return {
+        system: built.get(system, {}) | medians([run[at] for run in runs]) for at, system in enumerate(task.systems)
+    }
 
 
 def print_table(title: str, results: dict[str, Figures]) -> None:
@@ -45,7 +47,9 @@ def print_table(title: str, results: dict[str, Figures]) -> None:
     print("|---" * (len(COLUMNS) + 2) + "|")
     for system, figures in results.items():
         cells = [format(figures[name], spec) if name in figures else "none" for name, (_, spec) in COLUMNS.items()]
-        print(f"| {system} |", " | ".join(cells), f"| {figures['slowest']:,.0f}, {figures['fastest']:,.0f} |", flush=True)
+        print(
+            f"| {system} |", " | ".join(cells), f"| {figures['slowest']:,.0f}, {figures['fastest']:,.0f} |", flush=True
+        )
 
 
 def plot(all_results: dict[str, dict[str, Figures]], path: Path) -> None:
@@ -79,8 +83,18 @@ def main() -> None:
         tasks = [Task(options.own[1].name, *options.own, everyone)]
     elif data := os.environ.get("CLUSTERLINK_DATA"):
         tasks = [
-            Task("BC5CDR test", Path(data, "kb/cdr.jsonl.gz"), Path(data, "bc5cdr/test.pubtator"), [OURS, IN_SPACY, GILDA]),
-            Task("NCBI Disease test", Path(data, "kb/medic-2012.jsonl.gz"), Path(data, "ncbi-disease/test.pubtator"), everyone),
+            Task(
+                "BC5CDR test",
+                Path(data, "kb/cdr.jsonl.gz"),
+                Path(data, "bc5cdr/test.pubtator"),
+                [OURS, IN_SPACY, GILDA],
+            ),
+            Task(
+                "NCBI Disease test",
+                Path(data, "kb/medic-2012.jsonl.gz"),
+                Path(data, "ncbi-disease/test.pubtator"),
+                everyone,
+            ),
         ]
     else:
         parser.error("Set CLUSTERLINK_DATA, or give --own.")

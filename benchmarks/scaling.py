@@ -48,7 +48,10 @@ def open_ms(folder: Path) -> float:
 def compare_kbs(folders: dict[str, Path]) -> None:
     corpora = {name: "ncbi-disease" if name == "medic-2012" else "bc5cdr" for name in folders}
     runs = [
-        {name: in_new_process(OURS, Path(), folder, DATA / corpora[name] / "test.pubtator") for name, folder in folders.items()}
+        {
+            name: in_new_process(OURS, Path(), folder, DATA / corpora[name] / "test.pubtator")
+            for name, folder in folders.items()
+        }
         for _ in range(ROUNDS)
     ]
     print("| KB | Entities | Open, ms | Load, s | Mentions a second | Peak, MB | Accuracy | Recall of 1, 8, 64 |")

@@ -20,8 +20,12 @@ from ..text.variants import ELEMENTS
 
 _MAX_PIECES = 24
 _SHORT_WORD = 3
+_CACHED_STRETCHES = 50_000
+_KEYS_AT_ONCE = 100_000
 _PUNCTUATION = re.compile(r"[,;:.?!](?=\s)|(?<=\s)[(\[–—]|[)\]](?=\s)|\n(?=\s*\n)")
+_PLAIN_WORDS = re.compile(r"[A-Za-z'’\s]+")
 _DOTTED = re.compile(r"\.[^\W\d]$")
+_ASCII_PIECE = re.compile(r"[A-Za-z0-9]+(?:'s\b)?|[+%#]")  # `_piece_pattern`, but faster
 _NEGATING_PREFIX = re.compile(r"\bnon[-‐‑–\s]$", re.IGNORECASE)
 _POINTING_PHRASE = re.compile(r"\b(?:[Tt]he|[Tt]his|[Tt]hese|[Hh]is|[Hh]er|[Tt]heir) ([^\W\d_]{5,})\b(?!-| of\b)")
 
@@ -32,10 +36,19 @@ class Found(NamedTuple):
     entities: tuple[int, ...]  # those that have the name
 
 
+class _Stretch(NamedTuple):
+    """Some text, and all that its surroundings say of which name it is."""
+
+    text: str
+    stands_out: bool
+    is_before_word: bool
+
+
 class Finder:
     def __init__(self, index: Index, stop_words: Container[str]) -> None:
         self._index = index
         self._stop_words = stop_words
+        self._entities = lru_cache(maxsize=_CACHED_STRETCHES)(self._entities_named)
 
     def find(self, text: str, boundaries: Iterable[int], abbreviations: Sequence[Abbreviation]) -> list[Found]:
         """Every stretch that is a name, longest first; then the abbreviations and short forms of those.
@@ -49,44 +62,57 @@ class Finder:
             for name in self._names(text, boundaries)
             if text[name.start : name.end].removesuffix("s") not in defined
         ]
-        found.sort(key=lambda name: (name.start - name.end, name.start))
+        found.sort(key=lambda name: (name.start - name.end, name.start, name.entities))
         return [*found, *_short_forms(text, found, abbreviations), *self._anaphors(text, found)]
 
     def _names(self, text: str, boundaries: Iterable[int]) -> Iterator[Found]:
-        for start, end, names in self._stretches(text, _pieces(text, set(boundaries))):
+        for start, end, key in self._stretches(text, _pieces(text, set(boundaries))):
             if text.count("(", start, end) > text.count(")", start, end) and text.startswith(")", end):
                 end += 1
             if text.startswith(".", end) and _DOTTED.search(text, start, end):  # the last stop of "U.S."
                 end += 1
-            if _is_in_place(text, start, end) and (used := [n for n in names if self._is_use(text, start, end, n)]):
-                yield Found(start, end, tuple(self._index.name_entities[used].tolist()))
+            stretch = _Stretch(text[start:end], _stands_out(text, start, end), text[end : end + 2].strip().isalpha())
+            if (entities := self._entities(stretch, key)) and _is_in_place(text, start, end):
+                yield Found(start, end, entities)
 
-    def _stretches(self, text: str, pieces: list[tuple[int, int]]) -> Iterator[tuple[int, int, list[int]]]:
+    def _entities_named(self, stretch: _Stretch, key: int | str) -> tuple[int, ...]:
+        index = self._index
+        names = index.names_with_letters(key) if isinstance(key, str) else index.by_words[key].tolist()
+        return tuple(index.name_entities[[name for name in names if self._is_use(stretch, name)]].tolist())
+
+    def _stretches(self, text: str, pieces: list[tuple[int, int]]) -> Iterator[tuple[int, int, int | str]]:
         """Stretches with the words of some names. A name's key is a sum, so a running sum gives every stretch's."""
-        keys = np.array([_piece_key(text[start:end]) for start, end in pieces], np.uint64)
-        sums = np.concatenate([np.zeros(1, np.uint64), np.cumsum(keys)])
-        for length in range(1, min(_MAX_PIECES, len(pieces)) + 1):
-            window_keys = sums[length:] - sums[:-length]
-            hits = self._index.by_words.has(window_keys) & (keys[length - 1 :] > 0)
-            for first in np.flatnonzero(hits).tolist():
-                yield pieces[first][0], pieces[first + length - 1][1], self._index.by_words[window_keys[first]].tolist()
-        for (start, end), key in zip(pieces, keys, strict=True):
-            if not key and text[start:end].isupper():  # an acronym that spells a function word: "AT"
-                yield start, end, self._index.names_with_letters(text[start:end])
+        written = [text[start:end] for start, end in pieces]
+        keys = np.fromiter(map(_piece_key, written), np.uint64, len(pieces))
+        sums, lengths = np.concatenate([np.zeros(1, np.uint64), np.cumsum(keys)]), np.arange(_MAX_PIECES)
+        all_lasts = np.flatnonzero(keys)
+        for at in range(0, len(all_lasts), _KEYS_AT_ONCE // _MAX_PIECES):
+            lasts = all_lasts[at : at + _KEYS_AT_ONCE // _MAX_PIECES, None]
+            firsts = np.maximum(lasts - lengths, 0)
+            window_keys = (sums[lasts + 1] - sums[firsts]).ravel()
+            order = np.argsort(window_keys)  # sorted keys are found several times faster
+            hits = order[self._index.by_words.has(window_keys[order])]
+            for hit, key in zip(hits.tolist(), window_keys[hits].tolist(), strict=True):
+                last = lasts.item(hit // _MAX_PIECES)
+                if (first := last - hit % _MAX_PIECES) >= 0:
+                    yield pieces[first][0], pieces[last][1], key
+        for at in np.flatnonzero(keys == 0).tolist():
+            if written[at].isupper():  # an acronym that spells a function word: "AT"
+                yield *pieces[at], written[at]
 
-    def _is_use(self, text: str, start: int, end: int, number: int) -> bool:
+    def _is_use(self, stretch: _Stretch, number: int) -> bool:
         """Whether a stretch with the same words as a name is a use of that name."""
-        written, name = plain(text[start:end]), plain(self._index.names[number])
+        written, name = plain(stretch.text), plain(self._index.names[number])
         words, spelled = spelled_words(written), spelled_words(name)
         if not (words and spelled and any(map(str.isalpha, written))):
             return False
-        if not set(_PUNCTUATION.findall(text, start, end)) <= set(_PUNCTUATION.findall(name + " ")):
+        if not set(_PUNCTUATION.findall(stretch.text)) <= set(_PUNCTUATION.findall(name + " ")):
             return False
         if all(word in self._stop_words or word.isdigit() or len(word) == 1 for word in words):
-            return written.rstrip(".") == name.rstrip(".") and _stands_out(text, start, end)
-        if written.endswith(" a") and text[end : end + 2].strip().isalpha():  # "had hepatitis a year ago"
+            return written.rstrip(".") == name.rstrip(".") and stretch.stands_out
+        if written.endswith(" a") and stretch.is_before_word:  # "had hepatitis a year ago"
             return written == name
-        if len(words) == 1 and not self._may_stand_alone(written, number) and not _stands_out(text, start, end):
+        if len(words) == 1 and not self._may_stand_alone(written, number) and not stretch.stands_out:
             return False
         if (is_acronym(name) or len(written) <= _SHORT_WORD) and not _same_case(written, name):
             return False
@@ -127,6 +153,8 @@ def _is_in_place(text: str, start: int, end: int) -> bool:
         return False
     if text.startswith(" to ", end) and "".join(content_words(text[start:end])) in THINGS:
         return False
+    if "\n" not in text[start:end]:
+        return True
     opens_line = not text[max(0, start - 4) : start].rpartition("\n")[2].strip(" -*•\t")
     return not (opens_line and re.search(r"\w\s*\n\W*[A-Z]", text[start:end]))
 
@@ -134,11 +162,13 @@ def _is_in_place(text: str, start: int, end: int) -> bool:
 def _stands_out(text: str, start: int, end: int) -> bool:
     """Whether its form marks a stretch as a name: "ALL" outside a heading in capitals, "C3", "m/s"."""
     written = text[start:end]
-    if not re.fullmatch(r"[A-Za-z'’\s]+", written):
+    if not _PLAIN_WORDS.fullmatch(written):
         return True
+    if not is_acronym(written):
+        return False
     around = text[max(0, start - 20) : start] + text[end : end + 20]
     is_shouted = around.isupper() and sum(map(str.isalpha, around)) > 8
-    return is_acronym(written) and not is_shouted
+    return not is_shouted
 
 
 def _same_case(written: str, name: str) -> bool:
@@ -164,6 +194,8 @@ def _piece_pattern() -> re.Pattern[str]:
 
 def _pieces(text: str, boundaries: set[int]) -> list[tuple[int, int]]:
     """Runs of letters and digits. A name starts and ends with one."""
+    if text.isascii():
+        return list(map(re.Match.span, _ASCII_PIECE.finditer(text)))
     pieces: list[tuple[int, int]] = []
     for piece in _piece_pattern().finditer(text):
         start, end = piece.span()

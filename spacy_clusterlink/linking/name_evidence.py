@@ -157,7 +157,7 @@ def _weigh_names(
         first_name, end_name = names.of_entities[entity], names.of_entities[entity + 1]
         best_name, best_logit, best_cosine, agreements, fewest_words = first_name, -np.inf, 0.0, 0.0, 1 << 30
         for name in range(first_name, end_name):
-            first_word, end_word = names.word_offsets[name], names.word_offsets[name + 1]
+            first_word, end_word = names.word_offsets[np.uint64(name)], names.word_offsets[np.uint64(name + 1)]
             key, name_is_negated = np.uint64(0), False
             product = weight = missed = missed_weight = missed_optional = np.float32(0)
             rarest = rarest_missed = most_missed = marker_missed = np.float32(0)
@@ -309,10 +309,10 @@ def _is_shuffled(names: NameTables, name: int, query: Array) -> bool:
 def _logit(choice: Array, values: Array, start: int) -> float:
     first = second = third = fourth = np.float32(0)  # four sums do not wait for each other
     for at in range(0, _NAME_WIDTH, 4):
-        first += choice[at] * values[start + at]
-        second += choice[at + 1] * values[start + at + 1]
-        third += choice[at + 2] * values[start + at + 2]
-        fourth += choice[at + 3] * values[start + at + 3]
+        first += choice[at] * values[np.uint64(start + at)]
+        second += choice[at + 1] * values[np.uint64(start + at + 1)]
+        third += choice[at + 2] * values[np.uint64(start + at + 2)]
+        fourth += choice[at + 3] * values[np.uint64(start + at + 3)]
     return (first + second) + (third + fourth)  # type: ignore[return-value]
 
 

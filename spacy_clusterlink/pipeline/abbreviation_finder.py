@@ -6,6 +6,7 @@ from spacy.tokens import Doc
 
 from .. import extensions
 from ..text.abbreviations import find_abbreviations
+from .tokens import text_of
 
 
 @Language.factory(
@@ -25,6 +26,6 @@ class AbbreviationFinder(Pipe):
         self.name = name
 
     def __call__(self, doc: Doc) -> Doc:
-        text = doc.text
+        text = text_of(doc)
         extensions.set_definitions(doc, text, find_abbreviations(text))
         return doc

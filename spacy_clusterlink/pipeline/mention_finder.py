@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from typing import cast
+from weakref import WeakKeyDictionary
 
 from spacy.language import Language
 from spacy.tokens import Doc, Span
@@ -13,9 +14,11 @@ from ..text.abbreviations import Abbreviation
 from .kb_pipe import KbPipe
 from .mentions import SPANS_GIVEN, abbreviations_of, spans_of
 from .tfidf_candidates import TfidfCandidates
-from .tokens import can_split, split_in_place
+from .tokens import can_split, split_in_place, text_of
 
 _LABEL = "ENTITY"
+# Kept outside the component, which is pickled for worker processes, because they hold caches.
+_FINDERS: WeakKeyDictionary[Searcher, dict[frozenset[str], Finder]] = WeakKeyDictionary()
 
 
 @Language.factory(
@@ -42,15 +45,21 @@ class MentionFinder(KbPipe):
             return generator._searcher()
         return super()._searcher()
 
+    def _finder(self) -> Finder:
+        finders = _FINDERS.setdefault(searcher := self._searcher(), {})
+        if self._stop_words not in finders:
+            finders[self._stop_words] = Finder(searcher.index, self._stop_words)
+        return finders[self._stop_words]
+
     def __call__(self, doc: Doc) -> Doc:
         if doc.user_data.get(SPANS_GIVEN):
             return doc
-        index, text = self._searcher().index, doc.text
+        index, text = self._searcher().index, text_of(doc)
         taken = bytearray(len(text))
         for span in spans_of(doc, self._spans_key):
             _take(taken, span.start_char, span.end_char)
         splittable, starts = can_split(doc), doc.to_array("IDX").tolist()
-        found = Finder(index, self._stop_words).find(text, starts, abbreviations_of(doc, text))
+        found = self._finder().find(text, starts, abbreviations_of(doc, text))
         chosen = _chosen((name for name in found if splittable or doc.char_span(name.start, name.end)), taken)
         split_in_place(doc, [edge for name in chosen if not doc.char_span(name.start, name.end) for edge in name[:2]])
         added = cast(
@@ -70,7 +79,7 @@ class MentionFinder(KbPipe):
             self._searcher().index,
             [] if text.isascii() else self._nlp.make_doc(text).to_array("IDX").tolist(),
         )
-        chosen = _chosen(Finder(index, self._stop_words).find(text, starts, abbreviations), bytearray(len(text)))
+        chosen = _chosen(self._finder().find(text, starts, abbreviations), bytearray(len(text)))
         return [(start, end, _label(index, entities)) for start, end, entities in chosen]
 
 

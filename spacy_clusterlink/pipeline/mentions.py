@@ -12,6 +12,7 @@ from ..kb.entity import NIL
 from ..kb.index import Index
 from ..linking.queries import Mention, Query, queries_for
 from ..text.abbreviations import Abbreviation, find_abbreviations
+from .tokens import text_of
 
 SPANS_GIVEN = "clusterlink.spans_given"  # set in user_data when the input lists every mention
 
@@ -63,7 +64,7 @@ _LAST_QUERIES: WeakKeyDictionary[Doc, tuple[object, tuple[str, list[Query]]]] = 
 def _queries(doc: Doc, mentions: list[Mention], expand: bool) -> tuple[str, list[Query]]:
     key, last = (mentions, expand, extensions.definitions(doc), detected(doc)), _LAST_QUERIES.get(doc)
     if last is None or last[0] != key:
-        text = doc.text
+        text = text_of(doc)
         abbreviations = abbreviations_of(doc, text) if expand else []
         last = _LAST_QUERIES[doc] = key, (text, queries_for(text, mentions, abbreviations))
     return last[1]

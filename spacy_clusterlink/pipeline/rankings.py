@@ -21,6 +21,8 @@ from ..scoring.affinities import Affinities
 _AFFINITIES: WeakKeyDictionary[Searcher, dict[bool, EntityAffinity]] = WeakKeyDictionary()
 
 _AFTER_EXACT = 8
+_WEIGHED = 32  # and beyond those, any whose score is this near the best:
+_NEAR = 0.15
 
 ScoredIds = tuple[tuple[str, float], ...]
 
@@ -84,10 +86,8 @@ def _candidates(groups: Sequence[Group], searcher: Searcher, k: int, is_lexical:
 
 def _worth_weighing(scores: Sequence[float]) -> int:
     """After an exact name, the candidates beyond the first few together hold under 1% of ψ."""
-    count = _AFTER_EXACT
-    if len(scores) <= count or scores[0] != 1:
-        return len(scores)
-    while count < len(scores) and scores[count] == 1:
+    count, least = (_AFTER_EXACT, 1.0) if len(scores) and scores[0] == 1 else (_WEIGHED, max(scores, default=0) - _NEAR)
+    while count < len(scores) and scores[count] >= least:
         count += 1
     return count
 

@@ -20,7 +20,7 @@ from .mentions import SPANS_GIVEN, Offsets, is_linked, spans_of
 from .streaming_coref import StreamingCoref, forget_lemmas
 from .text_linker import TextLinker
 from .tfidf_candidates import TfidfCandidates
-from .tokens import with_boundaries
+from .tokens import text_of, with_boundaries
 
 _SPANS = "clusterlink"  # given spans may overlap, so the linkers work on a span group
 _PREDICTIONS = frozenset({"kb_id", "name", "score", "cluster", "candidates"})
@@ -132,7 +132,7 @@ class RecordLinker:
     def _doc(self, document: Document) -> Doc:
         text, spans = document.record["text"], document.record.get("spans")
         doc = self.nlp.make_doc(text)
-        if doc.text != text:
+        if text_of(doc) != text:
             raise document.error("the pipeline's tokenizer changes the text", "Use a pipeline that keeps it")
         if spans is not None:
             doc = with_boundaries(doc, {span["start"] for span in spans}, {span["end"] for span in spans})

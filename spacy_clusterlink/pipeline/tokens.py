@@ -3,8 +3,15 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import pairwise
+from operator import add
 
 from spacy.tokens import Doc, Token
+
+
+def text_of(doc: Doc) -> str:
+    """`doc.text`, without making a Token of each word."""
+    words, spaces = doc.to_array(["ORTH", "SPACY"]).reshape(-1, 2).T.tolist()
+    return "".join(map(add, map(doc.vocab.strings.__getitem__, words), map(("", " ").__getitem__, spaces)))
 
 
 def _pieces(token: Token, cuts: Sequence[int]) -> list[str]:

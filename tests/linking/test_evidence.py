@@ -98,7 +98,9 @@ def test_features_and_psi_follow_their_definitions(make_kb, seed):
     assert sorted(found.entities) == list(range(8))
     for entity, number, values in zip(found.entities, found.names, found.values.T, strict=True):
         features = dict(zip(found.feature_names, values, strict=True))
-        each = [expected_features(lexicon, text, n) for n in index.names[slice(*index.entity_names[entity : entity + 2])]]
+        each = [
+            expected_features(lexicon, text, n) for n in index.names[slice(*index.entity_names[entity : entity + 2])]
+        ]
         expected = each[number - index.entity_names[entity]] | {
             "entity_cosine": max(one["cosine"] for one in each),
             "entity_mean_agreement": np.mean([one["both_covered"] for one in each]),
@@ -106,8 +108,12 @@ def test_features_and_psi_follow_their_definitions(make_kb, seed):
         profile = dict(zip(index.words.take((row := index.profiles.row(entity))[0]), row[1], strict=True))
         shared = set(content_words(document)) - set(content_words(text))
         expected["words_in_document"] = sqrt(sum(profile.get(word, 0) for word in shared))
-        assert {key: features[key] for key in expected} == pytest.approx({k: float(v) for k, v in expected.items()}, abs=1e-4)
-    logits = np.array([logit(calibration.choice, dict(zip(found.feature_names, v, strict=True))) for v in found.values.T])
+        assert {key: features[key] for key in expected} == pytest.approx(
+            {k: float(v) for k, v in expected.items()}, abs=1e-4
+        )
+    logits = np.array(
+        [logit(calibration.choice, dict(zip(found.feature_names, v, strict=True))) for v in found.values.T]
+    )
     psi = probability(calibration.presence, presence_features(found, logits)) * np.exp(logits) / np.exp(logits).sum()
     assert dict(ranking.scores) == pytest.approx(dict(zip(index.ids.take(found.entities), psi, strict=True)))
     assert ranking.scores == sorted(ranking.scores, key=lambda each: -round(each[1], 7))
@@ -117,7 +123,10 @@ def test_selection_and_sorting_equal_pythons():
     rng = random.Random(0)
     for size in [*range(20), 500]:
         scores = [rng.choice([-2.5, -1.0, 0.0, 0.25, 3.0]) for _ in range(size)]
-        ranks, count = np.array([ranked(score, at) for at, score in enumerate(scores)], np.int64), rng.randint(0, size + 2)
+        ranks, count = (
+            np.array([ranked(score, at) for at, score in enumerate(scores)], np.int64),
+            rng.randint(0, size + 2),
+        )
         sort_descending(ranks, kept := select(ranks, size, count))
         assert list(map(item_of, ranks[:kept])) == sorted(range(size), key=lambda at: -scores[at])[:count]
 

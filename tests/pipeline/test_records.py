@@ -1,3 +1,7 @@
+import json
+from pathlib import Path
+
+import pytest
 from helpers import KB, pipeline
 from hypothesis import given
 from hypothesis import strategies as st
@@ -26,3 +30,23 @@ def test_any_spans_come_back_with_their_offsets():
         assert all(span["cluster"] for span in given_spans["spans"] + found["spans"])
 
     check()
+
+
+@pytest.mark.parametrize(
+    "settings", [{}, {"types": {"X": "Chemical"}, "threshold": 0.7, "resolve_abbreviations": False}]
+)
+def test_linking_without_a_doc_equals_linking_with_one(settings):
+    nlp = pipeline(("mention_finder", {"kb": KB}), ("cluster_linker", {"kb": KB, **settings}))
+    linker = RecordLinker(nlp, top_k=3, explain=True)
+
+    def check(record):
+        for span in record["spans"][::2]:
+            span["label"] = "X"
+        batch = [checked_document(each, "test", 1) for each in (record, {"text": record["text"]})]
+        bare, with_docs = (list(linker.annotate(batch, with_spans=wanted)) for wanted in (False, True))
+        assert not any(spans for _, spans in bare)
+        assert [record for record, _ in bare] == [record for record, _ in with_docs]
+
+    given(documents())(check)()
+    for line in (Path(__file__).parents[2] / "assets/abstracts.jsonl").read_text("utf-8").splitlines():
+        check({"spans": []} | json.loads(line))
