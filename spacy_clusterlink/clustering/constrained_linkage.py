@@ -61,8 +61,10 @@ def constrained_linkage(
     assignments: list[Assignment[EntityT]] = []
     for mention in range(mentions):
         if mention in links:
-            entity, *path = links[mention]
-            assignments.append(Assignment(entity, firsts.setdefault((True, entity), mention), *path))
+            entity, strength, step, via, root = links[mention]
+            assignments.append(
+                Assignment(entity, firsts.setdefault((True, entity), mention), strength, step, via, root)
+            )
         else:
             assignments.append(Assignment(None, firsts.setdefault((False, members[mention][0]), mention)))
     return assignments

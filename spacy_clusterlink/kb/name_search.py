@@ -238,7 +238,7 @@ def _thin(shortlist: Array, owners: Array, wanted: int) -> int:
 
 
 @step
-def _keyed(postings: NamePostings, key: int) -> tuple[int, int]:
+def _keyed(postings: NamePostings, key: np.uint64) -> tuple[int, int]:
     start = end = lower_bound(postings.keys, 0, len(postings.keys), key)
     while end < len(postings.keys) and postings.keys[end] == key:
         end += 1

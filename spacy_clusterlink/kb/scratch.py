@@ -28,7 +28,7 @@ def slot(keys: Array, key: int) -> int:
 
 
 @step
-def lower_bound(values: Array, low: int, high: int, value: int) -> int:
+def lower_bound(values: Array, low: int, high: int, value: int | np.uint64) -> int:
     while low < high:
         middle = (low + high) >> 1
         if values[np.uint64(middle)] < value:

@@ -39,7 +39,8 @@ def link_nodes(
         )
     entities = [each.entity if each.strength >= threshold else None for each in found]
     unlinked = [(a, b, w) for a, b, w, _ in phi if w >= _LIKELY and entities[a] is entities[b] is None]
-    firsts = [each.first for each in constrained_linkage(len(nodes), unlinked, ())] if unlinked else range(len(nodes))
+    clusters: list[Assignment[str]] = constrained_linkage(len(nodes), unlinked, ()) if unlinked else []
+    firsts = [each.first for each in clusters] or range(len(nodes))
     links = []
     for node, entity, link, first in zip(nodes, entities, found, firsts, strict=True):
         if entity is None:

@@ -205,12 +205,11 @@ class EntityAffinity:
     def _with_dense(
         self, queries: Sequence[Query], offsets: Array, finalists: Array, rows: Array, dense: DenseNames | None
     ) -> list[Finalists | None]:
-        columns, values = [finalists[field].copy() for field in ("entity", "name", "form")], _matrix(rows).astype(float)
+        entities, names, forms = (finalists[field].copy() for field in ("entity", "name", "form"))
+        values = _matrix(rows).astype(float)
         found = [
-            Finalists(*(column[start:end] for column in columns), FEATURES, values[start:end].T)
-            if start < end
-            else None
-            for start, end in pairwise(offsets.tolist())
+            Finalists(entities[a:b], names[a:b], forms[a:b], FEATURES, values[a:b].T) if a < b else None
+            for a, b in pairwise(offsets.tolist())
         ]
         if dense is None:
             return found

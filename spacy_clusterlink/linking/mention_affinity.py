@@ -31,7 +31,8 @@ class Node:
         self.query, self.mentions, self.ranking, self._text = query, mentions, ranking, text
         self.words, self.acronym, self.letters, self.stems = _wording(query)
         self.psi, self.named = dict(ranking.scores), ranking.named
-        self.best, self.confidence = ranking.scores[0] if ranking.scores else (None, 0.0)
+        self.best: str | None = ranking.scores[0][0] if ranking.scores else None
+        self.confidence = ranking.confidence
 
     @cached_property
     def first(self) -> int:

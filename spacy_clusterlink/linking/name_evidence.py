@@ -1,6 +1,6 @@
 """Lexical evidence that a query means an entity: the features of the entity's name that fits best."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -25,7 +25,7 @@ NAME_FEATURES = (
     "exact_as_a_whole", "exact_part",
 )  # fmt: skip
 CONTEXT_FEATURES = ("words_in_document", "words_in_other_entities", "fit_among_namesakes")  # filled in later
-FEATURES = NAME_FEATURES + CONTEXT_FEATURES
+FEATURES: tuple[str, ...] = NAME_FEATURES + CONTEXT_FEATURES
 ROW = np.dtype([(name, np.float32) for name in FEATURES])
 FINALIST = np.dtype([(field, np.int32) for field in ("entity", "name", "form")])
 FORM = np.dtype(
@@ -260,7 +260,7 @@ def _closeness(readings: Readings, reading: int) -> tuple[Array, Array, Array]:
 
 @step
 def _see(
-    words: WordTables, special: SpecialWords, relatives: Array, closeness: Array, width: int, number: int, seen: Array
+    words: WordTables, special: SpecialWords, relatives: Array, closeness: Array, width: int, number: int, seen: Any
 ) -> None:
     place = slot(relatives, number + 1)
     seen.number, seen.relative, seen.missing = number + 1, -1, 1.0

@@ -6,7 +6,7 @@ The functions over-generate: callers keep only the words that a KB has.
 
 from collections.abc import Iterator
 from functools import cache
-from itertools import product
+from itertools import permutations
 
 from .normalize import content_words
 
@@ -30,8 +30,7 @@ LONGEST_ENDING = max(_LONGEST_SUFFIX, *(len(ending) for pair in _ALTERNATIONS fo
 @cache
 def ending_pairs() -> frozenset[tuple[str, str]]:
     """Two words are relatives if they have one stem and such a pair of endings."""
-    pairs = [*product(_SUFFIXES, repeat=2), *_ALTERNATIONS, *(pair[::-1] for pair in _ALTERNATIONS)]
-    return frozenset(pair for pair in pairs if pair[0] != pair[1])
+    return frozenset([*permutations(_SUFFIXES, 2), *_ALTERNATIONS, *((new, old) for old, new in _ALTERNATIONS)])
 
 
 def derivations(word: str) -> set[str]:
