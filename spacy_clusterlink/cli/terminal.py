@@ -3,6 +3,7 @@
 import logging
 import re
 import sys
+import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TypeVar
@@ -12,6 +13,8 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.table import Table
 from rich.text import Text
+
+_UPDATE_SECONDS = 0.05
 
 ItemT = TypeVar("ItemT")
 
@@ -64,8 +67,11 @@ def counted(items: Iterable[ItemT], description: str, unit: str, *, shown: bool 
         task = progress.add_task(description, total=None, count="")
 
         def taken() -> Iterator[ItemT]:
+            due = 0.0
             for count, item in enumerate(items, 1):
-                progress.update(task, count=f"{count:,} {unit}")
+                if (now := time.monotonic()) >= due:
+                    progress.update(task, count=f"{count:,} {unit}")
+                    due = now + _UPDATE_SECONDS
                 yield item
 
         yield taken()

@@ -81,12 +81,14 @@ class NeuralEncoder(Encoder):
         return ""
 
     def encode(self, text: str, mentions: Sequence[Mention]) -> list[Entry]:
-        model = self._model()
-        entries = self._entries(model, text, mentions)
-        self._weights = model._fingerprint()
-        return entries
+        return self.finish(text, mentions, self.draft(text, mentions))
 
-    def _entries(self, model: MentionModel, text: str, mentions: Sequence[Mention]) -> list[Entry]:
+    def finish(self, text: str, mentions: Sequence[Mention], draft: Any) -> list[Entry]:
+        self._weights = self._model()._fingerprint()
+        return draft
+
+    def draft(self, text: str, mentions: Sequence[Mention]) -> Any:
+        model = self._model()
         passages = [Passage(text, mention.start, mention.end, mention.name(text)) for mention in mentions]
         return [
             Entry(passage.name, mention.label, plain_key(passage.name), self._blocks(passage.name, row))
@@ -130,8 +132,23 @@ class TrainedNameEncoder(NeuralEncoder):
     def _config(self) -> str:
         return "stream"
 
-    def _entries(self, model: MentionModel, text: str, mentions: Sequence[Mention]) -> list[Entry]:
-        entries = self._names.encode(text, mentions)
+    def encode(self, text: str, mentions: Sequence[Mention]) -> list[Entry]:
+        return self.finish(text, mentions, (self._names.draft(text, mentions), None))
+
+    def draft(self, text: str, mentions: Sequence[Mention]) -> Any:
+        names = self._names.draft(text, mentions)
+        return names, self._with_meanings(text, mentions, names[0])
+
+    def finish(self, text: str, mentions: Sequence[Mention], draft: Any) -> list[Entry]:
+        """The model runs again if an earlier document has given an acronym its meaning."""
+        names, entries = draft
+        self._model()  # so that a refused document teaches the stream no acronym
+        if (named := self._names.finish(text, mentions, names)) != names[0] or entries is None:
+            entries = self._with_meanings(text, mentions, named)
+        return super().finish(text, mentions, entries)
+
+    def _with_meanings(self, text: str, mentions: Sequence[Mention], entries: list[Entry]) -> list[Entry]:
+        model = self._model()
         rows = model._vectors([Passage(text, m.start, m.end, e.name) for m, e in zip(mentions, entries, strict=True)])
         document = sparse_block({feature_id(text): 1.0}, _DOCUMENT_SHARE)
         return [
