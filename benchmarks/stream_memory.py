@@ -126,14 +126,15 @@ def recall(stream: Stream, source: Iterator[Document]) -> list[float]:
     """Of the vectors above the threshold, and of each query's best such vector."""
     greedy = stream.algorithm
     assert isinstance(greedy, Greedy)
+    batch, floor = islice(source, RECALL_QUERIES // PER_DOCUMENT), greedy.threshold + TIE
+    queries = [entry.vector for document in batch for entry in stream.encoder.encode(*document)]
+    found = [greedy.search.above(query, floor) for query in queries]  # first, since each frees what a scan needs
     pairs, best = [], []
-    for document in islice(source, RECALL_QUERIES // PER_DOCUMENT):
-        for entry in stream.encoder.encode(*document):
-            dots = stream._index.dots(entry.vector)
-            rows, scores = greedy.search.above(entry.vector, greedy.threshold + TIE)
-            if len(exact := np.flatnonzero(dots > greedy.threshold + TIE)):
-                pairs += np.isin(exact, rows).tolist()
-                best.append(scores.max(initial=0) > dots.max() - TIE)
+    for query, (rows, scores) in zip(queries, found, strict=True):
+        dots = stream._index.dots(query)
+        if len(exact := np.flatnonzero(dots > floor)):
+            pairs += np.isin(exact, rows).tolist()
+            best.append(scores.max(initial=0) > dots.max() - TIE)
     return [100 * float(np.mean(each)) for each in (pairs, best)]
 
 
