@@ -3,7 +3,6 @@
 import codecs
 import gzip
 import io
-import json
 import logging
 import os
 import re
@@ -22,7 +21,6 @@ from .errors import ClusterlinkError, OnBad, bad_input, refuse
 
 STANDARD_STREAM = "-"
 MAX_LINE_LENGTH = 100_000_000
-MAX_JSON_DEPTH = 400
 
 _GZIP_MAGIC = b"\x1f\x8b"
 _UNDECODED = re.compile("[\udc80-\udcff]")
@@ -31,7 +29,6 @@ _XML_ENCODING = re.compile(rb"""<\?xml[ -=?-~]*?encoding *= *["']([-\w]+)""")
 _GUESSED_ENCODINGS = ("utf", "ascii", "cp1252", "idna", "punycode", "unicode", "raw")
 _BLANK = " \t\r\n\f\v\xa0\ufeff"
 _CHUNK = 1 << 16
-_ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 logger = logging.getLogger(__name__)
 
@@ -197,46 +194,6 @@ def _encoding(head: bytes) -> str:
             if declared[0].decode(name) == declared[0].decode() and not name.startswith(_GUESSED_ENCODINGS):
                 return "utf-8" if name == "iso8859-1" else name
     return "utf-8"
-
-
-def json_objects(source: str, lines: Lines) -> Iterator[tuple[int, dict[str, Any]]]:
-    return ((number, json_object(source, number, line)) for number, line in lines if not line.isspace() and line)
-
-
-def json_object(source: str, number: int, line: str) -> dict[str, Any]:
-    cure = "Write one complete JSON object on each line"
-    try:
-        record = json.loads(line)
-    except json.JSONDecodeError as error:
-        raise bad_input(source, number, f"invalid JSON at column {error.pos + 1} ({error.msg})", cure) from None
-    except (RecursionError, ValueError):
-        raise too_deep(source, number) from None
-    if not isinstance(record, dict):
-        raise bad_input(source, number, "this is JSON, but not an object", cure)
-    check_json(record, line, source, number)
-    return record
-
-
-def too_deep(source: str, line: int) -> ClusterlinkError:
-    fault = f"the JSON is too deep (over {MAX_JSON_DEPTH} levels), or a number too long"
-    return bad_input(source, line, fault, "Simplify it")
-
-
-def check_json(value: Any, spelling: str, source: str, line: int) -> None:
-    """Refuse what Python parses, but could not write out again."""
-    if spelling.count("{") + spelling.count("[") > MAX_JSON_DEPTH:
-        level = [value] if type(value) in (dict, list) else []
-        for _ in range(MAX_JSON_DEPTH):
-            children = chain.from_iterable(each.values() if type(each) is dict else each for each in level)
-            if not (level := [child for child in children if type(child) in (dict, list)]):
-                break
-        else:
-            raise too_deep(source, line)
-    if _ESCAPED_SURROGATE.search(spelling):
-        try:
-            json.dumps(value, ensure_ascii=False).encode()
-        except UnicodeEncodeError:
-            raise bad_input(source, line, "a \\u escape holds half of a character", "Remove it") from None
 
 
 def _sibling(path: Path) -> Path:

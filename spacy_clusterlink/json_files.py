@@ -1,18 +1,62 @@
-"""Stream the objects of JSON that is not one to a line: an array, a wrapper around one, or indented objects."""
+"""Stream JSON objects: one on each line, or indented, or in an array, or in a wrapper around one."""
 
 import json
 import re
 from collections.abc import Collection, Iterator
+from itertools import chain
 from typing import Any
 
 from .errors import ClusterlinkError, OnBad, bad_input
-from .files import MAX_LINE_LENGTH, TextFile, check_json, too_deep
+from .files import MAX_LINE_LENGTH, Lines, TextFile
 
+MAX_JSON_DEPTH = 400
+
+_ESCAPED_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 _FILLED = re.compile(r"[^ \t\r\n\ufeff]")
 _MARGIN = 16  # a number, word or escape that ends this close to the end of the buffer may have been cut
 _MAX_WRAPPERS = 4
 
 Objects = Iterator[tuple[int, dict[str, Any]]]
+
+
+def json_objects(source: str, lines: Lines) -> Objects:
+    return ((number, json_object(source, number, line)) for number, line in lines if not line.isspace() and line)
+
+
+def json_object(source: str, number: int, line: str) -> dict[str, Any]:
+    cure = "Write one complete JSON object on each line"
+    try:
+        record = json.loads(line)
+    except json.JSONDecodeError as error:
+        raise bad_input(source, number, f"invalid JSON at column {error.pos + 1} ({error.msg})", cure) from None
+    except (RecursionError, ValueError):
+        raise _too_deep(source, number) from None
+    if not isinstance(record, dict):
+        raise bad_input(source, number, "this is JSON, but not an object", cure)
+    _check(record, line, source, number)
+    return record
+
+
+def _too_deep(source: str, line: int) -> ClusterlinkError:
+    fault = f"the JSON is too deep (over {MAX_JSON_DEPTH} levels), or a number too long"
+    return bad_input(source, line, fault, "Simplify it")
+
+
+def _check(value: Any, spelling: str, source: str, line: int) -> None:
+    """Refuse what Python parses, but could not write out again."""
+    if spelling.count("{") + spelling.count("[") > MAX_JSON_DEPTH:
+        level = [value] if type(value) in (dict, list) else []
+        for _ in range(MAX_JSON_DEPTH):
+            children = chain.from_iterable(each.values() if type(each) is dict else each for each in level)
+            if not (level := [child for child in children if type(child) in (dict, list)]):
+                break
+        else:
+            raise _too_deep(source, line)
+    if _ESCAPED_SURROGATE.search(spelling):
+        try:
+            json.dumps(value, ensure_ascii=False).encode()
+        except UnicodeEncodeError:
+            raise bad_input(source, line, "a \\u escape holds half of a character", "Remove it") from None
 
 
 def json_records(text: TextFile, wrappers: Collection[str], marker: str, bad: OnBad) -> Objects:
@@ -102,9 +146,9 @@ class _Scanner:
                     self._advance(error.pos)
                     raise self._invalid(error.msg) from None
             except (RecursionError, ValueError):
-                raise too_deep(self._source, self._line) from None
+                raise _too_deep(self._source, self._line) from None
         try:
-            check_json([value], self._buffer[self._position : end], self._source, self._line)
+            _check([value], self._buffer[self._position : end], self._source, self._line)
         except ClusterlinkError as error:
             self._flaw = error
         self._advance(end)

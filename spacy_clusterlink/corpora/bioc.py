@@ -6,7 +6,7 @@ from typing import Any
 from xml.etree.ElementTree import Element
 
 from ..errors import ClusterlinkError, bad_input
-from ..files import json_object
+from ..json_files import json_object
 from ..xml_files import inner_text
 from .document import Document, Misquotes, Record, check_length, check_mentions, checked_document
 from .offsets import CHARACTERS, UNITS, Stretch, Unit, covering_span, is_quoted

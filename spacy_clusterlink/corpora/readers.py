@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ..errors import ClusterlinkError, OnBad, bad_input, refuse
-from ..files import STANDARD_STREAM, Lines, TextFile, format_suffix, json_object, open_bytes, source_name
-from ..json_files import json_records
+from ..files import STANDARD_STREAM, Lines, TextFile, format_suffix, open_bytes, source_name
+from ..json_files import json_object, json_records
 from ..xml_files import elements, root_tag
 from . import pubmed, table
 from .aida import OPENING, aida_documents

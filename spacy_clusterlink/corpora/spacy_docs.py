@@ -10,7 +10,7 @@ from spacy.util import filter_spans
 
 from .. import extensions
 from ..errors import bad_input, first_sentence
-from ..files import json_object
+from ..json_files import json_object
 from ..kb.entity import NIL
 from ..pipeline.tokens import with_boundaries
 from .document import Record

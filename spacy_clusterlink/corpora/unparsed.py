@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..errors import ClusterlinkError, bad_input, refuse
-from ..files import format_suffix, json_object, open_text, source_name
+from ..files import format_suffix, open_text, source_name
+from ..json_files import json_object
 from .document import Document, checked_document
 from .folders import document_files
 from .readers import documents_in

@@ -7,7 +7,8 @@ from itertools import islice
 from pathlib import Path
 
 from ..errors import bad_input
-from ..files import json_objects, read_lines, source_name
+from ..files import read_lines, source_name
+from ..json_files import json_objects
 from .document import Document, Misquotes, Record, check_length
 from .splits import Split
 

@@ -258,7 +258,7 @@ def test_the_human_phenotype_ontology(hpo):
         ('{\n "graphs" : []}', "OBO Graphs"),
         ("<DescriptorRecordSet>\n<DescriptorRecord/></DescriptorRecordSet>", "line 2: 'concept_id' is missing"),
         ("[]", "the KB is empty"),
-        (ARRAY[:-2], "the file is cut short"),
+        (ARRAY[:-2], "may be cut short"),
         (ARRAY.replace('"008"', "008"), "line 16: invalid JSON"),
         (ARRAY[:-2] + ",\n3]", "line 23: this is JSON, but not an object"),
         ('[{"a":' + "[" * 100_000, "line 1: the JSON is too deep"),

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ...errors import ClusterlinkError, bad_input
-from ...files import format_suffix, json_objects, open_bytes, open_text, read_errors, read_lines
+from ...errors import ClusterlinkError, bad_input, refuse
+from ...files import format_suffix, open_bytes, open_text, read_errors, read_lines
+from ...json_files import json_objects, json_records
 from ...xml_files import root_tag
 from ..entity import Entity
 from .excel import excel_tables
 from .filters import Filters
-from .json_array import array_records
 from .mesh import MESH_ROOTS, mesh_records
 from .obo import looks_like_obo, obo_records
 from .records import Placed, placed
@@ -93,7 +93,7 @@ def _umls(path: Path, release: Release) -> KbFile:
 
 def _streamed(path: Path, *, is_mesh: bool) -> Placed:
     with open_text(path) as text:
-        yield from placed(path, mesh_records(text) if is_mesh else array_records(text))
+        yield from placed(path, mesh_records(text) if is_mesh else json_records(text, (), "", refuse))
 
 
 def _table(path: Path, root: str | None) -> Placed:
