@@ -26,6 +26,7 @@ class Header(Generic[ColumnsT]):
     delimiter: str
     cells: list[str]
     columns: ColumnsT
+    is_spaced: bool  # as in "id, name"
 
 
 def heading_key(cell: str) -> str:
@@ -34,13 +35,19 @@ def heading_key(cell: str) -> str:
 
 
 def find_header(
-    lines: Lines, columns_of: Callable[[list[str]], ColumnsT | None]
+    lines: Lines,
+    columns_of: Callable[[list[str]], ColumnsT | None],
+    fits: Callable[[Header[ColumnsT], Lines], bool] = lambda *_: True,
 ) -> tuple[Header[ColumnsT] | None, Iterator[tuple[int, str]]]:
-    """The first row for which `columns_of` is not None, and all the lines again. Titles above it are passed over."""
+    """The first row that has columns and fits the lines around it, and all the lines again. Titles are passed over."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_LENGTH))
     rest = iter(lines)
     head = list(islice(rest, HEADER_SEARCH_LINES))
-    return next(_headers(head, columns_of), None), chain(head, rest)
+    return next((each for each in _headers(head, columns_of) if fits(each, head)), None), chain(head, rest)
+
+
+def line_cells(line: str, delimiter: str) -> list[str]:
+    return next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
 
 
 def _headers(
@@ -57,7 +64,8 @@ def _headers(
             except csv.Error:
                 continue
             if (columns := columns_of(cells)) is not None:
-                yield Header(head[start + reader.line_num - 1][0], delimiter, cells, columns)
+                is_spaced = text.count(f"{delimiter} ") >= len(cells) - 1 > 0
+                yield Header(head[start + reader.line_num - 1][0], delimiter, cells, columns, is_spaced)
 
 
 def table_rows(source: object, lines: Lines, header: Header, *, quoted: bool = True, bad: OnBad = refuse) -> Rows:
@@ -67,7 +75,10 @@ def table_rows(source: object, lines: Lines, header: Header, *, quoted: bool = T
     a row shows that they are text. A caller that can read twice passes `quoted=uses_quotes(...)`.
     """
     cure = f"Put double quotes around cells that hold {header.delimiter!r}"
-    return even_rows(source, _split(source, lines, header, quoted, bad), header.cells, cure, bad)
+    rows = _split(source, lines, header, quoted, bad)
+    if len(header.cells) == 1:  # such a table has no delimiter, so nothing made its writer quote one
+        rows = ((number, [header.delimiter.join(cells)]) for number, cells in rows)
+    return even_rows(source, rows, header.cells, cure, bad)
 
 
 def even_rows(
@@ -109,7 +120,8 @@ class _Body:
         self.rest = (numbered for numbered in lines if numbered[0] > header.line)
         self.row: list[tuple[int, str]] = []
         self.again: deque[tuple[int, str]] = deque()  # the lines that a broken row took in
-        self._delimiter = header.delimiter
+        self._delimiter, self._is_spaced = header.delimiter, header.is_spaced
+        self._spaced_quote = re.compile(f'(?:^|{re.escape(header.delimiter)}) +"')
 
     def _texts(self) -> Iterator[str]:
         while numbered := self.again.popleft() if self.again else next(self.rest, None):
@@ -117,8 +129,11 @@ class _Body:
             yield numbered[1]
 
     def quoted_rows(self) -> Iterator[list[str]]:
-        for cells in csv.reader(self._texts(), delimiter=self._delimiter, skipinitialspace=True, strict=True):
-            yield cells
+        """Spaces that open a cell are text, which offsets count, unless they pad the headings or a quote too."""
+        for first in (texts := self._texts()):
+            is_spaced = self._is_spaced or bool(self._spaced_quote.search(first))
+            rest = chain([first], texts)
+            yield next(csv.reader(rest, delimiter=self._delimiter, skipinitialspace=is_spaced, strict=True))
             self.row.clear()
 
 
@@ -143,7 +158,8 @@ def _split(source: object, lines: Lines, header: Header, quoted: bool, bad: OnBa
         body.again.extendleft(reversed(body.row[1:]))
         body.row.clear()
     for number, line in chain(body.row, body.again, body.rest):
-        yield number, [cell.lstrip(" ") for cell in line.rstrip("\n").split(header.delimiter)]
+        cells = line.rstrip("\n").split(header.delimiter)
+        yield number, [cell.lstrip(" ") for cell in cells] if header.is_spaced else cells
 
 
 def _are_whole_rows(lines: Lines, width: int) -> bool:

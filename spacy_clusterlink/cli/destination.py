@@ -1,5 +1,6 @@
 """Where a command's documents go, and in which format."""
 
+import logging
 import sys
 from collections.abc import Iterable
 
@@ -9,7 +10,10 @@ from ..corpora.writers import write_documents
 from ..errors import ClusterlinkError, bad_input
 from ..files import STANDARD_STREAM, format_suffix
 
-_UNWRITABLE_SUFFIXES = (".xlsx", ".html", ".ann")
+_UNWRITABLE_SUFFIXES = (".xlsx", ".html")
+_MISLEADING_SUFFIXES = (".ann", ".parquet", ".xls")  # 0.3.0 wrote JSON Lines under these names
+
+logger = logging.getLogger(__name__)
 
 
 class Destination:
@@ -21,7 +25,10 @@ class Destination:
         self.on_terminal = self.path == STANDARD_STREAM and sys.stdout.isatty()
         self.wants_table = self.on_terminal and output is None and format_ is None
         self.keeps_layout = self.format in (Format.PUBTATOR, Format.BIOC_XML, Format.BIOC_JSON)
-        if format_ is None and (suffix := format_suffix(self.path)) in _UNWRITABLE_SUFFIXES:
+        suffix = format_suffix(self.path) if format_ is None else ""
+        if suffix in _MISLEADING_SUFFIXES:
+            logger.warning("%s: documents cannot be written as %s, so this file is JSON Lines.", self.path, suffix)
+        if suffix in _UNWRITABLE_SUFFIXES:
             cure = "Name the output *.jsonl, *.csv, *.tsv, *.pubtator, *.xml, *.bioc.json or *.spacy"
             raise bad_input(self.path, None, f"documents cannot be written as {suffix}", cure)
         if has_state and self.format is not Format.JSONL:

@@ -26,7 +26,7 @@ OutputFormat = Annotated[
     Format | None, typer.Option("--format", help="The output's format. [default: by its suffix, or else jsonl]")
 ]
 TextColumn = Annotated[
-    str | None, typer.Option(metavar="NAME", help="The column of a table that holds the text. [default: text]")
+    str | None, typer.Option(metavar="NAME", help="The column or JSON field that holds the text. [default: text]")
 ]
 SkipBad = Annotated[bool, typer.Option("--skip-bad", help="Go on past broken documents, and list each one.")]
 MaxLength = Annotated[

@@ -120,7 +120,9 @@ def _annotation(span: Record, made_up_id: str, text: str, clean: Clean) -> Recor
     elif span.get("kb_ids"):
         infons["identifier"] = "|".join(map(str, span["kb_ids"]))
     infons = _infons({key: value for key, value in infons.items() if value is not None}, clean)
-    infons |= {key: value for key, value in _infons(span.get("infons"), clean).items() if key not in infons}
+    more = infons | {key: value for key, value in _infons(span.get("infons"), clean).items() if key not in infons}
+    if annotation_fields(more, "").keys() - {"infons"} <= annotation_fields(infons, "").keys():
+        infons = more  # none of them would be read back as a label or an id that the span lacks
     stretches, id_ = stretches_of(span), clean(str(span.get("id") or made_up_id))
     held = {"start": span["start"], "end": span["end"]} | annotation_fields(infons, text[span["start"] : span["end"]])
     held |= {"fragments": span["fragments"]} if len(stretches) > 1 else {}
@@ -142,7 +144,8 @@ def _relations(relations: Any, clean: Clean) -> list[Record]:
 
 def _infons(infons: Any, clean: Clean) -> dict[str, Any]:
     pairs = infons.items() if isinstance(infons, dict) else ()
-    return {clean(k): clean(v if isinstance(v, str) else json.dumps(v)) for k, v in pairs if k != OTHER_FIELDS}
+    given = {key: value for key, value in pairs if key != OTHER_FIELDS and value is not None}
+    return {clean(key): clean(value if isinstance(value, str) else json.dumps(value)) for key, value in given.items()}
 
 
 def _add_other_fields(infons: Record, fields: Record, held: Record) -> None:

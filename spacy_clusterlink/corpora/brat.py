@@ -5,7 +5,7 @@ from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
-from ..errors import bad_input
+from ..errors import ClusterlinkError, bad_input
 from ..files import TextFile, format_suffix, open_bytes, read_lines, source_name
 from .document import Document, Misquotes, Record, check_length, check_mentions
 from .offsets import CHARACTERS, UNITS, Stretch, Unit, covering_span, is_quoted
@@ -39,12 +39,12 @@ def _stem(name: str) -> str:
     return name[: name.lower().rindex(".ann")]
 
 
-def brat_document(path: str | Path) -> Document:
+def lone_annotations(source: str) -> ClusterlinkError:
+    return bad_input(source, None, f"there is no {_stem(Path(source).name)}.txt", "Put the text beside its .ann file")
+
+
+def brat_document(path: str | Path, text_file: Path) -> Document:
     source = source_name(path)
-    if (text_file := text_file_of(path)) is None:
-        raise bad_input(
-            source, None, f"there is no {_stem(Path(source).name)}.txt", "Put the text beside its .ann file"
-        )
     mentions, others = _annotations(path, source)
     text, spans, wrong = _best_reading(_text(text_file), mentions)
     for mention, span in zip(mentions, spans, strict=True):
@@ -71,7 +71,8 @@ def _text(path: Path) -> str:
 def _annotations(path: str | Path, source: str) -> tuple[list[_Mention], list[str]]:
     """The mentions with their normalisations, and the other lines as they are."""
     mentions: dict[str, _Mention] = {}
-    rest, last = [], None
+    rest: list[str] = []
+    last = None
     for number, line in read_lines(path):
         if not (line := line.strip()):
             continue
@@ -83,8 +84,11 @@ def _annotations(path: str | Path, source: str) -> tuple[list[_Mention], list[st
             last = mentions[found[1]] = _Mention(number, {"id": found[1], "label": found[2]}, stretches, found[4] or "")
         elif last and _is_cut(last) and not re.match(r"\S+\t", line):  # its quote holds a line break
             last = mentions[last.fields["id"]] = last._replace(quote=f"{last.quote}\n{line}")
+        elif rest and not last and rest[-1].startswith("#") and not re.match(r"\S+\t|[A-Z#]\d+ ", line):
+            rest[-1] += f"\n{line}"  # an annotator's note holds a line break
         elif _ID.match(line) and not line.startswith("T"):
             rest.append(line)
+            last = None
         else:
             cure = "Write a mention as 'T1', a tab, 'Label 0 7', a tab and its text"
             raise bad_input(source, number, "this is not a line of brat's standoff format", cure)

@@ -13,7 +13,7 @@ from ..xml_files import elements, root_tag
 from . import pubmed, table
 from .aida import OPENING, aida_documents
 from .bioc import bioc_document, bioc_object
-from .brat import brat_document, is_annotations
+from .brat import brat_document, is_annotations, lone_annotations, text_file_of
 from .docbin import docbin_documents, is_docbin
 from .document import Document, Misquotes, Record, check_length, checked_document, sound_documents
 from .folders import document_files
@@ -32,6 +32,7 @@ _BRAT_MENTION = re.compile(r"T[0-9]+\t\S+ [0-9]+ [0-9]+[;\t]")
 # Reading these as prose would link their markup.
 _OTHER_SUFFIXES = (".xml", ".pdf", ".xlsx", ".xls", ".docx")
 _OTHER_OPENINGS = ("<?xml", "%PDF-", "PK\x03\x04")
+_MARKUP = re.compile(r"<!doctype\s|<(?:html|article)[\s>]|\{\\rtf", re.IGNORECASE)
 
 logger = logging.getLogger(__name__)
 
@@ -73,8 +74,8 @@ def documents_in(paths: Iterable[str | Path], reading: Reading) -> Iterator[Docu
 def _file_documents(path: str | Path, reading: Reading, bad: OnBad) -> Iterator[Document]:
     source = source_name(path)
     name = "stdin" if path == STANDARD_STREAM else source
-    if is_annotations(path):
-        yield brat_document(path)
+    if is_annotations(path) and (text_file := text_file_of(path)):
+        yield brat_document(path, text_file)
         return
     with open_bytes(path) as raw:
         if is_parquet(path, raw.peek(5)):
@@ -90,7 +91,9 @@ def _file_documents(path: str | Path, reading: Reading, bad: OnBad) -> Iterator[
 def _text_file_documents(text: TextFile, name: str, suffix: str, reading: Reading, bad: OnBad) -> Iterator[Document]:
     source, first = text.source, text.opening()
     if _JSON_OPENING.match(first) or (first == "[" and _JSON_OPENING.match(text.head())):
-        return _json_documents(text, bad)
+        return _json_documents(text, reading.text_column, bad)
+    if suffix == ".ann":
+        raise lone_annotations(source)
     if first.startswith(OPENING):
         return aida_documents(source, text.lines(), bad)
     if PASSAGE.match(first):
@@ -103,12 +106,14 @@ def _text_file_documents(text: TextFile, name: str, suffix: str, reading: Readin
     if suffix == ".pubtator" or PASSAGE.match(below):
         return pubtator_documents(source, text.lines(), bad, with_passages=reading.keeps_layout)
     if suffix in _JSON_SUFFIXES or below:
-        return _json_documents(text, bad)
+        return _json_documents(text, reading.text_column, bad)
     if suffix in _OTHER_SUFFIXES or first.startswith(_OTHER_OPENINGS):
         if not first:
             raise bad_input(source, None, "the file is empty", "Write or copy it again")
         if root is None and first.startswith("<"):
             next(elements(text, ["document"]), None)  # for the reason
+        if suffix in (".xlsx", ".xls"):
+            raise bad_input(source, None, "documents cannot be read from a workbook", "Save the sheet as CSV UTF-8")
         cure = "Give documents as JSON, CSV, TSV, PubTator, BioC, PubMed XML, brat, AIDA, .spacy or plain text"
         raise bad_input(source, None, "this format cannot be read" + (f" (XML of <{root}>)" if root else ""), cure)
     if _BRAT_MENTION.match(first):
@@ -116,6 +121,8 @@ def _text_file_documents(text: TextFile, name: str, suffix: str, reading: Readin
     is_table = suffix in table.SUFFIXES or (reading.text_column and suffix != ".txt")
     if is_table or (not reading.lines and table.looks_like_table(text, reading.text_column)):
         return table.table_documents(source, name, text.lines(), reading.text_column, bad)
+    if _MARKUP.match(first):
+        logger.warning("%s: this is read as plain text, so its markup is linked too. Save it as text.", source)
     return _line_documents(text, name, bad) if reading.lines else _whole_text(text, name)
 
 
@@ -135,10 +142,14 @@ def _bioc_xml_documents(text: TextFile, bad: OnBad) -> Iterator[Document]:
         logger.warning("%s: the collection gave no BioC documents.", text.source)
 
 
-def _json_documents(text: TextFile, bad: OnBad) -> Iterator[Document]:
+def _json_documents(text: TextFile, column: str | None, bad: OnBad) -> Iterator[Document]:
     source, misquotes = text.source, Misquotes(text.source)
 
     def document(line: int, record: Record) -> Document:
+        if column not in (None, "text") and column in record:
+            if "text" in record:
+                raise bad_input(source, line, f"both {column!r} and 'text' would be the text", "Rename 'text'")
+            record = {"text" if key == column else key: value for key, value in record.items()}
         if "text" not in record and ("passages" in record or "sentences" in record):
             return bioc_document(record, source, line, misquotes)
         return checked_document(record, source, line)

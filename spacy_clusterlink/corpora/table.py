@@ -7,10 +7,10 @@ from itertools import islice
 
 from ..errors import OnBad, bad_input
 from ..files import Lines, TextFile
-from ..tables import HEADER_SEARCH_LINES, find_header, table_rows
+from ..tables import HEADER_SEARCH_LINES, Header, find_header, line_cells, table_rows
 from .document import Document, checked_document, sound_documents
 
-SUFFIXES = (".csv", ".tsv", ".tab")
+SUFFIXES = (".csv", ".tsv")
 MENTION_COLUMNS = ("doc_id", "start", "end", "text", "label", "kb_id", "name", "score", "cluster", "kb_ids")
 
 _ID_HEADINGS = ("id", "docid", "documentid", "pmid")
@@ -25,11 +25,26 @@ def _key(heading: str) -> str:
 def _text_position(column: str | None, cells: list[str]) -> int | None:
     wanted = column or "text"
     headings = [cell.strip() for cell in cells]
-    if wanted in headings:
-        return headings.index(wanted)
+    for spelled in (str, str.casefold):
+        if spelled(wanted) in (spellings := list(map(spelled, headings))):
+            return spellings.index(spelled(wanted))
     # A whole line, split at the wrong delimiter, must not pass for the heading.
     keys = [None if re.search("[,;|\t]", heading) else _key(heading) for heading in headings]
     return keys.index(_key(wanted)) if _key(wanted) in keys else None
+
+
+def _fits(column: str | None, header: Header[int], lines: Lines) -> bool:
+    """The word "text" also occurs as a value in a row, and after a comma within a heading."""
+    if column:  # the user has said that it is a heading
+        return True
+    numbered = [(number, line) for number, line in lines if line.strip()]
+    if len(header.cells) > 1 and re.search(r"\d", "".join(header.cells)):
+        above = (line_cells(line, header.delimiter) for number, line in numbered if number < header.line)
+        if any(len(cells) == len(header.cells) and all(cells[1:]) for cells in above):
+            return False
+    own_and_next = [line for number, line in numbered if number >= header.line][:2]
+    widths = ({len(line_cells(line, other)) for line in own_and_next} for other in "\t;|")
+    return header.delimiter != "," or not any(len(each) == 1 and each != {1} for each in widths)
 
 
 def looks_like_table(text: TextFile, column: str | None) -> bool:
@@ -41,12 +56,15 @@ def looks_like_table(text: TextFile, column: str | None) -> bool:
     if len(opening) > 2_000 or re.search("[,;] ", opening):
         return False
     header, _ = find_header([(1, opening)], partial(_text_position, None))
-    return header is not None and len(header.cells) > 1 and all(len(cell.split()) <= 3 for cell in header.cells)
+    if header is None or len(header.cells) == 1 or any(len(cell.split()) > 3 for cell in header.cells):
+        return False
+    below = text.head().partition("\n")[2]
+    return header.delimiter in below or not below.strip()
 
 
 def table_documents(source: str, name: str, lines: Lines, column: str | None, bad: OnBad) -> Iterator[Document]:
     """Other columns become fields, as text. Without a column of ids, an id is `name` and the row's position."""
-    header, lines = find_header(lines, partial(_text_position, column))
+    header, lines = find_header(lines, partial(_text_position, column), partial(_fits, column))
     if header is None:
         if filled := [line.strip()[:200] for _, line in islice(lines, HEADER_SEARCH_LINES) if line.strip()]:
             fault = f"no column is headed {column or 'text'!r}, and the table starts {filled[0]!r}"

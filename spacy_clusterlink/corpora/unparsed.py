@@ -30,7 +30,7 @@ class Unparsed(NamedTuple):
 
 def lines_or_documents_in(paths: Iterable[str | Path], reading: Reading) -> Iterator[Document | Unparsed]:
     """What `documents_in` gives, but unparsed where a line can only be one plain document, or a fault that is final."""
-    if reading.skip_bad:
+    if reading.skip_bad or reading.text_column:
         yield from documents_in(paths, reading)
         return
     for path in document_files(paths, refuse):

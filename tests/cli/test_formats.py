@@ -48,6 +48,20 @@ def test_the_other_formats_say_that_they_cannot_be_read_back(output):
             run(*command)
 
 
+@pytest.mark.parametrize("output", ["out.ann", "out.parquet"])
+def test_a_name_that_once_gave_json_lines_still_does(output, caplog):
+    run("convert", CASES, "-o", output)
+    assert read(output) == read(CASES) and "this file is JSON Lines" in caplog.text
+
+
+@pytest.mark.parametrize("output", ["out.xml", "out.bioc.json"])
+@pytest.mark.parametrize("infons", [{"identifier": None, "valid": True}, {"MESH": "D1"}, {"type": "X"}])
+def test_an_infon_does_not_come_back_as_an_id_or_a_label(output, infons):
+    given = [{"id": "1", "text": "a", "spans": [{"start": 0, "end": 1, "infons": infons}]}]
+    run("convert", write_jsonl(Path("in.jsonl"), given), "-o", output)
+    assert read(output) == given
+
+
 def test_the_flags_reach_the_reader_and_the_writer(capsys):
     Path("in.csv").write_text("id;note;ward\n1;Aspirin.;B\n2;a;b;c\n")
     run("link", "in.csv", "--kb", KB, "--text-column", "Note", "--skip-bad", "--format", "tsv")

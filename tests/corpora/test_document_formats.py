@@ -144,10 +144,46 @@ def test_a_text_column_can_be_named_and_no_column_is_lost():
 
 
 @pytest.mark.parametrize(
-    "prose", ["images, text, sound\na, b, c\n", "text\nmore\n", "[1] A note", "<b>Bold</b>", "x^2"]
+    ("content", "column", "expected"),
+    [
+        (",id,text\n0,1,  Aspirin\n", None, "  Aspirin"),  # offsets must fit the user's own column
+        ('id\ttext\n1\t 5" a\n', None, ' 5" a'),
+        ("id, text\n1, a\n", None, "a"),
+        ('id,text\n1, "a, b"\n', None, "a, b"),
+        ("text\nDose:\t5 mg\n", None, "Dose:\t5 mg"),
+        ("Exported,2024-01-01\nid,text\n1,a\n", None, "a"),
+        ('id,"Note (free, text)"\n1,a\n', "note (free, text)", "a"),
+        ("id,text,a;b\n1,a,c\n", None, "a"),
+    ],
 )
-def test_prose_stays_prose(prose):
-    assert texts(read(prose)) == [prose]
+def test_a_tables_text_is_the_cell_as_it_was_written(content, column, expected):
+    assert texts(read(content, "in.csv", text_column=column)) == [expected]
+
+
+def test_a_json_field_can_be_named_as_the_text():
+    assert read('{"id": 1, "note": "a"}', text_column="note") == [{"id": 1, "text": "a"}]
+    with pytest.raises(ClusterlinkError, match="line 1: both 'note' and 'text'"):
+        read('{"text": "b", "note": "a"}', text_column="note")
+
+
+@pytest.mark.parametrize("name", ["in", "in.tab"])
+@pytest.mark.parametrize(
+    "prose",
+    ["images, text, sound\na, b, c\n", "text\nmore\n", "[1] A note", "<b>Bold</b>", "x^2", "Home|Text\nA note.\n"],
+)
+def test_prose_stays_prose(prose, name, caplog):
+    assert (texts(read(prose, name)), caplog.text) == ([prose], "")
+
+
+@pytest.mark.parametrize("markup", ['<!DOCTYPE article PUBLIC "" "a.dtd"><article/>', "<html>a", "{\\rtf1 a}"])
+def test_markup_that_is_read_as_prose_gets_a_warning(markup, caplog):
+    assert texts(read(markup)) == [markup] and "its markup is linked too" in caplog.text
+
+
+def test_a_brat_note_may_have_several_lines():
+    write("a.txt", "ab")
+    [record] = read("T1\tX 0 1\ta\n#1\tAnnotatorNotes T1\tSure?\nAsk Jo\nThen fix\nT2\tX 1 2\tb\n", "a.ann")
+    assert (len(record["spans"]), record["standoff"]) == (2, ["#1\tAnnotatorNotes T1\tSure?\nAsk Jo\nThen fix"])
 
 
 ANNOTATIONS = (
@@ -221,6 +257,9 @@ def test_a_docbin_that_spacy_wrote():
         ("in", '[{"text": "a", "x": ' + "[" * 100_000, "over 400 levels"),
         ("in.xml", "", "the file is empty"),
         ("in.csv", "id,body\n1,a\n", "no column is headed 'text'.*id,body.*--text-column"),
+        ("in.csv", "id,kind,body\n1,text,a\n2,image,b\n", "no column is headed 'text'"),
+        ("in.csv", "id;Note, text\n1;a, b\n", "no column is headed 'text'"),
+        ("in.xlsx", b"PK\x03\x04", "Save the sheet as CSV"),
         ("in.csv", "id,text\n1,a,b\n", "line 2: the row has 3 cells"),
         ("in", "T1\tX 0 1\ta\n", "these are brat annotations"),
         ("lone.ann", "T1\tX 0 1\ta\n", "there is no lone.txt"),

@@ -95,6 +95,10 @@ def test_every_format_reads_however_it_was_saved(tmp_path, text, save):
         CSV.replace("id,name,aliases,type,definition", "Concept ID,Preferred_Name,SYNONYMS,Semantic type,Description"),
         CSV.replace("id,name,aliases", "HPO ID,Phenotype name,Exact synonyms").replace("type,def", "Type,def"),
         CSV.replace("008,", '="008",'),
+        CSV.replace("sicca|dry, eyes", "['sicca', 'dry, eyes']").replace("aspirin,,", "aspirin,[],[]"),  # pandas
+        CSV.replace("sicca|dry, eyes", "['sicca'\n 'dry, eyes']").replace("Disease", "['Disease']"),  # from NumPy
+        TSV.replace("sicca|dry, eyes", '["sicca","dry,\\u0020eyes"]'),
+        JSONL.replace('"alt_ids"', '"synonyms": [{"name": "x"}], "alt_ids"'),
         CSV.replace("008,", "# a remark\nID,Name,Aliases,Type,Definition\n008,"),
         OBO.replace("format-version: 1.2", "date: 01:01:2020 10:00").replace("name: aspirin", "name: asp\\\nirin"),
         'id,term,type,def,preferred\n007,sicca,Disease\n007,"dry, eyes"\n008,aspirin\n007,Sjögren syndrome,,Dryness.,Y',
@@ -161,6 +165,9 @@ def test_a_row_that_resembles_a_header_is_kept(tmp_path):
     ("rows", "aliases", "warning"),
     [
         ("1,a,b\n,,c", ("b", "c"), "line 3: a row with synonyms but no id or name goes to the entity above"),
+        ("1,a,NA", ("NA",), "line 2: 'NA' is read as an alias"),
+        ('1,a,"b\nc"', ("b\nc",), "line 2: aliases are split on '|' alone, so a cell with several lines"),
+        ("1,a,[3H]b,,,c", ("[3H]b",), "line 2: the column 'Alias symbols' is left out"),
         ("1,a,b; c", ("b; c",), "line 2: aliases are split on '|' alone"),
         ("1.23457E+11,a,b", ("b",), "line 2: a spreadsheet seems to have made a number or a date"),
         ("1,a,b,,c", ("b",), "line 2: the column 'Old synonyms' is left out"),
@@ -168,7 +175,9 @@ def test_a_row_that_resembles_a_header_is_kept(tmp_path):
     ],
 )
 def test_a_doubtful_table_gets_a_warning(tmp_path, caplog, rows, aliases, warning):
-    assert [entity.aliases for entity in read(tmp_path, f"id,name,aliases,,Old synonyms\n{rows}\n")] == [aliases]
+    assert [entity.aliases for entity in read(tmp_path, f"id,name,aliases,,Old synonyms,Alias symbols\n{rows}\n")] == [
+        aliases
+    ]
     assert warning in caplog.text
 
 
@@ -242,7 +251,7 @@ def test_the_human_phenotype_ontology(hpo):
         (JSONL + "[" * 100_000, "line 3: the JSON is too deep"),
         (CSV + "009,a,b,c,d,e\n", "line 4: the row has 6 cells"),
         (CSV + '009,"open\n010,next\n', "line 4: a double quote is not closed"),
-        (CSV + ",nameless\n", "line 4: 'concept_id' is missing"),
+        (CSV + ",nameless\n", "line 4: the id, in the column 'id', is missing"),
         ("id,disease,synonyms\n1,flu,grippe\n", "no header names an id column and a name"),
         ("1,aspirin\n", "no header names an id column"),
         (OBO + "synonym: ASA\n", "line 18: the synonym lacks a quote"),
@@ -263,6 +272,7 @@ def test_the_human_phenotype_ontology(hpo):
         (ARRAY[:-2] + ",\n3]", "line 23: this is JSON, but not an object"),
         ('[{"a":' + "[" * 100_000, "line 1: the JSON is too deep"),
         (CSV + "009,,ASA\n", "line 4: 'canonical_name' is missing"),
+        ("Class ID,Label,CUI\nX:1,a,\n", "line 2: the id, in the column 'CUI', is missing"),
         (CSV + "id,name,type,aliases\n", "line 4: a second header"),
         ("DiseaseID,DiseaseName,GeneID,GeneName\n1,a,2,b\n", "several ids or names"),
     ],

@@ -55,6 +55,11 @@ def test_the_release_its_folder_or_its_file_can_be_named(meta):
     assert read((meta / "MRCONSO.RRF").rename(meta / "names.txt")) == [FEVER, ASPIRIN]
 
 
+def test_a_source_that_the_language_rules_out_is_reported(meta, caplog):
+    assert [entity.concept_id for entity in read(meta, sources="MSH,MSHSPA")] == ["C01"]
+    assert "MSHSPA has no names in ENG" in caplog.text
+
+
 def test_a_change_to_any_table_is_seen(meta):
     assert KnowledgeBase.open(meta / "MRCONSO.RRF")["C01"].definition == "Heat."
     (meta / "MRDEF.RRF").write_text(TABLES["MRDEF"][2])

@@ -1,8 +1,13 @@
 """Tables with a header, and a row for each entity or for each of its names."""
 
+import ast
+import json
 import logging
 import re
+import warnings
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -23,6 +28,10 @@ _HEADING = re.compile(r"\D+")  # so that the row "id1,name1" is none
 _COMMENT = re.compile(r"#+(?:\s|$)")
 _TEXT_FORMULA = re.compile(r'="([^"]*)"')  # how programs keep Excel from dropping an id's zeros
 _RESPELLED = re.compile(r"\d(?:[.,]\d+)?E\+\d\d|\d\d?-(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)")
+_STRING = re.compile(r""" '(?:[^'\\\n]|\\.)*+' | "(?:[^"\\\n]|\\.)*+" """, re.VERBOSE)
+_PRINTED_LIST = re.compile(rf"\s*\[\s*+(?:(?:{_STRING.pattern})[,\s]*+)*+\]\s*", re.VERBOSE)
+_MISSING = frozenset({"NA", "N/A", "#N/A", "n/a", "NaN", "nan", "NULL", "None", "\\N"})
+_MAY_HOLD_NAMES = re.compile(r"(?:synonym|alias|abbreviation|acronym|symbol|aliasname)(?:e?s)?$")
 
 logger = logging.getLogger(__name__)
 
@@ -38,6 +47,7 @@ def text_table(path: Path) -> Table | None:
     for test in HEADER_TESTS:
         header, lines = find_header(read_lines(path), test)
         if header:
+            header = replace(header, is_spaced=True)  # spaces before an id or a name mean nothing
             rows = table_rows(path, lines, header, quoted=uses_quotes(read_lines(path), header))
             return Table(f"{path}, line", header.cells, header.columns, rows)
     return None
@@ -83,7 +93,11 @@ def _records(table: Table) -> Iterator[tuple[str, tuple[str, dict[str, Any]]]]:
         if id_above and not (record["concept_id"] or record["canonical_name"]) and any(record["aliases"]):
             record["concept_id"] = id_above  # merged cells are saved so
             doubts.note(place, "a row with synonyms but no id or name goes to the entity above it")
-        id_above = record["concept_id"]
+        if not (id_above := record["concept_id"]):
+            fault = (
+                f"the id, in the column {table.headings[table.columns.fields['concept_id'][0]].strip()!r}, is missing"
+            )
+            raise bad_input(place, None, fault, "Fill it in, or head another column 'id'")
         doubts.look_at(place, record)
         yield id_above, (place, record)
     doubts.report()
@@ -91,13 +105,14 @@ def _records(table: Table) -> Iterator[tuple[str, tuple[str, dict[str, Any]]]]:
 
 def _left_out(table: Table) -> dict[int, str]:
     """Columns that are not read, though they may hold names. A first column with no heading numbers the rows."""
-    doubts = {}
+    doubts, fields = {}, table.columns.fields
+    read = [*fields.get("aliases", ()), *fields["canonical_name"][:1]]
     for column, heading in enumerate(table.headings):
         if column and not heading.strip():
             doubts[column] = "a column with no heading is left out"
-        elif heading_key(heading).endswith(("synonym", "synonyms", "alias", "aliases")):
+        elif _MAY_HOLD_NAMES.search(heading_key(heading)):
             doubts[column] = f"the column {heading.strip()!r} is left out. Call it 'synonyms' to have it read"
-    return {column: doubt for column, doubt in doubts.items() if column not in table.columns.fields.get("aliases", ())}
+    return {column: doubt for column, doubt in doubts.items() if column not in read}
 
 
 def _record(cells: list[str], columns: Columns) -> dict[str, Any]:
@@ -106,7 +121,7 @@ def _record(cells: list[str], columns: Columns) -> dict[str, Any]:
     record: dict[str, Any] = {"has_names": bool(columns.fields["canonical_name"])}
     for field in _LIST_FIELDS:
         lists = (cells[column] for column in columns.fields.get(field, ()))
-        record[field] = [item for cell in lists for item in (list_items(cell) if is_export else cell.split("|"))]
+        record[field] = [item for cell in lists for item in (list_items(cell) if is_export else _items(cell))]
     for field in ("concept_id", "canonical_name", "definition", "preferred", "term"):
         cell = cells[found[0]] if (found := columns.fields.get(field)) else ""
         record[field] = unguarded(cell) if is_export else cell.strip()
@@ -114,6 +129,16 @@ def _record(cells: list[str], columns: Columns) -> dict[str, Any]:
         record["concept_id"] = formula[1].strip()
     record["types"].append(columns.entity_type)
     return record
+
+
+def _items(cell: str) -> list[str]:
+    """pandas writes a list as Python or NumPy prints it, and databases write it as JSON."""
+    if _PRINTED_LIST.fullmatch(cell):
+        with suppress(ValueError):
+            return json.loads(cell)
+        with suppress(SyntaxError, ValueError), warnings.catch_warnings(action="ignore"):  # of unknown escapes
+            return list(map(ast.literal_eval, _STRING.findall(cell)))
+    return cell.split("|")
 
 
 class _Doubts:
@@ -131,6 +156,10 @@ class _Doubts:
         if _RESPELLED.fullmatch(record["concept_id"]) or _RESPELLED.fullmatch(record["canonical_name"]):
             self.note(place, "a spreadsheet seems to have made a number or a date of an id or a name")
         if aliases := [alias for alias in record["aliases"] if alias.strip()]:
+            if aliases[0].strip() in _MISSING and len(aliases) == 1:
+                self.note(place, f"{aliases[0].strip()!r} is read as an alias. If it means none, leave the cell empty")
+            if any("\n" in alias.strip() for alias in aliases):
+                self.note(place, "aliases are split on '|' alone, so a cell with several lines is one alias")
             self._lists += 1
             self._with_bars += len(aliases) > 1
             if ";" in aliases[0]:

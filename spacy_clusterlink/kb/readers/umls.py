@@ -133,6 +133,9 @@ class _Rows:
             check_known("language", self._filters.languages or languages, {_ALL, *(lang for _, lang in seen)}, path)
         if not is_any_language:  # MRDEF has no language, but its sources do
             self._foreign_sources = {s for s, _ in seen} - {s for s, language in seen if language in languages}
+        if unused := sorted(self._foreign_sources.intersection(sources)):
+            message = "%s: %s has no names in %s, and so adds none. Choose its language too."
+            logger.warning(message, path, ", ".join(unused), " or ".join(languages))
 
     def _read(self, table: str, *wanted: str) -> Iterator[tuple[int, Sequence[str]]]:
         parts, columns = self._release.get(table, []), self._columns[table]
