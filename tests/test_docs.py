@@ -3,10 +3,10 @@
 import ast
 import gzip
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
-import sys
 from collections import Counter
 from configparser import ConfigParser
 from contextlib import redirect_stdout
@@ -222,8 +222,10 @@ def test_the_reference_names_the_python_interface():
 
 
 @pytest.mark.usefixtures("hpo")
-def test_the_demo_shows_a_carried_mention_and_a_stream_and_writes_a_report(tmp_path):
-    output = subprocess.check_output([sys.executable, ROOT / "assets" / "demo.py"], cwd=tmp_path, encoding="utf-8")
+def test_the_demo_shows_a_carried_mention_and_a_stream_and_writes_a_report(tmp_path, monkeypatch, capfd):
+    monkeypatch.chdir(tmp_path)
+    runpy.run_path(str(ROOT / "assets" / "demo.py"), run_name="__main__")
+    output = capfd.readouterr().out
     assert '"dystrophy" is carried by "rod-cone dystrophy"' in output
     assert "Bo Verne [3], Verne [3]" in output and "It merges NIL:" in output
     assert "Kestrel valley fever" in (tmp_path / "report.html").read_text(encoding="utf-8")
