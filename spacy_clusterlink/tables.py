@@ -1,6 +1,7 @@
 """Delimited tables, however they were saved. The caller says what its header looks like."""
 
 import csv
+import logging
 import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -15,6 +16,8 @@ HEADER_SEARCH_LINES = 50
 MAX_CELL_LENGTH = MAX_LINE_LENGTH
 
 _DELIMITERS = "\t,;|"
+
+logger = logging.getLogger(__name__)
 
 ColumnsT = TypeVar("ColumnsT")
 Rows = Iterator[tuple[int, list[str]]]
@@ -143,6 +146,8 @@ def _split(source: object, lines: Lines, header: Header, quoted: bool, bad: OnBa
         try:
             for cells in body.quoted_rows():
                 if is_tsv and _swallows_rows(cells) and _are_whole_rows(body.row, len(header.cells)):
+                    doubt = "the lines within these quotes look like rows, so quotes are read as text from here on"
+                    logger.warning("%s, line %d: %s. If they are one cell, use CSV.", source, body.row[0][0], doubt)
                     break
                 yield body.row[0][0], cells
             break
@@ -163,4 +168,5 @@ def _split(source: object, lines: Lines, header: Header, quoted: bool, bad: OnBa
 
 
 def _are_whole_rows(lines: Lines, width: int) -> bool:
-    return all(line.count("\t") == width - 1 for _, line in lines if line.strip())
+    """An indented line belongs to a text."""
+    return all(line.count("\t") == width - 1 and line[0] != "\t" for _, line in lines if line.strip())

@@ -46,6 +46,12 @@ def test_a_quoted_tsv_cell_may_hold_tabs_and_lines():
     assert read('id\ttext\n1\t"a\nb\tc\nd"\n') == [(2, ["1", "a\nb\tc\nd"])]
 
 
+def test_an_indented_line_is_no_row_and_a_doubtful_one_is_reported(caplog):
+    assert read('id\ttext\n1\t"Meds:\n\taspirin"\n') == [(2, ["1", "Meds:\n\taspirin"])] and not caplog.text
+    assert read('id\ttext\n1\t"Vitals\nBP\t120"\n') == [(2, ["1", '"Vitals']), (3, ["BP", '120"'])]
+    assert "line 2: the lines within these quotes look like rows" in caplog.text
+
+
 def test_without_a_header_the_lines_come_back():
     lines = list(enumerate(["prose\n"] * 60, 1))
     header, again = find_header(iter(lines), text_column)

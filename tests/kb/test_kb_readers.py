@@ -157,6 +157,11 @@ def test_ctd_chemicals_and_genes(tmp_path):
     ]
 
 
+def test_a_printed_list_with_a_broken_escape_is_text(tmp_path):
+    for cell in (r"['\ud800']", r"['\x']"):
+        assert read(tmp_path, f"id,name,aliases\n1,a,{cell}\n") == [Entity("1", "a", [cell])]
+
+
 def test_a_row_that_resembles_a_header_is_kept(tmp_path):
     assert read(tmp_path, "id,name\nid1,name1\n") == [Entity("id1", "name1")]
 

@@ -134,11 +134,18 @@ def _record(cells: list[str], columns: Columns) -> dict[str, Any]:
 def _items(cell: str) -> list[str]:
     """pandas writes a list as Python or NumPy prints it, and databases write it as JSON."""
     if _PRINTED_LIST.fullmatch(cell):
-        with suppress(ValueError):
-            return json.loads(cell)
-        with suppress(SyntaxError, ValueError), warnings.catch_warnings(action="ignore"):  # of unknown escapes
-            return list(map(ast.literal_eval, _STRING.findall(cell)))
+        with suppress(SyntaxError, ValueError):
+            return list(map(_unquoted, _STRING.findall(cell)))
     return cell.split("|")
+
+
+def _unquoted(string: str) -> str:
+    try:
+        text: str = json.loads(string)
+    except ValueError:
+        with warnings.catch_warnings(action="ignore"):  # of unknown escapes
+            text = ast.literal_eval(string)
+    return text.encode().decode()  # half of a character raises
 
 
 class _Doubts:
