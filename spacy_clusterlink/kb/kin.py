@@ -5,7 +5,7 @@ import numpy as np
 from ..compiled import compiled, step
 from ..text.morphology import LONGEST_ENDING, MIN_STEM, ending_pairs
 from .kernel_tables import Substitutes, TrigramTables, WordTables
-from .postings import Lists, best_columns
+from .postings import BLOCK, Lists, best_columns
 from .scratch import item_of, lower_bound, ranked, slot, sort_descending, table_size
 from .storage import Array
 from .trigram_products import character_at, query_vector, trigram_key, word_product
@@ -58,6 +58,7 @@ def find_kin(
 ) -> None:
     """Fill in the `asked` words' records, `trigrams` and `kin`, each word's after the last's."""
     letter = first_listed = end = 0
+    lists = Lists(trigram_tables.offsets, trigram_tables.words, words.norms, words.is_marker[:0], np.zeros(BLOCK, np.float32))
     for word in asked:
         own = letters[letter : letter + word.length]
         rows, gains, known = np.empty(len(own), np.int32), np.empty(len(own), np.float32), 0
@@ -71,7 +72,7 @@ def find_kin(
                 weight = trigram_tables.weights[row]
                 rows[known], gains[known] = row, weight * weight
                 known += 1
-                prefix_rows += at < MIN_STEM - 1
+                prefix_rows += at == prefix_rows
             trigrams[letter + at].key, trigrams[letter + at].weight = key, weight
             squared += weight * weight
         keys, weights, norm = query_vector(trigrams, letter, letter + len(own))
@@ -79,8 +80,7 @@ def find_kin(
         for at in range(known):
             gains[at] /= norm
             bounds[at] = trigram_tables.weights[rows[at]] / norm
-        lists = Lists(trigram_tables.offsets, trigram_tables.words, words.norms)
-        alike = best_columns(lists, rows[:known], gains, bounds, words.is_marker[:0], budget, neighbours)
+        alike = best_columns(lists, rows[:known], gains, bounds, norm, budget, neighbours)
         products, ranks = np.empty(len(alike), np.float32), np.empty(len(alike), np.int64)
         for at in range(len(alike)):
             alike[at] = item_of(alike[at])
@@ -90,8 +90,9 @@ def find_kin(
         start = end
         if word.number >= 0:
             end = _add(kin, start, end, word.number, SAME, 1.0)
-        if word.is_plain and len(own) >= MIN_STEM and prefix_rows == MIN_STEM - 1:
-            end = _add_derived(words, trigram_tables, endings, own, rows, kin, start, end)
+        stem = _shortest_stem(endings, own) if word.is_plain else 0
+        if MIN_STEM <= stem <= prefix_rows + 1:
+            end = _add_derived(words, trigram_tables, endings, own, rows[: stem - 1], kin, start, end)
         if word.number < 0 and len(own) >= 6:
             sort_descending(ranks, len(ranks))
             for rank in ranks[:_SPELLING_NEIGHBOURS]:
@@ -139,6 +140,27 @@ def _add(kin: Array, start: int, end: int, word: int, kinship: int, factor: floa
 
 
 @step
+def _shortest_stem(endings: Array, own: Array) -> int:
+    for stem in range(max(MIN_STEM, len(own) - LONGEST_ENDING), len(own)):
+        ending = _ending(own, stem, len(own))
+        at = lower_bound(endings, 0, len(endings), ending << 32)
+        if at < len(endings) and endings[at] >> 32 == ending:
+            return stem
+    return len(own)
+
+
+@step
+def _ending(letters: Array, start: int, end: int) -> int:
+    """As in `ending_keys`, or -1 if a letter is not from a to z."""
+    number = 0
+    for at in range(start, end):
+        if not 96 < letters[at] < 123:
+            return -1
+        number = number << 5 | letters[at] - 96
+    return number
+
+
+@step
 def _add_derived(
     words: WordTables,
     trigrams: TrigramTables,
@@ -149,12 +171,16 @@ def _add_derived(
     start: int,
     end: int,
 ) -> int:
-    """A derived word starts with the same stem, so it is on the lists of the first three trigrams."""
-    offsets, opening, inner = trigrams.offsets, rows[0], rows[1]
-    if offsets[rows[2] + 1] - offsets[rows[2]] < offsets[inner + 1] - offsets[inner]:
-        inner = rows[2]
-    one, other = offsets[opening], offsets[inner]
-    while one < offsets[opening + 1] and other < offsets[inner + 1]:
+    """A derived word is on the list of each trigram of the stem, which are the `rows`. The shortest two are read."""
+    offsets, rarest, second = trigrams.offsets, rows[0], rows[1]
+    for at in range(2, len(rows)):
+        row = rows[at]
+        if offsets[rarest + 1] - offsets[rarest] > offsets[second + 1] - offsets[second]:
+            rarest, second = second, rarest
+        if offsets[row + 1] - offsets[row] < offsets[second + 1] - offsets[second]:
+            second = row
+    one, other = offsets[rarest], offsets[second]
+    while one < offsets[rarest + 1] and other < offsets[second + 1]:
         word, rival = trigrams.words[np.uint64(one)], trigrams.words[np.uint64(other)]
         if word == rival and _is_derived(words, endings, own, word) and words.entity_counts[word]:
             end = _add(kin, start, end, word, DERIVED, 1.0)
@@ -170,15 +196,9 @@ def _is_derived(words: WordTables, endings: Array, own: Array, word: int) -> boo
     while shared < min(length, len(own)) and words.text[start + shared] == own[shared]:
         shared += 1
     for stem in range(max(MIN_STEM, max(length, len(own)) - LONGEST_ENDING), shared + 1):
-        ours = theirs = 0
-        for at in range(stem, len(own)):
-            ours = ours << 5 | own[at] - 96
-        for at in range(start + stem, start + length):
-            if not 96 < words.text[at] < 123:
-                return False
-            theirs = theirs << 5 | words.text[at] - 96
-        at = lower_bound(endings, 0, len(endings), ours << 32 | theirs)
-        if at < len(endings) and endings[at] == ours << 32 | theirs:
+        pair = _ending(own, stem, len(own)) << 32 | _ending(words.text, start + stem, start + length)
+        at = lower_bound(endings, 0, len(endings), pair)
+        if at < len(endings) and endings[at] == pair:
             return True
     return False
 

@@ -19,7 +19,7 @@ from .trigram_products import TRIGRAM
 _CACHED_WORDS = 10_000
 _MAX_WORDS = 200
 NEIGHBOURS = 40  # words spelled like each word of a query
-BUDGET = 800  # trigram postings that are read to find them
+BUDGET = 6  # trigram postings that bring them in, for each square root of the number of words
 
 _AILMENT_ENDINGS = tuple(AILMENTS)
 _READING = np.dtype([(field, np.int32) for field in ("text", "is_split", "words", "trigrams", "kin")])
@@ -138,8 +138,9 @@ class Lexicon:
         asked = np.array(records, WORD)
         letters = np.frombuffer("".join(texts).encode("utf-32-le"), "<i4")
         trigrams, kin = np.empty(len(letters), TRIGRAM), np.empty(len(texts) * room_for_kin(effort * NEIGHBOURS), KIN)
+        budget = effort * int(BUDGET * len(self.words.hashes) ** 0.5)
         tables = self.words, self._trigrams, self._substitutes, _ending_keys()
-        find_kin(*tables, asked, letters, np.array(listed, KIN), trigrams, kin, effort * BUDGET, effort * NEIGHBOURS)
+        find_kin(*tables, asked, letters, np.array(listed, KIN), trigrams, kin, budget, effort * NEIGHBOURS)
         parts = (
             _cut(asked, [1] * len(texts)),
             _cut(trigrams, map(len, texts)),

@@ -16,7 +16,7 @@ from ..compiled import compiled, step
 from .kernel_tables import NamePostings, NameTables, WordTables, fixed, name_postings
 from .kin import ALIKE, SAME
 from .lexicon import Lexicon, Readings
-from .postings import Lists, best_columns
+from .postings import BLOCK, Lists, best_columns
 from .scratch import item_of, lower_bound, ranked, score_of, select, slot, sort_descending, table_size
 from .storage import Array
 from .trigram_products import query_vector, word_product
@@ -25,7 +25,7 @@ Found = tuple[Array, Array]
 
 _BELOW_EXACT = 0.99
 _USUAL_K = 64
-BUDGET = 3000  # postings that are read for a shortlist
+BUDGET = 250  # postings that bring names to a shortlist, for each fourth root of the number of names
 _NAMES_FOR_AN_ENTITY = 6  # on the shortlist
 _NEAR_BEST = 0.85  # of an entity's names on the shortlist, those this near its best are scored in full
 _AFTER_EXACT = 4  # how many times fewer postings are read when a name matches exactly
@@ -80,7 +80,7 @@ class NameSearch:
             np.array([0, *accumulate(map(len, same))]),
             np.array([name for names in same for name in names], np.int32),
             self._allowed(types)[0],
-            effort * BUDGET,
+            effort * int(BUDGET * len(self._index.names) ** 0.25),
             entities,
             scores,
         )
@@ -102,6 +102,7 @@ def _best_entities(
 ) -> Array:
     """Fills in each query's row of `entities` and `scores`, and returns how far. With no budget, scores every name."""
     counts = np.empty(len(entities), np.int64)
+    lists = Lists(postings.offsets, postings.names, names.norms, allowed, np.zeros(BLOCK, np.float32))
     for query in range(len(entities)):
         ranks, size = np.empty(same_offsets[query + 1] - same_offsets[query], np.int64), 0
         for name in same_letters[same_offsets[query] : same_offsets[query + 1]]:
@@ -112,7 +113,7 @@ def _best_entities(
         postings_read, wanted = (budget // _AFTER_EXACT, k + k // 8) if size else (budget, 2 * k)
         for reading in range(readings.offsets[query], readings.offsets[query + 1]):
             ranks, size = _score_names(
-                words, names, postings, readings, reading, allowed, postings_read, wanted, ranks, size
+                words, names, postings, readings, reading, lists, postings_read, wanted, ranks, size
             )
         keys, places, distinct = np.zeros(table_size(size), np.int32), np.empty(table_size(size), np.int32), 0
         for at in range(size):
@@ -137,14 +138,14 @@ def _score_names(
     postings: NamePostings,
     readings: Readings,
     reading: int,
-    allowed: Array,
+    lists: Lists,
     budget: int,
     wanted: int,
     earlier: Array,
     size: int,
 ) -> tuple[Array, int]:
     """`earlier[:size]`, and after them the entities of the names that fit one reading, ranked by those names."""
-    start, end = readings.starts[reading], readings.starts[reading + 1]
+    start, end, allowed = readings.starts[reading], readings.starts[reading + 1], lists.allowed
     keys, weights, norm = query_vector(readings.trigrams, start.trigrams, end.trigrams)
     name_key, squared = np.uint64(0), 0.0
     for word in readings.words[start.words : end.words]:
@@ -172,10 +173,10 @@ def _score_names(
 
     shortlist, scored = earlier, len(names.norms)
     if budget:
-        lists, bounds = Lists(postings.offsets, postings.names, names.norms), np.empty(count, np.float32)
+        bounds = np.empty(count, np.float32)
         for at in range(count):
             bounds[at] = gains[at] / words.norms[rows[at]]
-        shortlist = best_columns(lists, rows[:count], gains, bounds, allowed, budget, wanted * _NAMES_FOR_AN_ENTITY)
+        shortlist = best_columns(lists, rows[:count], gains, bounds, 0.0, budget, wanted * _NAMES_FOR_AN_ENTITY)
         scored = _thin(shortlist, names.entities, wanted)
     exact, exact_end = _keyed(postings, name_key)
     ranks = np.empty(size + scored + exact_end - exact, np.int64)

@@ -5,69 +5,79 @@ from typing import NamedTuple
 import numpy as np
 
 from ..compiled import compiled
-from .scratch import item_of, ranked, select, slot, sort_descending, table_size
+from .scratch import item_of, ranked, score_of, select, sort_descending
 from .storage import Array
 
-_FILTER = 1 << 15
-_WELL = 0.4
+BLOCK = 1 << 16  # columns whose sums are held at once, so that they stay in the processor's cache
+
 _WORTH_SKIMMING = 0.15
-_SKIMMED = 16  # postings that only add to known columns, for each that may bring a new one
+_SKIMMED = 8  # postings that only add to columns already found, for each that may bring in a new one
 
 
 class Lists(NamedTuple):
     offsets: Array
-    columns: Array
+    columns: Array  # sorted within each list
     norms: Array  # of the columns
+    allowed: Array  # a mask over the columns, or empty
+    sums: Array  # a block of zeros, which is left so
 
 
 @compiled
-def best_columns(
-    lists: Lists, rows: Array, gains: Array, bounds: Array, allowed: Array, budget: int, count: int
-) -> Array:
+def best_columns(lists: Lists, rows: Array, gains: Array, bounds: Array, scale: float, budget: int, count: int) -> Array:
     """About the `count` columns with the highest Σ gains[i] · [rows[i] holds it] / norm, `ranked`, in any order.
 
-    `bounds[i]` is the most that a list can add to a score. Lists are taken in order of that for their length. The
-    one with the highest bound, and those that fit in the `budget` of postings, bring in all their columns. Longer
-    ones add to the columns found, as in Moffat and Zobel's "continue" strategy, and bring in only those that they
-    would make score well alone. `allowed` is a mask over the columns, or empty.
+    `bounds[i]` is the most that a list can add to a score, and lists are taken in order of that for their length.
+    The one with the highest bound, and those that fit in the `budget` of postings, bring in columns. Longer ones
+    only add to those, as in Moffat and Zobel's "continue" strategy. If no score exceeds √(sum / `scale`), most
+    columns are passed over without reading their norms.
     """
-    offsets, columns, norms = lists
+    offsets, columns, norms, allowed, sums = lists
     order, surest = np.empty(len(rows), np.int64), 0
     for at in range(len(rows)):
-        order[at] = ranked(np.float64(bounds[at]) ** 6 / (1 + offsets[rows[at] + 1] - offsets[rows[at]]), at)
+        cube = np.float64(bounds[at]) * bounds[at] * bounds[at]
+        order[at] = ranked(cube * cube / (1 + offsets[rows[at] + 1] - offsets[rows[at]]), at)
         surest = at if bounds[at] > bounds[surest] else surest
     sort_descending(order, len(order))
-    is_opened, room, left = np.zeros(len(rows), np.bool_), budget, budget
-    for rank in order:
-        at = item_of(rank)
+    chosen, opened, left, read = np.empty(len(rows), np.int64), 0, budget, 0
+    for place in range(len(order)):
+        at = item_of(order[place])
         length = offsets[rows[at] + 1] - offsets[rows[at]]
         if at == surest or length <= left:
-            is_opened[at], room, left = True, room + length, left - length * (at != surest)
+            chosen[opened], order[place] = at, -1
+            opened, read, left = opened + 1, read + length, left - length * (at != surest)
+    taken, left = opened, _SKIMMED * max(read, budget)
+    for rank in order:
+        at = item_of(rank)
+        if rank != -1 and bounds[at] >= _WORTH_SKIMMING and offsets[rows[at] + 1] - offsets[rows[at]] <= left:
+            chosen[taken] = at
+            taken, left = taken + 1, left - (offsets[rows[at] + 1] - offsets[rows[at]])
 
-    keys, places = np.zeros(table_size(room), np.int32), np.empty(table_size(room), np.int32)
-    found, totals, size = np.empty(room, np.int32), np.empty(room, np.float32), 0
-    may_be_found, left = np.zeros(_FILTER, np.bool_), _SKIMMED * budget
-    for turn in range(2 * len(order)):
-        at, opens = item_of(order[turn % len(order)]), turn < len(order)
-        start, end, gain = offsets[rows[at]], offsets[rows[at] + 1], gains[at]
-        if is_opened[at] != opens or (not opens and (end - start > left or bounds[at] < _WORTH_SKIMMING)):
-            continue
-        left -= 0 if opens else end - start
-        longest = gain / _WELL if bounds[at] >= _WELL else 0.0
-        for posting in range(start, end):
-            column = columns[np.uint64(posting)]
-            enters = opens or (longest > 0 and norms[np.uint64(column)] <= longest)
-            if enters or may_be_found[column & (_FILTER - 1)]:
-                place = np.uint64(slot(keys, column + 1))
-                if keys[place]:
-                    totals[np.uint64(places[place])] += gain
-                elif enters and size < room and (not len(allowed) or allowed[np.uint64(column)]):
-                    keys[place], places[place] = column + 1, size
-                    found[np.uint64(size)], totals[np.uint64(size)] = column, gain
-                    may_be_found[column & (_FILTER - 1)] = True
-                    size += 1
-
-    ranks = np.empty(size, np.int64)
-    for at in range(size):
-        ranks[at] = ranked(totals[at] / norms[np.uint64(found[at])], found[at])
+    cursors, found = np.empty(taken, np.int64), np.empty(min(read, BLOCK) + 1, np.int32)
+    for place in range(taken):
+        cursors[place] = offsets[rows[chosen[place]]]
+    ranks, size, least = np.empty(2 * count + 1, np.int64), 0, 0.0
+    for first in range(0, len(norms), BLOCK):
+        touched = 0
+        for place in range(taken):
+            at, end, gain = cursors[place], offsets[rows[chosen[place]] + 1], gains[chosen[place]]
+            while at < end and columns[np.uint64(at)] < first + BLOCK:  # with no other branch to mispredict
+                column = np.uint64(columns[np.uint64(at)] & (BLOCK - 1))
+                if place < opened:
+                    found[np.uint64(touched)] = column
+                    touched += (sums[column] == 0) & (gain > 0)
+                    sums[column] += gain
+                else:
+                    sums[column] += gain * np.float32(sums[column] > 0)
+                at += 1
+            cursors[place] = at
+        for at in range(touched):
+            total, number = sums[np.uint64(found[at])], np.uint64(first + found[at])
+            sums[np.uint64(found[at])] = 0
+            if total > scale * least * least and total > least * norms[number] and (not len(allowed) or allowed[number]):
+                ranks[size] = ranked(total / norms[number], first + found[at])
+                size += 1
+                if size == len(ranks):
+                    size, least = select(ranks, size, count), np.inf
+                    for place in range(size):
+                        least = min(least, score_of(ranks[place]))
     return ranks[: select(ranks, size, count)]
