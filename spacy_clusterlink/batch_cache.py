@@ -1,35 +1,33 @@
-"""A bounded cache whose missing values are computed together."""
+"""A bounded cache for work that is cheaper in batches."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Generic, TypeVar
 
 KeyT = TypeVar("KeyT", bound=Hashable)
 ValueT = TypeVar("ValueT")
 
-_BATCH = 256  # so that a book's mentions need no more scratch memory than a paper's
+_BATCH = 256  # so that a book needs no more scratch memory than a paper
 
 
 class BatchCache(Generic[KeyT, ValueT]):
-    """Holds two generations of `size` values. One that is used moves to the newer, and the older is dropped whole."""
+    """Keeps the values that were used last. `compute` must give a key the same value in any batch."""
 
-    def __init__(self, compute: Callable[[list[KeyT]], Sequence[ValueT]], size: int) -> None:
+    def __init__(self, compute: Callable[[list[KeyT]], Iterable[ValueT]], size: int) -> None:
         self._compute, self._size = compute, size
-        self._newer: dict[KeyT, ValueT] = {}
-        self._older: dict[KeyT, ValueT] = {}
+        self._values: OrderedDict[KeyT, ValueT] = OrderedDict()
 
-    def __call__(self, keys: Sequence[KeyT]) -> list[ValueT]:
-        newer, older = self._newer, self._older
-        missing = []
-        for key in keys:
-            if key not in newer:
-                if key in older:
-                    newer[key] = older[key]
-                else:
-                    missing.append(key)
-        missing = list(dict.fromkeys(missing)) if missing else missing
+    def __call__(self, key: KeyT) -> ValueT:
+        return self.many([key])[0]
+
+    def many(self, keys: Sequence[KeyT]) -> list[ValueT]:
+        distinct = dict.fromkeys(keys)
+        found = {key: value for key in distinct if (value := self._values.pop(key, None)) is not None}
+        missing = [key for key in distinct if key not in found]
         for start in range(0, len(missing), _BATCH):
             batch = missing[start : start + _BATCH]
-            newer.update(zip(batch, self._compute(batch), strict=True))
-        if len(newer) > self._size:
-            self._newer, self._older = {}, newer if len(newer) <= 2 * self._size else {}
-        return [newer[key] for key in keys]
+            found.update(zip(batch, self._compute(batch), strict=True))
+        self._values.update(found)
+        while len(self._values) > self._size:
+            self._values.popitem(last=False)
+        return [found[key] for key in keys]

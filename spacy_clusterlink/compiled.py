@@ -6,6 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any, TypeVar, cast
 
 FunctionT = TypeVar("FunctionT", bound=Callable[..., Any])
@@ -29,7 +30,7 @@ def step(function: FunctionT) -> FunctionT:
 
 @cache
 def _announce() -> None:
-    logger.info("Compiling for this machine. This happens once, and takes some seconds.")
+    logger.info("Compiling for this machine. This happens once, and takes about 20 seconds.")
 
 
 class _Kernel:
@@ -37,22 +38,34 @@ class _Kernel:
         self._function, self._allocates = function, allocates
 
     def __call__(self, *arguments: Any) -> Any:
+        for _ in range(2):
+            try:
+                return self._for_python(*arguments)
+            except (EOFError, UnpicklingError):  # the cache is damaged, and this empties it
+                with suppress(OSError):
+                    self._for_python.recompile()
+            except OSError:  # it could not be written, but the code is compiled
+                pass
+        self._for_python = self._dispatcher()
         return self._for_python(*arguments)
+
+    def _dispatcher(self, **options: bool) -> Any:
+        from numba import njit
+
+        return njit(**_OPTIONS, **options)(self._function)
 
     @cached_property
     def _for_python(self) -> Any:
-        from numba import njit
-
         # The cache is named after the function, and numba notices changes only in the function's own file.
         self._function.__qualname__ = f"{self._function.__name__}_{self._checksum:08x}"
-        dispatcher: Any = njit(**_OPTIONS)(self._function)
+        dispatcher = self._dispatcher()
         with suppress(RuntimeError):  # no folder can be written to, so every process compiles
             dispatcher.enable_caching()
         return dispatcher
 
     @cached_property
     def _for_kernels(self) -> Any:
-        from numba import njit, types
+        from numba import types
 
         _announce()
 
@@ -60,7 +73,7 @@ class _Kernel:
             type_ = types.unliteral(type_)
             return types.int64 if type_ == types.int32 else types.float64 if type_ == types.float32 else type_
 
-        dispatcher: Any = njit(**_OPTIONS, no_cpython_wrapper=True, _nrt=self._allocates)(self._function)
+        dispatcher = self._dispatcher(no_cpython_wrapper=True, _nrt=self._allocates)
         # Or else numba compiles the function again for each constant, and each width of number, that it is given.
         template = dispatcher.get_call_template
         dispatcher.get_call_template = lambda arguments, keywords: template(tuple(map(widened, arguments)), keywords)

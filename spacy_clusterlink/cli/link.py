@@ -31,7 +31,9 @@ from .terminal import counted, messages, print_table, working
 
 def link(
     inputs: Inputs,
-    kb: Annotated[str | None, typer.Option("--kb", metavar="KB", help="A KB file or an index folder.")] = None,
+    kb: Annotated[
+        str | None, typer.Option("--kb", metavar="KB", help="A KB file, an index folder or public:NAME.")
+    ] = None,
     model: Annotated[
         str | None,
         typer.Option(metavar="PIPELINE", help="A spaCy pipeline. With --kb it finds the mentions; alone it links too."),

@@ -11,6 +11,8 @@ from .vectors import Vector
 
 by_number = attrgetter("number")
 
+_INSERTED = 1000  # more members than this are merged faster by sorting
+
 
 class Entry(NamedTuple):
     """A mention as an encoder hands it to the stream."""
@@ -94,8 +96,12 @@ class Clusters:
         large, small = (older, newer) if len(older.members) >= len(newer.members) else (newer, older)
         large.id, large.born = older.id, older.born
         for held in small.members:
-            insort(large.members, held, key=by_number)
             held.home = large
+        if len(small.members) > _INSERTED:
+            large.members = sorted(large.members + small.members, key=by_number)
+        else:
+            for held in small.members:
+                insort(large.members, held, key=by_number)
         return large
 
     def _hold(self, held: Held) -> Held:

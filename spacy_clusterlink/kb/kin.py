@@ -58,7 +58,9 @@ def find_kin(
 ) -> None:
     """Fill in the `asked` words' records, `trigrams` and `kin`, each word's after the last's."""
     letter = first_listed = end = 0
-    lists = Lists(trigram_tables.offsets, trigram_tables.words, words.norms, words.is_marker[:0], np.zeros(BLOCK, np.float32))
+    lists = Lists(
+        trigram_tables.offsets, trigram_tables.words, words.norms, words.is_marker[:0], np.zeros(BLOCK, np.float32)
+    )
     for word in asked:
         own = letters[letter : letter + word.length]
         rows, gains, known = np.empty(len(own), np.int32), np.empty(len(own), np.float32), 0

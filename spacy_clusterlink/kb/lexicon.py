@@ -16,7 +16,7 @@ from .kin import AILMENT, CLOSENESS, DERIVED, KIN, SYNONYM, WORD, ending_keys, f
 from .storage import Array, hash_of, hashes
 from .trigram_products import TRIGRAM
 
-_CACHED_WORDS = 10_000
+_CACHED_WORDS = 20_000
 _MAX_WORDS = 200
 NEIGHBOURS = 40  # words spelled like each word of a query
 BUDGET = 6  # trigram postings that bring them in, for each square root of the number of words
@@ -48,9 +48,9 @@ class Lexicon:
         self.index = index
         self.words, self.names = kernel_tables.word_tables(index), kernel_tables.name_tables(index)
         self._trigrams, self._substitutes = kernel_tables.trigram_tables(index), kernel_tables.substitutes(index)
-        self._known = lru_cache(maxsize=2 * _CACHED_WORDS)(self._look_up)
-        self._parts = lru_cache(maxsize=2 * _CACHED_WORDS)(lambda word: self._halves(word) or (word,))
-        self._split = lru_cache(maxsize=2 * _CACHED_WORDS)(self._split_text)
+        self._known = lru_cache(maxsize=_CACHED_WORDS)(self._look_up)
+        self._parts = lru_cache(maxsize=_CACHED_WORDS)(lambda word: self._halves(word) or (word,))
+        self._split = lru_cache(maxsize=_CACHED_WORDS)(self._split_text)
         self._analysed = BatchCache(self._analyse, _CACHED_WORDS)
         self.ailments, self.negations = (
             np.array(sorted(self._numbers(words)), np.int32) for words in (AILMENTS, NEGATIONS)
@@ -69,7 +69,7 @@ class Lexicon:
                 position += 1
             offsets.append(len(found))
         spelled = [word for _, _, words in found for word in words]
-        analysed = self._analysed(spelled) if effort == 1 else self._analyse(spelled, effort)
+        analysed = self._analysed.many(spelled) if effort == 1 else self._analyse(spelled, effort)
         starts, first, trigram, kin = [], 0, 0, 0
         for position, is_split, words in [*found, (0, 0, ())]:
             starts.append((position, is_split, first, trigram // TRIGRAM.itemsize, kin // KIN.itemsize))
@@ -88,7 +88,7 @@ class Lexicon:
 
     def trigram_vector(self, text: str) -> tuple[Array, Array]:
         """The keys and the weights of the text's unit vector."""
-        trigrams = np.frombuffer(b"".join(word.trigrams for word in self._analysed(self._split(text)[0])), TRIGRAM)
+        trigrams = np.frombuffer(b"".join(word.trigrams for word in self._analysed.many(self._split(text)[0])), TRIGRAM)
         keys, inverse = np.unique(trigrams["key"].view(np.uint64), return_inverse=True)
         weights = np.bincount(inverse, trigrams["weight"])
         return keys, weights / np.linalg.norm(weights)

@@ -2,6 +2,8 @@
 
 import json
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -94,6 +96,15 @@ def _size(file: Path) -> int:
 
 def damaged(path: Path, part: str) -> ClusterlinkError:
     return bad_input(path, None, f"the index is damaged ({part})", _REBUILD)
+
+
+@contextmanager
+def damage_reported(path: Path) -> Iterator[None]:
+    """Opening checks only the files' sizes. A number that has been overwritten shows when it points outside a table."""
+    try:
+        yield
+    except (IndexError, UnicodeDecodeError) as error:
+        raise damaged(path, "a table does not fit the others") from error
 
 
 def check_replaceable(path: Path) -> None:

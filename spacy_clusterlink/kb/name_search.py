@@ -186,7 +186,8 @@ def _score_names(
         if not len(allowed) or allowed[name]:
             ranks[size] = ranked(1.0, names.entities[name])
             size += 1
-    memo_words, memo = np.zeros(_MEMO, np.int32), np.empty(_MEMO, np.float32)
+    lines = _MEMO if budget or len(allowed) else table_size(len(words.norms) // 2 + 1)
+    memo_words, memo = np.zeros(lines, np.int32), np.empty(lines, np.float32)
     for at in range(scored):
         name = item_of(shortlist[at]) if budget else at
         if len(allowed) and not allowed[name]:
@@ -194,7 +195,7 @@ def _score_names(
         total = 0.0
         for item in range(names.word_offsets[name], names.word_offsets[name + 1]):
             number = names.words[np.uint64(item)]
-            line = number & (_MEMO - 1)
+            line = number & (lines - 1)
             if memo_words[line] != number + 1:
                 place = slot(kin_keys, number + 1)
                 credit = credits[places[place]] if kin_keys[place] else 0.0

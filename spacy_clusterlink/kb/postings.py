@@ -23,7 +23,9 @@ class Lists(NamedTuple):
 
 
 @compiled
-def best_columns(lists: Lists, rows: Array, gains: Array, bounds: Array, scale: float, budget: int, count: int) -> Array:
+def best_columns(
+    lists: Lists, rows: Array, gains: Array, bounds: Array, scale: float, budget: int, count: int
+) -> Array:
     """About the `count` columns with the highest Σ gains[i] · [rows[i] holds it] / norm, `ranked`, in any order.
 
     `bounds[i]` is the most that a list can add to a score, and lists are taken in order of that for their length.
@@ -73,7 +75,11 @@ def best_columns(lists: Lists, rows: Array, gains: Array, bounds: Array, scale: 
         for at in range(touched):
             total, number = sums[np.uint64(found[at])], np.uint64(first + found[at])
             sums[np.uint64(found[at])] = 0
-            if total > scale * least * least and total > least * norms[number] and (not len(allowed) or allowed[number]):
+            if (
+                total > scale * least * least
+                and total > least * norms[number]
+                and (not len(allowed) or allowed[number])
+            ):
                 ranks[size] = ranked(total / norms[number], first + found[at])
                 size += 1
                 if size == len(ranks):

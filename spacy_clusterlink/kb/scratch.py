@@ -21,9 +21,11 @@ def table_size(items: int) -> int:
 def slot(keys: Array, key: int) -> int:
     """Where the key is, or else where it goes. Zero marks an empty slot, so callers add one to their numbers."""
     mask = len(keys) - 1
-    at = (key * 0x2545F4914F6CDD1D >> 32) & mask
+    at = first = (key * 0x2545F4914F6CDD1D >> 32) & mask
     while keys[np.uint64(at)] != key and keys[np.uint64(at)] != 0:
         at = (at + 1) & mask
+        if at == first:
+            raise IndexError("the table is full")
     return at
 
 

@@ -8,6 +8,7 @@ from ..batch_cache import BatchCache
 from .entity_search import EntitySearch
 from .index import Index
 from .lexicon import Lexicon
+from .manifest import damage_reported
 from .name_search import Found, NameSearch
 
 Vectors = Literal["name", "entity"]
@@ -19,8 +20,8 @@ _CACHED_SEARCHES = 10_000
 class Searcher:
     def __init__(self, index: Index, vectors: Vectors = "name") -> None:
         self.index, self.vectors = index, vectors
-        self.search_all = BatchCache(self._search_all, _CACHED_SEARCHES)
-        self._with_ids = BatchCache(self._scored_ids, _CACHED_SEARCHES // 10)
+        self.searches = BatchCache(self._search_all, _CACHED_SEARCHES)
+        self._with_ids = BatchCache(self._scored_ids, _CACHED_SEARCHES // 5)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Searcher, (self.index, self.vectors)
@@ -35,18 +36,18 @@ class Searcher:
 
     def search(self, texts: tuple[str, ...], k: int, types: frozenset[str] | None) -> Found:
         """The best `k` entities that have one of the types, and their scores."""
-        return self.search_all([(texts, k, types)])[0]
+        return self.searches((texts, k, types))
 
     def scored_ids(self, texts: tuple[str, ...], k: int, types: frozenset[str] | None) -> list[tuple[str, float]]:
         return self.all_scored_ids([(texts, k, types)])[0]
 
     def all_scored_ids(self, searches: Sequence[Search]) -> list[list[tuple[str, float]]]:
-        return list(map(list, self._with_ids(searches)))
+        return list(map(list, self._with_ids.many(searches)))
 
     def _scored_ids(self, searches: Sequence[Search]) -> list[list[tuple[str, float]]]:
         return [
             list(zip(self.index.ids.take(entities), scores.astype(float).round(4).tolist(), strict=True))
-            for entities, scores in self.search_all(searches)
+            for entities, scores in self.searches.many(searches)
         ]
 
     def _search_all(self, searches: Sequence[Search]) -> list[Found]:
@@ -56,5 +57,6 @@ class Searcher:
         found: dict[Search, Found] = {}
         for settings in {search[1:] for search in searches}:
             alike = [search for search in searches if search[1:] == settings]
-            found.update(zip(alike, self._method.search([search[0] for search in alike], *settings), strict=True))
+            with damage_reported(self.index.path):
+                found.update(zip(alike, self._method.search([search[0] for search in alike], *settings), strict=True))
         return [found[search] for search in searches]

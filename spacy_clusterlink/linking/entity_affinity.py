@@ -17,7 +17,7 @@ from .name_evidence import FEATURES, FINALIST, FORM, ROW, Candidates, SpecialWor
 from .psi import ranked_psi
 from .queries import Query
 
-_CACHED_QUERIES = 5_000
+_CACHED_QUERIES = 10_000
 _TELLS_APART = "fit_among_namesakes"  # and says nothing of whether the KB holds any of them
 _EXACT, _AS_A_WHOLE, _SAME_LETTERS, _NAME_COVERED, _BOTH_COVERED = map(
     FEATURES.index, ("exact", "exact_as_a_whole", "same_letters", "name_covered", "both_covered")
@@ -107,7 +107,7 @@ class EntityAffinity:
         return EntityAffinity, (self._lexicon, self._calibration)
 
     def prepare(self, queries: Sequence[Query], candidates: Sequence[Array]) -> None:
-        self._by_name(list(map(_weighing, queries, candidates)))
+        self._by_name.many(list(map(_weighing, queries, candidates)))
 
     def rankings(
         self, text: str, queries: Sequence[Query], candidates: Sequence[Array], dense: DenseNames | None = None
@@ -157,7 +157,7 @@ class EntityAffinity:
             (*(favoured[position] if favoured else ()), *(dense.nearest(query)[0] if dense else ()))
             for position, query in enumerate(queries)
         ]
-        by_name = self._by_name(list(map(_weighing, queries, candidates, kept)))
+        by_name = self._by_name.many(list(map(_weighing, queries, candidates, kept)))
         offsets = np.array([0, *accumulate(len(each.ids) for each in by_name)])
         finalists = np.frombuffer(b"".join([each.finalists for each in by_name]), FINALIST)
         rows = np.frombuffer(bytearray().join([each.rows for each in by_name]), ROW)

@@ -7,12 +7,12 @@ from typing import Any, Self
 import numpy as np
 import safetensors.numpy
 
+from ..batch_cache import BatchCache
 from ..kb.citations import citation_counts
 from ..kb.index import Index
 from ..kb.storage import Array, row_items
 from ..linking.entity_affinity import Finalists
 from ..linking.queries import Query
-from .batch_cache import BatchCache
 from .name_embedder import NameEmbedder, unit
 from .name_index import NameIndex
 

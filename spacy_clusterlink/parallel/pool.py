@@ -68,12 +68,18 @@ class Pool:
             yield from (pickle.loads(outcome) if isinstance(outcome, bytes) else outcome).unpacked()
 
     def _run(self, worker: "_Worker", batches: Iterator[Sequence[Any]]) -> None:
-        while taken := self._take(batches):
+        while True:
+            with worker.next_in_line:  # locks are not fair, and a later batch must not pass this one
+                if not (taken := self._take(batches)):
+                    return
+                worker.turn.acquire()
             batch, slot = taken
             try:
                 slot.put(worker.outcome(batch))
             except BaseException as error:
                 slot.put(Outcome([], error))
+            finally:
+                worker.turn.release()
 
     def _take(self, batches: Iterator[Sequence[Any]]) -> tuple[Sequence[Any], Slot] | None:
         slot: Slot = SimpleQueue()
@@ -95,30 +101,29 @@ class _Worker:
     def __init__(self, context: Any, work: Work | None, others: list["_Worker"], payload: bytes | None) -> None:
         """A forked worker inherits the `work`. Any other is sent it as the `payload`."""
         self._connection, theirs = context.Pipe()
-        self._payload, self._turn = payload, Lock()
+        self._payload, self.turn, self.next_in_line = payload, Lock(), Lock()
         inherited = [worker._connection for worker in (self, *others)] if work else []
         self.process = context.Process(target=_serve, args=(theirs, work, inherited), daemon=True)
         with theirs:
             self.process.start()
 
     def outcome(self, batch: Sequence[Any]) -> bytes:
-        request = pickle.dumps(batch, pickle.HIGHEST_PROTOCOL)
-        with self._turn:
-            try:
-                if self._payload:
-                    self._connection.send_bytes(self._payload)
-                    self._payload = None
-                self._connection.send_bytes(request)
-                return self._connection.recv_bytes()
-            except (EOFError, OSError):
-                self.process.join(1)
-                code = self.process.exitcode or 0
+        """Call it while holding the `turn`."""
+        try:
+            if self._payload:
+                self._connection.send_bytes(self._payload)
+                self._payload = None
+            self._connection.send(batch)
+            return self._connection.recv_bytes()
+        except (EOFError, OSError):
+            self.process.join(1)
+        code = self.process.exitcode or 0
         how = f"was killed by signal {-code}" if code < 0 else f"ended with status {code}"
         fault = f"a worker process {how} while it had the {len(batch)} document(s) from here"
         raise batch[0].error(fault, "If memory ran out, give a lower --n-process")
 
     def close(self) -> None:
-        with self._turn:
+        with self.turn:
             self.process.join()
             self._connection.close()
 

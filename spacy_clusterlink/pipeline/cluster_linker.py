@@ -309,6 +309,10 @@ class ClusterLinker(KbPipe):
         node_at = {place: node for node, places in enumerate(scored.places if scored else ()) for place in places}
         if not all(mention[:2] in node_at for mention in found.mentions):  # the mentions have changed since
             node_at = {}
+        earlier = self._generator()
+        by_name = (
+            earlier and earlier._vectors == "name" and earlier._types.by_label == (generator or self)._types.by_label
+        )
         groups: Groups = {}
         for position, (span, query) in enumerate(zip(found.spans, found.queries, strict=True)):
             node = node_at.get((span.start_char, span.end_char))
@@ -317,7 +321,9 @@ class ClusterLinker(KbPipe):
             elif node is not None:
                 group = Group(query, scored=node)
             else:
-                group = Group(query, theirs[query] if theirs else supplied_candidates(span, searcher))
+                supplied = theirs[query] if theirs else supplied_candidates(span, searcher)
+                is_generators = not theirs and extensions.stored(extensions.CANDIDATES_SOURCE, span) is not None
+                group = Group(query, supplied, are_name_scores=bool(supplied and by_name and is_generators))
             groups.setdefault(group, []).append(position)
         return found, groups
 

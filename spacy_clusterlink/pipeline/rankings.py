@@ -9,6 +9,7 @@ from spacy.tokens import Span
 
 from .. import extensions
 from ..kb.index import Index
+from ..kb.manifest import damage_reported
 from ..kb.searcher import Searcher
 from ..kb.storage import Array
 from ..linking.calibration import default_calibration
@@ -34,6 +35,7 @@ class Group(NamedTuple):
     supplied: ScoredIds | None = None  # an earlier component's candidates
     linked: str | None = None  # an earlier component's id, which stays
     scored: int | None = None  # the node that a scorer gave them
+    are_name_scores: bool = False  # `supplied` is what the linker's own search would give
 
 
 def supplied_candidates(span: Span, searcher: Searcher | None) -> ScoredIds | None:
@@ -55,12 +57,14 @@ def rank(
     if searcher is None:
         return [_as_supplied(group.supplied or ()) for group in groups]
     candidates = _candidates(groups, searcher, k, dense is None)
-    return _affinity(searcher, dense is not None).rankings(text, [group.query for group in groups], candidates, dense)
+    with damage_reported(searcher.index.path):
+        return _affinity(searcher, dense is not None).rankings(text, [g.query for g in groups], candidates, dense)
 
 
 def prepare(groups: Sequence[Group], searcher: Searcher, k: int) -> None:
     """Do what needs no document for several documents' groups at once. `rank` then finds it in the caches."""
-    _affinity(searcher, False).prepare([group.query for group in groups], _candidates(groups, searcher, k, True))
+    with damage_reported(searcher.index.path):
+        _affinity(searcher, False).prepare([group.query for group in groups], _candidates(groups, searcher, k, True))
 
 
 def _affinity(searcher: Searcher, is_dense: bool) -> EntityAffinity:
@@ -72,20 +76,20 @@ def _affinity(searcher: Searcher, is_dense: bool) -> EntityAffinity:
 
 def _candidates(groups: Sequence[Group], searcher: Searcher, k: int, is_lexical: bool) -> list[Array]:
     searches = [(g.query.texts, k, g.query.types) for g in groups if not g.linked and g.supplied is None]
-    searched, candidates = iter(searcher.search_all(searches)), []
-    for query, supplied, linked, _ in groups:
+    searched, candidates, by_name = iter(searcher.searches.many(searches)), [], searcher.vectors == "name"
+    for query, supplied, linked, _, are_name_scores in groups:
         if linked or supplied is not None:
             given = [(linked, 1.0)] if linked else supplied or ()
-            given = given[: _worth_weighing([score for _, score in given]) if is_lexical else None]
+            given = given[: _worth_weighing([score for _, score in given]) if is_lexical and are_name_scores else None]
             candidates.append(entities_of([id_ for id_, _ in given], query, searcher.index))
         else:
             entities, scores = next(searched)
-            candidates.append(entities[: _worth_weighing(scores.data)] if is_lexical else entities)
+            candidates.append(entities[: _worth_weighing(scores.data)] if is_lexical and by_name else entities)
     return candidates
 
 
 def _worth_weighing(scores: Sequence[float]) -> int:
-    """After an exact name, the candidates beyond the first few together hold under 1% of ψ."""
+    """For the search by name. After an exact name, all candidates but the first few hold under 1% of ψ."""
     count, least = (_AFTER_EXACT, 1.0) if len(scores) and scores[0] == 1 else (_WEIGHED, max(scores, default=0) - _NEAR)
     while count < len(scores) and scores[count] >= least:
         count += 1

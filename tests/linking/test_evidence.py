@@ -8,11 +8,10 @@ import pytest
 from rapidfuzz.distance import OSA
 
 from spacy_clusterlink import Entity
-from spacy_clusterlink.batch_cache import BatchCache
 from spacy_clusterlink.kb import kin
 from spacy_clusterlink.kb.cache import open_index
 from spacy_clusterlink.kb.lexicon import Lexicon
-from spacy_clusterlink.kb.postings import Lists, best_columns
+from spacy_clusterlink.kb.postings import BLOCK, Lists, best_columns
 from spacy_clusterlink.kb.scratch import item_of, ranked, select, sort_descending
 from spacy_clusterlink.linking.calibration import default_calibration, logit, probability
 from spacy_clusterlink.linking.entity_affinity import EntityAffinity, presence_features
@@ -29,7 +28,7 @@ def random_names(seed):
 
 
 def kin_of(lexicon, word):
-    found = np.frombuffer(lexicon._analysed([word])[0].kin, kin.KIN)
+    found = np.frombuffer(lexicon._analysed(word).kin, kin.KIN)
     return {lexicon.index.words[w]: (kinship, closeness) for w, kinship, closeness, _ in found if kinship != kin.ALIKE}
 
 
@@ -132,21 +131,11 @@ def test_selection_and_sorting_equal_pythons():
 
 
 def test_postings_within_the_budget_give_the_exact_best():
-    rng = np.random.default_rng(0)
-    for _ in range(20):
-        holds, norms, allowed = rng.random((6, 300)) < 0.2, 1 + rng.random(300, "f"), rng.random(300) < 0.7
-        lists, gains = Lists(np.append(0, holds.sum(axis=1).cumsum()), holds.nonzero()[1], norms), rng.random(6, "f")
-        found = best_columns(lists, np.arange(6), gains, gains, allowed, 1000, 10)
+    rng, size, sums = np.random.default_rng(0), 2 * BLOCK + 9, np.zeros(BLOCK, "f")
+    for scale in (0.0, 1.0) * 5:
+        holds, allowed, gains = rng.random((6, size)) < 0.01, rng.random(size) < 0.7, rng.random(6, "f")
+        norms = np.sqrt(gains @ holds + rng.random(size, "f"))  # so that no score exceeds the root of its sum
+        lists = Lists(np.append(0, holds.sum(axis=1).cumsum()), holds.nonzero()[1].copy(), norms, allowed, sums)
+        found = best_columns(lists, np.arange(6), gains, gains, scale, size, 10)
         assert set(map(item_of, found)) == set(np.argsort(-(gains @ holds) * allowed / norms)[:10])
-
-
-def test_the_cache_is_bounded_and_computes_the_missing_together():
-    calls = []
-    cache = BatchCache(lambda keys: calls.append(keys) or [-key for key in keys], 10)
-    assert cache([1, 2, 1]) + cache([2, 3, 4]) == [-1, -2, -1, -2, -3, -4]
-    assert calls == [[1, 2], [3, 4]]
-    for key in range(100, 200):
-        assert cache([1, key]) == [-1, -key]
-    assert sum(1 in keys for keys in calls) == 1
-    assert cache(range(1000)) == [-key for key in range(1000)]
-    assert len(cache._newer) + len(cache._older) <= 30
+        assert not sums.any()

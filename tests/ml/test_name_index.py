@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from thinc.api import use_ops
 
+from spacy_clusterlink.batch_cache import BatchCache
 from spacy_clusterlink.ml import name_index
-from spacy_clusterlink.ml.batch_cache import BatchCache
 from spacy_clusterlink.ml.name_index import NameIndex
 from spacy_clusterlink.ml.name_training import starting_embedder
 

@@ -1,5 +1,6 @@
 import warnings
 
+import numpy as np
 import pytest
 from helpers import KB, links, marked, pipeline, results
 from spacy.tokens import Span
@@ -135,3 +136,23 @@ def test_spacys_own_machinery_accepts_the_components():
     nlp.initialize()
     assert not any(nlp.analyze_pipes()["problems"].values())
     assert nlp.evaluate([Example(nlp.make_doc("aspirin"), nlp("aspirin"))])["token_acc"] == 1
+
+
+@pytest.mark.parametrize("score", [lambda rank: 1 / (1 + rank), lambda rank: rank / 50, lambda rank: 50.0 - rank])
+def test_every_supplied_candidate_is_weighed_whatever_its_place_and_score(make_kb, score):
+    nlp = pipeline(("cluster_linker", {"kb": make_kb(A="asthma", **{f"E{n}": f"fever {n}" for n in range(40)})}))
+    doc = marked(nlp, "{asthma}")
+    doc.ents[0]._.candidates = [(id_, score(rank)) for rank, id_ in enumerate([*(f"E{n}" for n in range(40)), "A"])]
+    assert nlp(doc).ents[0].kb_id_ == "A"
+
+
+@pytest.mark.parametrize("table", ["profiles.columns", "name_words.columns", "name_entities", "words.offsets"])
+def test_overwritten_numbers_in_an_index_are_reported_or_harmless(make_kb, table):
+    kb = make_kb(A="asthma", B="allergic asthma")
+    np.load(f"{kb}/{table}.npy", mmap_mode="r+")[1:] = 10**9
+    nlp = pipeline(("cluster_linker", {"kb": kb}))
+    if table == "profiles.columns":
+        assert links(nlp, "{asthma}") == ["A"]
+    else:
+        with pytest.raises(ClusterlinkError, match="the index is damaged"):
+            links(nlp, "{asthma}")
