@@ -8,23 +8,49 @@ import random
 import sys
 import tempfile
 import time
+from itertools import pairwise
 from pathlib import Path
 from statistics import median
 
 import numpy as np
 from linkers import OURS, in_new_process, medians, ours
+from scipy.sparse import csr_matrix
 
 from spacy_clusterlink.corpora.document import Document, Record
 from spacy_clusterlink.corpora.readers import read_documents
 from spacy_clusterlink.kb.cache import open_index
+from spacy_clusterlink.kb.kin import SAME
 from spacy_clusterlink.kb.lexicon import Lexicon
 from spacy_clusterlink.kb.name_search import NameSearch
+from spacy_clusterlink.kb.storage import positions, top
 from spacy_clusterlink.linking.queries import Mention, queries_for
 from spacy_clusterlink.text.abbreviations import find_abbreviations
 
 DATA = Path(os.environ["CLUSTERLINK_DATA"])
 ROUNDS = 5
 QUERIES = 200
+
+
+def exact_best(lexicon: Lexicon, texts: tuple[str, ...]) -> np.ndarray:
+    """The 64 best entities when every name is scored, by sparse products and with none of the search's code."""
+    index, (_, starts, all_words, all_trigrams, all_kin) = lexicon.index, lexicon.readings([texts])
+    rows = index.name_words
+    names = csr_matrix((rows.values, rows.columns, rows.offsets), (len(index.names), len(index.words)))
+    scores = np.zeros(len(index.names), np.float32)
+    for start, end in pairwise(starts):
+        words, trigrams = all_words[start["words"] : end["words"]], all_trigrams[start["trigrams"] : end["trigrams"]]
+        keys, inverse = np.unique(trigrams["key"].view(np.uint64), return_inverse=True)
+        weights, at = np.bincount(inverse, trigrams["weight"]), positions(index.trigrams, keys)
+        unit = weights / np.linalg.norm(weights)
+        products = index.trigram_words.weighted_sum(at[at >= 0], unit[at >= 0], len(index.words))
+        kin, shares = all_kin[start["kin"] : end["kin"]], words["norm"] / np.linalg.norm(words["norm"])
+        credits = kin["closeness"] * (kin["kinship"] != SAME) * shares.repeat(words["kin"])
+        np.maximum.at(products, kin["word"], credits * index.word_norms[kin["word"]])
+        np.maximum(scores, np.minimum(names @ products / index.name_norms, 0.99), out=scores)
+        scores[index.by_words[words["hash"].sum()]] = 1
+    scores[[name for text in texts for name in index.names_with_letters(text)]] = 1
+    by_entity = np.maximum.reduceat(scores, index.entity_names[:-1])
+    return top(by_entity, 64)[: np.count_nonzero(by_entity)]
 
 
 def recalls(folder: Path, corpus: str) -> list[float]:
@@ -34,9 +60,12 @@ def recalls(folder: Path, corpus: str) -> list[float]:
         mentions = [Mention(span["start"], span["end"]) for span in record["spans"]]
         distinct |= dict.fromkeys(queries_for(record["text"], mentions, find_abbreviations(record["text"])))
     queries = [query.texts for query in random.Random(0).sample(list(distinct), QUERIES)]
-    search = NameSearch(Lexicon(open_index(folder / OURS)))
-    pairs = list(zip(search.exact(queries, 64, None), search.search(queries, 64, None), strict=True))
-    return [100 * np.mean([np.isin(a[:k], b).mean() for (a, _), (b, _) in pairs if len(a)]) for k in (1, 8, 64)]
+    lexicon = Lexicon(open_index(folder / OURS))
+    exact = (exact_best(lexicon, texts) for texts in queries)
+    pairs = [
+        (best, found) for best, (found, _) in zip(exact, NameSearch(lexicon).search(queries, 64, None), strict=True)
+    ]
+    return [100 * np.mean([np.isin(best[:k], found).mean() for best, found in pairs if len(best)]) for k in (1, 8, 64)]
 
 
 def open_ms(folder: Path) -> float:

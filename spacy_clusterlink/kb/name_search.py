@@ -25,7 +25,7 @@ Found = tuple[Array, Array]
 
 _BELOW_EXACT = 0.99
 _USUAL_K = 64
-BUDGET = 250  # postings that bring names to a shortlist, for each fourth root of the number of names
+BUDGET = 400  # postings that bring names to a shortlist, for each fourth root of the number of names
 _NAMES_FOR_AN_ENTITY = 6  # on the shortlist
 _NEAR_BEST = 0.85  # of an entity's names on the shortlist, those this near its best are scored in full
 _AFTER_EXACT = 4  # how many times fewer postings are read when a name matches exactly
