@@ -12,7 +12,8 @@ install: .venv/.install
 test: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	@# The kernels compile meanwhile, once for all the test processes.
+	$(BIN)/python tests/command_server.py & $(BIN)/mypy && wait $$!
 	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 $(BIN)/python:

@@ -99,7 +99,7 @@ def main() -> None:
     else:
         parser.error("Set CLUSTERLINK_DATA, or give --own.")
     results = {}
-    for task in tasks:
+    for task in sorted(tasks, key=lambda task: task.kb.stat().st_size):
         results[task.title] = measured(task, options.rounds)
         print_table(task.title, results[task.title])
     plot(results, options.plot)

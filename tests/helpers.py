@@ -5,6 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import command_server
 import spacy
 
 ROOT = Path(__file__).parent.parent
@@ -59,6 +60,9 @@ def results(spans):
 
 
 def clusterlink(*arguments, stdin=None, **environment):
+    """Given an environment, which may matter at start-up, the command gets a new interpreter."""
+    if sys.platform == "linux" and not environment:
+        return command_server.run(list(map(str, arguments)), stdin, dict(os.environ))
     command = [sys.executable, "-m", "spacy_clusterlink", *map(str, arguments)]
     return subprocess.run(
         command, input=stdin, capture_output=True, encoding="utf-8", env=os.environ | environment, timeout=600

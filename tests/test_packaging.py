@@ -21,7 +21,7 @@ PACKAGE = "spacy_clusterlink"
 # Libraries whose versions a declared one chooses.
 COMES_WITH = {
     "requests": {"urllib3"},
-    "spacy": {"srsly", "thinc"},
+    "spacy": {"catalogue", "srsly", "thinc"},
     "spacy-transformers": {"tokenizers", "transformers"},
 }
 
@@ -137,6 +137,9 @@ def test_a_base_install_runs_a_packaged_pipeline_and_the_command(site, dependenc
     (needed,) = (r for r in requirements(distribution(model, "en_terms")) if r.name != "spacy")
     assert canonicalize_name(needed.name) == "spacy-clusterlink" and __version__ in needed.specifier
 
+    for compiled in (ROOT / PACKAGE).rglob("*.nb[ic]"):  # or else it would all be compiled again
+        (copy := site / compiled.relative_to(ROOT)).parent.mkdir(exist_ok=True)
+        shutil.copy(compiled, copy)
     (empty := tmp_path / "empty").mkdir()
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, (site, model, dependencies)))}
     command = [site / "bin" / "clusterlink", "link", "-", "--kb", KB, "--discover"]

@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -99,7 +100,8 @@ def test_a_bad_document_is_named_and_the_earlier_output_stays():
 def test_a_pipe_is_answered_at_once_and_no_worker_outlives_the_command(ending):
     command = [sys.executable, "-m", "spacy_clusterlink", "link", "-", "--kb", KB, "--n-process", "2"]
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen(command, bufsize=0, cwd=ROOT, start_new_session=True, **pipes) as process:
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)  # a background job is born ignoring Ctrl-C
+    with subprocess.Popen(command, bufsize=0, cwd=ROOT, start_new_session=True, preexec_fn=heed, **pipes) as process:
         for record in NOTES[:3]:
             process.stdin.write(json.dumps(record).encode() + b"\n")
             assert json.loads(process.stdout.readline())["id"] == record["id"]

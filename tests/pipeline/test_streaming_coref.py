@@ -261,6 +261,7 @@ def test_nothing_grows_in_memory_zones(monkeypatch, algorithm):
         ours = tracemalloc.take_snapshot().filter_traces([tracemalloc.Filter(True, "*/spacy_clusterlink/*")])
         return sum(trace.size for trace in ours.traces), len(nlp.vocab.strings)
 
+    size_after(3)  # compiles any kernel, which is slow while memory is traced
     tracemalloc.start()
     try:
         (early, early_strings), (late, late_strings) = size_after(100), size_after(400)
