@@ -85,7 +85,8 @@ class Example:
     candidates: list[Any]
 
     def nodes(self, affinity: EntityAffinity) -> list[Node]:
-        rankings = affinity.rankings(self.text, list(self.groups), self.candidates, self.corpus.dense)
+        texts = [(self.text, len(self.groups))]
+        rankings = affinity.rankings(texts, list(self.groups), self.candidates, self.corpus.dense)
         return [Node(*group, ranking, self.text) for group, ranking in zip(self.groups.items(), rankings, strict=True)]
 
     def weight(self, node: int) -> float:

@@ -2,12 +2,12 @@
 
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 KeyT = TypeVar("KeyT", bound=Hashable)
 ValueT = TypeVar("ValueT")
 
-_BATCH = 256  # so that a book needs no more scratch memory than a paper
+BATCH = 256  # so that a book needs no more scratch memory than a paper
 
 
 class BatchCache(Generic[KeyT, ValueT]):
@@ -21,13 +21,18 @@ class BatchCache(Generic[KeyT, ValueT]):
         return self.many([key])[0]
 
     def many(self, keys: Sequence[KeyT]) -> list[ValueT]:
-        distinct = dict.fromkeys(keys)
-        found = {key: value for key in distinct if (value := self._values.pop(key, None)) is not None}
-        missing = [key for key in distinct if key not in found]
-        for start in range(0, len(missing), _BATCH):
-            batch = missing[start : start + _BATCH]
-            found.update(zip(batch, self._compute(batch), strict=True))
-        self._values.update(found)
-        while len(self._values) > self._size:
-            self._values.popitem(last=False)
-        return [found[key] for key in keys]
+        found: dict[KeyT, Any] = dict.fromkeys(keys)
+        values, missing = self._values, []
+        for key in found:
+            if (value := values.get(key)) is None:
+                missing.append(key)
+            else:
+                found[key] = value
+                values.move_to_end(key)
+        for start in range(0, len(missing), BATCH):
+            batch = missing[start : start + BATCH]
+            for key, value in zip(batch, self._compute(batch), strict=True):
+                found[key] = values[key] = value
+        while len(values) > self._size:
+            values.popitem(last=False)
+        return list(found.values() if len(found) == len(keys) else map(found.__getitem__, keys))

@@ -72,11 +72,11 @@ def run(arguments, stdin, environment):
         os.close(stream)
 
     def read(stream):
-        with open(stream, encoding="utf-8") as file:
+        with os.fdopen(stream, encoding="utf-8") as file:
             return file.read()
 
     def write():
-        with open(writing, "w", encoding="utf-8") as file:  # a broken pipe is the command's right
+        with os.fdopen(writing, "w", encoding="utf-8") as file:  # a broken pipe is the command's right
             file.write(stdin or "")
 
     with ThreadPoolExecutor() as threads:

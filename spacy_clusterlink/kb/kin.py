@@ -55,6 +55,7 @@ def find_kin(
     kin: Array,
     budget: int,
     neighbours: int,
+    wants_alike: bool,
 ) -> None:
     """Fill in the `asked` words' records, `trigrams` and `kin`, each word's after the last's."""
     letter = first_listed = end = 0
@@ -82,7 +83,9 @@ def find_kin(
         for at in range(known):
             gains[at] /= norm
             bounds[at] = trigram_tables.weights[rows[at]] / norm
-        alike = best_columns(lists, rows[:known], gains, bounds, norm, budget, neighbours)
+        may_be_misspelt = word.number < 0 and len(own) >= 6
+        searched = known if wants_alike or may_be_misspelt else 0
+        alike = best_columns(lists, rows[:searched], gains, bounds, norm, budget, neighbours)
         products, ranks = np.empty(len(alike), np.float32), np.empty(len(alike), np.int64)
         for at in range(len(alike)):
             alike[at] = item_of(alike[at])
@@ -95,7 +98,7 @@ def find_kin(
         stem = _shortest_stem(endings, own) if word.is_plain else 0
         if MIN_STEM <= stem <= prefix_rows + 1:
             end = _add_derived(words, trigram_tables, endings, own, rows[: stem - 1], kin, start, end)
-        if word.number < 0 and len(own) >= 6:
+        if may_be_misspelt:
             sort_descending(ranks, len(ranks))
             for rank in ranks[:_SPELLING_NEIGHBOURS]:
                 if _is_misspelling(words, alike[item_of(rank)], own):

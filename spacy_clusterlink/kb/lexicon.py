@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
-from itertools import accumulate, chain, pairwise
+from itertools import accumulate, chain, pairwise, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..batch_cache import BatchCache
+from ..batch_cache import BATCH
 from ..text.morphology import AILMENTS, ROOTS, compound_splits, derivations
 from ..text.normalize import NEGATIONS, is_marker, name_words
 from . import kernel_tables
@@ -31,6 +31,7 @@ class Word(NamedTuple):
     record: bytes
     trigrams: bytes
     kin: bytes
+    has_alike: bool  # among its kin
 
 
 class Readings(NamedTuple):
@@ -51,7 +52,7 @@ class Lexicon:
         self._known = lru_cache(maxsize=_CACHED_WORDS)(self._look_up)
         self._parts = lru_cache(maxsize=_CACHED_WORDS)(lambda word: self._halves(word) or (word,))
         self._split = lru_cache(maxsize=_CACHED_WORDS)(self._split_text)
-        self._analysed = BatchCache(self._analyse, _CACHED_WORDS)
+        self._words: dict[str, Word] = {}
         self.ailments, self.negations = (
             np.array(sorted(self._numbers(words)), np.int32) for words in (AILMENTS, NEGATIONS)
         )
@@ -60,7 +61,7 @@ class Lexicon:
         return Lexicon, (self.index,)
 
     def readings(self, queries: Iterable[Sequence[str]], effort: int = 1) -> Readings:
-        """More `effort` finds more words that are spelled alike."""
+        """More `effort` finds more words that are spelled alike. With none, any that come are to be ignored."""
         offsets, found, position = [0], [], 0
         for texts in queries:
             for text in texts:
@@ -69,7 +70,7 @@ class Lexicon:
                 position += 1
             offsets.append(len(found))
         spelled = [word for _, _, words in found for word in words]
-        analysed = self._analysed.many(spelled) if effort == 1 else self._analyse(spelled, effort)
+        analysed = self._analysed(spelled, effort) if effort <= 1 else self._analyse(spelled, effort)
         starts, first, trigram, kin = [], 0, 0, 0
         for position, is_split, words in [*found, (0, 0, ())]:
             starts.append((position, is_split, first, trigram // TRIGRAM.itemsize, kin // KIN.itemsize))
@@ -77,7 +78,7 @@ class Lexicon:
                 trigram += len(word.trigrams)
                 kin += len(word.kin)
             first += len(words)
-        records, trigrams, kins = zip(*analysed, strict=True) if analysed else ((), (), ())
+        records, trigrams, kins, _ = zip(*analysed, strict=True) if analysed else ((),) * 4
         return Readings(
             np.array(offsets),
             np.array(starts, _READING),
@@ -88,7 +89,7 @@ class Lexicon:
 
     def trigram_vector(self, text: str) -> tuple[Array, Array]:
         """The keys and the weights of the text's unit vector."""
-        trigrams = np.frombuffer(b"".join(word.trigrams for word in self._analysed.many(self._split(text)[0])), TRIGRAM)
+        trigrams = np.frombuffer(b"".join(word.trigrams for word in self._analysed(self._split(text)[0], 0)), TRIGRAM)
         keys, inverse = np.unique(trigrams["key"].view(np.uint64), return_inverse=True)
         weights = np.bincount(inverse, trigrams["weight"])
         return keys, weights / np.linalg.norm(weights)
@@ -124,7 +125,17 @@ class Lexicon:
         numbers = self.index.word_numbers(hashes(words))
         return bool(self.words.entity_counts[numbers[numbers >= 0]].any())
 
-    def _analyse(self, texts: list[str], effort: int = 1) -> list[Word]:
+    def _analysed(self, texts: Sequence[str], effort: int) -> list[Word]:
+        if len(self._words) > _CACHED_WORDS:
+            self._words = {}
+        words = self._words
+        new = [text for text in dict.fromkeys(texts) if text not in words or effort > words[text].has_alike]
+        for start in range(0, len(new), BATCH):
+            batch = new[start : start + BATCH]
+            words.update(zip(batch, self._analyse(batch, effort), strict=True))
+        return list(map(words.__getitem__, texts))
+
+    def _analyse(self, texts: list[str], effort: int) -> list[Word]:
         records, listed = [], []
         for text in texts:
             own = [
@@ -137,16 +148,16 @@ class Lexicon:
             records.append((*self._known(text), len(text), len(own), *flags, text in NEGATIONS, 0, 0.0))
         asked = np.array(records, WORD)
         letters = np.frombuffer("".join(texts).encode("utf-32-le"), "<i4")
-        trigrams, kin = np.empty(len(letters), TRIGRAM), np.empty(len(texts) * room_for_kin(effort * NEIGHBOURS), KIN)
-        budget = effort * int(BUDGET * len(self.words.hashes) ** 0.5)
+        budget, neighbours = (max(effort, 1) * n for n in (int(BUDGET * len(self.words.hashes) ** 0.5), NEIGHBOURS))
+        trigrams, kin = np.empty(len(letters), TRIGRAM), np.empty(len(texts) * room_for_kin(neighbours), KIN)
         tables = self.words, self._trigrams, self._substitutes, _ending_keys()
-        find_kin(*tables, asked, letters, np.array(listed, KIN), trigrams, kin, budget, effort * NEIGHBOURS)
+        find_kin(*tables, asked, letters, np.array(listed, KIN), trigrams, kin, budget, neighbours, effort > 0)
         parts = (
             _cut(asked, [1] * len(texts)),
             _cut(trigrams, map(len, texts)),
             _cut(kin, asked["kin"].tolist()),
         )
-        return list(map(Word, *parts))
+        return list(map(Word, *parts, repeat(effort > 0)))
 
 
 def _cut(array: Array, lengths: Iterable[int]) -> list[bytes]:

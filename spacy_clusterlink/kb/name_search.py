@@ -8,10 +8,11 @@ posting lists, and scores only those in full.
 
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, compress
 
 import numpy as np
 
+from ..batch_cache import BATCH
 from ..compiled import compiled, step
 from .kernel_tables import NamePostings, NameTables, WordTables, fixed, name_postings
 from .kin import ALIKE, SAME
@@ -34,12 +35,16 @@ _RARE_TYPE_NAMES = 50_000  # all are scored, if the shortlist holds too few enti
 _ENOUGH = 8  # with fewer entities, the search runs again
 _MORE_EFFORT = 8
 _MEMO = 2048
+_SPARE = 1
+RIVALS = 8  # beside an exact name, any others hold under 1% of ψ
+_RIVAL_BUDGET = 50
 
 
 class NameSearch:
     def __init__(self, lexicon: Lexicon) -> None:
         self._lexicon, self._index = lexicon, lexicon.index
         self._postings = name_postings(lexicon.index)
+        self._same_letters = lru_cache(maxsize=2 * BATCH)(self._index.names_with_letters)
         self._allowed = lru_cache(maxsize=16)(self._allowed_names)
 
     def search(self, queries: Sequence[Sequence[str]], k: int, types: frozenset[str] | None) -> list[Found]:
@@ -47,17 +52,31 @@ class NameSearch:
         effort, count = -(-k // _USUAL_K), self._allowed(types)[1]
         if count <= effort * _FEW_NAMES:
             return self.exact(queries, k, types)
-        found, enough = self._search(queries, k, types, effort), _ENOUGH if types is None else k
+        found, enough = self._search(queries, k, types, effort, effort * BUDGET), _ENOUGH if types is None else k
         if short := [at for at, (entities, _) in enumerate(found) if len(entities) < min(k, enough)]:
             again, is_rare = [queries[at] for at in short], types is not None and count <= _RARE_TYPE_NAMES
-            better = self.exact(again, k, types) if is_rare else self._search(again, k, types, effort * _MORE_EFFORT)
+            effort *= _MORE_EFFORT
+            better = self.exact(again, k, types) if is_rare else self._search(again, k, types, effort, effort * BUDGET)
             for at, each in zip(short, better, strict=True):
                 found[at] = each
         return found
 
+    def rivals(self, queries: Sequence[Sequence[str]], k: int, types: frozenset[str] | None) -> list[Found | None]:
+        """For a query whose first text is a name, a quick search, among the names that share a word or its relative.
+
+        It gives the entities with that name, and enough others to make `RIVALS`. For any other query it gives None.
+        """
+        allowed, count = self._allowed(types)
+        if count <= _FEW_NAMES:
+            return [None] * len(queries)
+        named = [self._same_letters(texts[0]) for texts in queries]
+        is_named = [bool(names) and (types is None or bool(allowed[names].any())) for names in named]
+        found = iter(self._search(list(compress(queries, is_named)), k, types, 0, _RIVAL_BUDGET, RIVALS))
+        return [next(found) if each else None for each in is_named]
+
     def exact(self, queries: Sequence[Sequence[str]], k: int, types: frozenset[str] | None) -> list[Found]:
         """Scores every name."""
-        return self._search(queries, k, types, 0)
+        return self._search(queries, k, types, 1, 0)
 
     def _allowed_names(self, types: frozenset[str] | None) -> tuple[Array, int]:
         """A mask over the names, which is empty if all are allowed, and how many are."""
@@ -67,20 +86,27 @@ class NameSearch:
         return fixed(mask, np.bool_), int(np.count_nonzero(mask))
 
     def _search(
-        self, queries: Sequence[Sequence[str]], k: int, types: frozenset[str] | None, effort: int
+        self,
+        queries: Sequence[Sequence[str]],
+        k: int,
+        types: frozenset[str] | None,
+        effort: int,
+        budget: int,
+        rivals: int = 0,
     ) -> list[Found]:
         lexicon, k = self._lexicon, min(k, len(self._index))
-        same = [[name for text in texts for name in self._index.names_with_letters(text)] for texts in queries]
+        same = [[name for text in texts for name in self._same_letters(text)] for texts in queries]
         entities, scores = np.empty((len(queries), k), np.int32), np.empty((len(queries), k), np.float32)
         counts = _best_entities(
             lexicon.words,
             lexicon.names,
             self._postings,
-            lexicon.readings(queries, effort or 1),
+            lexicon.readings(queries, effort),
             np.array([0, *accumulate(map(len, same))]),
             np.array([name for names in same for name in names], np.int32),
             self._allowed(types)[0],
-            effort * int(BUDGET * len(self._index.names) ** 0.25),
+            int(budget * len(self._index.names) ** 0.25),
+            rivals,
             entities,
             scores,
         )
@@ -97,6 +123,7 @@ def _best_entities(
     same_letters: Array,
     allowed: Array,
     budget: int,
+    rivals: int,
     entities: Array,
     scores: Array,
 ) -> Array:
@@ -110,10 +137,12 @@ def _best_entities(
                 ranks[size] = ranked(1.0, names.entities[name])
                 size += 1
         k = max(entities.shape[1], _USUAL_K)
-        postings_read, wanted = (budget // _AFTER_EXACT, k + k // 8) if size else (budget, 2 * k)
+        postings_read, wanted = (budget // _AFTER_EXACT, k + k // 8) if size else (budget, k + k // _SPARE)
+        if rivals:
+            postings_read, wanted = budget, rivals + 2
         for reading in range(readings.offsets[query], readings.offsets[query + 1]):
             ranks, size = _score_names(
-                words, names, postings, readings, reading, lists, postings_read, wanted, ranks, size
+                words, names, postings, readings, reading, lists, postings_read, wanted, not rivals, ranks, size
             )
         keys, places, distinct = np.zeros(table_size(size), np.int32), np.empty(table_size(size), np.int32), 0
         for at in range(size):
@@ -126,6 +155,8 @@ def _best_entities(
                 distinct += 1
         counts[query] = select(ranks, distinct, entities.shape[1])
         sort_descending(ranks, counts[query])
+        while 0 < rivals < counts[query] and score_of(ranks[counts[query] - 1]) < 1:
+            counts[query] -= 1
         for at in range(counts[query]):
             entities[query, at], scores[query, at] = item_of(ranks[at]), score_of(ranks[at])
     return counts
@@ -141,6 +172,7 @@ def _score_names(
     lists: Lists,
     budget: int,
     wanted: int,
+    wants_alike: bool,
     earlier: Array,
     size: int,
 ) -> tuple[Array, int]:
@@ -159,6 +191,8 @@ def _score_names(
     count, first = 0, start.kin
     for word in readings.words[start.words : end.words]:
         for each in readings.kin[first : first + word.kin]:
+            if each.kinship == ALIKE and not wants_alike:
+                break
             place = slot(kin_keys, each.word + 1)
             if not kin_keys[place]:
                 kin_keys[place], places[place], rows[count] = each.word + 1, count, each.word
@@ -186,7 +220,7 @@ def _score_names(
         if not len(allowed) or allowed[name]:
             ranks[size] = ranked(1.0, names.entities[name])
             size += 1
-    lines = _MEMO if budget or len(allowed) else table_size(len(words.norms) // 2 + 1)
+    lines = min(table_size(2 * scored), _MEMO) if budget or len(allowed) else table_size(len(words.norms) // 2 + 1)
     memo_words, memo = np.zeros(lines, np.int32), np.empty(lines, np.float32)
     for at in range(scored):
         name = item_of(shortlist[at]) if budget else at

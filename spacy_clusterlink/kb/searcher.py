@@ -1,26 +1,32 @@
 """Candidate search over one index, with either kind of vector."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from ..batch_cache import BatchCache
 from .entity_search import EntitySearch
 from .index import Index
 from .lexicon import Lexicon
 from .manifest import damage_reported
-from .name_search import Found, NameSearch
+from .name_search import RIVALS, Found, NameSearch
+from .storage import Array
 
 Vectors = Literal["name", "entity"]
 Search = tuple[tuple[str, ...], int, frozenset[str] | None]  # texts, k and types
 
+ResultT = TypeVar("ResultT")
+
 _CACHED_SEARCHES = 10_000
+_WEIGHED = 32  # and beyond those, any whose score is this near the best:
+_NEAR = 0.15
 
 
 class Searcher:
     def __init__(self, index: Index, vectors: Vectors = "name") -> None:
         self.index, self.vectors = index, vectors
         self.searches = BatchCache(self._search_all, _CACHED_SEARCHES)
+        self.contenders = BatchCache(self._contenders, _CACHED_SEARCHES)
         self._with_ids = BatchCache(self._scored_ids, _CACHED_SEARCHES // 5)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -54,9 +60,35 @@ class Searcher:
         if isinstance(self._method, EntitySearch):
             allowed = [None if types is None else self.index.entities_of_types(types) for _, _, types in searches]
             return [self._method.search(texts, k, mask) for (texts, k, _), mask in zip(searches, allowed, strict=True)]
-        found: dict[Search, Found] = {}
-        for settings in {search[1:] for search in searches}:
-            alike = [search for search in searches if search[1:] == settings]
-            with damage_reported(self.index.path):
-                found.update(zip(alike, self._method.search([search[0] for search in alike], *settings), strict=True))
-        return [found[search] for search in searches]
+        return self._by_settings(self._method.search, searches)
+
+    def _contenders(self, searches: Sequence[Search]) -> list[Array]:
+        """The entities that are worth weighing against a document, if only words are compared."""
+        if isinstance(self._method, EntitySearch):
+            return [entities for entities, _ in self.searches.many(searches)]
+        rivals = self._by_settings(self._method.rivals, searches)
+        rest = iter(self.searches.many([search for search, found in zip(searches, rivals, strict=True) if not found]))
+        return [found[0] if found else _best_of(*next(rest)) for found in rivals]
+
+    def _by_settings(self, method: Callable[..., list[ResultT]], searches: Sequence[Search]) -> list[ResultT]:
+        """One call for all the searches with the same `k` and types."""
+        places: dict[tuple[int, frozenset[str] | None], list[int]] = {}
+        for place, (_, k, types) in enumerate(searches):
+            places.setdefault((k, types), []).append(place)
+        found: dict[int, ResultT] = {}
+        with damage_reported(self.index.path):
+            for settings, alike in places.items():
+                found.update(zip(alike, method([searches[place][0] for place in alike], *settings), strict=True))
+        return [found[place] for place in range(len(searches))]
+
+
+def _worth_weighing(scores: Sequence[float]) -> int:
+    """How many of the candidates of a search by name."""
+    count, least = (RIVALS, 1.0) if len(scores) and scores[0] == 1 else (_WEIGHED, max(scores, default=0) - _NEAR)
+    while count < len(scores) and scores[count] >= least:
+        count += 1
+    return count
+
+
+def _best_of(entities: Array, scores: Array) -> Array:
+    return entities[: _worth_weighing(scores.tolist())]

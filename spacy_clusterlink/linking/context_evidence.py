@@ -1,8 +1,8 @@
 """How well a document's words fit an entity's names, types and definition."""
 
 from collections.abc import Sequence
-from functools import lru_cache
-from itertools import accumulate, chain, filterfalse
+from itertools import accumulate, chain
+from struct import Struct
 from typing import NamedTuple
 
 import numpy as np
@@ -11,9 +11,10 @@ from ..compiled import compiled
 from ..kb.index import Index
 from ..kb.scratch import slot, table_size
 from ..kb.storage import Array, hashes
-from ..text.normalize import FUNCTION_WORDS, spelled_words, word_key
+from ..text.normalize import FUNCTION_WORDS, LINE_BREAK, plain, split_plain, word_key
 
-_CACHED_WORDS = 50_000
+_CACHED_TOKENS = 60_000
+_PACKED = Struct("i").pack
 
 
 class Profiles(NamedTuple):
@@ -23,33 +24,63 @@ class Profiles(NamedTuple):
 
 
 class ContextWords:
-    """Numbers texts' words. Those that the index lacks, and function words, get -1."""
+    """Numbers texts' words, but for function words and those that the index lacks."""
 
     def __init__(self, index: Index) -> None:
         self._index = index
-        self._numbers: dict[str, int] = {}
-        self._of_name = lru_cache(maxsize=_CACHED_WORDS // 5)(spelled_words)
+        # Numbers as bytes, which join fast. A token is what stands between spaces, and no word spans two.
+        self._of_tokens: dict[str, bytes] = {}
+        self._of_words: dict[str, bytes] = {}
 
-    def __call__(self, names: Sequence[str], text: str) -> tuple[Array, Array]:
-        """Where each name's words start, and then the text's; and their numbers."""
-        of_names = list(map(self._of_name, names))
-        words, numbers = [*chain.from_iterable(of_names), *spelled_words(text)], self._numbers
-        if not numbers or len(numbers) > _CACHED_WORDS:
-            numbers = self._numbers = dict.fromkeys(FUNCTION_WORDS, -1)
-        if new := set(filterfalse(numbers.__contains__, words)):
-            numbers.update(zip(new, self._index.word_numbers(hashes(map(word_key, new))).tolist(), strict=True))
-        starts = np.array([0, *accumulate(map(len, of_names))])
-        return starts, np.fromiter(map(numbers.__getitem__, words), np.int32, len(words))
+    def __call__(self, texts: Sequence[str]) -> tuple[Array, Array]:
+        """Where each text's numbers start, and the numbers, in any order."""
+        if not self._of_words or len(self._of_tokens) > _CACHED_TOKENS:
+            self._of_tokens, self._of_words = {}, dict.fromkeys(FUNCTION_WORDS, b"")
+        each_ones = [set(text.split()) for text in texts]
+        self._learn(list(set().union(*each_ones).difference(self._of_tokens)))
+        numbers = [b"".join(map(self._of_tokens.__getitem__, tokens)) for tokens in each_ones]
+        return np.array([0, *accumulate(map(len, numbers))]) // 4, np.frombuffer(b"".join(numbers), np.int32)
+
+    def _learn(self, tokens: list[str]) -> None:
+        if not tokens:
+            return
+        lines = " ".join(split_plain("\n".join(map(plain, tokens)))).split(LINE_BREAK)
+        spelled, known = list(map(str.split, lines)), self._of_words
+        new = list(set(chain.from_iterable(spelled)).difference(known))
+        numbers = self._index.word_numbers(hashes(map(word_key, new))).tolist()
+        known.update(zip(new, [_PACKED(number) if number >= 0 else b"" for number in numbers], strict=True))
+        self._of_tokens.update(zip(tokens, [b"".join(map(known.__getitem__, words)) for words in spelled], strict=True))
 
 
 @compiled
-def add_context(profiles: Profiles, offsets: Array, finalists: Array, rows: Array, starts: Array, words: Array) -> None:
+def add_context(
+    profiles: Profiles, documents: Array, offsets: Array, finalists: Array, rows: Array, starts: Array, words: Array
+) -> None:
     """Fill in the finalists' context features. A mention's own words, and an entity's own mentions, do not count.
 
-    `words` holds the numbers of each query's words, from its place in `starts`, and after them the document's.
+    `documents` holds where each one's queries start, and `offsets` where each query's finalists do. `words` holds
+    the numbers of each query's words and then of each document's, from their places in `starts`.
     """
+    is_namesake = np.zeros(len(rows), np.bool_)
+    for document in range(len(documents) - 1):
+        first, end, own = documents[document], documents[document + 1] + 1, len(offsets) - 1 + document
+        text = words[starts[own] : starts[own + 1]]
+        _add_to_document(profiles, offsets[first:end], finalists, rows, is_namesake, starts[first:end], words, text)
+
+
+@compiled
+def _add_to_document(
+    profiles: Profiles,
+    offsets: Array,
+    finalists: Array,
+    rows: Array,
+    is_namesake: Array,
+    starts: Array,
+    words: Array,
+    text: Array,
+) -> None:
     queries = len(offsets) - 1
-    is_namesake, namesakes = np.zeros(len(rows), np.bool_), np.zeros(queries, np.int64)
+    namesakes = np.zeros(queries, np.int64)
     clear, clear_words = np.zeros(table_size(queries), np.int32), 0  # the entities that the document clearly names
     for query in range(queries):
         # Those that bear exactly the mention's name, or if none does, that name and a qualifier.
@@ -66,12 +97,11 @@ def add_context(profiles: Profiles, offsets: Array, finalists: Array, rows: Arra
                 clear[slot(clear, entity + 1)] = entity + 1
                 clear_words += profiles.offsets[entity + 1] - profiles.offsets[entity]
 
-    keys = np.zeros(table_size(len(words) + clear_words), np.int32)
+    keys = np.zeros(table_size(len(text) + clear_words), np.int32)
     in_text, topic, owner = np.zeros(len(keys), np.bool_), np.zeros(len(keys)), np.zeros(len(keys), np.int32)
-    for word in words[starts[queries] :]:
-        if word >= 0:
-            place = slot(keys, word + 1)
-            keys[place], in_text[place] = word + 1, True
+    for word in text:
+        place = slot(keys, word + 1)
+        keys[place], in_text[place] = word + 1, True
     for key in clear:
         for item in range(profiles.offsets[key - 1], profiles.offsets[key] if key else 0):
             place = slot(keys, profiles.words[item] + 1)

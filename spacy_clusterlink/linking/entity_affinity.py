@@ -19,9 +19,7 @@ from .queries import Query
 
 _CACHED_QUERIES = 10_000
 _TELLS_APART = "fit_among_namesakes"  # and says nothing of whether the KB holds any of them
-_EXACT, _AS_A_WHOLE, _SAME_LETTERS, _NAME_COVERED, _BOTH_COVERED = map(
-    FEATURES.index, ("exact", "exact_as_a_whole", "same_letters", "name_covered", "both_covered")
-)
+_AS_A_WHOLE, _SAME_LETTERS = map(FEATURES.index, ("exact_as_a_whole", "same_letters"))
 
 
 class Fit(NamedTuple):
@@ -30,6 +28,9 @@ class Fit(NamedTuple):
     exact: float
     name_covered: float
     both_covered: float
+
+
+_FIT = list(map(FEATURES.index, Fit._fields))
 
 
 class Ranking(NamedTuple):
@@ -106,14 +107,18 @@ class EntityAffinity:
     def __reduce__(self) -> tuple[Any, ...]:
         return EntityAffinity, (self._lexicon, self._calibration)
 
-    def prepare(self, queries: Sequence[Query], candidates: Sequence[Array]) -> None:
-        self._by_name.many(list(map(_weighing, queries, candidates)))
-
     def rankings(
-        self, text: str, queries: Sequence[Query], candidates: Sequence[Array], dense: DenseNames | None = None
+        self,
+        texts: Sequence[tuple[str, int]],
+        queries: Sequence[Query],
+        candidates: Sequence[Array],
+        dense: DenseNames | None = None,
     ) -> list[Ranking]:
-        """Each query's likeliest candidates with their ψ, best first."""
-        by_name, offsets, finalists, rows = self._table(text, queries, candidates, dense, None)
+        """Each query's likeliest candidates with their ψ, best first.
+
+        Each text comes with how many of the queries are its own. With `dense`, there is one text.
+        """
+        by_name, offsets, finalists, rows = self._table(texts, queries, candidates, dense, None)
         names, values = FEATURES, _matrix(rows)
         if dense and len(rows):
             found = [each for each in self._with_dense(queries, offsets, finalists, rows, dense) if each]
@@ -121,17 +126,17 @@ class EntityAffinity:
         # Not a matrix product, whose rounding depends on a row's place, and would break ties differently.
         logits, presences = np.einsum("fn,wn->wf", values, self._weights(names))
         presences += self._calibration.presence.get("bias", 0.0)
-        order, psi = (each.tolist() for each in ranked_psi(offsets, finalists, rows, logits, presences))
-        rankings = []
-        for (_, _, ids, named, numbers), (start, end) in zip(by_name, pairwise(offsets.tolist()), strict=True):
-            if start == end:
-                rankings.append(Ranking([]))
-                continue
-            scores = list(zip(map(ids.__getitem__, order[start:end]), psi[start:end], strict=True))
-            best = values[start + order[start]].tolist()
-            fit = Fit(best[_EXACT], best[_NAME_COVERED], best[_BOTH_COVERED])
-            rankings.append(Ranking(scores, named, finalists.item(start + order[start])[1], fit, numbers))
-        return rankings
+        order, psi = ranked_psi(offsets, finalists, rows, logits, presences)
+        firsts = offsets[:-1][offsets[:-1] < offsets[1:]]
+        best = firsts + order[firsts]
+        fits = zip(finalists["name"][best].tolist(), map(Fit._make, values[best][:, _FIT].tolist()), strict=True)
+        places, shares = order.tolist(), psi.tolist()
+        return [
+            Ranking(list(zip(map(ids.__getitem__, places[a:b]), shares[a:b], strict=True)), named, *next(fits), numbers)
+            if ids
+            else Ranking([])
+            for (_, _, ids, named, numbers), (a, b) in zip(by_name, pairwise(offsets.tolist()), strict=True)
+        ]
 
     def evidence(
         self,
@@ -142,11 +147,12 @@ class EntityAffinity:
         favoured: Sequence[Array] | None = None,
     ) -> list[Finalists | None]:
         """The `favoured` candidates, and the name encoder's, are finalists however badly their words fit."""
-        return self._with_dense(queries, *self._table(text, queries, candidates, dense, favoured)[1:], dense)
+        table = self._table([(text, len(queries))], queries, candidates, dense, favoured)
+        return self._with_dense(queries, *table[1:], dense)
 
     def _table(
         self,
-        text: str,
+        texts: Sequence[tuple[str, int]],
         queries: Sequence[Query],
         candidates: Sequence[Array],
         dense: DenseNames | None,
@@ -161,8 +167,9 @@ class EntityAffinity:
         offsets = np.array([0, *accumulate(len(each.ids) for each in by_name)])
         finalists = np.frombuffer(b"".join([each.finalists for each in by_name]), FINALIST)
         rows = np.frombuffer(bytearray().join([each.rows for each in by_name]), ROW)
-        starts, words = self._context_words([query.name for query in queries], text)
-        add_context(self._profiles, offsets, finalists, rows, starts, words)
+        starts, words = self._context_words([query.name for query in queries] + [text for text, _ in texts])
+        documents = np.array([0, *accumulate(count for _, count in texts)])
+        add_context(self._profiles, documents, offsets, finalists, rows, starts, words)
         return by_name, offsets, finalists, rows
 
     def _weigh_names(self, weighings: list[_Weighing]) -> list[_ByName]:
@@ -178,7 +185,7 @@ class EntityAffinity:
             lexicon.words,
             lexicon.names,
             self._special,
-            lexicon.readings([query.texts for query, _, _ in weighings]),
+            lexicon.readings([query.texts for query, _, _ in weighings], 0),
             np.array(forms, FORM),
             Candidates(starts, entities, is_favoured),
             self._weights(FEATURES)[0].astype(np.float32),

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from enum import IntEnum
 from functools import lru_cache
+from operator import itemgetter
 from typing import NamedTuple
 
 from ..text.abbreviations import Abbreviation
@@ -42,7 +43,7 @@ class Query(NamedTuple):
 
     @property
     def texts(self) -> tuple[str, ...]:
-        return next(zip(*self.forms, strict=True))
+        return tuple(map(itemgetter(0), self.forms))
 
 
 class Expander:

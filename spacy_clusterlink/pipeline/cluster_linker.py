@@ -4,8 +4,8 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict
 from functools import partial
-from itertools import chain, islice, takewhile
-from typing import Any
+from itertools import takewhile
+from typing import Any, NamedTuple
 
 from spacy.language import Language
 from spacy.tokens import Doc, Span
@@ -23,7 +23,7 @@ from ..kb.searcher import Searcher
 from ..linking.calibration import default_calibration
 from ..linking.cluster_evidence import judged
 from ..linking.document import Judge, link_nodes
-from ..linking.entity_affinity import DenseNames
+from ..linking.entity_affinity import DenseNames, Ranking
 from ..linking.explanation import explanations
 from ..linking.mention_affinity import Edge, Node, mention_edges
 from ..linking.queries import Mention, Query, queries_for
@@ -37,14 +37,19 @@ from .dense_candidates import DenseCandidates
 from .gold_spans import linked_gold_spans
 from .kb_pipe import DEFAULT_K, KbPipe
 from .mentions import DocMentions, Offsets, TypesSetting, is_linked, set_kb_ids, spans_of
-from .rankings import Group, completed, prepare, rank, scored_graph, supplied_candidates
+from .rankings import Group, completed, rank, scored_graph, supplied_candidates
 from .tfidf_candidates import TfidfCandidates
 
 DEFAULT_NIL_THRESHOLD = 0.4
 _INDEPENDENT_NIL_THRESHOLD = 0.25  # ψ alone is more cautious than a cluster's score
-_PREPARED = 2000  # queries, which the caches must be able to hold
 
 Groups = dict[Group, list[int]]  # each with the positions of its mentions
+
+
+class _Weighed(NamedTuple):
+    rankings: list[Ranking]
+    edges: list[Edge] | None = None  # a scorer's
+    is_dense: bool = False
 
 
 @Language.factory(
@@ -165,8 +170,13 @@ class ClusterLinker(KbPipe):
         if searcher is None and groups and all(group.supplied is None for group in groups):
             self._warn_of_no_candidates()
         spans = [[found.spans[position] for position in positions] for positions in groups.values()]
+        weighed = self._weighed(found.text, list(groups), searcher, scored)
         decided = self._decided(
-            found.text, found.mentions, groups, scored, lambda node: extensions.scored_ids("candidates", spans[node][0])
+            found.text,
+            found.mentions,
+            groups,
+            weighed,
+            lambda node: extensions.scored_ids("candidates", spans[node][0]),
         )
         ids: dict[Offsets, str] = {}
         for group, its, (kb_ents, cluster), why in zip(groups, spans, decided.verdicts, decided.whys(), strict=True):
@@ -186,7 +196,7 @@ class ClusterLinker(KbPipe):
     def _load(self) -> None:
         """Open the KB and load the compiled code now, so that workers share both and no document waits for them."""
         searcher = self._searcher()
-        rank("", [Group(query) for query in queries_for("x", [Mention(0, 1)], [])], searcher, None, self._k)
+        rank([("", [Group(query) for query in queries_for("x", [Mention(0, 1)], [])])], searcher, None, self._k)
 
     def _needs_only_text(self) -> bool:
         return self._source is not None and self._their_candidates is None
@@ -196,9 +206,10 @@ class ClusterLinker(KbPipe):
     ) -> Iterator[tuple[Groups, Decided]]:
         """What `__call__` decides when no other component has seen a text. Its mentions are sorted and distinct."""
         each_ones = [self._groups_in(*document) for document in documents]
-        prepare(list(islice(dict.fromkeys(chain(*each_ones)), _PREPARED)), self._searcher(), self._k)
-        for (text, mentions, _), groups in zip(documents, each_ones, strict=True):
-            yield groups, self._decided(text, mentions, groups, None, lambda _: [])
+        to_rank = [(text, list(groups)) for (text, _, _), groups in zip(documents, each_ones, strict=True)]
+        ranked = rank(to_rank, self._searcher(), None, self._k)
+        for (text, mentions, _), groups, rankings in zip(documents, each_ones, ranked, strict=True):
+            yield groups, self._decided(text, mentions, groups, _Weighed(rankings), lambda _: [])
 
     def _groups_in(self, text: str, mentions: list[Mention], abbreviations: list[Abbreviation]) -> Groups:
         abbreviations = abbreviations if self._scispacy.resolve_abbreviations else []
@@ -212,13 +223,13 @@ class ClusterLinker(KbPipe):
         text: str,
         mentions: list[Mention],
         groups: Groups,
-        scored: Affinities | None,
+        weighed: _Weighed,
         earlier_candidates: Callable[[int], Sequence[tuple[str, float]]],
     ) -> Decided:
         searcher = self._searcher() if self._has_kb() else None
         index = searcher.index if searcher else None
         grouped = [[mentions[position] for position in positions] for positions in groups.values()]
-        nodes, edges, judge = self._graph(text, list(groups), grouped, searcher, scored)
+        nodes, edges, judge = self._graph(text, list(groups), grouped, searcher, weighed)
         links = link_nodes([node.ranking for node in nodes], edges, self._least_score(), judge)
         if self._scispacy.filters:
             own = [self._own_candidates(group, searcher) for group in groups]
@@ -260,27 +271,30 @@ class ClusterLinker(KbPipe):
             return None
         return searcher.scored_ids(group.query.texts, self._k, group.query.types)
 
+    def _weighed(
+        self, text: str, groups: list[Group], searcher: Searcher | None, scored: Affinities | None
+    ) -> _Weighed:
+        if searcher and scored and all(group.scored is not None for group in groups):
+            return _Weighed(*scored_graph(groups, scored, searcher.index))
+        dense = self._dense_names(searcher)
+        return _Weighed(rank([(text, groups)], searcher, dense, self._k)[0], is_dense=dense is not None)
+
     def _graph(
         self,
         text: str,
         groups: list[Group],
         mentions: list[list[Mention]],
         searcher: Searcher | None,
-        scored: Affinities | None,
+        weighed: _Weighed,
     ) -> tuple[list[Node], list[Edge], Judge | None]:
-        dense = self._dense_names(searcher)
-        edges: list[Edge] | None = None
-        if searcher and scored and all(group.scored is not None for group in groups):
-            rankings, edges = scored_graph(groups, scored, searcher.index)
-        else:
-            rankings = rank(text, groups, searcher, dense, self._k)
+        rankings, edges, is_dense = weighed
         rankings = completed(rankings, groups, searcher, not self._least_score())
         nodes = [Node(g.query, its, ranking, text) for g, its, ranking in zip(groups, mentions, rankings, strict=True)]
         if self._independent:
             return nodes, [], None
         if edges is not None:  # a scorer has been calibrated on the user's own text
             return nodes, edges, None
-        calibration = default_calibration(dense is not None)
+        calibration = default_calibration(is_dense)
         edges = mention_edges(text, nodes, calibration.coreference)
         if not self._scispacy.resolve_abbreviations:  # or else clustering would resolve them
             edges = [edge for edge in edges if nodes[edge.vague].acronym == nodes[edge.clear].acronym]
@@ -323,7 +337,11 @@ class ClusterLinker(KbPipe):
             else:
                 supplied = theirs[query] if theirs else supplied_candidates(span, searcher)
                 is_generators = not theirs and extensions.stored(extensions.CANDIDATES_SOURCE, span) is not None
-                group = Group(query, supplied, are_name_scores=bool(supplied and by_name and is_generators))
+                k = earlier._k if earlier and by_name and is_generators and supplied else 0
+                is_untouched = (
+                    k and earlier and supplied == tuple(earlier._searcher().scored_ids(query.texts, k, query.types))
+                )
+                group = Group(query, supplied, searched=k if is_untouched else 0)
             groups.setdefault(group, []).append(position)
         return found, groups
 

@@ -11,7 +11,7 @@ from ..from_scispacy.abbreviations import detected, filled_in
 from ..kb.entity import NIL
 from ..kb.index import Index
 from ..linking.queries import Mention, Query, queries_for
-from ..text.abbreviations import Abbreviation, find_abbreviations
+from ..text.abbreviations import Abbreviation, abbreviations_in, find_abbreviations
 from .tokens import text_of
 
 SPANS_GIVEN = "clusterlink.spans_given"  # set in user_data when the input lists every mention
@@ -50,11 +50,13 @@ def is_linked(span: Span) -> bool:
     return span.kb_id_ not in ("", NIL)
 
 
-def abbreviations_of(doc: Doc, text: str) -> list[Abbreviation]:
+def abbreviations_of(doc: Doc, text: str, names: Iterable[str] | None = None) -> list[Abbreviation]:
+    """Given some names, it may leave out those that they do not use."""
     if (found := extensions.definitions(doc)) is not None:
         return found
-    found = find_abbreviations(text)
-    return filled_in(text, theirs, found) if (theirs := detected(doc)) else found
+    if theirs := detected(doc):
+        return filled_in(text, theirs, find_abbreviations(text))
+    return find_abbreviations(text) if names is None else abbreviations_in(text, names)
 
 
 # Several components of a pipeline ask for the same queries.
@@ -65,7 +67,7 @@ def _queries(doc: Doc, mentions: list[Mention], expand: bool) -> tuple[str, list
     key, last = (mentions, expand, extensions.definitions(doc), detected(doc)), _LAST_QUERIES.get(doc)
     if last is None or last[0] != key:
         text = text_of(doc)
-        abbreviations = abbreviations_of(doc, text) if expand else []
+        abbreviations = abbreviations_of(doc, text, {text[m.start : m.end] for m in mentions}) if expand else []
         last = _LAST_QUERIES[doc] = key, (text, queries_for(text, mentions, abbreviations))
     return last[1]
 

@@ -1,6 +1,7 @@
 """ψ for a Doc's mentions, from whatever candidates earlier components left."""
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -21,10 +22,6 @@ from ..scoring.affinities import Affinities
 # Kept outside the components, which are pickled for worker processes, because these hold caches.
 _AFFINITIES: WeakKeyDictionary[Searcher, dict[bool, EntityAffinity]] = WeakKeyDictionary()
 
-_AFTER_EXACT = 8
-_WEIGHED = 32  # and beyond those, any whose score is this near the best:
-_NEAR = 0.15
-
 ScoredIds = tuple[tuple[str, float], ...]
 
 
@@ -35,7 +32,7 @@ class Group(NamedTuple):
     supplied: ScoredIds | None = None  # an earlier component's candidates
     linked: str | None = None  # an earlier component's id, which stays
     scored: int | None = None  # the node that a scorer gave them
-    are_name_scores: bool = False  # `supplied` is what the linker's own search would give
+    searched: int = 0  # the `k` with which a search by name gives exactly `supplied`, if that is known
 
 
 def supplied_candidates(span: Span, searcher: Searcher | None) -> ScoredIds | None:
@@ -52,19 +49,16 @@ def supplied_candidates(span: Span, searcher: Searcher | None) -> ScoredIds | No
 
 
 def rank(
-    text: str, groups: Sequence[Group], searcher: Searcher | None, dense: DenseNames | None, k: int
-) -> list[Ranking]:
+    documents: Sequence[tuple[str, Sequence[Group]]], searcher: Searcher | None, dense: DenseNames | None, k: int
+) -> list[list[Ranking]]:
+    """For each text and its groups. With `dense`, give one document."""
     if searcher is None:
-        return [_as_supplied(group.supplied or ()) for group in groups]
-    candidates = _candidates(groups, searcher, k, dense is None)
+        return [[_as_supplied(group.supplied or ()) for group in groups] for _, groups in documents]
+    texts, groups = [(text, len(its)) for text, its in documents], [group for _, its in documents for group in its]
+    queries, candidates = [group.query for group in groups], _candidates(groups, searcher, k, dense is None)
     with damage_reported(searcher.index.path):
-        return _affinity(searcher, dense is not None).rankings(text, [g.query for g in groups], candidates, dense)
-
-
-def prepare(groups: Sequence[Group], searcher: Searcher, k: int) -> None:
-    """Do what needs no document for several documents' groups at once. `rank` then finds it in the caches."""
-    with damage_reported(searcher.index.path):
-        _affinity(searcher, False).prepare([group.query for group in groups], _candidates(groups, searcher, k, True))
+        rankings = iter(_affinity(searcher, dense is not None).rankings(texts, queries, candidates, dense))
+    return [list(islice(rankings, count)) for _, count in texts]
 
 
 def _affinity(searcher: Searcher, is_dense: bool) -> EntityAffinity:
@@ -75,25 +69,23 @@ def _affinity(searcher: Searcher, is_dense: bool) -> EntityAffinity:
 
 
 def _candidates(groups: Sequence[Group], searcher: Searcher, k: int, is_lexical: bool) -> list[Array]:
-    searches = [(g.query.texts, k, g.query.types) for g in groups if not g.linked and g.supplied is None]
-    searched, candidates, by_name = iter(searcher.searches.many(searches)), [], searcher.vectors == "name"
-    for query, supplied, linked, _, are_name_scores in groups:
-        if linked or supplied is not None:
-            given = [(linked, 1.0)] if linked else supplied or ()
-            given = given[: _worth_weighing([score for _, score in given]) if is_lexical and are_name_scores else None]
-            candidates.append(entities_of([id_ for id_, _ in given], query, searcher.index))
-        else:
-            entities, scores = next(searched)
-            candidates.append(entities[: _worth_weighing(scores.data)] if is_lexical and by_name else entities)
-    return candidates
+    # A generator's own list, untouched, leads to the entities that the linker would weigh alone.
+    own = [(g.query.texts, g.searched or k, g.query.types) for g in groups if _is_searched(g, is_lexical)]
+    searched = iter(
+        searcher.contenders.many(own) if is_lexical else [found[0] for found in searcher.searches.many(own)]
+    )
+    return [
+        next(searched)
+        if _is_searched(group, is_lexical)
+        else entities_of(
+            [group.linked] if group.linked else [id_ for id_, _ in group.supplied or ()], group.query, searcher.index
+        )
+        for group in groups
+    ]
 
 
-def _worth_weighing(scores: Sequence[float]) -> int:
-    """For the search by name. After an exact name, all candidates but the first few hold under 1% of ψ."""
-    count, least = (_AFTER_EXACT, 1.0) if len(scores) and scores[0] == 1 else (_WEIGHED, max(scores, default=0) - _NEAR)
-    while count < len(scores) and scores[count] >= least:
-        count += 1
-    return count
+def _is_searched(group: Group, is_lexical: bool) -> bool:
+    return not group.linked and (group.supplied is None or (is_lexical and group.searched > 0))
 
 
 def scored_graph(groups: Sequence[Group], affinities: Affinities, index: Index) -> tuple[list[Ranking], list[Edge]]:

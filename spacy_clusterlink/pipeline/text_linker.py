@@ -2,13 +2,15 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import starmap
+from operator import itemgetter
 from typing import Self
 
 from spacy.language import Language
 
 from ..corpora.document import Record
 from ..linking.queries import Mention
-from ..text.abbreviations import Abbreviation, find_abbreviations
+from ..text.abbreviations import Abbreviation, abbreviations_in, find_abbreviations
 from .cluster_linker import ClusterLinker
 from .mention_finder import MentionFinder
 from .mentions import Offsets
@@ -35,9 +37,14 @@ class TextLinker:
         """For each record: its spans, given or found, and the fields to add to the span at each place."""
         linker, all_spans, documents = self.linker, [], []
         for record in records:
-            abbreviations = find_abbreviations(record["text"])
-            all_spans.append(record["spans"] if "spans" in record else self._found(record["text"], abbreviations))
-            documents.append((record["text"], self._mentions(all_spans[-1]), abbreviations))
+            text, spans = record["text"], record.get("spans")
+            if spans is None:
+                abbreviations = find_abbreviations(text)
+                spans = self._found(text, abbreviations)
+            else:
+                abbreviations = abbreviations_in(text, {text[span["start"] : span["end"]] for span in spans})
+            all_spans.append(spans)
+            documents.append((text, self._mentions(spans), abbreviations))
         for spans, (_, mentions, _), (groups, decided) in zip(
             all_spans, documents, linker._link_texts(documents), strict=True
         ):
@@ -60,8 +67,10 @@ class TextLinker:
         return [{"start": start, "end": end, "label": label} for start, end, label in found]
 
     def _mentions(self, spans: Sequence[Record]) -> list[Mention]:
+        types = self.linker._types
+        if not types.by_label:
+            return list(starmap(Mention, sorted(set(map(itemgetter("start", "end"), spans)))))
         labels: dict[Offsets, list[str]] = {}
         for span in spans:
             labels.setdefault((span["start"], span["end"]), []).append(span.get("label") or "")
-        types = self.linker._types
-        return [Mention(*place, types.allowed(labels[place]) if types.by_label else None) for place in sorted(labels)]
+        return [Mention(*place, types.allowed(labels[place])) for place in sorted(labels)]

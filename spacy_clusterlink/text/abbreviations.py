@@ -6,11 +6,11 @@ so that "maternal mumps (MM)" is not read as "MuMps".
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from .normalize import FUNCTION_WORDS, GREEK_LETTERS
+from .normalize import FUNCTION_WORDS, GREEK_LETTERS, plain
 
 
 class Abbreviation(NamedTuple):
@@ -20,6 +20,11 @@ class Abbreviation(NamedTuple):
     short_end: int
     long_start: int
     long_end: int
+
+
+class _Brackets(NamedTuple):
+    before_end: int  # where the text before them ends
+    fields: list[tuple[int, int]]
 
 
 _MAX_SHORT_FORM = 16
@@ -66,26 +71,52 @@ _NOT_SHORT_FORM = re.compile(
 
 def find_abbreviations(text: str) -> list[Abbreviation]:
     """Definitions of the forms "long form (SF)", "SF (long form)" and "(long form, SF)", in text order."""
-    found = []
-    for brackets in _BRACKETS.finditer(text):
-        before_end = brackets.start()
+    return [found for brackets in _bracketed(text) if (found := _definition(text, brackets))]
+
+
+def abbreviations_in(text: str, names: Iterable[str]) -> list[Abbreviation]:
+    """Of `find_abbreviations`, at least those whose short forms are in the names, or in the long forms of those."""
+    waiting = [(brackets, _possible_short_forms(text, brackets)) for brackets in _bracketed(text)]
+    found: list[Abbreviation] = []
+    for _ in range(2 if waiting else 0):
+        used, unused, new = "\n".join(map(plain, names)), [], []
+        for brackets, shorts in waiting:
+            if not any(map(used.__contains__, shorts)):
+                unused.append((brackets, shorts))
+            elif definition := _definition(text, brackets):
+                new.append(definition)
+        names = [text[each.long_start : each.long_end] for each in new]
+        found, waiting = found + new, unused
+    return found
+
+
+def _bracketed(text: str) -> Iterator[_Brackets]:
+    for match in _BRACKETS.finditer(text):
+        before_end = match.start()
         while before_end and text[before_end - 1].isspace():
             before_end -= 1
-        fields = list(_fields(text, *brackets.span(1)))
-        if not before_end or not fields or _is_list_marker(text, *fields[0]):
-            continue
-        glued = brackets.start() == before_end
-        if glued and not _can_be_glued(text, brackets):
-            continue
-        definition = (
-            _long_form_before(text, fields[0], before_end)
-            or _long_form_inside(text, fields[0], before_end)
-            or (len(fields) > 1 and _long_form_before(text, fields[1], fields[0][1], floor=fields[0][0]))
-            or (len(fields) > 1 and _long_form_before(text, fields[-1], before_end, strict=True))
-        )
-        if definition:
-            found.append(definition)
-    return found
+        is_glued = match.start() == before_end
+        if before_end and (not is_glued or _can_be_glued(text, match)) and (fields := _fields(text, *match.span(1))):
+            yield _Brackets(before_end, fields)
+
+
+def _possible_short_forms(text: str, brackets: _Brackets) -> list[str]:
+    """In plain letters, without a plural's ending or a number."""
+    shorts = [text[start:end] for start, end in brackets.fields if end - start <= _MAX_SHORT_FORM]
+    shorts += filter(None, [_short_form_before(text, brackets.before_end)])
+    return [plain(short).rstrip("s 0123456789") for short in shorts]
+
+
+def _definition(text: str, brackets: _Brackets) -> Abbreviation | None:
+    before_end, fields = brackets
+    if _is_list_marker(text, *fields[0]):
+        return None
+    found = _long_form_before(text, fields[0], before_end) or _long_form_inside(text, fields[0], before_end)
+    if found or len(fields) == 1:
+        return found
+    return _long_form_before(text, fields[1], fields[0][1], floor=fields[0][0]) or _long_form_before(
+        text, fields[-1], before_end, strict=True
+    )
 
 
 def spells(short: str, long: str) -> bool:
@@ -93,15 +124,16 @@ def spells(short: str, long: str) -> bool:
     return _is_short_form(short) and _long_form_start(short, long) == 0
 
 
-def _fields(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+def _fields(text: str, start: int, end: int) -> list[tuple[int, int]]:
     """The pieces of a bracket's content, such as "ARF" and "n = 12"."""
-    cuts = [separator.span() for separator in _SEPARATOR.finditer(text, start, end)]
+    cuts, fields = [separator.span() for separator in _SEPARATOR.finditer(text, start, end)], []
     for cut_start, cut_end in [*cuts, (end, end)]:
         if lead_in := _LEAD_IN.match(text, start, cut_start):
             start = lead_in.end()
         if content := text[start:cut_start].rstrip().rstrip('"”’'):
-            yield start, start + len(content)
+            fields.append((start, start + len(content)))
         start = cut_end
+    return fields
 
 
 def _can_be_glued(text: str, brackets: re.Match[str]) -> bool:
@@ -151,12 +183,15 @@ def _long_form_before(
 
 
 def _long_form_inside(text: str, long_span: tuple[int, int], end: int) -> Abbreviation | None:
-    words_before = text[max(0, end - _MAX_SHORT_FORM - 1) : end].split()
-    short = words_before[-1].lstrip("([\"“‘'")
-    long = text[slice(*long_span)]
-    if any(map(str.isupper, short[1:])) and any(map(str.islower, long)) and spells(short, long):
+    short, long = _short_form_before(text, end), text[slice(*long_span)]
+    if short and any(map(str.islower, long)) and spells(short, long):
         return Abbreviation(end - len(short), end, *long_span)
     return None
+
+
+def _short_form_before(text: str, end: int) -> str | None:
+    word = text[max(0, end - _MAX_SHORT_FORM - 1) : end].split()[-1].lstrip("([\"“‘'")
+    return word if any(map(str.isupper, word[1:])) else None
 
 
 def _long_form_start(short: str, window: str) -> int | None:

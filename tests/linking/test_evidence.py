@@ -28,7 +28,7 @@ def random_names(seed):
 
 
 def kin_of(lexicon, word):
-    found = np.frombuffer(lexicon._analysed(word).kin, kin.KIN)
+    found = np.frombuffer(lexicon._analysed([word], 1)[0].kin, kin.KIN)
     return {lexicon.index.words[w]: (kinship, closeness) for w, kinship, closeness, _ in found if kinship != kin.ALIKE}
 
 
@@ -93,7 +93,7 @@ def test_features_and_psi_follow_their_definitions(make_kb, seed):
     index, calibration = open_index(make_kb(*entities)), default_calibration()
     lexicon, text, document = Lexicon(index), f"{name()} qqq", name()
     affinity, arguments = EntityAffinity(lexicon, calibration), ([Query(((text, Origin.WHOLE),), None)], [np.arange(8)])
-    (found,), (ranking,) = affinity.evidence(document, *arguments), affinity.rankings(document, *arguments)
+    (found,), (ranking,) = affinity.evidence(document, *arguments), affinity.rankings([(document, 1)], *arguments)
     assert sorted(found.entities) == list(range(8))
     for entity, number, values in zip(found.entities, found.names, found.values.T, strict=True):
         features = dict(zip(found.feature_names, values, strict=True))
