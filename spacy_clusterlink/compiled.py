@@ -24,7 +24,7 @@ def compiled(function: FunctionT) -> FunctionT:
 
 
 def step(function: FunctionT) -> FunctionT:
-    """A part of a kernel that neither makes nor returns arrays, so that calling it counts no references."""
+    """A part of a kernel that neither makes nor returns arrays, so that it is inlined and counts no references."""
     return cast(FunctionT, _Kernel(function, allocates=False))
 
 
@@ -73,7 +73,7 @@ class _Kernel:
             type_ = types.unliteral(type_)
             return types.int64 if type_ == types.int32 else types.float64 if type_ == types.float32 else type_
 
-        dispatcher = self._dispatcher(no_cpython_wrapper=True, _nrt=self._allocates)
+        dispatcher = self._dispatcher(no_cpython_wrapper=True, _nrt=self._allocates, forceinline=not self._allocates)
         # Or else numba compiles the function again for each constant, and each width of number, that it is given.
         template = dispatcher.get_call_template
         dispatcher.get_call_template = lambda arguments, keywords: template(tuple(map(widened, arguments)), keywords)

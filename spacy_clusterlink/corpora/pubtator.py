@@ -82,7 +82,7 @@ def _add(entry: _Entry | None, number: int, line: str, passage: re.Match[str] | 
             return "this abstract follows no title", f"Put '{passage[1]}|t|' before it"
         entry.abstract = passage[3]
         return None
-    cells = [cell.strip() for cell in line.split("\t")]
+    cells = list(map(str.strip, line.split("\t")))
     if len(cells) < 4 or not entry or cells[0] != entry.id:
         fault = "this is not a title, an abstract or an annotation of the document above"
         return fault, "Write id, start, end, text, label and ids, with tabs between"
@@ -98,7 +98,7 @@ def _document(source: str, entry: _Entry, title: str) -> tuple[Document, list[in
     record: Record = {"id": entry.id, "text": text}
     misquoted = []
     for number, cells in entry.annotations:
-        start, end = (int(cell) if _OFFSET.fullmatch(cell) else None for cell in cells[1:3])
+        start, end = _offset(cells[1]), _offset(cells[2])
         if cells[1][:1].isalpha() and (len(cells) <= 5 or end is None):
             record.setdefault("relations", []).append(cells[1:])
             continue
@@ -107,11 +107,15 @@ def _document(source: str, entry: _Entry, title: str) -> tuple[Document, list[in
         label, ids, parts = [*cells, "", "", ""][4:7]
         given = {"label": label, "kb_ids": gold_ids(ids), "parts": parts and parts.split("|")}
         record.setdefault("spans", []).append(span | {key: value for key, value in given.items() if value})
-        if text[start:end].split() != cells[3].split():
+        if text[start:end] != cells[3] and text[start:end].split() != cells[3].split():
             misquoted.append(number)
     return Document(record, source, entry.line), misquoted
 
 
+def _offset(cell: str) -> int | None:
+    return int(cell) if _OFFSET.fullmatch(cell) else None
+
+
 def gold_ids(cell: str) -> list[str]:
-    ids = [cell] if _VARIANT_ID.search(cell) else re.split(r"[|+,;]", cell)
+    ids = [cell] if cell.isalnum() or _VARIANT_ID.search(cell) else re.split(r"[|+,;]", cell)
     return [id_ for raw in ids if (id_ := raw.strip().removeprefix("MESH:")) not in ("", "-", "-1")]

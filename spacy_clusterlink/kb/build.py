@@ -4,10 +4,8 @@ Text passes through in batches. What stays in memory is the vocabulary, and a fe
 word of a name.
 """
 
-import gc
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
 from hashlib import file_digest, sha256
 from itertools import pairwise
 from pathlib import Path
@@ -17,6 +15,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_matrix, diags, vstack
 
+from ..garbage import rare_collections
 from ..text.normalize import is_marker
 from .entity import Entity, checked_entities
 from .entity_search import write_entity_vectors
@@ -34,7 +33,7 @@ _ITEMS_AT_ONCE = 1 << 20
 
 
 def write_index(entities: Iterable[Entity | Mapping[str, Any]], path: Path, *, entity_vectors: bool = False) -> None:
-    with whole_index(path) as draft, _rare_collections():
+    with whole_index(path) as draft, rare_collections():
         folder = Folder(draft)
         with TemporaryFile(dir=draft.parent) as scratch:  # the system's own temporary folder may be in memory
             records, types = in_id_order(checked_entities(entities), scratch)
@@ -48,17 +47,6 @@ def write_index(entities: Iterable[Entity | Mapping[str, Any]], path: Path, *, e
         if entity_vectors:
             write_entity_vectors(folder, types)
         write_manifest(draft, fingerprint=fingerprint, types=types, entity_vectors=entity_vectors)
-
-
-@contextmanager
-def _rare_collections() -> Iterator[None]:
-    """A build makes no cycles, but its many tuples would set off one sweep of the whole heap after another."""
-    thresholds = gc.get_threshold()
-    gc.set_threshold(max(thresholds[0], 500_000) if thresholds[0] else 0)
-    try:
-        yield
-    finally:
-        gc.set_threshold(*thresholds)
 
 
 def _ranges(length: int, size: int) -> Iterator[tuple[int, int]]:

@@ -114,6 +114,9 @@ def _check_same_base(path: Path, manifest: Manifest) -> None:
         raise bad_input(path, None, "the index was rebuilt while it was open", "Load the pipeline again")
 
 
-def kb_name(index: Index | None, kb_id: str) -> str | None:
-    """The entity's main name, if there is a KB and it has the id."""
-    return None if index is None or (number := index.number(kb_id)) is None else index.canonical_name(number)
+def kb_name(index: Index | None, kb_id: str, number: int | None = None) -> str | None:
+    """The entity's main name, if there is a KB and it has the id. Its `number` saves a search."""
+    if index is None:
+        return None
+    number = index.number(kb_id) if number is None else number
+    return None if number is None else index.canonical_name(number)

@@ -184,11 +184,14 @@ def _add_derived(
             rarest, second = second, rarest
         if offsets[row + 1] - offsets[row] < offsets[second + 1] - offsets[second]:
             second = row
-    one, other = offsets[rarest], offsets[second]
+    one, other, opening, last = offsets[rarest], offsets[second], np.int64(offsets[rows[0]]), offsets[rows[0] + 1]
     while one < offsets[rarest + 1] and other < offsets[second + 1]:
         word, rival = trigrams.words[np.uint64(one)], trigrams.words[np.uint64(other)]
-        if word == rival and _is_derived(words, endings, own, word) and words.entity_counts[word]:
-            end = _add(kin, start, end, word, DERIVED, 1.0)
+        if word == rival:
+            opening = lower_bound(trigrams.words, opening, last, word)  # cheaper than fetching the word's letters
+            opens_alike = opening < last and trigrams.words[opening] == word
+            if opens_alike and _is_derived(words, endings, own, word) and words.entity_counts[word]:
+                end = _add(kin, start, end, word, DERIVED, 1.0)
         one += word <= rival
         other += rival <= word
     return end

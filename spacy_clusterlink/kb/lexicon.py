@@ -18,8 +18,8 @@ from .trigram_products import TRIGRAM
 
 _CACHED_WORDS = 20_000
 _MAX_WORDS = 200
-NEIGHBOURS = 40  # words spelled like each word of a query
-BUDGET = 6  # trigram postings that bring them in, for each square root of the number of words
+NEIGHBOURS = 32  # words spelled like each word of a query
+BUDGET = 5  # trigram postings that bring them in, for each square root of the number of words
 
 _AILMENT_ENDINGS = tuple(AILMENTS)
 _READING = np.dtype([(field, np.int32) for field in ("text", "is_split", "words", "trigrams", "kin")])

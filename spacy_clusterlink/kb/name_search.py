@@ -20,14 +20,14 @@ from .lexicon import Lexicon, Readings
 from .postings import BLOCK, Lists, best_columns
 from .scratch import item_of, lower_bound, ranked, score_of, select, slot, sort_descending, table_size
 from .storage import Array
-from .trigram_products import query_vector, word_product
+from .trigram_products import query_vector, touch_words, word_product
 
 Found = tuple[Array, Array]
 
 _BELOW_EXACT = 0.99
 _USUAL_K = 64
-BUDGET = 400  # postings that bring names to a shortlist, for each fourth root of the number of names
-_NAMES_FOR_AN_ENTITY = 6  # on the shortlist
+BUDGET = 300  # postings that bring names to a shortlist, for each fourth root of the number of names
+_NAMES_FOR_AN_ENTITY = 5  # on the shortlist
 _NEAR_BEST = 0.85  # of an entity's names on the shortlist, those this near its best are scored in full
 _AFTER_EXACT = 4  # how many times fewer postings are read when a name matches exactly
 _FEW_NAMES = 1536  # all are scored
@@ -35,8 +35,7 @@ _RARE_TYPE_NAMES = 50_000  # all are scored, if the shortlist holds too few enti
 _ENOUGH = 8  # with fewer entities, the search runs again
 _MORE_EFFORT = 8
 _MEMO = 2048
-_SPARE = 1
-RIVALS = 8  # beside an exact name, any others hold under 1% of ψ
+RIVALS = 5  # entities that are weighed after an exact name. The rest hold about 1% of ψ.
 _RIVAL_BUDGET = 50
 
 
@@ -137,7 +136,7 @@ def _best_entities(
                 ranks[size] = ranked(1.0, names.entities[name])
                 size += 1
         k = max(entities.shape[1], _USUAL_K)
-        postings_read, wanted = (budget // _AFTER_EXACT, k + k // 8) if size else (budget, k + k // _SPARE)
+        postings_read, wanted = (budget // _AFTER_EXACT, k + k // 8) if size else (budget, k + k // 4)
         if rivals:
             postings_read, wanted = budget, rivals + 2
         for reading in range(readings.offsets[query], readings.offsets[query + 1]):
@@ -221,6 +220,8 @@ def _score_names(
             ranks[size] = ranked(1.0, names.entities[name])
             size += 1
     lines = min(table_size(2 * scored), _MEMO) if budget or len(allowed) else table_size(len(words.norms) // 2 + 1)
+    for at in range(scored if budget else 0):
+        touch_words(words, names, item_of(shortlist[at]), item_of(shortlist[at]) + 1, lists.sums)
     memo_words, memo = np.zeros(lines, np.int32), np.empty(lines, np.float32)
     for at in range(scored):
         name = item_of(shortlist[at]) if budget else at

@@ -19,7 +19,7 @@ Array = NDArray[Any]
 
 def hashes(strings: Iterable[str]) -> Array:
     """64-bit hashes that are the same on every machine and in every run."""
-    digests = b"".join(blake2b(string.encode(), digest_size=8).digest() for string in strings)
+    digests = b"".join([blake2b(string.encode(), digest_size=8).digest() for string in strings])
     return np.frombuffer(digests, "<u8")
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..compiled import compiled, step
-from .kernel_tables import WordTables
+from .kernel_tables import NameTables, WordTables
 from .scratch import slot, table_size
 from .storage import Array
 
@@ -56,3 +56,13 @@ def word_product(words: WordTables, word: int, keys: Array, weights: Array) -> f
         product += weights[np.uint64(slot(keys, trigram_key(first, second, third)))]
         first, second = second, third
     return product + weights[np.uint64(slot(keys, trigram_key(first, second, _SPACE)))]
+
+
+@step
+def touch_words(words: WordTables, names: NameTables, first: int, end: int, sink: Array) -> None:
+    """Read the first letters of some names' words. In a loop this bare, the waits for memory overlap."""
+    letters = 0
+    for item in range(names.word_offsets[first], names.word_offsets[end]):
+        letters += words.text[words.text_offsets[names.words[np.uint64(item)]]]
+    if letters < 0:  # never, but the compiler must not drop the loop
+        sink[0] = 0

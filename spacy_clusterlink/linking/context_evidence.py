@@ -1,7 +1,7 @@
 """How well a document's words fit an entity's names, types and definition."""
 
 from collections.abc import Sequence
-from itertools import accumulate, chain
+from itertools import accumulate, chain, filterfalse
 from struct import Struct
 from typing import NamedTuple
 
@@ -33,11 +33,11 @@ class ContextWords:
         self._of_words: dict[str, bytes] = {}
 
     def __call__(self, texts: Sequence[str]) -> tuple[Array, Array]:
-        """Where each text's numbers start, and the numbers, in any order."""
+        """Where each text's numbers start, and the numbers."""
         if not self._of_words or len(self._of_tokens) > _CACHED_TOKENS:
             self._of_tokens, self._of_words = {}, dict.fromkeys(FUNCTION_WORDS, b"")
-        each_ones = [set(text.split()) for text in texts]
-        self._learn(list(set().union(*each_ones).difference(self._of_tokens)))
+        each_ones = list(map(str.split, texts))
+        self._learn(list(set(filterfalse(self._of_tokens.__contains__, chain.from_iterable(each_ones)))))
         numbers = [b"".join(map(self._of_tokens.__getitem__, tokens)) for tokens in each_ones]
         return np.array([0, *accumulate(map(len, numbers))]) // 4, np.frombuffer(b"".join(numbers), np.int32)
 

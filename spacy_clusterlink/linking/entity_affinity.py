@@ -159,10 +159,9 @@ class EntityAffinity:
         favoured: Sequence[Array] | None,
     ) -> tuple[list[_ByName], Array, Array, Array]:
         """All the queries' finalists and rows of features, end to end, after where each query's start."""
-        kept = [
-            (*(favoured[position] if favoured else ()), *(dense.nearest(query)[0] if dense else ()))
-            for position, query in enumerate(queries)
-        ]
+        kept: list[tuple[int, ...]] = list(map(tuple, favoured)) if favoured else [()] * len(queries)
+        if dense:
+            kept = [(*its, *dense.nearest(query)[0]) for its, query in zip(kept, queries, strict=True)]
         by_name = self._by_name.many(list(map(_weighing, queries, candidates, kept)))
         offsets = np.array([0, *accumulate(len(each.ids) for each in by_name)])
         finalists = np.frombuffer(b"".join([each.finalists for each in by_name]), FINALIST)

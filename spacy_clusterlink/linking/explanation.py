@@ -22,7 +22,10 @@ def explanations(text: str, nodes: Sequence[Node], links: Sequence[Link], index:
             path.append(steps[at])
             at = links[at].via
         others = link.scores[1:] if link.scores else node.ranking.scores
-        runners_up = [_entity(id_, _name(id_, node, index), score) for id_, score in others[:_RUNNERS_UP]]
+        runners_up = [
+            _entity(id_, kb_name(index, id_, node.ranking.numbers.get(id_)), score)
+            for id_, score in others[:_RUNNERS_UP]
+        ]
         explained.append({"read_as": node.query.name, "path": path, "runners_up": runners_up})
     return explained
 
@@ -33,11 +36,6 @@ def _first_step(text: str, node: Node, link: Link, nodes: Sequence[Node], index:
         return {"start": start, "end": end, "text": text[start:end], "score": round(link.step, 4)}
     id_, number = link.scores[0][0], node.ranking.name
     return _entity(id_, index.names[number] if index and number is not None else kb_name(index, id_), link.step)
-
-
-def _name(id_: str, node: Node, index: Index | None) -> str | None:
-    number = node.ranking.numbers.get(id_)
-    return index.canonical_name(number) if index is not None and number is not None else kb_name(index, id_)
 
 
 def _entity(id_: str, name: str | None, score: float) -> dict[str, Any]:

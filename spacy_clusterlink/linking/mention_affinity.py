@@ -3,10 +3,10 @@
 import math
 import re
 from bisect import bisect_left
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
-from itertools import chain, pairwise
+from itertools import chain, pairwise, repeat
 from typing import NamedTuple
 
 from ..text.abbreviations import spells
@@ -18,6 +18,7 @@ from .queries import Mention, Origin, Query
 
 _NEIGHBOURS = 8  # on each side, for each thing that two names can share
 _POINTS_BACK = re.compile(r"\b(?:the|this|these|that|those|such|his|her|its|their)\s+$", re.IGNORECASE)
+_ARTICLE = re.compile(r"^[Tt]he ")  # which NER often takes in
 _GLOSS_OPENS = re.compile(r"\s*[(\[]\s*")
 _GLOSS_CLOSES = re.compile(r"\s*[)\],;]")
 
@@ -143,7 +144,10 @@ def _neighbours(nodes: Sequence[Node]) -> set[Pair]:
 
 
 def _is_within(words: Sequence[str], by: Sequence[str]) -> bool:
-    return bool(words) and all(word in by or any(_are_kin(word, other) for other in by) for word in words)
+    for word in words:
+        if word not in by and not any(map(_are_kin, repeat(word), by)):
+            return False
+    return bool(words)
 
 
 @lru_cache(maxsize=20_000)
@@ -158,21 +162,21 @@ def _abbreviates(short: Node, long: Node) -> tuple[bool, float]:
     numbers = [{word for word in node.words if word.isdigit()} for node in (short, long)]
     if all(numbers) and numbers[0].isdisjoint(numbers[1]):  # "IL-8" is not "interleukin 6"
         return False, 0.0
-    initials = Counter(word[0] for word in long.words if not word.isdigit())
-    shared = (Counter(short.letters) & initials).total()
-    name = re.sub(r"^[Tt]he ", "", long.query.name)  # NER often takes in the article
+    initials = [word[0] for word in long.words if not word.isdigit()]
+    shared = sum(min(short.letters.count(letter), initials.count(letter)) for letter in set(initials))
+    name = _ARTICLE.sub("", long.query.name)
     rest = iter(name.lower())
     spelled = all(letter in rest for letter in short.letters) and spells(short.query.name, name)
-    return spelled, shared / max(len(short.letters), initials.total())
+    return spelled, shared / max(len(short.letters), len(initials))
 
 
 def _features(vague: Node, clear: Node, gloss: bool) -> dict[str, float] | None:
     """None if the text does not tie the two together. Sharing a candidate is no tie: ψ has said that already."""
     inside, around = _is_within(vague.words, clear.words), _is_within(clear.words, vague.words)
-    spelled, initials = max(_abbreviates(vague, clear), _abbreviates(clear, vague))
+    spelled, initials = _abbreviates(vague, clear) if vague.acronym else _abbreviates(clear, vague)
     if clear.confidence > 0.5 and len(clear.letters) == 2 and not gloss:  # too many names have the initials of "US"
         spelled = False
-    if NEGATIONS.intersection(vague.words) != NEGATIONS.intersection(clear.words):
+    if (inside or around) and NEGATIONS.intersection(vague.words) != NEGATIONS.intersection(clear.words):
         inside = around = False
     if not (inside or around or gloss or spelled):
         return None

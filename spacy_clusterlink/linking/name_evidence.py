@@ -11,7 +11,7 @@ from ..kb.lexicon import Readings
 from ..kb.scratch import item_of, ranked, slot, sort_descending, table_size
 from ..kb.spellings import spelling
 from ..kb.storage import Array
-from ..kb.trigram_products import query_vector, word_product
+from ..kb.trigram_products import query_vector, touch_words, word_product
 from ..text.normalize import is_acronym
 from .queries import Origin
 
@@ -147,7 +147,9 @@ def _weigh_names(
     last = query[len(query) - 1]
     has_telling_head = len(query) > 1 and not last.is_ailment and not last.is_marker
 
-    memo = np.zeros(_MEMO, _SEEN)
+    for entity in entities:
+        touch_words(words, names, names.of_entities[entity], names.of_entities[entity + 1], logits)
+    memo = np.zeros(min(table_size(16 * len(entities)), _MEMO), _SEEN)
     scratch = np.zeros(2 * _WIDTH, np.float32)  # this name's row, and the entity's best
     row, chosen = scratch.view(ROW)[0], scratch.view(ROW)[1]
     row.one_word, row.split = len(query) == 1, start.is_split
@@ -163,7 +165,7 @@ def _weigh_names(
             rarest = rarest_missed = most_missed = marker_missed = np.float32(0)
             for item in range(first_word, end_word):
                 number = names.words[np.uint64(item)]
-                seen = memo[number & (_MEMO - 1)]
+                seen = memo[number & (len(memo) - 1)]
                 if seen.number != number + 1:
                     _see(words, special, relatives, closeness, len(query), number, seen)
                     seen.product = word_product(words, number, keys, weights) / norm

@@ -13,6 +13,7 @@ from .mention_affinity import Node
 class Verdict(NamedTuple):
     kb_ents: list[tuple[str, float]]  # empty for NIL
     cluster: str
+    number: int | None = None  # of the entity in the index, where that is known
 
 
 class Decided(NamedTuple):
@@ -22,9 +23,9 @@ class Decided(NamedTuple):
 
 def verdicts(text: str, nodes: Sequence[Node], links: Sequence[Link], most: int) -> list[Verdict]:
     found, text_digest = [], None
-    for link in links:
+    for node, link in zip(nodes, links, strict=True):
         if kb_ents := [(id_, round(score, 4)) for id_, score in link.scores[:most]]:
-            found.append(Verdict(kb_ents, kb_ents[0][0]))
+            found.append(Verdict(kb_ents, kb_ents[0][0], node.ranking.numbers.get(kb_ents[0][0])))
             continue
         text_digest = text_digest or blake2b(text.encode(), digest_size=DOCUMENT_ID_BYTES)
         digest, first = text_digest.copy(), nodes[link.first].mentions[0]

@@ -179,7 +179,7 @@ class ClusterLinker(KbPipe):
             lambda node: extensions.scored_ids("candidates", spans[node][0]),
         )
         ids: dict[Offsets, str] = {}
-        for group, its, (kb_ents, cluster), why in zip(groups, spans, decided.verdicts, decided.whys(), strict=True):
+        for group, its, (kb_ents, cluster, _), why in zip(groups, spans, decided.verdicts, decided.whys(), strict=True):
             ids |= {(span.start_char, span.end_char): cluster if kb_ents else NIL for span in its}
             if group.linked:
                 continue
@@ -209,7 +209,7 @@ class ClusterLinker(KbPipe):
         to_rank = [(text, list(groups)) for (text, _, _), groups in zip(documents, each_ones, strict=True)]
         ranked = rank(to_rank, self._searcher(), None, self._k)
         for (text, mentions, _), groups, rankings in zip(documents, each_ones, ranked, strict=True):
-            yield groups, self._decided(text, mentions, groups, _Weighed(rankings), lambda _: [])
+            yield groups, self._decided(text, mentions, groups, _Weighed(rankings), lambda _: [], most=1)
 
     def _groups_in(self, text: str, mentions: list[Mention], abbreviations: list[Abbreviation]) -> Groups:
         abbreviations = abbreviations if self._scispacy.resolve_abbreviations else []
@@ -225,6 +225,7 @@ class ClusterLinker(KbPipe):
         groups: Groups,
         weighed: _Weighed,
         earlier_candidates: Callable[[int], Sequence[tuple[str, float]]],
+        most: int | None = None,
     ) -> Decided:
         searcher = self._searcher() if self._has_kb() else None
         index = searcher.index if searcher else None
@@ -238,7 +239,7 @@ class ClusterLinker(KbPipe):
                 for at, group in enumerate(groups)
             ]
             links = filtered(links, nodes, passed, self._least_score())
-        found = verdicts(text, nodes, links, self._scispacy.max_entities_per_mention)
+        found = verdicts(text, nodes, links, most or self._scispacy.max_entities_per_mention)
         return Decided(found, partial(explanations, text, nodes, links, index))
 
     def tune(self, examples: Iterable[Example], *, precision: float | None = None) -> float:

@@ -11,6 +11,7 @@ from spacy.tokens import Doc, Span
 from .. import extensions
 from ..corpora.document import Document, Record
 from ..errors import ClusterlinkError
+from ..garbage import rare_collections
 from ..kb.index import Index, kb_name
 from ..parallel.batches import BATCH_SIZE, full_batches
 from .after_candidates import AfterCandidates
@@ -81,10 +82,10 @@ class RecordLinker:
         """Unless they are asked for, there may be no spaCy spans."""
         for batch in full_batches(documents, BATCH_SIZE if batched else 1):
             fitting = list(takewhile(lambda document: len(document.record["text"]) <= self.nlp.max_length, batch))
-            with self._zone(batch):
-                if self._text_linker and not with_spans:
-                    yield from self._from_text(self._text_linker, [document.record for document in fitting])
-                else:
+            if self._text_linker and not with_spans:
+                yield from self._from_text(self._text_linker, [document.record for document in fitting])
+            else:
+                with self._zone(batch):
                     yield from self._annotated(fitting)
             if len(fitting) < len(batch):
                 fault = f"the document is over the pipeline's limit of {self.nlp.max_length:,} characters"
@@ -111,10 +112,10 @@ class RecordLinker:
             yield
         forget_lemmas(self.nlp)
 
-    def _from_text(self, linker: TextLinker, records: list[Record]) -> Iterator[WithSpans]:
-        found = linker.predictions(records, self._name, self._top_k, self._explain)
-        for record, (spans, predictions) in zip(records, found, strict=True):
-            yield _predicted(record, spans, predictions), {}
+    def _from_text(self, linker: TextLinker, records: list[Record]) -> list[WithSpans]:
+        with rare_collections():
+            found = linker.predictions(records, self._top_k, self._explain)
+            return [(_predicted(record, *its), {}) for record, its in zip(records, found, strict=True)]
 
     def _annotated(self, batch: list[Document]) -> Iterator[WithSpans]:
         """The documents before a bad one come out before its error does."""

@@ -1,6 +1,6 @@
 """Run a linker, and any finder before it, on plain text. They read only text and offsets, so no Doc is made."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import starmap
 from operator import itemgetter
@@ -9,6 +9,7 @@ from typing import Self
 from spacy.language import Language
 
 from ..corpora.document import Record
+from ..kb.index import kb_name
 from ..linking.queries import Mention
 from ..text.abbreviations import Abbreviation, abbreviations_in, find_abbreviations
 from .cluster_linker import ClusterLinker
@@ -32,10 +33,10 @@ class TextLinker:
         return None
 
     def predictions(
-        self, records: Sequence[Record], name_of: Callable[[str], str | None], top_k: int, explain: bool
+        self, records: Sequence[Record], top_k: int, explain: bool
     ) -> Iterator[tuple[list[Record], dict[Offsets, Record]]]:
         """For each record: its spans, given or found, and the fields to add to the span at each place."""
-        linker, all_spans, documents = self.linker, [], []
+        linker, searcher, all_spans, documents = self.linker, self.linker._searcher(), [], []
         for record in records:
             text, spans = record["text"], record.get("spans")
             if spans is None:
@@ -49,16 +50,15 @@ class TextLinker:
             all_spans, documents, linker._link_texts(documents), strict=True
         ):
             whys, by_place = decided.whys() if explain else [], {}
-            for node, (group, (kb_ents, cluster)) in enumerate(zip(groups, decided.verdicts, strict=True)):
-                kb_id, score = kb_ents[0] if kb_ents else (None, None)
-                found: Record = {"kb_id": kb_id, "name": kb_id and name_of(kb_id), "score": score, "cluster": cluster}
+            for node, ((group, positions), verdict) in enumerate(zip(groups.items(), decided.verdicts, strict=True)):
+                kb_id, score = verdict.kb_ents[0] if verdict.kb_ents else (None, None)
+                name = kb_id and kb_name(searcher.index, kb_id, verdict.number)
+                found: Record = {"kb_id": kb_id, "name": name, "score": score, "cluster": verdict.cluster}
                 if top_k:
-                    found["candidates"] = linker._searcher().scored_ids(group.query.texts, linker.k, group.query.types)[
-                        :top_k
-                    ]
+                    found["candidates"] = searcher.scored_ids(group.query.texts, linker.k, group.query.types)[:top_k]
                 if explain:
                     found["why"] = whys[node]
-                for position in groups[group]:
+                for position in positions:
                     by_place[mentions[position][:2]] = found
             yield spans, by_place
 
