@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from statistics import median
 from types import SimpleNamespace
@@ -25,6 +26,7 @@ from spacy_clusterlink.metrics.linking import LinkingScores
 from spacy_clusterlink.pipeline.records import RecordLinker
 
 OURS, IN_SPACY, SCISPACY, GILDA = "clusterlink", "clusterlink in spaCy", "scispaCy", "Gilda"
+HASTY = "scispaCy, ef_search=20"  # its default is 200, but an index that it has only just built searches like this
 
 Linker = Callable[[Iterable[Document]], Iterable[Record]]
 Figures = dict[str, float]
@@ -53,7 +55,7 @@ def with_abbreviations(best_ids: Callable[[list[str]], list[str | None]]) -> Lin
     return link
 
 
-def scispacy(kb: Path, folder: Path) -> Linker:
+def scispacy(kb: Path, folder: Path, ef_search: int | None = None) -> Linker:
     """Builds its index if the folder has none, and otherwise loads it."""
     from scispacy import candidate_generation, linking, linking_utils
 
@@ -67,6 +69,8 @@ def scispacy(kb: Path, folder: Path) -> Linker:
     with contextlib.redirect_stdout(io.StringIO()):
         their_kb = linking_utils.KnowledgeBase(entities)
         linker = linking.EntityLinker.from_kb(their_kb, ann_index_out_dir=str(folder / SCISPACY))
+    if ef_search:
+        linker.candidate_generator.ann_index.setQueryTimeParams({"efSearch": ef_search})
 
     def best(candidates: list[Any]) -> str | None:
         return min(((-max(c.similarities), c.concept_id) for c in candidates), default=(0, None))[1]
@@ -89,7 +93,13 @@ def gilda(kb: Path, folder: Path) -> Linker:
     return with_abbreviations(lambda names: [next((m.term.id for m in grounder.ground(n)), None) for n in names])
 
 
-LOADERS = {OURS: ours, IN_SPACY: lambda *paths: ours(*paths, in_spacy=True), SCISPACY: scispacy, GILDA: gilda}
+LOADERS = {
+    OURS: ours,
+    IN_SPACY: partial(ours, in_spacy=True),
+    SCISPACY: scispacy,
+    HASTY: partial(scispacy, ef_search=20),
+    GILDA: gilda,
+}
 
 
 def peak_mb() -> float:
@@ -97,7 +107,7 @@ def peak_mb() -> float:
 
 
 def measure(system: str, kb: Path, folder: Path, corpus: Path | None = None) -> Figures:
-    if system in (SCISPACY, GILDA):
+    if system in (SCISPACY, HASTY, GILDA):
         import scispacy.abbreviation  # noqa: F401
     spacy.blank("en")  # every system pays this once
     started = time.perf_counter()
@@ -106,7 +116,8 @@ def measure(system: str, kb: Path, folder: Path, corpus: Path | None = None) -> 
         return {"index_s": time.perf_counter() - started, "index_mb": peak_mb()}
     link = LOADERS[system](kb, folder)
     figures = {"load_s": time.perf_counter() - started}
-    gc.collect()  # what loading left behind
+    gc.collect()
+    gc.freeze()  # so that no system is timed sweeping what it loaded
     started = time.perf_counter()
     records = list(link(read_documents([corpus])))
     seconds = time.perf_counter() - started

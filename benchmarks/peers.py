@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from linkers import GILDA, IN_SPACY, OURS, SCISPACY, Figures, in_new_process, medians
+from linkers import GILDA, HASTY, IN_SPACY, OURS, SCISPACY, Figures, in_new_process, medians
 
 COLUMNS = {
     "accuracy": ("Accuracy", ".1f"),
@@ -19,7 +19,7 @@ COLUMNS = {
     "load_s": ("Load, s", ".1f"),
     "peak_mb": ("Peak memory, MB", ",.0f"),
 }
-COLOURS = {OURS: "#1b6ca8", IN_SPACY: "#7fb3d9", SCISPACY: "#777777", GILDA: "#bbbbbb"}
+COLOURS = {OURS: "#1b6ca8", IN_SPACY: "#7fb3d9", SCISPACY: "#777777", HASTY: "#999999", GILDA: "#bbbbbb"}
 
 
 class Task(NamedTuple):
@@ -35,7 +35,7 @@ def measured(task: Task, rounds: int) -> dict[str, Figures]:
         built = {OURS: medians([in_new_process(OURS, *paths) for _ in range(min(rounds, 3))])}
         built[IN_SPACY] = built[OURS]
         if SCISPACY in task.systems:
-            built[SCISPACY] = in_new_process(SCISPACY, *paths)
+            built[SCISPACY] = built[HASTY] = in_new_process(SCISPACY, *paths)
         runs = [[in_new_process(system, *paths, task.documents) for system in task.systems] for _ in range(rounds)]
     return {
         system: built.get(system, {}) | medians([run[at] for run in runs]) for at, system in enumerate(task.systems)
@@ -78,7 +78,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--plot", type=Path, default=Path("peers.png"))
     options = parser.parse_args()
-    everyone = [OURS, IN_SPACY, *([] if options.without_scispacy else [SCISPACY]), GILDA]
+    everyone = [OURS, IN_SPACY, *([] if options.without_scispacy else [SCISPACY, HASTY]), GILDA]
     if options.own:
         tasks = [Task(options.own[1].name, *options.own, everyone)]
     elif data := os.environ.get("CLUSTERLINK_DATA"):

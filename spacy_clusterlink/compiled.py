@@ -1,6 +1,8 @@
 """Compile numeric loops with numba, which is imported only when one first runs."""
 
+import ctypes
 import logging
+import mmap
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
@@ -33,11 +35,29 @@ def _announce() -> None:
     logger.info("Compiling for this machine. This happens once, and takes about 20 seconds.")
 
 
+def _release_compiler() -> None:
+    """Loading a kernel brings in tens of MB of LLVM's own code. Linux maps it again if it is needed again."""
+    with suppress(OSError):
+        for mapping in Path("/proc/self/maps").read_bytes().splitlines():
+            addresses, access, *_ = mapping.split()
+            if access == b"r-xp" and mapping.endswith(b"/libllvmlite.so"):  # unchanged pages of that file
+                start, end = (int(address, 16) for address in addresses.split(b"-"))
+                ctypes.CDLL(None).madvise(ctypes.c_void_p(start), ctypes.c_size_t(end - start), mmap.MADV_DONTNEED)
+
+
 class _Kernel:
     def __init__(self, function: Callable[..., Any], *, allocates: bool) -> None:
         self._function, self._allocates = function, allocates
+        self._is_loaded = False
 
     def __call__(self, *arguments: Any) -> Any:
+        result = self._run(*arguments)
+        if not self._is_loaded:
+            self._is_loaded = True
+            _release_compiler()
+        return result
+
+    def _run(self, *arguments: Any) -> Any:
         for _ in range(2):
             try:
                 return self._for_python(*arguments)
