@@ -119,12 +119,13 @@ def measure(system: str, kb: Path, folder: Path, corpus: Path | None = None) -> 
     gc.collect()
     gc.freeze()  # so that no system is timed sweeping what it loaded
     started = time.perf_counter()
-    records = list(link(read_documents([corpus])))
+    ids = [span["kb_id"] for record in link(read_documents([corpus])) for span in record["spans"]]
     seconds = time.perf_counter() - started
-    figures |= {"rate": sum(len(record["spans"]) for record in records) / seconds, "peak_mb": peak_mb()}
-    scores = LinkingScores(open_index(folder / OURS))
-    for record in records:
-        scores.add(record, record | {"spans": [span | {"candidates": []} for span in record["spans"]]})
+    figures |= {"rate": len(ids) / seconds, "peak_mb": peak_mb()}
+    scores, predicted = LinkingScores(open_index(folder / OURS)), iter(ids)
+    for record in (document.record for document in read_documents([corpus])):
+        spans = [span | {"kb_id": next(predicted), "candidates": []} for span in record["spans"]]
+        scores.add(record, record | {"spans": spans})
     return figures | {"accuracy": scores.summary()["accuracy"]}
 
 

@@ -1,5 +1,6 @@
 """The `clusterlink` command."""
 
+import gc
 import io
 import os
 import signal
@@ -38,6 +39,7 @@ def _options(
 
 
 def main() -> None:
+    gc.freeze()  # what has been imported lasts to the end, and need not be swept
     run(app)
 
 

@@ -26,20 +26,21 @@ def constrained_linkage(
 
     Of equal weights, ψ edges come before φ edges, and otherwise the order given decides.
     """
-    edges: list[tuple[float, int, int, EntityT | None]] = [(w, a, a, entity) for a, entity, w in entity_edges]
-    edges += [(w, a, b, None) for a, b, w in mention_edges]
+    joined: dict[int, list[tuple[int, float]]] = {}
+    edges: list[tuple[float, int, int, EntityT | None]] = [(w, a, b, None) for a, b, w in mention_edges]
+    for _, a, b, _ in edges:
+        joined[a], joined[b] = [], []
+    edges[:0] = [(w, a, a, entity) for a, entity, w in entity_edges]
     edges.sort(key=itemgetter(0), reverse=True)
     # A linked cluster can only take in unlinked ones, so only those need a list of members.
-    members = [[mention] for mention in range(mentions)]
-    joined: list[list[tuple[int, float]]] = [[] for _ in range(mentions)]
+    members = {mention: [mention] for mention in joined}
     links: dict[int, tuple[EntityT | None, float, float, int | None, int]] = {}  # an assignment, less `first`
 
     def link(start: int, entity: EntityT | None, weight: float, via: int | None) -> None:
         root, waiting = start if via is None else links[via][-1], [(start, weight, via)]
         for mention, step, towards in waiting:
             links[mention] = entity, weight, step, towards, root
-            if joined[mention]:
-                waiting += [(other, w, mention) for other, w in joined[mention] if other != towards]
+            waiting += [(other, w, mention) for other, w in joined[mention] if other != towards]
 
     for weight, a, b, entity in edges:
         if a in links:
@@ -48,6 +49,8 @@ def constrained_linkage(
             continue
         if b in links:
             link(a, links[b][0], weight, b)
+        elif entity is not None and not joined.get(a):
+            links[a] = entity, weight, weight, None, a
         elif entity is not None:
             link(a, entity, weight, None)
         elif members[a] is not members[b]:
@@ -57,14 +60,14 @@ def constrained_linkage(
             larger += smaller
             for mention in smaller:
                 members[mention] = larger
-    firsts: dict[tuple[bool, Hashable], int] = {}
+    of_entities: dict[EntityT | None, int] = {}
+    of_unlinked: dict[int, int] = {}
     assignments: list[Assignment[EntityT]] = []
     for mention in range(mentions):
         if mention in links:
             entity, strength, step, via, root = links[mention]
-            assignments.append(
-                Assignment(entity, firsts.setdefault((True, entity), mention), strength, step, via, root)
-            )
+            assignments.append(Assignment(entity, of_entities.setdefault(entity, mention), strength, step, via, root))
         else:
-            assignments.append(Assignment(None, firsts.setdefault((False, members[mention][0]), mention)))
+            cluster = members[mention][0] if mention in members else mention
+            assignments.append(Assignment(None, of_unlinked.setdefault(cluster, mention)))
     return assignments

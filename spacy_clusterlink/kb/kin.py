@@ -184,7 +184,7 @@ def _add_derived(
             rarest, second = second, rarest
         if offsets[row + 1] - offsets[row] < offsets[second + 1] - offsets[second]:
             second = row
-    one, other, opening, last = offsets[rarest], offsets[second], np.int64(offsets[rows[0]]), offsets[rows[0] + 1]
+    one, other, opening, last = offsets[rarest], offsets[second], offsets[rows[0]], offsets[rows[0] + 1]
     while one < offsets[rarest + 1] and other < offsets[second + 1]:
         word, rival = trigrams.words[np.uint64(one)], trigrams.words[np.uint64(other)]
         if word == rival:

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..batch_cache import BATCH
 from ..text.morphology import AILMENTS, ROOTS, compound_splits, derivations
-from ..text.normalize import NEGATIONS, is_marker, name_words
+from ..text.normalize import NEGATIONS, is_marker, query_words
 from . import kernel_tables
 from .index import Index
 from .kin import AILMENT, CLOSENESS, DERIVED, KIN, SYNONYM, WORD, ending_keys, find_kin, room_for_kin
@@ -96,7 +96,7 @@ class Lexicon:
 
     def _split_text(self, text: str) -> tuple[tuple[str, ...], ...]:
         """The text's words; and if some are compounds, the words with those split."""
-        whole = name_words(text)[:_MAX_WORDS]
+        whole = query_words(text)[:_MAX_WORDS]
         split = tuple(chain.from_iterable(map(self._parts, whole)))
         return (whole, split) if split != whole else (whole,) if whole else ()
 

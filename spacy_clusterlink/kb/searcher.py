@@ -2,7 +2,10 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import islice
 from typing import Any, Literal, TypeVar
+
+import numpy as np
 
 from ..batch_cache import BatchCache
 from .entity_search import EntitySearch
@@ -51,10 +54,10 @@ class Searcher:
         return list(map(list, self._with_ids.many(searches)))
 
     def _scored_ids(self, searches: Sequence[Search]) -> list[list[tuple[str, float]]]:
-        return [
-            list(zip(self.index.ids.take(entities), scores.astype(float).round(4).tolist(), strict=True))
-            for entities, scores in self.searches.many(searches)
-        ]
+        found = self.searches.many(searches)
+        entities, scores = map(np.concatenate, zip(*found, strict=True))
+        pairs = zip(self.index.ids.take(entities), scores.astype(float).round(4).tolist(), strict=True)
+        return [list(islice(pairs, len(its))) for its, _ in found]
 
     def _search_all(self, searches: Sequence[Search]) -> list[Found]:
         if isinstance(self._method, EntitySearch):

@@ -5,6 +5,7 @@ from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from hashlib import blake2b
+from itertools import pairwise
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any, overload
@@ -15,6 +16,8 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
 Array = NDArray[Any]
+
+_WORTH_JOINING = range(100, 20_000)  # strings. More would need much memory for their bytes' places.
 
 
 def hashes(strings: Iterable[str]) -> Array:
@@ -99,6 +102,11 @@ class Strings(Sequence[str]):
         return map(self.__getitem__, range(len(self)))
 
     def take(self, rows: Array) -> list[str]:
+        if len(rows) in _WORTH_JOINING:
+            items, offsets = row_items(self._offsets, np.asarray(rows))
+            if (content := np.asarray(self._data)[items].tobytes()).isascii():  # so that bytes are characters
+                text = content.decode()
+                return [text[start:end] for start, end in pairwise(offsets.tolist())]
         bounds = zip(self._offsets[rows].tolist(), self._offsets[rows + 1].tolist(), strict=True)
         return [str(self._data[start:end], "utf-8") for start, end in bounds]
 

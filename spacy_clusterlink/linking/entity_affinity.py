@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
-from itertools import accumulate, chain, compress, pairwise
+from itertools import accumulate, compress, pairwise
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -84,7 +84,7 @@ class _ByName(NamedTuple):
 
     finalists: bytes
     rows: bytes
-    ids: list[str]
+    ids: tuple[str, ...]
     named: frozenset[str]
     numbers: dict[str, int]
 
@@ -173,12 +173,12 @@ class EntityAffinity:
 
     def _weigh_names(self, weighings: list[_Weighing]) -> list[_ByName]:
         lexicon = self._lexicon
-        each_ones = [sorted(set(memoryview(packed).cast("i"))) for _, packed, _ in weighings]
-        starts = np.array([0, *accumulate(map(len, each_ones))])
-        entities, is_favoured = np.fromiter(chain.from_iterable(each_ones), np.int32), np.zeros(starts[-1], bool)
+        starts, entities = _distinct_and_sorted([packed for _, packed, _ in weighings])
+        is_favoured = np.zeros(len(entities), bool)
         for position, (_, _, favoured) in enumerate(weighings):
             if favoured:
-                is_favoured[starts[position] : starts[position + 1]] = np.isin(each_ones[position], favoured)
+                its = slice(starts[position], starts[position + 1])
+                is_favoured[its] = np.isin(entities[its], favoured)
         forms = [form_record(number, *form) for query, _, _ in weighings for number, form in enumerate(query.forms)]
         offsets, finalists, rows = find_finalists(
             lexicon.words,
@@ -190,7 +190,7 @@ class EntityAffinity:
             self._weights(FEATURES)[0].astype(np.float32),
         )
         entities, values = finalists["entity"][: offsets[-1]], _matrix(rows)[: offsets[-1]]
-        ids, numbers = lexicon.index.ids.take(entities), entities.tolist()
+        ids, numbers = tuple(lexicon.index.ids.take(entities)), entities.tolist()
         named = (values[:, _AS_A_WHOLE] * values[:, _SAME_LETTERS]).tolist()
         return [
             _ByName(
@@ -234,6 +234,13 @@ def presence_features(found: Finalists, logits: Array) -> dict[str, float]:
 
 def _weighing(query: Query, entities: Array, favoured: tuple[int, ...] = ()) -> _Weighing:
     return query, entities.astype(np.int32, copy=False).tobytes() if query.name else b"", favoured
+
+
+def _distinct_and_sorted(packed: Sequence[bytes]) -> tuple[Array, Array]:
+    """Where each list of entities starts, and the lists end to end."""
+    lists = np.arange(len(packed) + 1) << 32
+    keys = np.unique(lists[:-1].repeat([len(each) // 4 for each in packed]) + np.frombuffer(b"".join(packed), np.int32))
+    return keys.searchsorted(lists), keys.astype(np.int32)
 
 
 def _matrix(rows: Array) -> Array:

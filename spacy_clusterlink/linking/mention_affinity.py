@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ..text.abbreviations import spells
 from ..text.morphology import AILMENTS, ROOTS, same_stem
-from ..text.normalize import NEGATIONS, is_acronym, is_marker, name_words
+from ..text.normalize import NEGATIONS, is_acronym, is_marker, query_words
 from .calibration import Coefficients, probability
 from .entity_affinity import Ranking
 from .queries import Mention, Origin, Query
@@ -32,8 +32,8 @@ class Node:
         self.query, self.mentions, self.ranking, self._text = query, mentions, ranking, text
         self.words, self.acronym, self.letters, self.stems = _wording(query)
         self.psi, self.named = dict(ranking.scores), ranking.named
-        self.best: str | None = ranking.scores[0][0] if ranking.scores else None
-        self.confidence = ranking.confidence
+        self.best: str | None
+        self.best, self.confidence = ranking.scores[0] if ranking.scores else (None, 0.0)
 
     @cached_property
     def first(self) -> int:
@@ -46,13 +46,14 @@ class Node:
 
 
 @lru_cache(maxsize=10_000)
-def _wording(query: Query) -> tuple[tuple[str, ...], bool, list[str], set[str]]:
+def _wording(query: Query) -> tuple[tuple[str, ...], bool, str, tuple[str, ...]]:
     """Its words, whether it is an acronym and with which letters, and its stems."""
     name = query.name
-    words = name_words(next((text for text, origin in query.forms if origin == Origin.CORE), name))[:50]
+    cores = [text for text, origin in query.forms if origin is Origin.CORE]
+    words = query_words(cores[0] if cores else name)[:50]
     acronym = is_acronym(name)
-    letters = list(filter(str.isalpha, name.lower())) if acronym else []
-    return words, acronym, letters, {word[:5] for word in words if not is_marker(word)}
+    letters = "".join(filter(str.isalpha, name.lower())) if acronym else ""
+    return words, acronym, letters, tuple({word[:5] for word in words if not is_marker(word)})
 
 
 class Edge(NamedTuple):
@@ -77,6 +78,8 @@ def edge_between(pair: Pair, clear: Ranking, features: Mapping[str, float], phi:
 
 def pair_evidence(text: str, nodes: Sequence[Node]) -> Iterator[tuple[Pair, dict[str, float]]]:
     """Features of the pairs worth scoring, whose number grows only linearly with the nodes'."""
+    if len(nodes) < 2:
+        return
     glosses = _glosses(text, nodes)
     certainties, pairs = [(node.confidence, len(node.words)) for node in nodes], []
     for pair in sorted(glosses | _neighbours(nodes)):

@@ -9,7 +9,7 @@ from typing import TypeVar
 from ..corpora.document import Document
 from ..corpora.unparsed import Unparsed
 
-BATCH_SIZE = 16
+BATCH_SIZE = 64
 _BATCH_CHARACTERS = 200_000  # so that long documents are spread over the workers too
 
 ItemT = TypeVar("ItemT", bound=Document | Unparsed)

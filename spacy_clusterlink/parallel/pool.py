@@ -21,7 +21,7 @@ from .outcomes import Outcome, Work, outcome_of, portable
 from .packing import packed, unpacked
 
 _RUNNERS = 2  # threads for each worker, so that its next batch is read while it works
-_BACKLOG = 8  # batches for each worker that may be read and not yet taken
+_BACKLOG = 4  # batches for each worker that may be read and not yet taken
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
 
 Slot = SimpleQueue[Outcome | bytes]  # where one batch's outcome will be

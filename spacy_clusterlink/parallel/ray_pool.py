@@ -28,7 +28,7 @@ from .packing import packed, unpacked
 from .ray_desk import Desk, task_numbers
 from .ray_indexes import SentIndex, sent
 
-_MOST_BATCHES = 32  # in a task: enough to hide the milliseconds that Ray spends on each
+_MOST_BATCHES = 8  # in a task: enough to hide the milliseconds that Ray spends on each
 _BACKLOG = 6  # tasks for each worker that may be read and not yet taken
 _RETRIES = 3
 

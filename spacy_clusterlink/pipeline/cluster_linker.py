@@ -179,11 +179,11 @@ class ClusterLinker(KbPipe):
             lambda node: extensions.scored_ids("candidates", spans[node][0]),
         )
         ids: dict[Offsets, str] = {}
-        for group, its, (kb_ents, cluster, _), why in zip(groups, spans, decided.verdicts, decided.whys(), strict=True):
+        results = zip(decided.verdicts, decided.whys(), self._own_candidates(groups, searcher), strict=True)
+        for group, its, ((kb_ents, cluster, _), why, candidates) in zip(groups, spans, results, strict=True):
             ids |= {(span.start_char, span.end_char): cluster if kb_ents else NIL for span in its}
             if group.linked:
                 continue
-            candidates = self._own_candidates(group, searcher)
             for span in its:
                 extensions.store("kb_ents", span, list(kb_ents))
                 extensions.store("cluster", span, cluster)
@@ -233,7 +233,7 @@ class ClusterLinker(KbPipe):
         nodes, edges, judge = self._graph(text, list(groups), grouped, searcher, weighed)
         links = link_nodes([node.ranking for node in nodes], edges, self._least_score(), judge)
         if self._scispacy.filters:
-            own = [self._own_candidates(group, searcher) for group in groups]
+            own = self._own_candidates(groups, searcher)
             passed = [
                 {group.linked} if group.linked else passing(own[at] or earlier_candidates(at), self._scispacy, index)
                 for at, group in enumerate(groups)
@@ -264,13 +264,16 @@ class ClusterLinker(KbPipe):
         # Whoever lowers scispaCy's threshold this far wants doubtful links too.
         return default if self._scispacy.threshold is None else min(default, self._scispacy.threshold)
 
-    def _own_candidates(self, group: Group, searcher: Searcher | None) -> Sequence[tuple[str, float]] | None:
-        """None if they are an earlier component's."""
-        if group.supplied is not None:
-            return group.supplied if self._their_candidates else None
-        if searcher is None or group.scored is not None:
-            return None
-        return searcher.scored_ids(group.query.texts, self._k, group.query.types)
+    def _own_candidates(self, groups: Groups, searcher: Searcher | None) -> list[Sequence[tuple[str, float]] | None]:
+        """None where they are an earlier component's."""
+        found: dict[Group, Sequence[tuple[str, float]] | None] = {}
+        if self._their_candidates:
+            found = {group: group.supplied for group in groups}
+        if searcher:
+            own = [group for group in groups if group.supplied is None and group.scored is None and not group.linked]
+            searches = [(group.query.texts, self._k, group.query.types) for group in own]
+            found.update(zip(own, searcher.all_scored_ids(searches), strict=True))
+        return list(map(found.get, groups))
 
     def _weighed(
         self, text: str, groups: list[Group], searcher: Searcher | None, scored: Affinities | None

@@ -50,12 +50,13 @@ class TextLinker:
             all_spans, documents, linker._link_texts(documents), strict=True
         ):
             whys, by_place = decided.whys() if explain else [], {}
-            for node, ((group, positions), verdict) in enumerate(zip(groups.items(), decided.verdicts, strict=True)):
+            candidates = linker._own_candidates(groups, searcher) if top_k else []
+            for node, (positions, verdict) in enumerate(zip(groups.values(), decided.verdicts, strict=True)):
                 kb_id, score = verdict.kb_ents[0] if verdict.kb_ents else (None, None)
                 name = kb_id and kb_name(searcher.index, kb_id, verdict.number)
                 found: Record = {"kb_id": kb_id, "name": name, "score": score, "cluster": verdict.cluster}
                 if top_k:
-                    found["candidates"] = searcher.scored_ids(group.query.texts, linker.k, group.query.types)[:top_k]
+                    found["candidates"] = (candidates[node] or [])[:top_k]
                 if explain:
                     found["why"] = whys[node]
                 for position in positions:

@@ -127,6 +127,9 @@ def name_words(name: str) -> tuple[str, ...]:
     return tuple(content_words(name) or spelled_words(name) or name.split())
 
 
+query_words = lru_cache(maxsize=4096)(name_words)  # the search and φ both ask
+
+
 def is_acronym(name: str) -> bool:
     """Whether the name is one short word whose capitals carry meaning: "ALL", "HbA1c", "5-FU"."""
     return (

@@ -10,7 +10,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from spacy_clusterlink import Entity
 from spacy_clusterlink.kb.cache import open_index
 from spacy_clusterlink.kb.lexicon import Lexicon
-from spacy_clusterlink.kb.name_search import NameSearch
+from spacy_clusterlink.kb.name_search import RIVALS, NameSearch
 from spacy_clusterlink.kb.searcher import Searcher
 from spacy_clusterlink.text.normalize import name_words
 
@@ -107,3 +107,23 @@ def test_types_filter_before_the_top_k(make_kb, vectors):
     kb = make_kb(*common, Entity("R", "a rather feverish state", types=["Rare"]))
     searcher = Searcher(open_index(kb, entity_vectors=True), vectors)
     assert [id_ for id_, _ in searcher.scored_ids(("fever",), 2, frozenset(["Rare"]))] == ["R"]
+
+
+def test_the_quick_search_finds_every_exact_name_and_does_not_depend_on_earlier_searches(hpo):
+    index = open_index(hpo)
+    queries = [[index.names[n]] for n in random.Random(0).sample(range(len(index.names)), 100)]
+    cold, warm = NameSearch(Lexicon(index)), NameSearch(Lexicon(index))
+    exact, found = warm.exact(queries, 64, None), cold.rivals(queries, 64, None)
+    for (best, scores), (entities, _) in zip(exact, found, strict=True):
+        assert entities[: (count := (scores == 1).sum())].tolist() == best[:count].tolist()
+        assert len(entities) <= max(count, RIVALS)
+    assert [each.tolist() for each, _ in warm.rivals(queries, 64, None)] == [each.tolist() for each, _ in found]
+    assert np.mean([best[1] in entities for (best, _), (entities, _) in zip(exact, found, strict=True)]) > 0.8
+    assert cold.rivals([["no such name"]], 64, None) == [None]
+
+
+@pytest.mark.parametrize("odd", ["", "é"])
+def test_many_strings_are_taken_like_few(make_kb, odd):
+    names = open_index(make_kb(**{f"E{n}": f"name {n}{odd}" for n in range(200)})).names
+    rows = np.random.default_rng(0).integers(200, size=300)
+    assert names.take(rows) == [names[row] for row in rows.tolist()]

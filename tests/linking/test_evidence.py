@@ -14,8 +14,10 @@ from spacy_clusterlink.kb.lexicon import Lexicon
 from spacy_clusterlink.kb.postings import BLOCK, Lists, best_columns
 from spacy_clusterlink.kb.scratch import item_of, ranked, select, sort_descending
 from spacy_clusterlink.linking.calibration import default_calibration, logit, probability
+from spacy_clusterlink.linking.context_evidence import ContextWords
 from spacy_clusterlink.linking.entity_affinity import EntityAffinity, presence_features
-from spacy_clusterlink.linking.queries import Origin, Query
+from spacy_clusterlink.linking.queries import Mention, Origin, Query, queries_for
+from spacy_clusterlink.text.abbreviations import abbreviations_in, find_abbreviations
 from spacy_clusterlink.text.morphology import AILMENTS, derivations, same_stem
 from spacy_clusterlink.text.normalize import content_words, is_marker, name_words
 
@@ -139,3 +141,30 @@ def test_postings_within_the_budget_give_the_exact_best():
         found = best_columns(lists, np.arange(6), gains, gains, scale, size, 10)
         assert set(map(item_of, found)) == set(np.argsort(-(gains @ holds) * allowed / norms)[:10])
         assert not sums.any()
+
+
+def test_context_words_are_the_texts_own_words_whatever_came_before(make_kb):
+    index, rng = open_index(make_kb(A=WORDS + " alpha ii b il")), random.Random(0)
+    pieces = [*WORDS.split(), *" \n\xa0\x1c|-'α", " ", " ", "'s", "IIb", "ILs", "&nbsp;", "\u200b", "The", "Kidneys"]
+    numbered, known = ContextWords(index), set(index.words)
+    for _ in range(100):
+        texts = ["".join(rng.choices(pieces, k=rng.randint(0, 12))) for _ in range(3)]
+        starts, numbers = numbered(texts)
+        found = [index.words.take(each) for each in np.split(numbers, starts[1:-1])]
+        assert found == [[word for word in content_words(text) if word in known] for text in texts]
+
+
+def test_skipping_unused_abbreviations_changes_no_query():
+    rng, expanded = random.Random(0), 0
+    pieces = [
+        "acute renal failure (ARF)", "ARF syndrome (AS)", "severe AS (SAS)", "DM (diabetes mellitus)", "complement (C9)",
+        "(non-Hodgkin lymphomas, NHLs)", "tumor factor (n = 3; TF)", "β blocker (βB)", "atrial stenosis (AS)",
+    ]  # fmt: skip
+    for _ in range(300):
+        text, mentions = ". ".join(rng.sample(pieces, 5)), []
+        for name in rng.sample(["ARF", "AS", "SAS", "type 2 DM", "C9", "NHL", "TFs", "βB", "fever"], 2):
+            mentions.append(Mention(len(text) + 2, len(text := f"{text}, {name}")))
+        expected = queries_for(text, mentions, find_abbreviations(text))
+        assert queries_for(text, mentions, abbreviations_in(text, [text[a:b] for a, b, _ in mentions])) == expected
+        expanded += expected != queries_for(text, mentions, [])
+    assert expanded > 150

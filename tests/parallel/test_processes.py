@@ -15,7 +15,7 @@ from spacy_clusterlink import ClusterlinkError
 from spacy_clusterlink.cli import app
 from spacy_clusterlink.parallel import pool
 
-NOTES = notes(100)
+NOTES = notes(200)
 # It numbers words as it meets them, so a copy in each worker would give other vectors.
 STATEFUL_ENCODER = """
 import spacy

@@ -6,7 +6,7 @@ from helpers import KB, links, marked, pipeline, results
 from spacy.tokens import Span
 from spacy.training import Example
 
-from spacy_clusterlink import ClusterlinkError
+from spacy_clusterlink import ClusterlinkError, extensions
 
 LINKER = ("cluster_linker", {"kb": KB})
 TEXT = "{Duchenne muscular dystrophy}. The {dystrophy} got no {zzyzx}, {Zzyzx} or {qwop}."
@@ -98,10 +98,20 @@ def test_a_bare_linker_keeps_to_its_generators_types():
     assert links(nlp, "{corneal dystrophy}. The {dystrophy|DRUG} spread.") == ["X:17", "NIL"]
 
 
-def test_separate_components_give_what_the_linker_gives_alone():
-    whole, parts = pipeline(LINKER), pipeline("abbreviation_finder", ("tfidf_candidates", {"kb": KB}), "cluster_linker")
-    text = TEXT + " {Acute renal failure} ({ARF})"
+@pytest.mark.parametrize("is_large", [False, True])
+def test_separate_components_give_what_the_linker_gives_alone(request, is_large):
+    config = {"kb": request.getfixturevalue("hpo") if is_large else KB}
+    whole = pipeline(("cluster_linker", config))
+    parts = pipeline("abbreviation_finder", ("tfidf_candidates", config), "cluster_linker")
+    text = TEXT + " {Acute renal failure} ({ARF}), {seizures} and {ataxia}"
     assert results(parts(marked(parts, text)).ents) == results(whole(marked(whole, text)).ents)
+
+
+def test_a_candidate_that_is_struck_from_a_generators_list_is_not_linked(hpo):
+    nlp = pipeline(("tfidf_candidates", {"kb": hpo}), ("cluster_linker", {"nil": False}))
+    doc = nlp.get_pipe("tfidf_candidates")(marked(nlp, "{ataxia}"))
+    struck, _ = extensions.stored("candidates", doc.ents[0]).pop(0)  # in place, as scispaCy's extension allows
+    assert links(nlp, "{ataxia}") == [struck] != [nlp.get_pipe("cluster_linker")(doc).ents[0].kb_id_]
 
 
 @pytest.mark.parametrize("vectors", ["name", "entity"])
