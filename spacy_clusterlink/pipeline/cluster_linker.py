@@ -196,7 +196,7 @@ class ClusterLinker(KbPipe):
     def _load(self) -> None:
         """Open the KB and load the compiled code now, so that workers share both and no document waits for them."""
         searcher = self._searcher()
-        rank([("", [Group(query) for query in queries_for("x", [Mention(0, 1)], [])])], searcher, None, self._k)
+        rank([("", [Group(query) for query in queries_for("x", [Mention(0, 1)], [])])], searcher, None, self._k, 1)
 
     def _needs_only_text(self) -> bool:
         return self._source is not None and self._their_candidates is None
@@ -207,7 +207,7 @@ class ClusterLinker(KbPipe):
         """What `__call__` decides when no other component has seen a text. Its mentions are sorted and distinct."""
         each_ones = [self._groups_in(*document) for document in documents]
         to_rank = [(text, list(groups)) for (text, _, _), groups in zip(documents, each_ones, strict=True)]
-        ranked = rank(to_rank, self._searcher(), None, self._k)
+        ranked = rank(to_rank, self._searcher(), None, self._k, self.max_entities_per_mention)
         for (text, mentions, _), groups, rankings in zip(documents, each_ones, ranked, strict=True):
             yield groups, self._decided(text, mentions, groups, _Weighed(rankings), lambda _: [], most=1)
 
@@ -281,7 +281,8 @@ class ClusterLinker(KbPipe):
         if searcher and scored and all(group.scored is not None for group in groups):
             return _Weighed(*scored_graph(groups, scored, searcher.index))
         dense = self._dense_names(searcher)
-        return _Weighed(rank([(text, groups)], searcher, dense, self._k)[0], is_dense=dense is not None)
+        (rankings,) = rank([(text, groups)], searcher, dense, self._k, self.max_entities_per_mention)
+        return _Weighed(rankings, is_dense=dense is not None)
 
     def _graph(
         self,

@@ -11,6 +11,7 @@ from spacy.tokens import Span
 from .. import extensions
 from ..kb.index import Index
 from ..kb.manifest import damage_reported
+from ..kb.name_search import RIVALS
 from ..kb.searcher import Searcher
 from ..kb.storage import Array
 from ..linking.calibration import default_calibration
@@ -49,13 +50,20 @@ def supplied_candidates(span: Span, searcher: Searcher | None) -> ScoredIds | No
 
 
 def rank(
-    documents: Sequence[tuple[str, Sequence[Group]]], searcher: Searcher | None, dense: DenseNames | None, k: int
+    documents: Sequence[tuple[str, Sequence[Group]]],
+    searcher: Searcher | None,
+    dense: DenseNames | None,
+    k: int,
+    most: int,
 ) -> list[list[Ranking]]:
-    """For each text and its groups. With `dense`, give one document."""
+    """For each text and its groups, of which the best `most` entities will be shown. With `dense`, give one text."""
     if searcher is None:
         return [[_as_supplied(group.supplied or ()) for group in groups] for _, groups in documents]
     texts, groups = [(text, len(its)) for text, its in documents], [group for _, its in documents for group in its]
-    queries, candidates = [group.query for group in groups], _candidates(groups, searcher, k, dense is None)
+    queries, candidates = (
+        [group.query for group in groups],
+        _candidates(groups, searcher, k, dense is None and most <= RIVALS),
+    )
     with damage_reported(searcher.index.path):
         rankings = iter(_affinity(searcher, dense is not None).rankings(texts, queries, candidates, dense))
     return [list(islice(rankings, count)) for _, count in texts]
@@ -68,15 +76,15 @@ def _affinity(searcher: Searcher, is_dense: bool) -> EntityAffinity:
     return affinities[is_dense]
 
 
-def _candidates(groups: Sequence[Group], searcher: Searcher, k: int, is_lexical: bool) -> list[Array]:
+def _candidates(groups: Sequence[Group], searcher: Searcher, k: int, few_suffice: bool) -> list[Array]:
     # A generator's own list, untouched, leads to the entities that the linker would weigh alone.
-    own = [(g.query.texts, g.searched or k, g.query.types) for g in groups if _is_searched(g, is_lexical)]
+    own = [(g.query.texts, g.searched or k, g.query.types) for g in groups if _is_searched(g, few_suffice)]
     searched = iter(
-        searcher.contenders.many(own) if is_lexical else [found[0] for found in searcher.searches.many(own)]
+        searcher.contenders.many(own) if few_suffice else [found[0] for found in searcher.searches.many(own)]
     )
     return [
         next(searched)
-        if _is_searched(group, is_lexical)
+        if _is_searched(group, few_suffice)
         else entities_of(
             [group.linked] if group.linked else [id_ for id_, _ in group.supplied or ()], group.query, searcher.index
         )
@@ -84,8 +92,8 @@ def _candidates(groups: Sequence[Group], searcher: Searcher, k: int, is_lexical:
     ]
 
 
-def _is_searched(group: Group, is_lexical: bool) -> bool:
-    return not group.linked and (group.supplied is None or (is_lexical and group.searched > 0))
+def _is_searched(group: Group, few_suffice: bool) -> bool:
+    return not group.linked and (group.supplied is None or (few_suffice and group.searched > 0))
 
 
 def scored_graph(groups: Sequence[Group], affinities: Affinities, index: Index) -> tuple[list[Ranking], list[Edge]]:

@@ -157,8 +157,8 @@ def test_context_words_are_the_texts_own_words_whatever_came_before(make_kb):
 def test_skipping_unused_abbreviations_changes_no_query():
     rng, expanded = random.Random(0), 0
     pieces = [
-        "acute renal failure (ARF)", "ARF syndrome (AS)", "severe AS (SAS)", "DM (diabetes mellitus)", "complement (C9)",
-        "(non-Hodgkin lymphomas, NHLs)", "tumor factor (n = 3; TF)", "β blocker (βB)", "atrial stenosis (AS)",
+        "acute renal failure (ARF)", "ARF syndrome (AS)", "severe AS (SAS)", "DM (diabetes mellitus)", "β blocker (βB)",
+        "(non-Hodgkin lymphomas, NHLs)", "tumor factor (n = 3; TF)", "complement (C9)", "atrial stenosis (AS)",
     ]  # fmt: skip
     for _ in range(300):
         text, mentions = ". ".join(rng.sample(pieces, 5)), []

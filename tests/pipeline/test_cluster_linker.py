@@ -107,6 +107,12 @@ def test_separate_components_give_what_the_linker_gives_alone(request, is_large)
     assert results(parts(marked(parts, text)).ents) == results(whole(marked(whole, text)).ents)
 
 
+@pytest.mark.parametrize("most", [5, 12])
+def test_an_exact_name_has_as_many_runners_up_as_were_asked_for(hpo, most):
+    nlp = pipeline(("cluster_linker", {"kb": hpo, "max_entities_per_mention": most}))
+    assert len(nlp(marked(nlp, "{ataxia}")).ents[0]._.kb_ents) == most
+
+
 def test_a_candidate_that_is_struck_from_a_generators_list_is_not_linked(hpo):
     nlp = pipeline(("tfidf_candidates", {"kb": hpo}), ("cluster_linker", {"nil": False}))
     doc = nlp.get_pipe("tfidf_candidates")(marked(nlp, "{ataxia}"))
