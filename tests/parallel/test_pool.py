@@ -76,16 +76,16 @@ def test_a_result_does_not_wait_for_the_next_document():
 @pytest.mark.parametrize(
     ("fault", "kind", "message", "before"),
     [
-        (lambda: os.kill(os.getpid(), signal.SIGKILL), ClusterlinkError, "line 32: .* killed by signal 9", 32),
-        (lambda: os._exit(3), ClusterlinkError, "in.jsonl, line 32: .* ended with status 3", 32),
-        (lambda: list(then_bad([])), ClusterlinkError, "^bad$", 40),
-        (lambda: 1 / 0, RuntimeError, "(?s)in work.*ZeroDivisionError", 40),
+        (lambda: os.kill(os.getpid(), signal.SIGKILL), ClusterlinkError, "line 64: .* killed by signal 9", 64),
+        (lambda: os._exit(3), ClusterlinkError, "in.jsonl, line 64: .* ended with status 3", 64),
+        (lambda: list(then_bad([])), ClusterlinkError, "^bad$", 70),
+        (lambda: 1 / 0, RuntimeError, "(?s)in work.*ZeroDivisionError", 70),
     ],
 )
 def test_a_fault_in_a_worker_comes_after_the_results_before_it(fault, kind, message, before):
     def work(batch):
         for document in batch:
-            yield fault() if document.line == 40 else document.line
+            yield fault() if document.line == 70 else document.line
 
     results = []
     with pytest.raises(kind, match=message), Pool(work, 2, "fork") as pool:

@@ -261,14 +261,15 @@ def test_nothing_grows_in_memory_zones(monkeypatch, algorithm):
         ours = tracemalloc.take_snapshot().filter_traces([tracemalloc.Filter(True, "*/spacy_clusterlink/*")])
         return sum(trace.size for trace in ours.traces), len(nlp.vocab.strings)
 
-    size_after(3)  # compiles any kernel, which is slow while memory is traced
+    for doc in nlp.pipe(marked(nlp, "{warm} {warmer}") for _ in range(2)):  # compiling is slow while memory is traced
+        assert doc.ents[0]._.cluster
     tracemalloc.start()
     try:
         (early, early_strings), (late, late_strings) = size_after(100), size_after(400)
     finally:
         tracemalloc.stop()
     assert late_strings == early_strings
-    assert late < 1.3 * early
+    assert late - early < 25 * 1600  # bytes for each later mention. Arrays double and shrink by less.
 
 
 @pytest.mark.parametrize("name", ["greedy", "grinch"])
