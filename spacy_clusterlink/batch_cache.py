@@ -24,11 +24,10 @@ class BatchCache(Generic[KeyT, ValueT]):
         found: dict[KeyT, Any] = dict.fromkeys(keys)
         values, missing = self._values, []
         for key in found:
-            if (value := values.get(key)) is None:
+            if (value := values.pop(key, None)) is None:
                 missing.append(key)
             else:
-                found[key] = value
-                values.move_to_end(key)
+                found[key] = values[key] = value
         for start in range(0, len(missing), BATCH):
             batch = missing[start : start + BATCH]
             for key, value in zip(batch, self._compute(batch), strict=True):

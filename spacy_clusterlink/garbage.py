@@ -4,11 +4,16 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+_RARE = 500_000  # new objects between collections
+
 
 @contextmanager
 def rare_collections() -> Iterator[None]:
     thresholds = gc.get_threshold()
-    gc.set_threshold(max(thresholds[0], 500_000) if thresholds[0] else 0)
+    if not 0 < thresholds[0] < _RARE:  # it is off, or rare already, perhaps for another thread
+        yield
+        return
+    gc.set_threshold(_RARE)
     try:
         yield
     finally:

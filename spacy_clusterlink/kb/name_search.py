@@ -26,7 +26,7 @@ Found = tuple[Array, Array]
 
 _BELOW_EXACT = 0.99
 _USUAL_K = 64
-BUDGET = 300  # postings that bring names to a shortlist, for each fourth root of the number of names
+BUDGET = 400  # postings that bring names to a shortlist, for each fourth root of the number of names
 _NAMES_FOR_AN_ENTITY = 5  # on the shortlist
 _NEAR_BEST = 0.85  # of an entity's names on the shortlist, those this near its best are scored in full
 _AFTER_EXACT = 4  # how many times fewer postings are read when a name matches exactly
@@ -63,10 +63,11 @@ class NameSearch:
     def rivals(self, queries: Sequence[Sequence[str]], k: int, types: frozenset[str] | None) -> list[Found | None]:
         """For a query whose first text is a name, a quick search, among the names that share a word or its relative.
 
-        It gives the entities with that name, and enough others to make `RIVALS`. For any other query it gives None.
+        It gives the entities with that name, and enough others to make `RIVALS`. It gives None for any other query,
+        and where the full search is small too.
         """
         allowed, count = self._allowed(types)
-        if count <= _FEW_NAMES:
+        if count <= _FEW_NAMES or k < _USUAL_K:
             return [None] * len(queries)
         named = [self._same_letters(texts[0]) for texts in queries]
         is_named = [bool(names) and (types is None or bool(allowed[names].any())) for names in named]

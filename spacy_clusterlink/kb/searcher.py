@@ -12,7 +12,7 @@ from .entity_search import EntitySearch
 from .index import Index
 from .lexicon import Lexicon
 from .manifest import damage_reported
-from .name_search import RIVALS, Found, NameSearch
+from .name_search import Found, NameSearch
 from .storage import Array
 
 Vectors = Literal["name", "entity"]
@@ -21,8 +21,6 @@ Search = tuple[tuple[str, ...], int, frozenset[str] | None]  # texts, k and type
 ResultT = TypeVar("ResultT")
 
 _CACHED_SEARCHES = 10_000
-_WEIGHED = 32  # and beyond those, any whose score is this near the best:
-_NEAR = 0.15
 
 
 class Searcher:
@@ -71,7 +69,7 @@ class Searcher:
             return [entities for entities, _ in self.searches.many(searches)]
         rivals = self._by_settings(self._method.rivals, searches)
         rest = iter(self.searches.many([search for search, found in zip(searches, rivals, strict=True) if not found]))
-        return [found[0] if found else _best_of(*next(rest)) for found in rivals]
+        return [(found or next(rest))[0] for found in rivals]
 
     def _by_settings(self, method: Callable[..., list[ResultT]], searches: Sequence[Search]) -> list[ResultT]:
         """One call for all the searches with the same `k` and types."""
@@ -83,15 +81,3 @@ class Searcher:
             for settings, alike in places.items():
                 found.update(zip(alike, method([searches[place][0] for place in alike], *settings), strict=True))
         return [found[place] for place in range(len(searches))]
-
-
-def _worth_weighing(scores: Sequence[float]) -> int:
-    """How many of the candidates of a search by name."""
-    count, least = (RIVALS, 1.0) if len(scores) and scores[0] == 1 else (_WEIGHED, max(scores, default=0) - _NEAR)
-    while count < len(scores) and scores[count] >= least:
-        count += 1
-    return count
-
-
-def _best_of(entities: Array, scores: Array) -> Array:
-    return entities[: _worth_weighing(scores.tolist())]

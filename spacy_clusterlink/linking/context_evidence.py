@@ -29,27 +29,25 @@ class ContextWords:
     def __init__(self, index: Index) -> None:
         self._index = index
         # Numbers as bytes, which join fast. A token is what stands between spaces, and no word spans two.
-        self._of_tokens: dict[str, bytes] = {}
-        self._of_words: dict[str, bytes] = {}
+        self._known: tuple[dict[str, bytes], dict[str, bytes]] | None = None  # of tokens, and of words
 
     def __call__(self, texts: Sequence[str]) -> tuple[Array, Array]:
         """Where each text's numbers start, and the numbers."""
-        if not self._of_words or len(self._of_tokens) > _CACHED_TOKENS:
-            self._of_tokens, self._of_words = {}, dict.fromkeys(FUNCTION_WORDS, b"")
-        each_ones = list(map(str.split, texts))
-        self._learn(list(set(filterfalse(self._of_tokens.__contains__, chain.from_iterable(each_ones)))))
-        numbers = [b"".join(map(self._of_tokens.__getitem__, tokens)) for tokens in each_ones]
+        if (known := self._known) is None or len(known[0]) > _CACHED_TOKENS:
+            known = self._known = {}, dict.fromkeys(FUNCTION_WORDS, b"")  # not cleared, as another thread may read it
+        (of_tokens, of_words), each_ones = known, list(map(str.split, texts))
+        if new := list(set(filterfalse(of_tokens.__contains__, chain.from_iterable(each_ones)))):
+            of_tokens.update(zip(new, self._numbered(new, of_words), strict=True))
+        numbers = [b"".join(map(of_tokens.__getitem__, tokens)) for tokens in each_ones]
         return np.array([0, *accumulate(map(len, numbers))]) // 4, np.frombuffer(b"".join(numbers), np.int32)
 
-    def _learn(self, tokens: list[str]) -> None:
-        if not tokens:
-            return
+    def _numbered(self, tokens: list[str], of_words: dict[str, bytes]) -> list[bytes]:
         lines = " ".join(split_plain("\n".join(map(plain, tokens)))).split(LINE_BREAK)
-        spelled, known = list(map(str.split, lines)), self._of_words
-        new = list(set(chain.from_iterable(spelled)).difference(known))
+        spelled = list(map(str.split, lines))
+        new = list(set(chain.from_iterable(spelled)).difference(of_words))
         numbers = self._index.word_numbers(hashes(map(word_key, new))).tolist()
-        known.update(zip(new, [_PACKED(number) if number >= 0 else b"" for number in numbers], strict=True))
-        self._of_tokens.update(zip(tokens, [b"".join(map(known.__getitem__, words)) for words in spelled], strict=True))
+        of_words.update(zip(new, [_PACKED(number) if number >= 0 else b"" for number in numbers], strict=True))
+        return [b"".join(map(of_words.__getitem__, words)) for words in spelled]
 
 
 @compiled

@@ -112,10 +112,18 @@ class RecordLinker:
             yield
         forget_lemmas(self.nlp)
 
-    def _from_text(self, linker: TextLinker, records: list[Record]) -> list[WithSpans]:
-        with rare_collections():
-            found = linker.predictions(records, self._top_k, self._explain)
-            return [(_predicted(record, *its), {}) for record, its in zip(records, found, strict=True)]
+    def _from_text(self, linker: TextLinker, records: list[Record]) -> Iterator[WithSpans]:
+        """The documents before a bad one come out before its error does."""
+        try:
+            with rare_collections():
+                found = linker.predictions(records, self._top_k, self._explain)
+                linked = [_predicted(record, *its) for record, its in zip(records, found, strict=True)]
+        except Exception:
+            if len(records) > 1:
+                for record in records:
+                    yield from self._from_text(linker, [record])
+            raise
+        yield from ((record, {}) for record in linked)
 
     def _annotated(self, batch: list[Document]) -> Iterator[WithSpans]:
         """The documents before a bad one come out before its error does."""

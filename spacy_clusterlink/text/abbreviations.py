@@ -29,6 +29,7 @@ class _Brackets(NamedTuple):
 
 _MAX_SHORT_FORM = 16
 _LOOK_BACK = 200  # characters
+_LONG_TEXT = 50_000  # beyond this, looking for each short form among the names costs more than it saves
 
 _INNER_LETTER = 0.5  # from the middle of a word
 _RUNNING_LETTER = 0.15  # the letter after the previous one
@@ -76,6 +77,8 @@ def find_abbreviations(text: str) -> list[Abbreviation]:
 
 def abbreviations_in(text: str, names: Iterable[str]) -> list[Abbreviation]:
     """Of `find_abbreviations`, at least those whose short forms are in the names, or in the long forms of those."""
+    if len(text) > _LONG_TEXT:
+        return find_abbreviations(text)
     waiting = [(brackets, _possible_short_forms(text, brackets)) for brackets in _bracketed(text)]
     found: list[Abbreviation] = []
     for _ in range(2 if waiting else 0):

@@ -1,4 +1,7 @@
+import gc
 import json
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -6,7 +9,9 @@ from helpers import KB, pipeline
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spacy_clusterlink.corpora.document import checked_document
+from spacy_clusterlink.corpora.document import Document, checked_document
+from spacy_clusterlink.kb import searcher
+from spacy_clusterlink.linking import context_evidence
 from spacy_clusterlink.pipeline.records import RecordLinker
 
 pieces = st.sampled_from(["aspirin", " ", "  ", "\n", "-", "(", ")", "ARF", " and ", "💊", "é", "\u200b", "&amp;", "/"])
@@ -50,3 +55,31 @@ def test_linking_without_a_doc_equals_linking_with_one(settings):
     given(documents())(check)()
     for line in (Path(__file__).parents[2] / "assets/abstracts.jsonl").read_text("utf-8").splitlines():
         check({"spans": []} | json.loads(line))
+
+
+def test_documents_before_one_that_cannot_be_linked_come_out():
+    linker, linked = RecordLinker(pipeline(("cluster_linker", {"kb": KB}))), []
+    texts = ["aspirin", "asthma", "qwop \ud800"]
+    with pytest.raises(UnicodeError):
+        linked.extend(linker.link(Document({"text": t, "spans": [{"start": 0, "end": 4}]}, "in", 1) for t in texts))
+    assert [record["text"] for record in linked] == texts[:2]
+
+
+def test_threads_can_share_a_linker_and_leave_the_collector_as_it_was(monkeypatch):
+    monkeypatch.setattr(context_evidence, "_CACHED_TOKENS", 5)
+    monkeypatch.setattr(searcher, "_CACHED_SEARCHES", 5)
+    linker, thresholds = RecordLinker(pipeline(("cluster_linker", {"kb": KB}))), gc.get_threshold()
+    spans = [{"start": 0, "end": 10}]
+    batches = [
+        [Document({"text": f"asthma {n % 9}{m}  of w{n}", "spans": spans}, "in", 1) for m in range(3)]
+        for n in range(200)
+    ]
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    try:
+        with ThreadPoolExecutor(4) as threads:
+            together = list(threads.map(lambda batch: list(linker.link(batch)), batches))
+    finally:
+        sys.setswitchinterval(interval)
+    assert together == [list(linker.link(batch)) for batch in batches]
+    assert gc.get_threshold() == thresholds
