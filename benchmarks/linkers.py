@@ -8,6 +8,7 @@ import resource
 import subprocess
 import sys
 import time
+import warnings
 from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
@@ -44,6 +45,7 @@ def with_abbreviations(best_ids: Callable[[list[str]], list[str | None]]) -> Lin
     """Both peers link strings, and get scispaCy's abbreviation detector in front."""
     nlp = spacy.blank("en")
     nlp.add_pipe("abbreviation_detector")
+    warnings.filterwarnings("ignore", r"\[W036\]")  # it warns for each text with no abbreviation
 
     def link(documents: Iterable[Document]) -> Iterable[Record]:
         for record in (document.record for document in documents):

@@ -32,7 +32,7 @@ def step(function: FunctionT) -> FunctionT:
 
 @cache
 def _announce() -> None:
-    logger.info("Compiling for this machine. This happens once, and takes about 20 seconds.")
+    logger.info("Compiling for this machine. This happens once, and takes about half a minute.")
 
 
 def _release_compiler() -> None:
