@@ -1,7 +1,7 @@
 """Whole commands, timed with one process and with several: python benchmarks/processes.py [--documents 20000]
 
 The data holds about 3,200 abstracts, so a larger input goes through them again and again, in one shuffled order.
-Caches then meet names that they have seen, so the cost of the first pass is printed beside that of the repeats.
+A machine's speed drifts, so the runs take turns, and figures are medians.
 """
 
 import argparse
@@ -14,6 +14,7 @@ from filecmp import cmp
 from itertools import cycle, islice
 from pathlib import Path
 from random import Random
+from statistics import median
 from tempfile import TemporaryDirectory
 
 from spacy_clusterlink import KnowledgeBase
@@ -29,6 +30,7 @@ def arguments_parser(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--documents", type=int, default=20_000)
     parser.add_argument("--workers", type=int, default=2)
+    parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--kb", default=str(DATA / "kb" / "cdr.jsonl.gz"))
     parser.add_argument("--raw", action="store_true", help="drop the spans, so that mentions must be found")
     return parser
@@ -66,23 +68,23 @@ def main() -> None:
         commands |= {"link --discover": [*link, "--discover"]} | ({} if options.raw else {"cluster": ["cluster"]})
     print(f"{total:,} abstracts: {len(records):,} distinct ones, {total / len(records):.1f} times each.")
     with TemporaryDirectory() as scratch:
-        one, many, single, once, whole = (Path(scratch, f"{number}.jsonl") for number in range(5))
-        seconds(*link, written(records, 1, single), "-o", one)  # compiles the kernels, and reads the index in
-        start_up = seconds(*link, single, "-o", one)
+        one, many, single, whole = (Path(scratch, f"{number}.jsonl") for number in range(4))
+        written(records, 1, single)
         written(records, total, whole)
-        print(f"| Command | One process | {options.workers} processes | Ratio | Same output |\n|---|---|---|---|---|")
-        alone = {}
+        print(f"| Command | One process | {options.workers} processes | Ratio | By round | Start-up | Same output |")
+        print("|---" * 7 + "|")
         for name, command in commands.items():
-            alone[name] = seconds(*command, whole, "-o", one)
-            together = seconds(*command, whole, "-o", many, "--n-process", options.workers)
-            ratio, is_same = alone[name] / together, cmp(one, many, shallow=False)
-            print(f"| `{name}` | {alone[name]:.1f} s | {together:.1f} s | {ratio:.2f} | {is_same} |", flush=True)
-        print(f"Each time includes starting up, which takes {start_up:.1f} s for `link`.")
-        if total > len(records):
-            first_pass = seconds(*link, written(records, len(records), once), "-o", one)
-            first, later = (first_pass - start_up) / len(records), (alone["link"] - first_pass) / (total - len(records))
+            start_up = min(seconds(*command, single, "-o", one) for _ in range(2))  # the first may compile
+            alone, together, is_same = [], [], True
+            for _ in range(options.rounds):
+                alone.append(seconds(*command, whole, "-o", one))
+                together.append(seconds(*command, whole, "-o", many, "--n-process", options.workers))
+                is_same &= cmp(one, many, shallow=False)
+            ratios = [first / second for first, second in zip(alone, together, strict=True)]
             print(
-                f"One process links an abstract in {1000 * first:.2f} ms at first, and a repeat in {1000 * later:.2f}."
+                f"| `{name}` | {median(alone):.1f} s | {median(together):.1f} s | {median(ratios):.2f} "
+                f"| {', '.join(f'{ratio:.2f}' for ratio in ratios)} | {start_up:.1f} s | {is_same} |",
+                flush=True,
             )
 
 

@@ -2,12 +2,15 @@
 
 The input repeats abstracts, as in processes.py, and caches make a repeat cheaper. So the cost is worked out from one
 process's first pass, times Ray's overhead: the ratio of Ray's core-seconds to one process's on the repeated input.
-A job's start is timed on one abstract for each worker, and taken off.
+A job's start is timed on one abstract for each worker, and taken off. The runs take turns, and times are medians.
 """
 
 import time
+from collections import defaultdict
 from functools import partial
 from pathlib import Path
+from shutil import rmtree
+from statistics import median
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
@@ -51,16 +54,20 @@ def main() -> None:
         few, once = written(records, workers, Path(scratch, "few")), written(records, len(records), Path(scratch, "1"))
         link = partial(seconds, "link", "--kb", kb, "-o", one)
         start_up = min(link(few), link(few))
-        first_pass, repeated = (link(once) - start_up) / len(records), (link(folder) - start_up) / total
-        run = partial(on_ray, kb, workers)
+        run, firsts, repeats = partial(on_ray, kb, workers), [], []
+        rounds: dict[str, list[Timing]] = defaultdict(list)
         with connected("local", num_cpus=workers):
             run(few, f"{scratch}/warm.jsonl")  # Ray Data's own actors start, and the index reaches the cache
-            start = run(few, f"{scratch}/start.jsonl")
-            timings = {
-                "A folder of shards": run(folder, f"{scratch}/linked/"),
-                "One file": run(folder, f"{scratch}/linked.jsonl"),
-                "One file, `--discover`": run(folder, f"{scratch}/discovered.jsonl", discover=True),
-            }
+            for _ in range(options.rounds):
+                firsts.append((link(once) - start_up) / len(records))
+                repeats.append((link(folder) - start_up) / total)
+                rmtree(f"{scratch}/linked", ignore_errors=True)
+                rounds["start"].append(run(few, f"{scratch}/start.jsonl"))
+                rounds["A folder of shards"].append(run(folder, f"{scratch}/linked/"))
+                rounds["One file"].append(run(folder, f"{scratch}/linked.jsonl"))
+                rounds["One file, `--discover`"].append(run(folder, f"{scratch}/discovered.jsonl", discover=True))
+        timings = {name: Timing(*map(median, zip(*each, strict=True))) for name, each in rounds.items()}
+        start, first_pass, repeated = timings.pop("start"), median(firsts), median(repeats)
         expected, joined = one.read_bytes(), b"".join(map(Path.read_bytes, sorted(Path(scratch, "linked").iterdir())))
         is_same = joined == expected == Path(scratch, "linked.jsonl").read_bytes()
 
