@@ -82,6 +82,8 @@ class RayPool:
         logger = logging.getLogger("ray.data")  # it writes pages of plans and advice to standard error
         self._stack.callback(logger.setLevel, logger.level)
         logger.setLevel(logging.CRITICAL)
+        self._stack.enter_context(warnings.catch_warnings())  # its advice for a small input names no option of ours
+        warnings.filterwarnings("ignore", "The minimum number of concurrent actors")
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -132,6 +132,11 @@ def test_shards_are_written_whole_though_a_worker_is_killed(cluster, tmp_path, c
     assert "d.jsonl, line 1" in caplog.text
 
 
+def test_fewer_documents_than_workers_bring_no_advice(cluster, recwarn):
+    assert link_dataset(linker_pipeline(), write_jsonl(Path("few.jsonl"), NOTES[:1]), "ray.jsonl") == 1
+    assert not [warning for warning in recwarn if "concurrent actors" in str(warning.message)]
+
+
 def test_the_command_joins_a_cluster_and_names_a_bad_line_after_the_good_ones(cluster):
     import ray
 
