@@ -1,6 +1,7 @@
 """Whole commands, timed with one process and with several: python benchmarks/processes.py [--documents 20000]
 
-The data holds about 3,200 abstracts, so a larger input goes through them again and again, in one shuffled order.
+The data holds about 3,200 abstracts, so the input is drawn from them at random, with replacement. A cycle would flatter
+the workers: it is the worst order for one process's caches, and each worker would see only a part of it.
 A machine's speed drifts, so the runs take turns, and figures are medians.
 """
 
@@ -11,7 +12,6 @@ import sys
 import time
 from collections.abc import Sequence
 from filecmp import cmp
-from itertools import cycle, islice
 from pathlib import Path
 from random import Random
 from statistics import median
@@ -46,8 +46,12 @@ def abstracts(raw: bool) -> list[Record]:
     return records
 
 
-def written(records: Sequence[Record], count: int, path: Path) -> Path:
-    write_documents(islice(cycle(records), count), str(path))
+def drawn(records: Sequence[Record], count: int, seed: int = 0) -> list[Record]:
+    return Random(seed).choices(records, k=count)
+
+
+def written(records: Sequence[Record], path: Path) -> Path:
+    write_documents(records, str(path))
     return path
 
 
@@ -66,11 +70,11 @@ def main() -> None:
     commands = {"link": link}
     if options.streams:
         commands |= {"link --discover": [*link, "--discover"]} | ({} if options.raw else {"cluster": ["cluster"]})
-    print(f"{total:,} abstracts: {len(records):,} distinct ones, {total / len(records):.1f} times each.")
+    print(f"{total:,} abstracts, drawn from {len(records):,} distinct ones.")
     with TemporaryDirectory() as scratch:
         one, many, single, whole = (Path(scratch, f"{number}.jsonl") for number in range(4))
-        written(records, 1, single)
-        written(records, total, whole)
+        written(records[:1], single)
+        written(drawn(records, total), whole)
         print(f"| Command | One process | {options.workers} processes | Ratio | By round | Start-up | Same output |")
         print("|---" * 7 + "|")
         for name, command in commands.items():

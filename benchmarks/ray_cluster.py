@@ -14,7 +14,7 @@ from statistics import median
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from processes import abstracts, arguments_parser, seconds, written
+from processes import abstracts, arguments_parser, drawn, seconds, written
 
 from spacy_clusterlink import KnowledgeBase, link_dataset
 from spacy_clusterlink.cli.pipelines import blank_pipeline
@@ -49,9 +49,8 @@ def main() -> None:
     with TemporaryDirectory() as scratch:
         folder, one = Path(scratch, "shards"), Path(scratch, "one.jsonl")
         for number in range(shards):
-            first = number * size % len(records)
-            written(records[first:] + records[:first], size, folder / f"{number:04}.jsonl")
-        few, once = written(records, workers, Path(scratch, "few")), written(records, len(records), Path(scratch, "1"))
+            written(drawn(records, size, seed=number), folder / f"{number:04}.jsonl")
+        few, once = written(records[:workers], Path(scratch, "few")), written(records, Path(scratch, "once"))
         link = partial(seconds, "link", "--kb", kb, "-o", one)
         start_up = min(link(few), link(few))
         run, firsts, repeats = partial(on_ray, kb, workers), [], []
