@@ -2,6 +2,10 @@ PYTHON ?= python3
 TORCH ?= 2.13.0
 BIN := .venv/bin
 
+# Compiling all of torch and Ray takes minutes, so Python compiles and keeps just what the tests import.
+INSTALL_FOR_TESTS := $(BIN)/pip install --quiet --no-compile
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo install test
 
 demo: .venv/.demo
@@ -24,6 +28,6 @@ $(BIN)/python:
 	@touch $@
 
 .venv/.install: setup.cfg | $(BIN)/python
-	$(BIN)/pip install --quiet "torch==$(TORCH)"
-	$(BIN)/pip install --quiet --editable ".[dev,hpo,neural,ray,scispacy]"
+	$(INSTALL_FOR_TESTS) "torch==$(TORCH)"
+	$(INSTALL_FOR_TESTS) --editable ".[dev,hpo,neural,ray,scispacy]"
 	@touch $@ .venv/.demo

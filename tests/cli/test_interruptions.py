@@ -10,14 +10,14 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from helpers import KB, ROOT, write_jsonl
+from helpers import KB, ROOT, files_limited_to, write_jsonl
 from streams import documents
 
 from spacy_clusterlink import ClusterlinkError
 from spacy_clusterlink.cli import app
 from spacy_clusterlink.corpora.readers import read_documents
 
-resource = pytest.importorskip("resource", reason="needs POSIX limits and signals")
+pytest.importorskip("resource", reason="needs POSIX limits and signals")
 
 DOCUMENTS = documents(60)
 COMMAND = [sys.executable, "-m", "spacy_clusterlink"]
@@ -33,13 +33,8 @@ def contents():
 
 @contextmanager
 def disk_full_at(size):
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    with pytest.raises((OSError, ClusterlinkError), match="File too large"):
-        resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
-        try:
-            yield
-        finally:
-            resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    with pytest.raises((OSError, ClusterlinkError), match="File too large"), files_limited_to(size):
+        yield
 
 
 @pytest.fixture(autouse=True)

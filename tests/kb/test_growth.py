@@ -11,7 +11,7 @@ import zipfile
 import numpy as np
 import pytest
 import spacy
-from helpers import KB, SAMPLES, clusterlink, links, pipeline, results
+from helpers import KB, SAMPLES, clusterlink, files_limited_to, links, pipeline, results
 
 from spacy_clusterlink import ClusterlinkError, Entity, KnowledgeBase
 from spacy_clusterlink.kb.add import add_to_index
@@ -345,16 +345,10 @@ def test_bad_input_adds_nothing(kb):
 
 @posix
 def test_a_write_that_runs_out_of_room_adds_nothing(kb):
-    import resource
-
     kb.add(ADDED[:1])
-    before, limits = contents(kb.path), resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (2000, limits[1]))
-    try:
-        with pytest.raises(ClusterlinkError, match="nothing was added"):
-            kb.add(ADDED)
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    before = contents(kb.path)
+    with pytest.raises(ClusterlinkError, match="nothing was added"), files_limited_to(2000):
+        kb.add(ADDED)
     assert contents(kb.path) == before
 
 
