@@ -15,6 +15,7 @@ _KB_RATE, _LABEL_RATE = 1.0, 0.1
 _STEPS_FOR_ROOT = 4  # times the root of the number of names. More gained nothing on dev data.
 _AMPLE_SYNONYMS = 20_000
 _LABEL_EPOCHS = 10
+_LEAST_LABEL_PAIRS = 2560  # 20 steps. Ten epochs of a few labels are one step, which teaches nothing.
 _SYNONYMS_FOR_A_LABEL = 3  # or the encoder forgets the entities that have no labels
 
 
@@ -35,7 +36,7 @@ def trained_embedders(
     before_labels = embedder.rounded()
     if not labels:
         return before_labels, None
-    rows = np.tile(np.arange(len(labels)), _LABEL_EPOCHS)
+    rows = np.tile(np.arange(len(labels)), max(_LABEL_EPOCHS, _LEAST_LABEL_PAIRS // len(labels)))
     entities = np.array([entity for _, entity in labels])[rows]
     kb_names = random.integers(index.entity_names[entities], index.entity_names[entities + 1])
     labelled = Pairs(len(index.names) + rows, kb_names, entities)

@@ -69,6 +69,16 @@ def test_labelled_mentions_teach_it_new_names(nlp):
     assert nearest(taught, "zorblax") == entity
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_lone_label_is_learnt_by_a_clear_margin(seed):
+    """A narrow win would turn on how the processor rounds."""
+    index = open_index(KB)
+    entity = index.name_entities[list(index.names).index("aspirin")]
+    _, taught = trained_embedders(index, [("zorblax", entity)], teacher=None, width=256, steps=None, seed=seed)
+    cosines, own = taught(list(index.names)) @ taught(["zorblax"])[0], index.name_entities == entity
+    assert cosines[own].max() > cosines[~own].max() + 0.2
+
+
 def test_types_filter_its_candidates(make_kb):
     nlp = dense_pipeline(make_kb(Entity("a", "cold", types=["A"]), Entity("b", "flu", types=["B"])), types={"X": "B"})
     nlp.initialize()
