@@ -15,8 +15,9 @@ _KB_RATE, _LABEL_RATE = 1.0, 0.1
 _STEPS_FOR_ROOT = 4  # times the root of the number of names. More gained nothing on dev data.
 _AMPLE_SYNONYMS = 20_000
 _LABEL_EPOCHS = 10
-_LEAST_LABEL_PAIRS = 2560  # 20 steps. Ten epochs of a few labels are one step, which teaches nothing.
 _SYNONYMS_FOR_A_LABEL = 3  # or the encoder forgets the entities that have no labels
+# About 20 steps. Ten epochs of a few labels are one step, which teaches nothing.
+_LEAST_LABEL_PAIRS = 20 * BATCH_SIZE // (1 + _SYNONYMS_FOR_A_LABEL)
 
 
 def trained_embedders(
