@@ -53,17 +53,17 @@ commands:
   - name: "download"
     help: "Fetch the assets of one public corpus into DATA, with retries and checks"
     script:
-      - 'python -m spacy_clusterlink.training.project fetch "${vars.data}" "${vars.dataset}"'
+      - 'python -m spacy_clusterlink.cli.project fetch "${vars.data}" "${vars.dataset}"'
 
   - name: "convert"
     help: "Write the corpus's splits to corpus/DATASET, as JSON Lines and as .spacy files"
     script:
-      - 'python -m spacy_clusterlink.training.project convert "${vars.data}" "${vars.dataset}" "corpus/${vars.dataset}"'
+      - 'python -m spacy_clusterlink.cli.project convert "${vars.data}" "${vars.dataset}" "corpus/${vars.dataset}"'
 
   - name: "index"
     help: "Index the KB into corpus/DATASET/index"
     script:
-      - 'python -m spacy_clusterlink.training.project index "${vars.data}" "${vars.dataset}" "corpus/${vars.dataset}/index" --kb "${vars.kb}"'
+      - 'python -m spacy_clusterlink.cli.project index "${vars.data}" "${vars.dataset}" "corpus/${vars.dataset}/index" --kb "${vars.kb}"'
 
   - name: "fit"
     help: "Train a linker on the converted corpus, into training/DATASET/model-best"

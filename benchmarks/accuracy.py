@@ -7,9 +7,9 @@ from typing import Any
 
 import spacy
 
-from spacy_clusterlink.corpora.readers import read_documents
+from spacy_clusterlink.evaluation.metrics.linking import LinkingScores
+from spacy_clusterlink.io.documents.readers import read_documents
 from spacy_clusterlink.kb.cache import open_index
-from spacy_clusterlink.metrics.linking import LinkingScores
 from spacy_clusterlink.pipeline.records import RecordLinker
 
 DATA = Path(os.environ["CLUSTERLINK_DATA"])

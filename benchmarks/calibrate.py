@@ -23,20 +23,20 @@ from scipy.optimize import minimize
 from scipy.special import expit, softmax
 
 from spacy_clusterlink import Entity, linking
-from spacy_clusterlink.corpora.readers import read_documents
+from spacy_clusterlink.evaluation.metrics.confidence import ScoredLink, auroc, calibration_error
+from spacy_clusterlink.io.documents.readers import read_documents
 from spacy_clusterlink.kb.build import write_index
 from spacy_clusterlink.kb.cache import open_index
 from spacy_clusterlink.kb.index import Index
-from spacy_clusterlink.kb.lexicon import Lexicon
-from spacy_clusterlink.kb.searcher import Searcher
+from spacy_clusterlink.kb.search.lexicon import Lexicon
+from spacy_clusterlink.kb.search.searcher import Searcher
+from spacy_clusterlink.learn.scoring.recipe import Sources
 from spacy_clusterlink.linking.calibration import Calibration, default_calibration, file_name
 from spacy_clusterlink.linking.cluster_evidence import judged, link_evidence
 from spacy_clusterlink.linking.document import assignments, link_nodes
 from spacy_clusterlink.linking.entity_affinity import EntityAffinity, Finalists, presence_features
 from spacy_clusterlink.linking.mention_affinity import Node, mention_edges, pair_evidence
 from spacy_clusterlink.linking.queries import Mention, Query, queries_for
-from spacy_clusterlink.metrics.confidence import Outcome, auroc, calibration_error
-from spacy_clusterlink.scoring.recipe import Sources
 from spacy_clusterlink.text.abbreviations import find_abbreviations
 
 HIDDEN_SHARE = 10  # one entity in ten is taken out of the candidates, to give examples of NIL
@@ -119,8 +119,8 @@ class Corpus:
 
 def name_space(index: Index) -> Any:
     """As configs/kb-only.cfg trains it."""
-    from spacy_clusterlink.ml.name_recipe import trained_embedders
-    from spacy_clusterlink.ml.name_space import NameSpace
+    from spacy_clusterlink.learn.neural.name_recipe import trained_embedders
+    from spacy_clusterlink.learn.neural.name_space import NameSpace
 
     embedder, _ = trained_embedders(index, [], teacher=TEACHER, width=256, steps=None, seed=0)
     return NameSpace.build(index, embedder, 8)
@@ -304,7 +304,7 @@ def report(examples: list[Example], calibration: Calibration) -> None:
             for link, gold in zip(links, example.gold, strict=True):
                 id_, score = link.scores[0] if link.scores else (None, 0.0)
                 outcomes[corpus.name, example.split][run] += [
-                    Outcome(score, id_ in ids if id_ else bool(threshold) and is_absent(ids, corpus)) for ids in gold
+                    ScoredLink(score, id_ in ids if id_ else bool(threshold) and is_absent(ids, corpus)) for ids in gold
                 ]
     for (name, split), runs in outcomes.items():
         figures = [f"{run} {100 * np.mean([each.right for each in of_run]):.1f}" for run, of_run in runs.items()]

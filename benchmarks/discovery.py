@@ -15,12 +15,12 @@ from typing import Any
 
 import numpy as np
 
-from spacy_clusterlink.corpora.readers import read_documents
+from spacy_clusterlink.evaluation.metrics.clustering import ClusterScores
+from spacy_clusterlink.evaluation.metrics.confidence import auroc, calibration_error, outcomes
+from spacy_clusterlink.io.documents.readers import read_documents
 from spacy_clusterlink.kb.build import write_index
 from spacy_clusterlink.kb.cache import open_index
 from spacy_clusterlink.kb.gold_ids import bare_id, entities_by_gold_id
-from spacy_clusterlink.metrics.clustering import ClusterScores
-from spacy_clusterlink.metrics.confidence import auroc, calibration_error, outcomes
 
 DATA = Path(os.environ["CLUSTERLINK_DATA"])
 KBS = {"bc5cdr": DATA / "kb" / "cdr.jsonl.gz", "ncbi-disease": DATA / "kb" / "medic-2012.jsonl.gz"}

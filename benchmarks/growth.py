@@ -16,10 +16,10 @@ from typing import Any
 import spacy
 
 from spacy_clusterlink import Entity, KnowledgeBase
-from spacy_clusterlink.corpora.readers import read_documents
+from spacy_clusterlink.evaluation.metrics.linking import LinkingScores
+from spacy_clusterlink.io.documents.readers import read_documents
 from spacy_clusterlink.kb.cache import entities_of, open_index
-from spacy_clusterlink.kb.searcher import Searcher
-from spacy_clusterlink.metrics.linking import LinkingScores
+from spacy_clusterlink.kb.search.searcher import Searcher
 from spacy_clusterlink.pipeline.records import RecordLinker
 
 DATA = Path(os.environ["CLUSTERLINK_DATA"])

@@ -28,8 +28,9 @@ import numpy as np
 from spacy_clusterlink import Entity
 from spacy_clusterlink.kb.cache import entities_of, open_index
 from spacy_clusterlink.kb.index import Index
-from spacy_clusterlink.kb.storage import Array, positions
+from spacy_clusterlink.kb.storage import positions
 from spacy_clusterlink.text.normalize import FUNCTION_WORDS
+from spacy_clusterlink.types import Array
 
 DATA = Path(os.environ["CLUSTERLINK_DATA"])
 CDR = DATA / "kb" / "cdr.jsonl.gz"

@@ -20,16 +20,17 @@ import spacy
 
 from spacy_clusterlink import KnowledgeBase
 from spacy_clusterlink.cli.pipelines import blank_pipeline
-from spacy_clusterlink.corpora.document import Document, Record
-from spacy_clusterlink.corpora.readers import read_documents
+from spacy_clusterlink.evaluation.metrics.linking import LinkingScores
+from spacy_clusterlink.io.documents.readers import read_documents
+from spacy_clusterlink.io.documents.records import InputRecord
 from spacy_clusterlink.kb.cache import entities_of, open_index
-from spacy_clusterlink.metrics.linking import LinkingScores
 from spacy_clusterlink.pipeline.records import RecordLinker
+from spacy_clusterlink.types import Record
 
 OURS, IN_SPACY, SCISPACY, GILDA = "clusterlink", "clusterlink in spaCy", "scispaCy", "Gilda"
 HASTY = "scispaCy, ef_search=20"  # its default is 200, but an index that it has only just built searches like this
 
-Linker = Callable[[Iterable[Document]], Iterable[Record]]
+Linker = Callable[[Iterable[InputRecord]], Iterable[Record]]
 Figures = dict[str, float]
 
 
@@ -47,7 +48,7 @@ def with_abbreviations(best_ids: Callable[[list[str]], list[str | None]]) -> Lin
     nlp.add_pipe("abbreviation_detector")
     warnings.filterwarnings("ignore", r"\[W036\]")  # it warns for each text with no abbreviation
 
-    def link(documents: Iterable[Document]) -> Iterable[Record]:
+    def link(documents: Iterable[InputRecord]) -> Iterable[Record]:
         for record in (document.record for document in documents):
             long_forms = {short.text: short._.long_form.text for short in nlp(record["text"])._.abbreviations}
             names = [record["text"][span["start"] : span["end"]] for span in record["spans"]]

@@ -22,19 +22,19 @@ import faiss
 import numpy as np
 import torch
 
-from spacy_clusterlink.corpora.readers import read_documents
-from spacy_clusterlink.encoders.neural import Passage
+from spacy_clusterlink.io.documents.readers import read_documents
 from spacy_clusterlink.kb.cache import open_index
 from spacy_clusterlink.kb.index import Index
 from spacy_clusterlink.kb.storage import row_items
-from spacy_clusterlink.ml.cross_encoder_model import DEFAULT_ENCODER
-from spacy_clusterlink.ml.cross_encoders import CrossEncoders
-from spacy_clusterlink.ml.mention_models import Blink, MaskedLM, TrainedNames
-from spacy_clusterlink.ml.name_embedder import NameEmbedder
-from spacy_clusterlink.ml.name_index import _PROBES, NameIndex
-from spacy_clusterlink.ml.text_encoder import TextEncoder
-from spacy_clusterlink.ml.threads import one_thread
-from spacy_clusterlink.scoring.graph import Batch, Marked, description
+from spacy_clusterlink.learn.neural.cross_encoder_model import DEFAULT_ENCODER
+from spacy_clusterlink.learn.neural.cross_encoders import CrossEncoders
+from spacy_clusterlink.learn.neural.mention_models import Blink, MaskedLM, TrainedNames
+from spacy_clusterlink.learn.neural.name_embedder import NameEmbedder
+from spacy_clusterlink.learn.neural.name_index import _PROBES, NameIndex
+from spacy_clusterlink.learn.neural.text_encoder import TextEncoder
+from spacy_clusterlink.learn.neural.threads import one_thread
+from spacy_clusterlink.learn.scoring.graph import Batch, Marked, description
+from spacy_clusterlink.streaming.encoders.neural import Passage
 
 NAME_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 EARLIER_DOCUMENTS = 400  # whose names a cache is taken to hold

@@ -18,9 +18,9 @@ from statistics import median
 from tempfile import TemporaryDirectory
 
 from spacy_clusterlink import KnowledgeBase
-from spacy_clusterlink.corpora.document import Record
-from spacy_clusterlink.corpora.readers import read_documents
-from spacy_clusterlink.corpora.writers import write_documents
+from spacy_clusterlink.io.documents.readers import read_documents
+from spacy_clusterlink.io.documents.writers import write_documents
+from spacy_clusterlink.types import Record
 
 DATA = Path(os.environ["CLUSTERLINK_DATA"])
 CORPORA = ("bc5cdr/*.pubtator", "ncbi-disease/*.pubtator", "streams/medmentions-*.jsonl")

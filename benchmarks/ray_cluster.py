@@ -18,7 +18,7 @@ from processes import abstracts, arguments_parser, drawn, seconds, written
 
 from spacy_clusterlink import KnowledgeBase, link_dataset
 from spacy_clusterlink.cli.pipelines import blank_pipeline
-from spacy_clusterlink.parallel.ray_connection import connected
+from spacy_clusterlink.run.ray_connection import connected
 
 PUBMED = 35_000_000
 CLUSTER_SIZES = (16, 64, 256)

@@ -16,15 +16,16 @@ import numpy as np
 from linkers import OURS, in_new_process, medians, ours
 from scipy.sparse import csr_matrix
 
-from spacy_clusterlink.corpora.document import Document, Record
-from spacy_clusterlink.corpora.readers import read_documents
+from spacy_clusterlink.io.documents.readers import read_documents
+from spacy_clusterlink.io.documents.records import InputRecord
 from spacy_clusterlink.kb.cache import open_index
-from spacy_clusterlink.kb.kin import SAME
-from spacy_clusterlink.kb.lexicon import Lexicon
-from spacy_clusterlink.kb.name_search import NameSearch
+from spacy_clusterlink.kb.search.lexicon import Lexicon
+from spacy_clusterlink.kb.search.name_search import NameSearch
+from spacy_clusterlink.kb.search.related_words import SAME
 from spacy_clusterlink.kb.storage import positions, top
 from spacy_clusterlink.linking.queries import Mention, queries_for
 from spacy_clusterlink.text.abbreviations import find_abbreviations
+from spacy_clusterlink.types import Record
 
 DATA = Path(os.environ["CLUSTERLINK_DATA"])
 ROUNDS = 5
@@ -112,7 +113,7 @@ def compare_lengths(folder: Path) -> None:
         seconds: dict[int, list[float]] = {500: [], 5000: []}
         for start in range(0, 240, 24):
             for mentions, times in seconds.items():
-                link, document = ours(Path(), folder), Document(joined(records[start:] + records, mentions), "", 1)
+                link, document = ours(Path(), folder), InputRecord(joined(records[start:] + records, mentions), "", 1)
                 if warm:
                     list(link([document]))
                 started = time.perf_counter()

@@ -16,12 +16,12 @@ from typing import Any
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogLocator
 
-from spacy_clusterlink.corpora.readers import read_documents
-from spacy_clusterlink.metrics.clustering import ClusterScores
+from spacy_clusterlink.evaluation.metrics.clustering import ClusterScores
+from spacy_clusterlink.evaluation.stream_tuning import DevStream
+from spacy_clusterlink.io.documents.readers import read_documents
 from spacy_clusterlink.streaming.records import clustered, finalised
 from spacy_clusterlink.streaming.settings import ALGORITHMS, ENCODERS, Settings
 from spacy_clusterlink.streaming.stream import Stream
-from spacy_clusterlink.streaming.tuning import DevStream
 
 STREAMS = Path(os.environ["CLUSTERLINK_DATA"], "streams")
 POLICIES = [

@@ -16,13 +16,13 @@ from typing import Any
 
 import spacy
 
-from spacy_clusterlink.corpora.readers import read_documents
-from spacy_clusterlink.metrics.clustering import ClusterScores
+from spacy_clusterlink.evaluation.metrics.clustering import ClusterScores
+from spacy_clusterlink.evaluation.stream_tuning import DevStream
+from spacy_clusterlink.io.documents.readers import read_documents
 from spacy_clusterlink.pipeline.mention_encoder import models_in
 from spacy_clusterlink.streaming.records import Annotated, clustered, finalised
 from spacy_clusterlink.streaming.settings import Settings
 from spacy_clusterlink.streaming.stream import Stream
-from spacy_clusterlink.streaming.tuning import DevStream
 
 CONFIGS = {
     "features": None,

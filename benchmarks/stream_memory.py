@@ -25,12 +25,12 @@ from unittest.mock import patch
 import numpy as np
 import psutil
 
-from spacy_clusterlink.clustering import search
-from spacy_clusterlink.clustering.clusters import Entry
-from spacy_clusterlink.clustering.greedy import TIE, Greedy
-from spacy_clusterlink.clustering.vectors import dense_block
-from spacy_clusterlink.encoders.encoder import Encoder, Mention
-from spacy_clusterlink.metrics.clustering import ClusterScores
+from spacy_clusterlink.evaluation.metrics.clustering import ClusterScores
+from spacy_clusterlink.streaming.clustering.clusters import Entry
+from spacy_clusterlink.streaming.clustering.greedy import TIE, Greedy
+from spacy_clusterlink.streaming.encoders.encoder import Encoder, Mention
+from spacy_clusterlink.streaming.memory import search
+from spacy_clusterlink.streaming.memory.vectors import dense_block
 from spacy_clusterlink.streaming.records import clustered, finalised
 from spacy_clusterlink.streaming.settings import Settings
 from spacy_clusterlink.streaming.storage import read_state, write_state

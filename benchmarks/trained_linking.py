@@ -12,11 +12,11 @@ from typing import Any
 import spacy
 from spacy.language import Language
 
-from spacy_clusterlink.corpora.readers import read_documents
+from spacy_clusterlink.evaluation.metrics.linking import LinkingScores
+from spacy_clusterlink.io.documents.readers import read_documents
 from spacy_clusterlink.kb.cache import open_index
-from spacy_clusterlink.metrics.linking import LinkingScores
+from spacy_clusterlink.learn.gold import corpus_reader
 from spacy_clusterlink.pipeline.records import RecordLinker
-from spacy_clusterlink.training.gold import corpus_reader
 
 ALL_CANDIDATES = 1_000
 NO_CROSS_ENCODER = {"recipe": {"@misc": "spacy_clusterlink.Screened.v1", "certain": 0.0}}

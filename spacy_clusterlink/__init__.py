@@ -5,10 +5,10 @@ The names exported here, the registered components and the commands are public. 
 
 from . import extensions
 from .about import __version__
-from .datasets import link_dataset
+from .entity import Entity
 from .errors import ClusterlinkError
-from .kb.entity import Entity
 from .kb.knowledge_base import KnowledgeBase
+from .learn import gold  # noqa: F401
 
 # Importing registers the factories where the entry points are not installed.
 from .pipeline import (  # noqa: F401
@@ -21,7 +21,7 @@ from .pipeline import (  # noqa: F401
     streaming_coref,
     tfidf_candidates,
 )
-from .training import gold  # noqa: F401
+from .run.link_dataset import link_dataset
 
 extensions.register()
 

@@ -5,9 +5,9 @@ from random import Random
 import numpy as np
 from hypothesis import strategies as st
 
-from spacy_clusterlink.clustering.clusters import Entry
-from spacy_clusterlink.clustering.ids import last_values
-from spacy_clusterlink.clustering.vectors import Block, dense_block, sparse_block
+from spacy_clusterlink.streaming.clustering.clusters import Entry
+from spacy_clusterlink.streaming.clustering.ids import last_values
+from spacy_clusterlink.streaming.memory.vectors import Block, dense_block, sparse_block
 
 KINDS = ("sparse", "dense", "mixed")
 

@@ -3,7 +3,7 @@ from importlib.util import module_from_spec, spec_from_file_location
 import numpy as np
 import pytest
 
-from spacy_clusterlink.kb.scratch import slot
+from spacy_clusterlink.kb.search.scratch import slot
 
 KERNEL = """
 from spacy_clusterlink.compiled import compiled

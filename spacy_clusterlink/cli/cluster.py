@@ -5,10 +5,11 @@ from typing import Annotated
 
 import typer
 
-from ..corpora.document import MAX_TEXT_LENGTH, Record
-from ..corpora.reading import Reading
-from ..parallel.workers import Workers
+from ..io.documents.reading import Reading
+from ..io.documents.records import MAX_TEXT_LENGTH
 from ..pipeline.records import RecordLinker
+from ..run.workers import Workers
+from ..types import Record
 from . import stream_flags as flags
 from .destination import Destination
 from .options import Inputs, Lines, MaxLength, Output, OutputFormat, Processes, SkipBad, TextColumn, check_sources

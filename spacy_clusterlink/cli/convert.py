@@ -7,15 +7,15 @@ from typing import Annotated
 
 import typer
 
-from ..corpora.aida import aida_stream
-from ..corpora.document import Document
-from ..corpora.medmentions import medmentions_stream
-from ..corpora.readers import documents_in
-from ..corpora.reading import Reading
-from ..corpora.splits import Split
-from ..corpora.zeshel import zeshel_stream
 from ..errors import ClusterlinkError, bad_input
-from ..files import STANDARD_STREAM, source_name
+from ..io.documents.aida import aida_stream
+from ..io.documents.medmentions import medmentions_stream
+from ..io.documents.readers import documents_in
+from ..io.documents.reading import Reading
+from ..io.documents.records import InputRecord
+from ..io.documents.splits import Split
+from ..io.documents.zeshel import zeshel_stream
+from ..io.files import STANDARD_STREAM, source_name
 from .destination import Destination
 from .options import Inputs, Lines, OutputFormat, SkipBad, TextColumn, check_paths, check_sources
 from .terminal import counted
@@ -70,7 +70,7 @@ def convert(
         destination.write(document.record for document in taken)
 
 
-def _benchmark(path: str, corpus: Corpus, split: Split | None, dates: str | None) -> Iterator[Document]:
+def _benchmark(path: str, corpus: Corpus, split: Split | None, dates: str | None) -> Iterator[InputRecord]:
     if corpus is Corpus.MEDMENTIONS:
         documents = medmentions_stream(path, split, dates)
     else:

@@ -4,11 +4,11 @@ import logging
 import sys
 from collections.abc import Iterable
 
-from ..corpora.document import Record
-from ..corpora.formats import Format, format_of
-from ..corpora.writers import write_documents
 from ..errors import ClusterlinkError, bad_input
-from ..files import STANDARD_STREAM, format_suffix
+from ..io.documents.formats import Format, format_of
+from ..io.documents.writers import write_documents
+from ..io.files import STANDARD_STREAM, format_suffix
+from ..types import Record
 
 _UNWRITABLE_SUFFIXES = (".xlsx", ".html")
 _MISLEADING_SUFFIXES = (".ann", ".parquet", ".xls")  # 0.3.0 wrote JSON Lines under these names

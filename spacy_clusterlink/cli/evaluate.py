@@ -7,15 +7,16 @@ from typing import Annotated, Any
 
 import typer
 
-from ..corpora.document import Document, Record
-from ..corpora.pairs import paired_documents
-from ..corpora.readers import read_documents
-from ..curation.predictions import FORMATS
 from ..errors import bad_input
-from ..files import source_name
+from ..evaluation.curation.predictions import FORMATS
+from ..evaluation.metrics.clustering import ClusterScores
+from ..evaluation.metrics.linking import LinkingScores
+from ..io.documents.pairs import paired_documents
+from ..io.documents.readers import read_documents
+from ..io.documents.records import InputRecord
+from ..io.files import source_name
 from ..kb.cache import open_index
-from ..metrics.clustering import ClusterScores
-from ..metrics.linking import LinkingScores
+from ..types import Record
 from .options import check_paths
 from .terminal import counted, print_table, working
 
@@ -89,7 +90,7 @@ def _pairs(gold: str, predicted: str) -> Iterator[tuple[Record, Record]]:
         yield truth.record, guess.record
 
 
-def _check_predictions(document: Document) -> None:
+def _check_predictions(document: InputRecord) -> None:
     cure = "Give GOLD first, and then the output of 'link' or 'cluster'"
     spans = document.record.get("spans", ())
     if spans and all("kb_id" not in span and "cluster" not in span for span in spans):

@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
-from ..corpora.readers import read_documents
-from ..curation.discoveries import Discoverer
-from ..curation.export import SUFFIXES, write_discoveries
-from ..curation.predictions import spooled
-from ..curation.tally import Tally
 from ..errors import bad_input
-from ..files import STANDARD_STREAM, format_suffix
+from ..evaluation.curation.discoveries import Discoverer
+from ..evaluation.curation.export import SUFFIXES, write_discoveries
+from ..evaluation.curation.predictions import spooled
+from ..evaluation.curation.tally import Tally
+from ..io.documents.readers import read_documents
+from ..io.files import STANDARD_STREAM, format_suffix
 from ..kb.cache import open_index
 from .options import check_outside, check_overwrite, check_paths
 from .terminal import counted, messages, working

@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
+from ..io.kbs.filters import Filters
+from ..io.kbs.records import Placed
 from ..kb.add import add_to_index
 from ..kb.build import write_index
 from ..kb.cache import placed_entities_of
 from ..kb.grown import GrownIndex, load_index
-from ..kb.readers.filters import Filters
-from ..kb.readers.records import Placed
 from .terminal import counted, messages, printable
 
 _KB_HELP = "A table, Excel, JSON, OBO, MeSH XML, a UMLS folder, a spaCy KB, an index, or public:NAME."

@@ -7,20 +7,20 @@ from typing import Annotated
 import typer
 from spacy.language import Language
 
-from .._compat import require_ray
-from ..corpora.document import Record
-from ..corpora.readers import read_documents
-from ..corpora.reading import Reading
 from ..errors import ClusterlinkError, bad_input
-from ..files import source_name
-from ..metrics.confidence import check_precision, outcomes, tuned
-from ..parallel.workers import workers_on
+from ..evaluation.metrics.confidence import check_precision, outcomes, tuned
+from ..extras import require_ray
+from ..io.documents.readers import read_documents
+from ..io.documents.reading import Reading
+from ..io.files import source_name
 from ..pipeline.after_candidates import AfterCandidates
 from ..pipeline.cluster_linker import DEFAULT_NIL_THRESHOLD, ClusterLinker, threshold_of
 from ..pipeline.kb_pipe import DEFAULT_K
 from ..pipeline.mention_finder import MentionFinder
 from ..pipeline.records import RecordLinker
 from ..pipeline.tfidf_candidates import TfidfCandidates
+from ..run.workers import workers_on
+from ..types import Record
 from . import stream_flags as flags
 from .link_run import checked_destination, refuse_shards, write_links
 from .options import Inputs, Lines, MaxLength, Output, OutputFormat, Processes, SkipBad, TextColumn

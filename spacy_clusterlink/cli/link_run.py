@@ -7,17 +7,17 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from ..corpora.document import Record
-from ..corpora.formats import Format
-from ..corpora.readers import documents_in
-from ..corpora.reading import Reading
-from ..corpora.unparsed import lines_or_documents_in
 from ..errors import ClusterlinkError, bad_input
-from ..files import STANDARD_STREAM, whole_file
-from ..parallel.shards import check_unused, linked_shards, names_folder
-from ..parallel.workers import Workers
+from ..io.documents.formats import Format
+from ..io.documents.readers import documents_in
+from ..io.documents.reading import Reading
+from ..io.documents.unparsed import lines_or_documents_in
+from ..io.files import STANDARD_STREAM, whole_file
 from ..pipeline.records import RecordLinker
+from ..run.shards import check_unused, linked_shards, names_folder
+from ..run.workers import Workers
 from ..streaming.records import clustered
+from ..types import Record
 from .destination import Destination
 from .options import are_files, check_outside, check_sources
 from .terminal import counted

@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from ..corpora.brat import is_annotations, text_file_of
-from ..corpora.document import MAX_TEXT_LENGTH
-from ..corpora.formats import Format
 from ..errors import ClusterlinkError, bad_input
-from ..files import STANDARD_STREAM, refuse_folder
+from ..io.documents.brat import is_annotations, text_file_of
+from ..io.documents.formats import Format
+from ..io.documents.records import MAX_TEXT_LENGTH
+from ..io.files import STANDARD_STREAM, refuse_folder
 
 _INPUTS_HELP = (
     "Files or folders of JSON, Parquet, CSV, TSV, PubTator, BioC, PubMed XML, brat, AIDA, .spacy or plain text. "

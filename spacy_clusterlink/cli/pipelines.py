@@ -11,8 +11,8 @@ from spacy.language import Language
 from spacy.pipeline import TrainablePipe
 from spacy.util import import_file
 
-from ..corpora.document import MAX_TEXT_LENGTH
 from ..errors import ClusterlinkError, bad_input, first_sentence
+from ..io.documents.records import MAX_TEXT_LENGTH
 
 
 def blank_pipeline() -> Language:

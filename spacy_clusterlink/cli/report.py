@@ -9,15 +9,16 @@ from typing import Annotated
 
 import typer
 
-from ..corpora.document import Document, Record
-from ..corpora.pairs import paired_documents
-from ..corpora.readers import read_documents
-from ..curation.predictions import spooled
 from ..errors import ClusterlinkError, bad_input
-from ..files import STANDARD_STREAM, format_suffix, source_name, whole_file
+from ..evaluation.curation.predictions import spooled
+from ..evaluation.report.content import report_content
+from ..evaluation.report.page import page
+from ..io.documents.pairs import paired_documents
+from ..io.documents.readers import read_documents
+from ..io.documents.records import InputRecord
+from ..io.files import STANDARD_STREAM, format_suffix, source_name, whole_file
 from ..kb.cache import open_index
-from ..report.content import report_content
-from ..report.page import page
+from ..types import Record
 from .options import check_outside, check_overwrite, check_paths
 from .terminal import counted, working
 
@@ -58,7 +59,7 @@ def report(
         logger.warning("%s", content["leftOut"])
 
 
-def _with_gold(predicted: str, gold: str | None) -> Iterator[tuple[Document, list[Record] | None]]:
+def _with_gold(predicted: str, gold: str | None) -> Iterator[tuple[InputRecord, list[Record] | None]]:
     if gold is None:
         return ((document, None) for document in read_documents([predicted]))
     return ((guess, truth.record.get("spans", [])) for truth, guess in paired_documents(gold, predicted))

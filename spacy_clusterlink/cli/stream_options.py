@@ -7,14 +7,14 @@ from enum import Enum
 from pathlib import Path
 from typing import Any
 
-from ..corpora.readers import read_documents
 from ..errors import ClusterlinkError, bad_input
-from ..files import source_name
+from ..evaluation.stream_tuning import DevStream
+from ..io.documents.readers import read_documents
+from ..io.files import source_name
 from ..streaming.records import Annotated
 from ..streaming.settings import Settings
 from ..streaming.storage import State
 from ..streaming.stream import Stream
-from ..streaming.tuning import DevStream
 from .terminal import messages, working
 
 logger = logging.getLogger(__name__)

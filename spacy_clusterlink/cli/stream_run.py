@@ -6,20 +6,21 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
-from ..corpora.document import Document, Record
-from ..corpora.readers import documents_in, read_documents
-from ..corpora.reading import Reading
 from ..errors import bad_input
-from ..files import STANDARD_STREAM
-from ..parallel.workers import Workers
+from ..io.documents.readers import documents_in, read_documents
+from ..io.documents.reading import Reading
+from ..io.documents.records import InputRecord
+from ..io.files import STANDARD_STREAM
 from ..pipeline.mention_encoder import models_in
 from ..pipeline.records import RecordLinker
+from ..run.pipes import run_pipe
+from ..run.runs import STATE_FILES, FileRun, abandon, unfinished_run
+from ..run.workers import Workers
 from ..streaming import records
-from ..streaming.pipes import run_pipe
-from ..streaming.runs import STATE_FILES, FileRun, abandon, unfinished_run
 from ..streaming.settings import Settings
 from ..streaming.storage import State, locked
 from ..streaming.stream import Stream
+from ..types import Record
 from .destination import Destination
 from .options import are_files, check_outside
 from .pipelines import blank_pipeline
@@ -100,7 +101,7 @@ class StreamRun:
         settings = pipe._settings() if pipe else self._defaults
         return self._options.stream(settings, state, source, self._dev)
 
-    def _read(self) -> Iterator[Document]:
+    def _read(self) -> Iterator[InputRecord]:
         documents = documents_in(self._inputs, self._reading)
         return documents if self._finds_mentions else _with_spans(documents)
 
@@ -108,7 +109,7 @@ class StreamRun:
         return self._annotated(read_documents([path]), stream, Workers())
 
     def _annotated(
-        self, documents: Iterator[Document], stream: Stream, workers: Workers
+        self, documents: Iterator[InputRecord], stream: Stream, workers: Workers
     ) -> Iterator[records.Annotated]:
         if self._linker is None and stream.encoder.needs_spans:  # other encoders read only the text and offsets
             self._linker = RecordLinker(blank_pipeline())
@@ -116,7 +117,7 @@ class StreamRun:
             workers.annotated(self._linker, stream, documents, from_files=self._reads_files)
         )
 
-    def _counted(self, documents: Iterator[Document], stream: Stream) -> Iterator[records.Annotated]:
+    def _counted(self, documents: Iterator[InputRecord], stream: Stream) -> Iterator[records.Annotated]:
         documents = documents if self._model else _warned(documents, self._finds_mentions)
         annotated = self._annotated(documents, stream, self._workers)
         return self._stack.enter_context(
@@ -124,7 +125,7 @@ class StreamRun:
         )
 
 
-def _with_spans(documents: Iterator[Document]) -> Iterator[Document]:
+def _with_spans(documents: Iterator[InputRecord]) -> Iterator[InputRecord]:
     """Refuses input that marks no mentions, since nothing would find them."""
     waiting = []
     for document in documents:
@@ -138,7 +139,7 @@ def _with_spans(documents: Iterator[Document]) -> Iterator[Document]:
     yield from documents
 
 
-def _warned(documents: Iterator[Document], has_kb: bool) -> Iterator[Document]:
+def _warned(documents: Iterator[InputRecord], has_kb: bool) -> Iterator[InputRecord]:
     warned = False
     for document in documents:
         if not warned and "spans" not in document.record:

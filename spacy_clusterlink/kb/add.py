@@ -8,11 +8,11 @@ from hashlib import sha256
 from pathlib import Path
 from typing import NamedTuple
 
+from ..entity import Entity, merged
 from ..errors import bad_input
-from ..files import whole_file
+from ..io.files import whole_file
 from .additions import extended
 from .cache import is_cached
-from .entity import Entity, merged
 from .entity_table import EntityTable, alt_id_owners
 from .grown import GrownIndex, load_index
 from .index import Index

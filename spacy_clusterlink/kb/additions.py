@@ -12,13 +12,14 @@ from pathlib import Path
 import numpy as np
 from scipy.sparse import csr_matrix, diags
 
+from ..entity import Entity, fields_of
 from ..text.normalize import is_marker
-from .entity import Entity, fields_of
+from ..types import Array
 from .entity_table import EntityTable
 from .index import Index
 from .ngrams import count_matrix, idf, ngram_keys, row_norms
 from .splice import Splice
-from .storage import Array, Folder, Lookup, positions, row_items
+from .storage import Folder, Lookup, positions, row_items
 from .words import Words, write_entities
 
 _SAMPLED_PROFILES = 1024

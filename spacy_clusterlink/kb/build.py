@@ -15,16 +15,17 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_matrix, diags, vstack
 
+from ..entity import Entity, checked_entities
 from ..garbage import rare_collections
 from ..text.normalize import is_marker
-from .entity import Entity, checked_entities
-from .entity_search import write_entity_vectors
+from ..types import Array
 from .id_order import batched, in_id_order
+from .learned_synonyms import WordHabits
 from .lock import whole_index
 from .manifest import write_manifest
 from .ngrams import count_matrix, idf, ngram_keys, row_norms
-from .storage import Array, Folder, offsets_of, owners
-from .word_habits import WordHabits
+from .search.entity_search import write_entity_vectors
+from .storage import Folder, offsets_of, owners
 from .words import WordRows, Words, write_entities
 
 _TEXTS_AT_ONCE = 5_000  # entities

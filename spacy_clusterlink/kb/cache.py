@@ -14,19 +14,19 @@ from typing import NamedTuple, TypeAlias
 from spacy.kb import InMemoryLookupKB
 
 from ..about import __version__
+from ..entity import Entity
 from ..errors import ClusterlinkError, bad_input
-from ..files import read_errors
+from ..io.files import read_errors
+from ..io.kbs import KbFile, kb_file, kb_folder
+from ..io.kbs.collisions import joined
+from ..io.kbs.filters import Filters
+from ..io.kbs.public import PUBLIC_PREFIX, publication
+from ..io.kbs.records import Placed
+from ..io.kbs.spacy_kb import lookup_kb_entities
 from .build import write_index
-from .collisions import joined
-from .entity import Entity
 from .grown import GrownIndex, load_index
 from .index import Index
 from .manifest import FORMAT_VERSION, MANIFEST, grown_manifest, manifest_bytes
-from .public import PUBLIC_PREFIX, publication
-from .readers import KbFile, kb_file, kb_folder
-from .readers.filters import Filters
-from .readers.records import Placed
-from .readers.spacy_kb import lookup_kb_entities
 
 Kb: TypeAlias = str | Path | InMemoryLookupKB
 

@@ -4,8 +4,9 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from ..text.normalize import is_acronym
+from ..types import Array
 from .index import Index
-from .storage import Array, owners, positions
+from .storage import owners, positions
 
 _LONGEST = 4  # words
 

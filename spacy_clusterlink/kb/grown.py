@@ -14,13 +14,14 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from ..errors import ClusterlinkError
+from ..types import Array
 from .additions import Archive, trigram_vectors, word_numbers
 from .entity_table import EntityTable
 from .index import Index
 from .manifest import Manifest, base_manifest, damaged, parsed_manifest, read_manifest
 from .ngrams import row_norms
 from .splice import Splice, SplicedStrings
-from .storage import Array, Lookup, SparseRows, Strings, offsets_of, owners
+from .storage import Lookup, SparseRows, Strings, offsets_of, owners
 
 ValueT = TypeVar("ValueT")
 

@@ -8,8 +8,8 @@ from itertools import chain, islice
 from operator import itemgetter
 from typing import IO, TypeVar
 
+from ..entity import Entity, Fields, fields_of, merged
 from ..errors import ClusterlinkError
-from .entity import Entity, Fields, fields_of, merged
 
 ItemT = TypeVar("ItemT")
 

@@ -10,11 +10,12 @@ from zlib import crc32
 import numpy as np
 
 from ..errors import bad_input
+from ..types import Array
 from .entity_table import EntityTable
 from .lock import whole_index
 from .manifest import MANIFEST, Manifest, base_manifest, damaged, manifest_bytes, parsed_manifest, read_manifest
 from .spellings import letters_of
-from .storage import Array, Folder, items_of, owners, positions
+from .storage import Folder, items_of, owners, positions
 
 
 class Index(EntityTable):

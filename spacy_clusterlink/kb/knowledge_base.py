@@ -6,13 +6,13 @@ from typing import Any, TypeAlias
 
 from spacy.kb import InMemoryLookupKB
 
+from ..entity import Entity, placed_entities
+from ..io.kbs.filters import Choice, Filters
 from .add import add_to_index
 from .build import write_index
 from .cache import Kb, entities_of, open_index
-from .entity import Entity, placed_entities
 from .grown import load_index
 from .index import Index
-from .readers.filters import Choice, Filters
 from .scispacy_views import AliasToCuis, Concept, CuiToEntity
 
 Entities: TypeAlias = Iterable[Entity | Mapping[str, Any]] | Kb

@@ -7,8 +7,8 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 from ..errors import bad_input
-from ..file_locks import take_lock
-from ..files import whole_folder
+from ..io.file_locks import take_lock
+from ..io.files import whole_folder
 from .manifest import check_replaceable
 
 _LOCKED = "ids.utf8.npy"  # every index has it and no addition replaces it, so there is no lock file to leave behind

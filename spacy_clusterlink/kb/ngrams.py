@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from scipy.sparse import csr_matrix
 
-from .storage import Array
+from ..types import Array
 
 _MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
-from .entity import Entity
+from ..entity import Entity
 from .index import Index
 
 

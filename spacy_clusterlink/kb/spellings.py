@@ -8,7 +8,7 @@ from zlib import crc32
 import numpy as np
 
 from ..text.normalize import plain
-from .storage import Array
+from ..types import Array
 
 _QUALIFIER = re.compile(rb" \(.*|, .*")
 _IGNORED = b" -,.'()[]"

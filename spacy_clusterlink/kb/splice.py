@@ -6,7 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from .storage import Array, Strings, offsets_of, owners
+from ..types import Array
+from .storage import Strings, offsets_of, owners
 
 
 class Splice:

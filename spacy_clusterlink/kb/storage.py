@@ -12,10 +12,9 @@ from typing import Any, overload
 
 import numpy as np
 from numpy.lib import format as npy
-from numpy.typing import NDArray
 from scipy.sparse import csr_matrix
 
-Array = NDArray[Any]
+from ..types import Array
 
 _WORTH_JOINING = range(100, 20_000)  # strings. More would need much memory for their bytes' places.
 

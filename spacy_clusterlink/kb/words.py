@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse import csr_matrix
 
+from ..entity import Fields
 from ..text.normalize import FUNCTION_WORDS, LINE_BREAK, name_words, plain, split_plain, word_key
-from .entity import Fields
+from ..types import Array
 from .entity_table import append_entities, names_of
 from .spellings import spellings
-from .storage import Array, Folder, hashes, offsets_of
+from .storage import Folder, hashes, offsets_of
 
 _SKIPPED = [LINE_BREAK, *FUNCTION_WORDS]
 _AS_IT_IS = " "  # marks a word that is its own key

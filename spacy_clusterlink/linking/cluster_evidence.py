@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import repeat
 
-from ..clustering.constrained_linkage import Assignment
 from .calibration import Coefficients, probability
+from .constrained_linkage import Assignment
 from .mention_affinity import Node
 
 _SUREST = 0.997

@@ -9,9 +9,10 @@ import numpy as np
 
 from ..compiled import compiled
 from ..kb.index import Index
-from ..kb.scratch import slot, table_size
-from ..kb.storage import Array, hashes
+from ..kb.search.scratch import slot, table_size
+from ..kb.storage import hashes
 from ..text.normalize import FUNCTION_WORDS, LINE_BREAK, plain, split_plain, word_key
+from ..types import Array
 
 _CACHED_TOKENS = 60_000
 _PACKED = Struct("i").pack

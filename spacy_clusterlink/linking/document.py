@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from ..clustering.constrained_linkage import Assignment, constrained_linkage
+from .constrained_linkage import Assignment, constrained_linkage
 from .entity_affinity import Ranking
 from .mention_affinity import Edge
 

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from ..batch_cache import BatchCache
-from ..kb.kernel_tables import fixed
-from ..kb.lexicon import Lexicon
-from ..kb.storage import Array
+from ..kb.search.kernel_tables import fixed
+from ..kb.search.lexicon import Lexicon
+from ..types import Array
 from .calibration import Calibration, Coefficients
 from .context_evidence import ContextWords, Profiles, add_context
 from .name_evidence import FEATURES, FINALIST, FORM, ROW, Candidates, SpecialWords, find_finalists, form_record
@@ -99,7 +99,7 @@ class EntityAffinity:
         self._profiles = Profiles(
             fixed(profiles.offsets, np.int32), fixed(profiles.columns, np.int32), fixed(profiles.values, np.float32)
         )
-        self._special = SpecialWords(lexicon.ailments, lexicon.negations)
+        self._special = SpecialWords(lexicon.generic_heads, lexicon.negations)
         self._context_words = ContextWords(lexicon.index)
         self._by_name = BatchCache(self._weigh_names, _CACHED_QUERIES)
         self._weights = lru_cache(maxsize=2)(self._weights_of)

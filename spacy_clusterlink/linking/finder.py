@@ -13,7 +13,7 @@ from ..kb.index import Index
 from ..kb.storage import hashes
 from ..text.abbreviations import Abbreviation
 from ..text.everyday import THINGS, is_everyday
-from ..text.morphology import AILMENTS
+from ..text.morphology import GENERIC_HEADS
 from ..text.normalize import FUNCTION_WORDS, content_words, is_acronym, name_words, plain, spelled_words
 from ..text.short_forms import ShortForms
 from ..text.variants import ELEMENTS
@@ -128,7 +128,7 @@ class Finder:
     def _may_stand_alone(self, word: str, name: int) -> bool:
         """An everyday word counts only as an entity's own name, and then if it is a thing or written just so."""
         key = "".join(content_words(word))
-        if not (is_everyday(key) or key in AILMENTS):
+        if not (is_everyday(key) or key in GENERIC_HEADS):
             return True
         own_name = self._index.canonical_name(self._index.name_entities[name])
         return word == own_name or (key in THINGS and name_words(own_name) == (key,))
@@ -139,7 +139,12 @@ class Finder:
         for name in sorted(found):
             written = text[name.start : name.end]
             *modifiers, head = name_words(written)
-            if modifiers and head.isalpha() and " of " not in written and not (head in AILMENTS or is_everyday(head)):
+            if (
+                modifiers
+                and head.isalpha()
+                and " of " not in written
+                and not (head in GENERIC_HEADS or is_everyday(head))
+            ):
                 heads.setdefault(head, name)
         for phrase in _POINTING_PHRASE.finditer(text) if heads else ():
             antecedent = heads.get("".join(content_words(phrase[1])))

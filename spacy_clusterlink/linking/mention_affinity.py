@@ -10,7 +10,7 @@ from itertools import chain, pairwise, repeat
 from typing import NamedTuple
 
 from ..text.abbreviations import spells
-from ..text.morphology import AILMENTS, ROOTS, same_stem
+from ..text.morphology import GENERIC_HEADS, ROOTS, same_stem
 from ..text.normalize import NEGATIONS, is_acronym, is_marker, query_words
 from .calibration import Coefficients, probability
 from .entity_affinity import Ranking
@@ -155,7 +155,7 @@ def _is_within(words: Sequence[str], by: Sequence[str]) -> bool:
 
 @lru_cache(maxsize=20_000)
 def _are_kin(word: str, other: str) -> bool:
-    return other in ROOTS.get(word, ()) or other in AILMENTS.get(word, ()) or same_stem(word, other)
+    return other in ROOTS.get(word, ()) or other in GENERIC_HEADS.get(word, ()) or same_stem(word, other)
 
 
 def _abbreviates(short: Node, long: Node) -> tuple[bool, float]:

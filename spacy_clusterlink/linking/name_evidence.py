@@ -5,14 +5,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..compiled import compiled, step
-from ..kb.kernel_tables import NameTables, WordTables
-from ..kb.kin import ALIKE, MISSPELT
-from ..kb.lexicon import Readings
-from ..kb.scratch import item_of, ranked, slot, sort_descending, table_size
+from ..kb.search.kernel_tables import NameTables, WordTables
+from ..kb.search.lexicon import Readings
+from ..kb.search.related_words import ALIKE, MISSPELT
+from ..kb.search.scratch import item_of, ranked, slot, sort_descending, table_size
+from ..kb.search.trigram_products import query_vector, touch_words, word_product
 from ..kb.spellings import spelling
-from ..kb.storage import Array
-from ..kb.trigram_products import query_vector, touch_words, word_product
 from ..text.normalize import is_acronym
+from ..types import Array
 from .queries import Origin
 
 NAME_FEATURES = (
@@ -38,7 +38,7 @@ FORM = np.dtype(
 
 _WIDTH, _NAME_WIDTH = len(FEATURES), len(NAME_FEATURES)
 _FINALISTS = 16  # entities whose names fit worse than these are not weighed against the document
-_AILMENT_WEIGHT = 0.5  # "injury" may be rare in a KB, but it says little
+_GENERIC_HEAD_WEIGHT = 0.5  # "injury" may be rare in a KB, but it says little
 _WHOLE, _UNEXPANDED, _PART, _CORE, _CHEMICAL = map(int, Origin)
 _MEMO = 1024
 # What a word of a name is to one reading.
@@ -63,7 +63,7 @@ class Candidates(NamedTuple):
 
 
 class SpecialWords(NamedTuple):
-    ailments: Array
+    generic_heads: Array
     negations: Array
 
 
@@ -138,14 +138,14 @@ def _weigh_names(
     relatives, closeness, is_derived = _closeness(readings, reading)
     asked, query_key, total_weight, numbers, is_negated = np.zeros(len(query), _ASKED), np.uint64(0), 0.0, 0, False
     for at, word in enumerate(query):
-        asked[at].share = _weight(words, word.number, word.is_ailment)
+        asked[at].share = _weight(words, word.number, word.is_generic_head)
         asked[at].optional = np.sqrt(words.optional[word.number]) if word.number >= 0 else 0.0
         query_key, total_weight = query_key + word.hash, total_weight + asked[at].share
         numbers, is_negated = numbers + word.is_number, is_negated or word.is_negation
     for each in asked:
         each.share /= total_weight
     last = query[len(query) - 1]
-    has_telling_head = len(query) > 1 and not last.is_ailment and not last.is_marker
+    has_telling_head = len(query) > 1 and not last.is_generic_head and not last.is_marker
 
     for entity in entities:
         touch_words(words, names, names.of_entities[entity], names.of_entities[entity + 1], logits)
@@ -271,7 +271,7 @@ def _see(
         for at in range(place * width, place * width + width):
             seen.missing = min(seen.missing, 1 - closeness[at])
     seen.hash, seen.optional = words.hashes[number], np.sqrt(words.optional[number])
-    seen.weight = _weight(words, number, _holds(special.ailments, number))
+    seen.weight = _weight(words, number, _holds(special.generic_heads, number))
     seen.is_marker, seen.is_negation = words.is_marker[number], _holds(special.negations, number)
 
 
@@ -284,11 +284,11 @@ def _holds(numbers: Array, number: int) -> bool:
 
 
 @step
-def _weight(words: WordTables, number: int, is_ailment: bool) -> float:
+def _weight(words: WordTables, number: int, is_generic_head: bool) -> float:
     """How much a word says, from near 0 for a word in every entity's names to 1 for a word in none."""
     count = words.entity_counts[number] if number >= 0 else 0
     weight = 1 - np.log(np.float32(1 + count)) / words.highest_idf
-    return weight * _AILMENT_WEIGHT if is_ailment else weight
+    return weight * _GENERIC_HEAD_WEIGHT if is_generic_head else weight
 
 
 @step

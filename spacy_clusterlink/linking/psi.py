@@ -3,8 +3,8 @@
 import numpy as np
 
 from ..compiled import compiled
-from ..kb.scratch import item_of, ranked, sort_descending
-from ..kb.storage import Array
+from ..kb.search.scratch import item_of, ranked, sort_descending
+from ..types import Array
 
 
 @compiled

@@ -4,8 +4,7 @@ from collections.abc import Callable, Sequence
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
-from ..clustering.ids import DOCUMENT_ID_BYTES
-from ..kb.entity import NIL
+from ..types import DOCUMENT_ID_BYTES, NIL
 from .document import Link
 from .mention_affinity import Node
 

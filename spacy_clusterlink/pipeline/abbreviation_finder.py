@@ -6,7 +6,7 @@ from spacy.tokens import Doc
 
 from .. import extensions
 from ..text.abbreviations import find_abbreviations
-from .tokens import text_of
+from ..tokens import text_of
 
 
 @Language.factory(

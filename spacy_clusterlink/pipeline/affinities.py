@@ -3,9 +3,9 @@
 from spacy.tokens import Doc
 
 from ..kb.index import Index
+from ..learn.scoring.affinities import Affinities
 from ..linking.entity_affinity import Ranking
 from ..linking.mention_affinity import Edge
-from ..scoring.affinities import Affinities
 
 _KEY = "clusterlink.affinities"
 

@@ -13,13 +13,10 @@ from spacy.training import Example
 
 from .. import extensions
 from ..errors import ClusterlinkError
-from ..from_scispacy.candidates import ScispacyCandidates
-from ..from_scispacy.filters import filtered, passing
-from ..from_scispacy.linker_names import kb_named, located
-from ..from_scispacy.settings import ScispacySettings, Setting
-from ..kb.entity import NIL
+from ..evaluation.metrics.confidence import outcomes, tuned
 from ..kb.index import Index
-from ..kb.searcher import Searcher
+from ..kb.search.searcher import Searcher
+from ..learn.scoring.affinities import Affinities
 from ..linking.calibration import default_calibration
 from ..linking.cluster_evidence import judged
 from ..linking.document import Judge, link_nodes
@@ -27,16 +24,19 @@ from ..linking.entity_affinity import DenseNames, Ranking
 from ..linking.explanation import explanations
 from ..linking.mention_affinity import Edge, Node, mention_edges
 from ..linking.queries import Mention, Query, queries_for
+from ..linking.scispacy.candidates import ScispacyCandidates
+from ..linking.scispacy.filters import filtered, passing
+from ..linking.scispacy.linker_names import kb_named, located
+from ..linking.scispacy.settings import ScispacySettings, Setting
 from ..linking.verdicts import Decided, verdicts
-from ..metrics.confidence import outcomes, tuned
-from ..scoring.affinities import Affinities
 from ..text.abbreviations import Abbreviation
+from ..types import NIL, Offsets
 from .affinities import stored_affinities
 from .after_candidates import AfterCandidates, nearest_before
 from .dense_candidates import DenseCandidates
 from .gold_spans import linked_gold_spans
 from .kb_pipe import DEFAULT_K, KbPipe
-from .mentions import DocMentions, Offsets, TypesSetting, is_linked, set_kb_ids, spans_of
+from .mentions import DocMentions, TypesSetting, is_linked, set_kb_ids, spans_of
 from .rankings import Group, completed, rank, scored_graph, supplied_candidates
 from .tfidf_candidates import TfidfCandidates
 

@@ -14,16 +14,16 @@ from spacy.training import Example, validate_examples, validate_get_examples
 from thinc.api import Model, Optimizer
 
 from .. import extensions
-from .._compat import depend_on_neural
 from ..errors import ClusterlinkError
-from ..ml import cross_encoder_model
-from ..scoring.accuracy import accuracies
-from ..scoring.affinities import Affinities, Scale, Scales, affinities_of, answered, calibrated
-from ..scoring.graph import Graph
-from ..scoring.recipe import Recipe, Sources
-from ..scoring.recipes import SCREENED
-from ..training.gold import GoldDocument, gold_document
-from ..training.labels import Labelled, Labeller, check_labels
+from ..extras import depend_on_neural
+from ..learn.gold import GoldDocument, gold_document
+from ..learn.labels import Labelled, Labeller, check_labels
+from ..learn.neural import cross_encoder_model
+from ..learn.scoring.accuracy import accuracies
+from ..learn.scoring.affinities import Affinities, Scale, Scales, affinities_of, answered, calibrated
+from ..learn.scoring.graph import Graph
+from ..learn.scoring.recipe import Recipe, Sources
+from ..learn.scoring.recipes import SCREENED
 from .affinities import store_affinities, stored_affinities
 from .after_candidates import AfterCandidates, add_candidates, nearest_before
 from .dense_candidates import DenseCandidates
@@ -167,7 +167,7 @@ class CrossEncoderScorer(AfterCandidates, TrainablePipe):
         return Sources(generator._searcher(), generator._k, dense._space(for_training=for_training) if dense else None)
 
     def _affinities(self, document: Labelled, sources: Sources) -> Affinities:
-        from ..ml.threads import one_thread
+        from ..learn.neural.threads import one_thread
 
         self._check_trained()
         with one_thread():

@@ -9,16 +9,16 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from spacy.util import minibatch
 
-from .._compat import depend_on_neural
 from ..errors import ClusterlinkError
-from ..training.gold import gold_document
-from ..training.labelled_names import labels_of
-from ..training.labels import Labeller, check_labels
+from ..extras import depend_on_neural
+from ..learn.gold import gold_document
+from ..learn.labelled_names import labels_of
+from ..learn.labels import Labeller, check_labels
 from .after_candidates import AfterCandidates, add_candidates
 from .mentions import DocMentions, spans_of
 
 if TYPE_CHECKING:
-    from ..ml.name_space import NameSpace
+    from ..learn.neural.name_space import NameSpace
 
 _BELOW_EXACT = 0.99
 _DOCS_AT_ONCE = 64  # at most, so that the later components still find their encodings in the cache
@@ -51,8 +51,8 @@ class DenseCandidates(AfterCandidates, Pipe):
         steps: int | None = None,
     ) -> None:
         """Train on the KB's synonyms, and then on the examples' labelled mentions, if they have any."""
-        from ..ml.name_recipe import trained_embedders
-        from ..ml.name_space import NameSpace
+        from ..learn.neural.name_recipe import trained_embedders
+        from ..learn.neural.name_space import NameSpace
 
         if width < 1 or (steps is not None and steps < 1):
             raise ClusterlinkError(f"'{self.name}' got width {width} and steps {steps}. Give numbers from 1.")
@@ -86,7 +86,7 @@ class DenseCandidates(AfterCandidates, Pipe):
                 yield from docs
 
     def _annotate(self, docs: Sequence[Doc]) -> None:
-        from ..ml.threads import one_thread
+        from ..learn.neural.threads import one_thread
 
         space, types = self._space(), self._generator()._types
         groups = [
@@ -104,7 +104,7 @@ class DenseCandidates(AfterCandidates, Pipe):
         return self._trained.files() | self._kb_file() if self._trained else {}
 
     def _load(self, files: Mapping[str, bytes]) -> None:
-        from ..ml.name_space import NameSpace
+        from ..learn.neural.name_space import NameSpace
 
         self._check_kb(files)
         self._trained, self._before_labels = NameSpace.from_files(files, self._index(), self._k), None

@@ -6,8 +6,8 @@ from spacy.tokens import Doc, Span
 from spacy.training import Example
 
 from .. import extensions
-from ..corpora.document import Record
-from ..training.gold import example_of, gold_document
+from ..learn.gold import example_of, gold_document
+from ..types import Record
 from .mentions import spans_of
 
 

@@ -13,7 +13,7 @@ from ..errors import ClusterlinkError, bad_input, too_new
 from ..kb.cache import cached_index, open_index
 from ..kb.index import Index
 from ..kb.knowledge_base import KnowledgeBase
-from ..kb.searcher import Searcher, Vectors
+from ..kb.search.searcher import Searcher, Vectors
 from .mentions import TypeFilter, TypesSetting
 
 DEFAULT_K = 64

@@ -11,12 +11,12 @@ from spacy.tokens import Doc
 from spacy.training import Example
 from thinc.api import Model, Optimizer
 
-from .._compat import depend_on_neural
-from ..encoders.neural import MentionModel, Passage
 from ..errors import ClusterlinkError
-from ..ml import mention_architectures  # noqa: F401
-from ..training.gold import gold_document
-from ..training.mention_examples import Labelled, labelled_mentions
+from ..extras import depend_on_neural
+from ..learn.gold import gold_document
+from ..learn.mention_examples import LabelledPassage, labelled_mentions
+from ..learn.neural import mention_architectures  # noqa: F401
+from ..streaming.encoders.neural import MentionModel, Passage
 from .saved_files import SavedFiles
 
 _MENTIONS_AT_ONCE = 256  # in training, so that a long document does not fill the memory
@@ -54,7 +54,7 @@ class MentionEncoder(SavedFiles, TrainablePipe):
         self, get_examples: Callable[[], Iterable[Example]], *, nlp: Language | None = None, kb: str | None = None
     ) -> None:
         """Load the pretrained encoder, and list the entities. Only the BLINK-style model reads `kb`."""
-        from ..ml.mention_training import Learner
+        from ..learn.neural.mention_training import Learner
 
         if not (encoder := self.model.attrs["encoder"]):
             cure = "Set its model's 'encoder' to a Hugging Face encoder or its folder"
@@ -75,7 +75,7 @@ class MentionEncoder(SavedFiles, TrainablePipe):
         losses: dict[str, float] | None = None,
     ) -> dict[str, float]:
         """The encoder keeps its own dropout. Mentions of entities that `initialize` did not see are left out."""
-        from ..ml.mention_training import Batch
+        from ..learn.neural.mention_training import PassageBatch
 
         losses = {} if losses is None else losses
         losses.setdefault(self.name, 0.0)
@@ -88,7 +88,7 @@ class MentionEncoder(SavedFiles, TrainablePipe):
         random.shuffle(mentions)  # so that each part has mentions of every document
         parts = -(-len(mentions) // _MENTIONS_AT_ONCE)
         for part in (mentions[first::parts] for first in range(parts)):
-            batch = Batch([passage for passage, _ in part], [self._numbers[entity] for _, entity in part])
+            batch = PassageBatch([passage for passage, _ in part], [self._numbers[entity] for _, entity in part])
             loss, backprop = self.model.begin_update(batch)
             share = len(part) / len(mentions)
             backprop(np.array(share))
@@ -101,29 +101,29 @@ class MentionEncoder(SavedFiles, TrainablePipe):
         super().finish_update(sgd)
         self._known_fingerprint = None
 
-    def _labelled(self, examples: Iterable[Example]) -> list[Labelled]:
+    def _labelled(self, examples: Iterable[Example]) -> list[LabelledPassage]:
         mentions = labelled_mentions(gold_document(example.reference, self._spans_key) for example in examples)
         if self.model.name != "trained-names":
             return list(mentions)
         return list({(m.passage.text, m.passage.name, m.entity): m for m in mentions}.values())  # repeats teach nothing
 
     def _attach(self, learner: Any, numbers: dict[str, int]) -> None:
-        from ..ml.wrapper import attach
+        from ..learn.neural.wrapper import attach
 
         attach(self.model, learner)
         self._numbers, self._known_fingerprint = numbers, None
 
     def _learner(self) -> Any:
-        from ..ml.wrapper import module_of
+        from ..learn.neural.wrapper import module_of
 
         return module_of(self.model)
 
     def _vectors(self, passages: Sequence[Passage]) -> np.ndarray:
-        from ..ml.mention_training import Batch
+        from ..learn.neural.mention_training import PassageBatch
 
         if not self.model.shims:
             raise ClusterlinkError(f"'{self.name}' has no weights. Run 'spacy train', or call nlp.initialize.")
-        vectors = self.model.predict(Batch(passages))
+        vectors = self.model.predict(PassageBatch(passages))
         if not np.isfinite(vectors).all():
             raise ClusterlinkError(f"'{self.name}' gives vectors that are not finite. Train at a lower 'learn_rate'.")
         return vectors
@@ -137,7 +137,7 @@ class MentionEncoder(SavedFiles, TrainablePipe):
         return self._learner().files() if self.model.shims else {}
 
     def _load(self, files: Mapping[str, bytes]) -> None:
-        from ..ml.mention_training import Learner
+        from ..learn.neural.mention_training import Learner
 
         learner = Learner.from_files(files)
         saved, given = learner.network.settings, self.model.attrs["settings"]

@@ -8,13 +8,13 @@ from spacy.language import Language
 from spacy.tokens import Doc, Span
 
 from ..kb.index import Index
-from ..kb.searcher import Searcher
+from ..kb.search.searcher import Searcher
 from ..linking.finder import Finder, Found
 from ..text.abbreviations import Abbreviation
+from ..tokens import can_split, split_in_place, text_of
 from .kb_pipe import KbPipe
 from .mentions import SPANS_GIVEN, abbreviations_of, spans_of
 from .tfidf_candidates import TfidfCandidates
-from .tokens import can_split, split_in_place, text_of
 
 _LABEL = "ENTITY"
 # Kept outside the component, which is pickled for worker processes, because they hold caches.

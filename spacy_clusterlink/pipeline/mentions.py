@@ -7,17 +7,16 @@ from spacy.tokens import Doc, Span
 
 from .. import extensions
 from ..errors import ClusterlinkError
-from ..from_scispacy.abbreviations import detected, filled_in
-from ..kb.entity import NIL
 from ..kb.index import Index
 from ..linking.queries import Mention, Query, queries_for
 from ..text.abbreviations import Abbreviation, abbreviations_in, find_abbreviations
-from .tokens import text_of
+from ..tokens import text_of
+from ..types import NIL, Offsets
+from .scispacy_abbreviations import detected, filled_in
 
 SPANS_GIVEN = "clusterlink.spans_given"  # set in user_data when the input lists every mention
 
 TypesSetting = Mapping[str, str | Sequence[str]] | None
-Offsets = tuple[int, int]
 
 
 class TypeFilter:

@@ -11,14 +11,14 @@ from spacy.tokens import Span
 from .. import extensions
 from ..kb.index import Index
 from ..kb.manifest import damage_reported
-from ..kb.name_search import RIVALS
-from ..kb.searcher import Searcher
-from ..kb.storage import Array
+from ..kb.search.name_search import RIVALS
+from ..kb.search.searcher import Searcher
+from ..learn.scoring.affinities import Affinities
 from ..linking.calibration import default_calibration
 from ..linking.entity_affinity import DenseNames, EntityAffinity, Ranking
 from ..linking.mention_affinity import Edge
 from ..linking.queries import Query
-from ..scoring.affinities import Affinities
+from ..types import Array
 
 # Kept outside the components, which are pickled for worker processes, because these hold caches.
 _AFFINITIES: WeakKeyDictionary[Searcher, dict[bool, EntityAffinity]] = WeakKeyDictionary()

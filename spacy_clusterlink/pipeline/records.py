@@ -9,19 +9,20 @@ from spacy.language import Language
 from spacy.tokens import Doc, Span
 
 from .. import extensions
-from ..corpora.document import Document, Record
 from ..errors import ClusterlinkError
 from ..garbage import rare_collections
+from ..io.documents.records import InputRecord
 from ..kb.index import Index, kb_name
-from ..parallel.batches import BATCH_SIZE, full_batches
+from ..run.batches import BATCH_SIZE, full_batches
+from ..tokens import text_of, with_boundaries
+from ..types import Offsets, Record
 from .after_candidates import AfterCandidates
 from .cluster_linker import ClusterLinker
 from .kb_pipe import KbPipe
-from .mentions import SPANS_GIVEN, Offsets, is_linked, spans_of
+from .mentions import SPANS_GIVEN, is_linked, spans_of
 from .streaming_coref import StreamingCoref, forget_lemmas
 from .text_linker import TextLinker
 from .tfidf_candidates import TfidfCandidates
-from .tokens import text_of, with_boundaries
 
 _SPANS = "clusterlink"  # given spans may overlap, so the linkers work on a span group
 _PREDICTIONS = frozenset({"kb_id", "name", "score", "cluster", "candidates"})
@@ -73,11 +74,11 @@ class RecordLinker:
             elif pipe is self.stream_pipe:
                 self.nlp.enable_pipe(name)
 
-    def link(self, documents: Iterable[Document]) -> Iterator[Record]:
+    def link(self, documents: Iterable[InputRecord]) -> Iterator[Record]:
         return (record for record, _ in self.annotate(documents))
 
     def annotate(
-        self, documents: Iterable[Document], *, batched: bool = True, with_spans: bool = False
+        self, documents: Iterable[InputRecord], *, batched: bool = True, with_spans: bool = False
     ) -> Iterator[WithSpans]:
         """Unless they are asked for, there may be no spaCy spans."""
         for batch in full_batches(documents, BATCH_SIZE if batched else 1):
@@ -91,7 +92,7 @@ class RecordLinker:
                 fault = f"the document is over the pipeline's limit of {self.nlp.max_length:,} characters"
                 raise batch[len(fitting)].error(fault, "Split it into several documents")
 
-    def serialised(self, documents: Iterable[Document]) -> Iterator[tuple[Record, bytes | None]]:
+    def serialised(self, documents: Iterable[InputRecord]) -> Iterator[tuple[Record, bytes | None]]:
         """What `annotate` gives, for `restored` in another process. A document without mentions needs no Doc."""
         for record, spans in self.annotate(documents, with_spans=True):
             yield record, next(iter(spans.values())).doc.to_bytes() if spans else None
@@ -102,7 +103,7 @@ class RecordLinker:
                 yield record, _by_offsets(Doc(self.nlp.vocab).from_bytes(content)) if content else {}
 
     @contextmanager
-    def _zone(self, batch: list[Document]) -> Iterator[None]:
+    def _zone(self, batch: list[InputRecord]) -> Iterator[None]:
         """A memory zone, so that spaCy's vocabulary and strings do not grow."""
         self._characters += sum(len(document.record["text"]) for document in batch)
         if self._characters <= _WARM_UP:
@@ -125,7 +126,7 @@ class RecordLinker:
             raise
         yield from ((record, {}) for record in linked)
 
-    def _annotated(self, batch: list[Document]) -> Iterator[WithSpans]:
+    def _annotated(self, batch: list[InputRecord]) -> Iterator[WithSpans]:
         """The documents before a bad one come out before its error does."""
         docs: list[Doc] = []
         fault = None
@@ -138,7 +139,7 @@ class RecordLinker:
         if fault:
             raise fault
 
-    def _doc(self, document: Document) -> Doc:
+    def _doc(self, document: InputRecord) -> Doc:
         text, spans = document.record["text"], document.record.get("spans")
         doc = self.nlp.make_doc(text)
         if text_of(doc) != text:

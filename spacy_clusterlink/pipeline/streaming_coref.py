@@ -14,18 +14,18 @@ from spacy.tokens import Doc
 from spacy.training import Example
 
 from .. import extensions
-from ..clustering.ids import last_values
-from ..encoders.encoder import Mention
-from ..encoders.neural import NeuralEncoder
 from ..errors import ClusterlinkError
-from ..kb.entity import NIL
-from ..metrics.clustering import ClusterScores
+from ..evaluation.metrics.clustering import ClusterScores
+from ..evaluation.stream_tuning import DevStream
+from ..learn.gold import gold_document
+from ..streaming.clustering.ids import last_values
+from ..streaming.encoders.encoder import Mention
+from ..streaming.encoders.neural import NeuralEncoder
 from ..streaming.records import Annotated
 from ..streaming.settings import DEFAULT_LIMIT, PARTS, Settings
 from ..streaming.storage import STATE_FILE, damaged, locked, parsed_state, read_state, state_bytes
 from ..streaming.stream import Stream
-from ..streaming.tuning import DevStream
-from ..training.gold import gold_document
+from ..types import NIL
 from .mention_encoder import models_in
 from .mentions import is_linked, set_kb_ids, spans_of
 

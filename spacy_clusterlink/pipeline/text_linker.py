@@ -8,13 +8,12 @@ from typing import Self
 
 from spacy.language import Language
 
-from ..corpora.document import Record
 from ..kb.index import kb_name
 from ..linking.queries import Mention
 from ..text.abbreviations import Abbreviation, abbreviations_in, find_abbreviations
+from ..types import Offsets, Record
 from .cluster_linker import ClusterLinker
 from .mention_finder import MentionFinder
-from .mentions import Offsets
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from spacy.language import Language
 from spacy.tokens import Doc
 
 from .. import extensions
-from ..kb.searcher import Vectors
+from ..kb.search.searcher import Vectors
 from .kb_pipe import DEFAULT_K, KbPipe
 from .mentions import DocMentions, spans_of
 

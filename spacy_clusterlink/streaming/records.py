@@ -5,12 +5,11 @@ import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from typing import IO, Any
 
-from ..clustering.ids import last_values
-from ..corpora.document import Record
-from ..corpora.writers import json_line
-from ..encoders.encoder import Mention
-from ..kb.entity import NIL
-from .stream import Draft, Offsets, Stream
+from ..io.documents.writers import json_line
+from ..types import NIL, Offsets, Record
+from .clustering.ids import last_values
+from .encoders.encoder import Mention
+from .stream import Draft, Stream
 
 # A record, and its spaCy spans if it went through a pipeline. Those last only until the next is taken.
 # From a worker, a record may come with its draft instead.

@@ -7,12 +7,12 @@ from typing import Any
 
 from spacy.util import registry
 
-from ..encoders.encoder import Encoder
-from ..encoders.features import FeatureEncoder
-from ..encoders.names import NameEncoder
-from ..encoders.neural import NEURAL_ENCODERS, FindModel
-from ..encoders.registered import RegisteredEncoder
 from ..errors import ClusterlinkError
+from .encoders.encoder import Encoder
+from .encoders.features import FeatureEncoder
+from .encoders.names import NameEncoder
+from .encoders.neural import NEURAL_ENCODERS, FindModel
+from .encoders.registered import RegisteredEncoder
 
 DEFAULT_LIMIT = 100_000
 ENCODERS: dict[str, Callable[[], Encoder]] = {"names": NameEncoder, "features": FeatureEncoder}

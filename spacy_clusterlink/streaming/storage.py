@@ -11,8 +11,8 @@ from typing import IO, Any
 import numpy as np
 
 from ..errors import ClusterlinkError, bad_input, too_new
-from ..file_locks import take_lock
-from ..files import whole_file
+from ..io.file_locks import take_lock
+from ..io.files import whole_file
 
 STATE_FILE = "stream.state"
 LOCK_FILE = "lock"  # it has content once a stream is stored, so that a lost state is not taken for a new folder

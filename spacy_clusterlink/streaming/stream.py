@@ -6,19 +6,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..clustering.clusters import Clusters, Entry
-from ..clustering.greedy import Greedy, nearest
-from ..clustering.grinch import Grinch
-from ..clustering.ids import is_document_id, last_values
-from ..clustering.policies import POLICIES
-from ..clustering.vector_index import VectorIndex
-from ..clustering.vectors import pack, unpack
-from ..encoders.encoder import NEW_STREAM, Encoder, Mention
-from ..encoders.neural import OTHER_WEIGHTS_CURE
 from ..errors import bad_input
+from ..types import Offsets, is_document_id
+from .clustering.clusters import Clusters, Entry
+from .clustering.greedy import Greedy, nearest
+from .clustering.grinch import Grinch
+from .clustering.ids import last_values
+from .clustering.policies import POLICIES
+from .encoders.encoder import NEW_STREAM, Encoder, Mention
+from .encoders.neural import OTHER_WEIGHTS_CURE
+from .memory.vector_index import VectorIndex
+from .memory.vectors import pack, unpack
 from .settings import ALGORITHMS, Settings, function_of
-
-Offsets = tuple[int, int]
 
 _HIGHEST_THRESHOLD = 1 - 1e-6  # so that at 1, equal vectors still join
 

@@ -113,7 +113,7 @@ ROOTS = _kin(
     "pain ache algia",
 )
 # Heads that say only that something is wrong. Writers choose among them freely.
-AILMENTS = _kin(
+GENERIC_HEADS = _kin(
     "disease disorder syndrome abnormality anomaly defect dysfunction impairment disturbance damage injury lesion "
     "toxicity pathy"
 )

@@ -15,7 +15,7 @@ from streams import documents
 from spacy_clusterlink import ClusterlinkError
 from spacy_clusterlink.cli import app
 from spacy_clusterlink.pipeline import records as pipeline_records
-from spacy_clusterlink.streaming import runs
+from spacy_clusterlink.run import runs
 
 DOCUMENTS = documents(120)
 

@@ -8,7 +8,7 @@ from streams import documents
 
 from spacy_clusterlink import ClusterlinkError
 from spacy_clusterlink.cli import app
-from spacy_clusterlink.corpora.readers import read_documents
+from spacy_clusterlink.io.documents.readers import read_documents
 
 CASES = SAMPLES / "cases.jsonl"
 

@@ -9,9 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from spacy_clusterlink import ClusterlinkError, Entity, KnowledgeBase
+from spacy_clusterlink.entity import fields_of, merged
 from spacy_clusterlink.kb import build, id_order, words
 from spacy_clusterlink.kb.additions import Archive
-from spacy_clusterlink.kb.entity import fields_of, merged
 from spacy_clusterlink.kb.spellings import spelling
 from spacy_clusterlink.kb.storage import Folder
 from spacy_clusterlink.text.normalize import content_words, name_words

@@ -14,13 +14,13 @@ import spacy
 from helpers import KB, SAMPLES, clusterlink, files_limited_to, links, pipeline, results
 
 from spacy_clusterlink import ClusterlinkError, Entity, KnowledgeBase
+from spacy_clusterlink.evaluation.metrics.linking import LinkingScores
 from spacy_clusterlink.kb.add import add_to_index
 from spacy_clusterlink.kb.cache import open_index, placed_entities_of
 from spacy_clusterlink.kb.citations import citation_counts
 from spacy_clusterlink.kb.lock import sole_writer
-from spacy_clusterlink.kb.searcher import Searcher
+from spacy_clusterlink.kb.search.searcher import Searcher
 from spacy_clusterlink.kb.storage import Lookup, SparseRows, hashes, row_items
-from spacy_clusterlink.metrics.linking import LinkingScores
 from spacy_clusterlink.text.normalize import name_words
 
 ADDED = [

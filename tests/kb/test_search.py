@@ -9,9 +9,9 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 
 from spacy_clusterlink import Entity
 from spacy_clusterlink.kb.cache import open_index
-from spacy_clusterlink.kb.lexicon import Lexicon
-from spacy_clusterlink.kb.name_search import RIVALS, NameSearch
-from spacy_clusterlink.kb.searcher import Searcher
+from spacy_clusterlink.kb.search.lexicon import Lexicon
+from spacy_clusterlink.kb.search.name_search import RIVALS, NameSearch
+from spacy_clusterlink.kb.search.searcher import Searcher
 from spacy_clusterlink.text.normalize import name_words
 
 

@@ -8,17 +8,17 @@ import pytest
 from rapidfuzz.distance import OSA
 
 from spacy_clusterlink import Entity
-from spacy_clusterlink.kb import kin
 from spacy_clusterlink.kb.cache import open_index
-from spacy_clusterlink.kb.lexicon import Lexicon
-from spacy_clusterlink.kb.postings import BLOCK, Lists, best_columns
-from spacy_clusterlink.kb.scratch import item_of, ranked, select, sort_descending
+from spacy_clusterlink.kb.search import related_words as kin
+from spacy_clusterlink.kb.search.lexicon import Lexicon
+from spacy_clusterlink.kb.search.postings import BLOCK, Lists, best_columns
+from spacy_clusterlink.kb.search.scratch import item_of, ranked, select, sort_descending
 from spacy_clusterlink.linking.calibration import default_calibration, logit, probability
 from spacy_clusterlink.linking.context_evidence import ContextWords
 from spacy_clusterlink.linking.entity_affinity import EntityAffinity, presence_features
 from spacy_clusterlink.linking.queries import Mention, Origin, Query, queries_for
 from spacy_clusterlink.text.abbreviations import abbreviations_in, find_abbreviations
-from spacy_clusterlink.text.morphology import AILMENTS, derivations, same_stem
+from spacy_clusterlink.text.morphology import GENERIC_HEADS, derivations, same_stem
 from spacy_clusterlink.text.normalize import content_words, is_marker, name_words
 
 WORDS = "renal kidney fibrosis fibrotic disease syndrome type 1 2 non acute zorbital zorbitally почечный 𠀀"
@@ -67,7 +67,11 @@ def expected_features(lexicon, text, name):
 
     def weight(word):
         count = sum(any(word in name_words(n) for n in (e.canonical_name, *e.aliases)) for e in index)
-        return (log((1 + len(index)) / (1 + count)) + 1) / (log(1 + len(index)) + 1) * (0.5 if word in AILMENTS else 1)
+        return (
+            (log((1 + len(index)) / (1 + count)) + 1)
+            / (log(1 + len(index)) + 1)
+            * (0.5 if word in GENERIC_HEADS else 1)
+        )
 
     closeness = np.array([[kin_of(lexicon, a).get(word, (0, 0))[1] for word in words] for a in asked])
     shares, weights = np.array(list(map(weight, asked))), np.array(list(map(weight, words)))

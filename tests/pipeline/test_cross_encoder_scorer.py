@@ -13,8 +13,8 @@ from spacy.training import Example
 from training_data import EXHAUSTIVE, KB, SCREENED, TEXTS, examples, record, scorer_pipeline, train
 
 from spacy_clusterlink import ClusterlinkError, Entity, KnowledgeBase
+from spacy_clusterlink.learn.scoring.graph import Batch, Marked
 from spacy_clusterlink.pipeline.affinities import stored_affinities
-from spacy_clusterlink.scoring.graph import Batch, Marked
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*not calibrated")
 

@@ -6,8 +6,8 @@ from training_data import examples, record
 
 from spacy_clusterlink import ClusterlinkError, Entity, KnowledgeBase
 from spacy_clusterlink.kb.cache import open_index
-from spacy_clusterlink.ml.name_recipe import trained_embedders
-from spacy_clusterlink.ml.name_training import starting_embedder
+from spacy_clusterlink.learn.neural.name_recipe import trained_embedders
+from spacy_clusterlink.learn.neural.name_training import starting_embedder
 
 KB = str(ROOT / "assets" / "sample" / "kb.jsonl")
 

@@ -15,7 +15,7 @@ from servers import mirror
 from spacy.tokens import Doc, DocBin, Span
 
 from spacy_clusterlink import ClusterlinkError, Entity, KnowledgeBase
-from spacy_clusterlink.from_scispacy.linker_names import kb_named, located
+from spacy_clusterlink.linking.scispacy.linker_names import kb_named, located
 
 THEIR_DEFAULTS = {
     "resolve_abbreviations": True,

@@ -14,8 +14,8 @@ from thinc.api import Adam, use_ops
 
 from spacy_clusterlink import ClusterlinkError
 from spacy_clusterlink.cli import app
-from spacy_clusterlink.training.gold import gold_document
-from spacy_clusterlink.training.mention_examples import descriptions, labelled_mentions
+from spacy_clusterlink.learn.gold import gold_document
+from spacy_clusterlink.learn.mention_examples import descriptions, labelled_mentions
 
 TRAINED = ["trained-names", "relic", "blink"]
 ENCODERS = [*ARCHITECTURES, "hybrid"]

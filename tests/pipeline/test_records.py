@@ -9,8 +9,8 @@ from helpers import KB, pipeline
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spacy_clusterlink.corpora.document import Document, checked_document
-from spacy_clusterlink.kb import searcher
+from spacy_clusterlink.io.documents.records import InputRecord, checked_document
+from spacy_clusterlink.kb.search import searcher
 from spacy_clusterlink.linking import context_evidence
 from spacy_clusterlink.pipeline.records import RecordLinker
 
@@ -61,7 +61,7 @@ def test_documents_before_one_that_cannot_be_linked_come_out():
     linker, linked = RecordLinker(pipeline(("cluster_linker", {"kb": KB}))), []
     texts = ["aspirin", "asthma", "qwop \ud800"]
     with pytest.raises(UnicodeError):
-        linked.extend(linker.link(Document({"text": t, "spans": [{"start": 0, "end": 4}]}, "in", 1) for t in texts))
+        linked.extend(linker.link(InputRecord({"text": t, "spans": [{"start": 0, "end": 4}]}, "in", 1) for t in texts))
     assert [record["text"] for record in linked] == texts[:2]
 
 
@@ -71,7 +71,7 @@ def test_threads_can_share_a_linker_and_leave_the_collector_as_it_was(monkeypatc
     linker, thresholds = RecordLinker(pipeline(("cluster_linker", {"kb": KB}))), gc.get_threshold()
     spans = [{"start": 0, "end": 10}]
     batches = [
-        [Document({"text": f"asthma {n % 9}{m}  of w{n}", "spans": spans}, "in", 1) for m in range(3)]
+        [InputRecord({"text": f"asthma {n % 9}{m}  of w{n}", "spans": spans}, "in", 1) for m in range(3)]
         for n in range(200)
     ]
     interval = sys.getswitchinterval()

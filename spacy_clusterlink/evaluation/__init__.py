@@ -1,0 +1,1 @@
+"""Scores against gold labels, the export and the report."""

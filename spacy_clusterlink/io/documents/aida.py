@@ -1,0 +1,102 @@
+"""AIDA CoNLL-YAGO: "-DOCSTART- (id)", then a token on each line, with more columns if it is part of a mention."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+from ...errors import OnBad, bad_input, refuse
+from ...types import Record
+from ..files import Lines, read_lines, source_name
+from .records import InputRecord, check_length, check_mentions, sound_documents
+from .splits import Split
+
+OPENING = "-DOCSTART- ("
+
+_HEADER = re.compile(r"-DOCSTART- \((.+)\)")
+_HELD_OUT = re.compile(r"[0-9]+test([ab])\b")
+_OTHER_DELIMITER = re.compile(r".([ ,;|]) *[BI]\1")
+_ESCAPES = re.compile(r"(?:\\u[0-9a-fA-F]{4})+")
+_NO_ENTITY = "--NME--"
+
+
+def aida_stream(path: str | Path, split: Split | None = None) -> Iterator[InputRecord]:
+    """File order, without the mentions that have no entity. Dev starts at 947testa, and test at 1163testb."""
+    current = Split.TRAIN
+    for document in aida_documents(source_name(path), read_lines(path)):
+        record = document.record
+        if held_out := _HELD_OUT.match(record["id"]):
+            current = Split.DEV if held_out[1] == "a" else Split.TEST
+        if split in (None, current):
+            record["spans"] = [span for span in record["spans"] if span["kb_ids"]]
+            yield document
+
+
+def aida_documents(source: str, lines: Lines, bad: OnBad = refuse) -> Iterator[InputRecord]:
+    """A mention that has no entity is a gold NIL."""
+    return sound_documents(partial(_document, source), _entries(lines), bad)
+
+
+def _entries(lines: Lines) -> Iterator[tuple[int, str, Lines]]:
+    """Each document's line number, first line and other lines."""
+    first, opening = 0, ""
+    body: list[tuple[int, str]] = []
+    for number, line in lines:
+        line = line.rstrip()
+        if line.startswith("-DOCSTART-") or (line and not opening) or _HEADER.fullmatch(line.lstrip()):
+            if opening:
+                yield first, opening, body
+            first, opening, body = number, line.lstrip(), []
+        else:
+            body.append((number, line))
+    if opening:
+        yield first, opening, body
+
+
+def _document(source: str, first: int, opening: str, body: Lines) -> InputRecord:
+    """Spaces join the tokens, and line breaks the sentences."""
+    if not (header := _HEADER.fullmatch(opening)):
+        cure = "Start each document with a line such as '-DOCSTART- (1 EU)'"
+        raise bad_input(source, first, "this is not the first line of an AIDA document", cure)
+    parts: list[str] = []
+    spans: list[Record] = []
+    length, gap = 0, ""
+    for number, line in body:
+        if not line:
+            gap = gap and "\n"
+            continue
+        token, *cells = (_unquoted(cell.strip()) for cell in line.split("\t"))
+        if _OTHER_DELIMITER.search(token) or (cells and not (token and len(cells) >= 3 and cells[0] in ("B", "I"))):
+            cure = "Write a token alone, or the token, B or I, the mention and the entity, with tabs between"
+            raise bad_input(source, number, "this is not a token line of AIDA", cure)
+        start = length + len(gap)
+        end = start + len(token)
+        check_length(end, source, number)
+        if cells:
+            ids = _gold_ids(cells[2], source, number)
+            if cells[0] == "B":
+                spans.append({"start": start, "end": end, "kb_ids": ids})
+            elif spans and spans[-1]["end"] == length and spans[-1]["kb_ids"] == ids:
+                spans[-1]["end"] = end
+            else:
+                fault = "this token is tagged I, but continues no mention of its entity"
+                raise bad_input(source, number, fault, "Tag the first token of a mention B")
+        parts.append(gap + token)
+        length, gap = end, " "
+    check_mentions(len(spans), source, first)
+    return InputRecord({"id": header[1], "text": "".join(parts), "spans": spans}, source, first)
+
+
+def _unquoted(cell: str) -> str:
+    """Spreadsheets quote the cells that hold a comma or a quote."""
+    return cell[1:-1].replace('""', '"') if len(cell) > 2 and cell[0] == cell[-1] == '"' else cell
+
+
+def _gold_ids(entity: str, source: str, line: int) -> list[str]:
+    if not entity:
+        raise bad_input(source, line, "the mention has no entity", f"Write its YAGO name, or {_NO_ENTITY}")
+    try:  # a run of escapes is decoded at once, because two may make one character
+        name = _ESCAPES.sub(lambda run: bytes.fromhex(run[0].replace("\\u", "")).decode("utf-16-be"), entity)
+    except UnicodeDecodeError:
+        raise bad_input(source, line, "a \\u escape holds half of a character", "Remove it") from None
+    return [] if name == _NO_ENTITY else [name]

@@ -1,0 +1,213 @@
+"""Read documents, recognising each file's format by content."""
+
+import json
+import logging
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from ...errors import ClusterlinkError, OnBad, bad_input, refuse
+from ...types import Record
+from ..files import STANDARD_STREAM, Lines, TextFile, format_suffix, open_bytes, source_name
+from ..json_files import json_object, json_records
+from ..xml_files import elements, root_tag
+from . import pubmed, table
+from .aida import OPENING, aida_documents
+from .bioc import bioc_document, bioc_object
+from .brat import brat_document, is_annotations, lone_annotations, text_file_of
+from .docbin import docbin_documents, is_docbin
+from .folders import document_files
+from .parquet import is_parquet, parquet_records
+from .pubtator import PASSAGE, pubtator_documents
+from .reading import Reading
+from .records import InputRecord, Misquotes, check_length, checked_document, sound_documents
+
+_JSON_SUFFIXES = (".jsonl", ".ndjson", ".json", ".biocjson")
+_JSON_OPENING = re.compile(r"""\[?\s*\{\s*(?:["'}]|$)""")
+_WRAPPERS = ("documents", "PubTator3")
+_WRAPPER = re.compile(rf'"(?:(text)"\s*:|(?:{"|".join(_WRAPPERS)})"\s*:\s*\[)')
+_INDENTED = re.compile(r'[^\n]*\n\s*["\]}]')
+_RECORD = re.compile(r'\{.*"text"\s*:|\d+\|[ta]\|')
+_STRAY_LINES = 10
+_BRAT_MENTION = re.compile(r"T[0-9]+\t\S+ [0-9]+ [0-9]+[;\t]")
+# Reading these as prose would link their markup.
+_OTHER_SUFFIXES = (".xml", ".pdf", ".xlsx", ".xls", ".docx")
+_OTHER_OPENINGS = ("<?xml", "%PDF-", "PK\x03\x04")
+_MARKUP = re.compile(r"<!doctype\s|<(?:html|article)[\s>]|\{\\rtf", re.IGNORECASE)
+
+logger = logging.getLogger(__name__)
+
+
+def read_documents(paths: Iterable[str | Path], *, lines: bool = False) -> Iterator[InputRecord]:
+    """Stream the documents of each file or folder. Plain text is one document, or with `lines`, one on each line."""
+    return documents_in(paths, Reading(lines))
+
+
+def documents_in(paths: Iterable[str | Path], reading: Reading) -> Iterator[InputRecord]:
+    read, skipped, last = 0, 0, ""
+
+    def skip(error: ClusterlinkError, what: str = "Skipped") -> None:
+        nonlocal skipped, last
+        skipped, last = skipped + 1, str(error)
+        logger.warning("%s: %s", what, error)
+
+    bad = skip if reading.skip_bad else refuse
+    for path in document_files(paths, bad):
+        before = read
+        try:
+            for document in _file_documents(path, reading, bad):
+                if len(document.record["text"]) > reading.max_length:
+                    fault = f"the document is over the pipeline's limit of {reading.max_length:,} characters"
+                    bad(document.error(fault, "Split it into several documents, or raise --max-length"))
+                else:
+                    read += 1
+                    yield document
+        except ClusterlinkError as error:
+            if not reading.skip_bad:
+                raise
+            skip(error, "Skipped the rest of a file" if read > before else "Skipped a file")
+    if skipped and not read:
+        raise ClusterlinkError(f"Every document was skipped, so nothing is written. The last fault: {last}")
+    if skipped:
+        logger.warning("Documents read: %s. Faults skipped: %s.", f"{read:,}", f"{skipped:,}")
+
+
+def _file_documents(path: str | Path, reading: Reading, bad: OnBad) -> Iterator[InputRecord]:
+    source = source_name(path)
+    name = "stdin" if path == STANDARD_STREAM else source
+    if is_annotations(path) and (text_file := text_file_of(path)):
+        yield brat_document(path, text_file)
+        return
+    with open_bytes(path) as raw:
+        if is_parquet(path, raw.peek(5)):
+            rows = parquet_records(path, source, reading.text_column)
+            yield from sound_documents(checked_document, ((record, source, row) for row, record in rows), bad)
+        elif is_docbin(raw.peek(1)) or (format_suffix(path) == ".spacy" and raw.peek(1).startswith(b"x")):
+            yield from docbin_documents(source, name, raw, bad)
+        else:
+            with TextFile(source, raw) as text:
+                yield from _text_file_documents(text, name, format_suffix(path), reading, bad)
+
+
+def _text_file_documents(text: TextFile, name: str, suffix: str, reading: Reading, bad: OnBad) -> Iterator[InputRecord]:
+    source, first = text.source, text.opening()
+    if _JSON_OPENING.match(first) or (first == "[" and _JSON_OPENING.match(text.head())):
+        return _json_documents(text, reading.text_column, bad)
+    if suffix == ".ann":
+        raise lone_annotations(source)
+    if first.startswith(OPENING):
+        return aida_documents(source, text.lines(), bad)
+    if PASSAGE.match(first):
+        return pubtator_documents(source, text.lines(), bad, with_passages=reading.keeps_layout)
+    if (root := root_tag(text)) in pubmed.ROOTS:
+        return pubmed.pubmed_documents(text, bad)
+    if root == "collection" or (root == "document" and "<passage>" in text.head()):
+        return _bioc_xml_documents(text, bad)
+    below = _first_record(text) if reading.skip_bad and not (reading.lines or suffix in table.SUFFIXES) else ""
+    if suffix == ".pubtator" or PASSAGE.match(below):
+        return pubtator_documents(source, text.lines(), bad, with_passages=reading.keeps_layout)
+    if suffix in _JSON_SUFFIXES or below:
+        return _json_documents(text, reading.text_column, bad)
+    if suffix in _OTHER_SUFFIXES or first.startswith(_OTHER_OPENINGS):
+        if not first:
+            raise bad_input(source, None, "the file is empty", "Write or copy it again")
+        if root is None and first.startswith("<"):
+            next(elements(text, ["document"]), None)  # for the reason
+        if suffix in (".xlsx", ".xls"):
+            raise bad_input(source, None, "documents cannot be read from a workbook", "Save the sheet as CSV UTF-8")
+        cure = "Give documents as JSON, CSV, TSV, PubTator, BioC, PubMed XML, brat, AIDA, .spacy or plain text"
+        raise bad_input(source, None, "this format cannot be read" + (f" (XML of <{root}>)" if root else ""), cure)
+    if _BRAT_MENTION.match(first):
+        raise bad_input(source, None, "these are brat annotations", "Name the file NAME.ann, with NAME.txt beside it")
+    is_table = suffix in table.SUFFIXES or (reading.text_column and suffix != ".txt")
+    if is_table or (not reading.lines and table.looks_like_table(text, reading.text_column)):
+        return table.table_documents(source, name, text.lines(), reading.text_column, bad)
+    if _MARKUP.match(first):
+        logger.warning("%s: this is read as plain text, so its markup is linked too. Save it as text.", source)
+    return _line_documents(text, name, bad) if reading.lines else _whole_text(text, name)
+
+
+def _first_record(text: TextFile) -> str:
+    """A line of JSON Lines or PubTator that follows broken ones."""
+    return next(filter(_RECORD.match, text.head().split("\n")[:_STRAY_LINES]), "")
+
+
+def _bioc_xml_documents(text: TextFile, bad: OnBad) -> Iterator[InputRecord]:
+    misquotes, is_empty = Misquotes(text.source), True
+    entries = ((bioc_object(each), text.source, line, misquotes) for line, each in elements(text, ["document"], bad))
+    for document in sound_documents(bioc_document, entries, bad):
+        is_empty = False
+        yield document
+    misquotes.report()
+    if is_empty:
+        logger.warning("%s: the collection gave no BioC documents.", text.source)
+
+
+def _json_documents(text: TextFile, column: str | None, bad: OnBad) -> Iterator[InputRecord]:
+    source, misquotes = text.source, Misquotes(text.source)
+
+    def document(line: int, record: Record) -> InputRecord:
+        if column not in (None, "text") and column in record:
+            if "text" in record:
+                raise bad_input(source, line, f"both {column!r} and 'text' would be the text", "Rename 'text'")
+            record = {"text" if key == column else key: value for key, value in record.items()}
+        if "text" not in record and ("passages" in record or "sentences" in record):
+            return bioc_document(record, source, line, misquotes)
+        return checked_document(record, source, line)
+
+    records = _json_lines(text, bad) if _has_json_lines(text) else json_records(text, _WRAPPERS, "text", bad)
+    yield from sound_documents(document, records, bad)
+    misquotes.report()
+
+
+def _has_json_lines(text: TextFile) -> bool:
+    """A first line that is broken or very long must not be taken for the start of a larger structure."""
+    first = text.opening()
+    if first.startswith("["):
+        return False
+    try:
+        json.loads(first)
+    except (ValueError, RecursionError):
+        if not first.startswith("{"):
+            return True
+        wrapper = _WRAPPER.search(text.head())
+        return not (_INDENTED.match(text.head()) or (wrapper and not wrapper[1]))
+    return True
+
+
+def _json_lines(text: TextFile, bad: OnBad) -> Iterator[tuple[int, Record]]:
+    for number, line in text.lines(bad):
+        if not line or line.isspace():
+            continue
+        try:
+            record = json_object(text.source, number, line)
+        except ClusterlinkError as error:
+            bad(error)
+            continue
+        inner = None if "text" in record else next((record[key] for key in _WRAPPERS if key in record), None)
+        is_wrapper = isinstance(inner, list) and all(isinstance(each, dict) for each in inner)
+        yield from ((number, each) for each in inner or ()) if is_wrapper else [(number, record)]
+
+
+def _without_records(source: str, numbered: Lines) -> Iterator[tuple[int, str]]:
+    """A stray first line must not turn a corpus into one text."""
+    for number, line in numbered:
+        if number <= _STRAY_LINES and _RECORD.match(line):
+            fault = "this is JSON Lines or PubTator, but the lines above it are not"
+            raise bad_input(source, number, fault, "Remove or repair those lines")
+        yield number, line
+
+
+def _line_documents(text: TextFile, name: str, bad: OnBad) -> Iterator[InputRecord]:
+    lines = _without_records(text.source, text.lines(bad))
+    entries = (({"id": f"{name}:{number}", "text": line.rstrip("\n")}, text.source, number) for number, line in lines)
+    return sound_documents(checked_document, entries, bad)
+
+
+def _whole_text(text: TextFile, name: str) -> Iterator[InputRecord]:
+    parts, length = [], 0
+    for number, line in _without_records(text.source, text.lines()):
+        length += len(line)
+        check_length(length, text.source, number)
+        parts.append(line)
+    yield InputRecord({"id": name, "text": "".join(parts)}, text.source, 1)

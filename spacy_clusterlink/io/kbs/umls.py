@@ -1,0 +1,167 @@
+"""The Rich Release Format of the UMLS Metathesaurus."""
+
+import logging
+import re
+from collections.abc import Iterator, Sequence
+from operator import itemgetter
+from pathlib import Path
+from typing import Any
+
+from ...errors import bad_input
+from ..files import read_lines
+from .filters import Filters, check_known
+from .grouping import grouped
+from .records import Placed, entity_at
+
+_COLUMNS = {
+    "MRCONSO": "CUI,LAT,TS,LUI,STT,SUI,ISPREF,AUI,SAUI,SCUI,SDUI,SAB,TTY,CODE,STR,SRL,SUPPRESS,CVF",
+    "MRSTY": "CUI,TUI,STN,STY,ATUI,CVF",
+    "MRDEF": "CUI,AUI,ATUI,SATUI,SAB,DEF,SUPPRESS,CVF",
+    "MRCUI": "CUI1,VER,REL,RELA,MAPREASON,CUI2,MAPIN",
+    "MRFILES": "FIL,DES,FMT,CLS,RWS,BTS",
+}
+_FILE = re.compile(rf"({'|'.join(_COLUMNS)})\.RRF(\.(?!GZ)[A-Z]{{2}})?(?:\.GZ)?")
+_ATOM = re.compile(r"C\w\d+\|[A-Z]{3}\|[PSps]\|(?:[^|]*\|){14}")
+_DEFINERS = frozenset({"NCI_BRIDG", "NCI_NCI-GLOSS", "NCI", "GO", "MSH", "NCI_FDA"})  # the ones that scispaCy prefers
+_ALL = "ALL"
+
+logger = logging.getLogger(__name__)
+
+Release = dict[str, list[Path]]  # each table's file, or its parts
+
+
+def looks_like_rrf(first_line: str) -> bool:
+    return bool(_ATOM.match(first_line))
+
+
+def release_in(folder: Path) -> Release | None:
+    """The tables in a folder, in its META, or in the META of the one release that it holds."""
+    for places in ([folder], folder.glob("[Mm][Ee][Tt][Aa]/"), folder.glob("*/META/")):
+        releases = [release for place in sorted(places) if "MRCONSO" in (release := _tables(place))]
+        if len(releases) > 1:
+            raise bad_input(folder, None, "this folder holds several UMLS releases", "Name one of them")
+        if releases:
+            return releases[0]
+    return None
+
+
+def release_of(names: Path) -> Release:
+    """The tables beside a file of names."""
+    release = _tables(names.parent)
+    return release if names in release.get("MRCONSO", ()) else release | {"MRCONSO": [names]}
+
+
+def _tables(folder: Path) -> Release:
+    found: dict[str, dict[str, Path]] = {}
+    for path in sorted(folder.glob("[Mm][Rr]*")):
+        if (name := _FILE.fullmatch(path.name.upper())) and path.is_file():
+            found.setdefault(name[1], {}).setdefault(name[2] or "", path)  # an unpacked copy sorts first, and wins
+    return {table: [parts[""]] if "" in parts else list(parts.values()) for table, parts in found.items()}
+
+
+def umls_entities(release: Release, filters: Filters) -> Placed:
+    """One entity for each concept that has a name left."""
+    source, rows = release["MRCONSO"][0], _Rows(release, filters)
+    if "MRSTY" not in release:
+        if filters.semantic_types:
+            raise bad_input(source, None, "semantic types need MRSTY.RRF", "Put it in the same folder")
+        logger.warning("%s: there is no MRSTY.RRF beside it, so the entities have no types.", source)
+    for cui, group in grouped(source, rows):
+        fields: dict[str, list[Any]] = {"name": [], "type": [], "definition": [], "retired": []}
+        for field, value in group:
+            fields[field].append(value)
+        if not fields["name"] or (filters.semantic_types and rows.wanted_types.isdisjoint(fields["type"])):
+            continue
+        _, number, name = min(fields["name"])
+        record = {
+            "concept_id": cui,
+            "canonical_name": name,
+            "aliases": [alias for _, _, alias in fields["name"]],
+            "types": fields["type"],
+            "definition": min(fields["definition"], default=[None])[-1],
+            "alt_ids": fields["retired"],
+        }
+        place = f"{source}, line {number}"
+        yield place, entity_at(place, record)
+
+
+class _Rows:
+    """What the tables say of each concept, as (CUI, (field, value)). Names and definitions lead with their rank."""
+
+    def __init__(self, release: Release, filters: Filters) -> None:
+        self._release, self._filters = release, filters
+        self._columns = {table: columns.split(",") for table, columns in _COLUMNS.items()}
+        for _, (file, columns) in list(self._read("MRFILES", "FIL", "FMT")):
+            self._columns[file.upper().removesuffix(".RRF")] = columns.split(",")
+        self._foreign_sources: set[str] = set()
+        self.wanted_types: set[str] = set()
+
+    def __iter__(self) -> Iterator[tuple[str, tuple[str, Any]]]:
+        yield from self._types()
+        yield from self._names()
+        for number, (cui, source, text, suppress) in self._read("MRDEF", "CUI", "SAB", "DEF", "SUPPRESS"):
+            if suppress == "N" and (source := source.upper()) not in self._foreign_sources:
+                yield cui, ("definition", (source not in self._filters.sources, source not in _DEFINERS, number, text))
+        for _, (retired, relation, cui) in self._read("MRCUI", "CUI1", "REL", "CUI2"):
+            if relation == "SY":  # merged, where the other relations point to a different concept
+                yield cui, ("retired", retired)
+
+    def _types(self) -> Iterator[tuple[str, tuple[str, Any]]]:
+        tuis: dict[str, str] = {}
+        for _, (cui, tui, name) in self._read("MRSTY", "CUI", "TUI", "STY"):
+            tuis[tui] = tuis[name.upper()] = tui
+            yield cui, ("type", tui)
+        unknown = [type_ for type_ in self._filters.semantic_types if type_ not in tuis]
+        check_known("semantic type", unknown, set(tuis.values()), self._release["MRCONSO"][0])
+        self.wanted_types = {tuis[type_] for type_ in self._filters.semantic_types}
+
+    def _names(self) -> Iterator[tuple[str, tuple[str, Any]]]:
+        path, sources = self._release["MRCONSO"][0], self._filters.sources
+        languages = [language for language in self._filters.languages if language != _ALL] or ["ENG"]
+        is_any_language = _ALL in self._filters.languages
+        seen: set[tuple[str, str]] = set()
+        atoms = self._read("MRCONSO", "CUI", "LAT", "TS", "STT", "ISPREF", "SAB", "STR", "SUPPRESS")
+        for number, (cui, language, status, form, preferred, source, name, suppress) in atoms:
+            source = source.upper()
+            seen.add((source, language))
+            order = languages.index(language) if language in languages else len(languages)
+            if suppress == "N" and (is_any_language or order < len(languages)) and (not sources or source in sources):
+                rank = 8 * order + 4 * (status != "P") + 2 * (form != "PF") + (preferred != "Y")
+                yield cui, ("name", (rank, number, name))
+        if seen:
+            check_known("source", sources, {source for source, _ in seen}, path)
+            check_known("language", self._filters.languages or languages, {_ALL, *(lang for _, lang in seen)}, path)
+        if not is_any_language:  # MRDEF has no language, but its sources do
+            self._foreign_sources = {s for s, _ in seen} - {s for s, language in seen if language in languages}
+        if unused := sorted(self._foreign_sources.intersection(sources)):
+            message = "%s: %s has no names in %s, and so adds none. Choose its language too."
+            logger.warning(message, path, ", ".join(unused), " or ".join(languages))
+
+    def _read(self, table: str, *wanted: str) -> Iterator[tuple[int, Sequence[str]]]:
+        parts, columns = self._release.get(table, []), self._columns[table]
+        if not parts:
+            return
+        if missing := [column for column in wanted if column not in columns]:
+            raise bad_input(parts[0], None, f"MRFILES.RRF gives it no column {missing[0]}", "Export all the columns")
+        pick = itemgetter(*map(columns.index, wanted))
+        for part, number, line in _joined_lines(parts):
+            cells = line.rstrip().split("|")
+            if len(cells) == len(columns) + 1 and not cells[-1]:
+                yield number, pick(cells)
+            elif table != "MRFILES" and line.strip():  # which may be cut short with no harm
+                fault = f"the row has {len(cells) - 1} fields that end in '|', and {table} has {len(columns)}"
+                raise bad_input(part, number, fault, "Copy the file from the release again")
+
+
+def _joined_lines(parts: list[Path]) -> Iterator[tuple[Path, int, str]]:
+    """A release cuts its large tables into parts, and a cut may fall within a line."""
+    cut = ""
+    for part in parts:
+        for number, line in read_lines(part):
+            line, cut = cut + line, ""
+            if line.endswith("\n") or part is parts[-1]:
+                yield part, number, line
+            else:
+                cut = line
+    if cut:
+        yield parts[-1], 1, cut

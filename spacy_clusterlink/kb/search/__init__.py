@@ -1,0 +1,1 @@
+"""Find the entities whose names are most like a query."""

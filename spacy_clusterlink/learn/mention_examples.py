@@ -1,0 +1,64 @@
+"""What a mention encoder learns from: labelled mentions, and a description of each entity."""
+
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from ..errors import bad_input
+from ..evaluation.metrics.linking import bare_id
+from ..kb.cache import entities_of
+from ..streaming.encoders.encoder import Mention
+from ..streaming.encoders.full_names import FullNames
+from ..streaming.encoders.neural import Passage
+from .gold import GoldDocument
+
+_MAX_NAMES = 10  # in a description
+
+logger = logging.getLogger(__name__)
+
+
+class LabelledPassage(NamedTuple):
+    passage: Passage
+    entity: str
+
+
+class Description(NamedTuple):
+    title: str
+    text: str
+
+
+def labelled_mentions(documents: Iterable[GoldDocument]) -> Iterator[LabelledPassage]:
+    """As in the stream's scores, a span's entity is its first gold id."""
+    for text, spans in documents:
+        ordered = sorted(spans, key=lambda span: span[:2])
+        names = FullNames()(text, [Mention(span.start, span.end, span.label) for span in ordered])
+        for span, name in zip(ordered, names, strict=True):
+            if span.ids:
+                yield LabelledPassage(Passage(text, span.start, span.end, name), bare_id(span.ids[0]))
+
+
+def descriptions(mentions: Sequence[LabelledPassage], kb: str | None) -> dict[str, Description]:
+    """From the KB. An entity that it lacks is described by its mentions' names, commonest first."""
+    names: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for passage, entity in mentions:
+        names[entity][passage.name] += 1
+    found = {} if kb is None else _kb_descriptions(kb, names)
+    for entity in names.keys() - found.keys():
+        title, *others = (name for name, _ in names[entity].most_common(_MAX_NAMES))
+        found[entity] = Description(title, "; ".join(others))
+    return found
+
+
+def _kb_descriptions(kb: str, wanted: Collection[str]) -> dict[str, Description]:
+    found: dict[str, Description] = {}
+    for entity in entities_of(kb):
+        for id_ in map(bare_id, (entity.concept_id, *entity.alt_ids)):
+            if id_ in wanted and (id_ not in found or id_ == bare_id(entity.concept_id)):
+                text = entity.definition or "; ".join(entity.aliases[:_MAX_NAMES])
+                found[id_] = Description(entity.canonical_name, text)
+    if not found:
+        raise bad_input(kb, None, "the KB has none of the gold ids", "Give the KB that they come from, or no KB")
+    if missing := len(wanted) - len(found):
+        logger.warning("%s lacks %d of the %d gold ids. Their mentions' names describe them.", kb, missing, len(wanted))
+    return found

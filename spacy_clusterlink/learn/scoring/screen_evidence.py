@@ -1,0 +1,72 @@
+"""All that is known of a document's candidates without a cross-encoder."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from scipy.special import log_softmax
+from scipy.special import logit as log_odds
+
+from ...kb.search.lexicon import Lexicon
+from ...linking.calibration import Calibration, logit
+from ...linking.entity_affinity import EntityAffinity, Finalists, presence_features
+from ...linking.queries import Query
+from ...types import Array
+from ..labelled_names import LabelledNames
+from ..labels import Labelled
+from .recipe import Sources
+
+if TYPE_CHECKING:
+    from ..neural.name_space import NameSpace
+
+
+class Evidence(NamedTuple):
+    """For the mentions that have one query."""
+
+    members: list[int]
+    finalists: Finalists | None
+    untrained: Array  # the logits before any fitting
+
+
+class EvidenceGatherer:
+    def __init__(self, lexicon: Lexicon, calibration: Calibration, names: LabelledNames) -> None:
+        self.calibration, self.names = calibration, names
+        self._index, self._affinity = lexicon.index, EntityAffinity(lexicon, calibration)
+        self._name_vectors: tuple[NameSpace, Array] | None = None
+
+    def __call__(self, sources: Sources, document: Labelled, *, hide_own_labels: bool) -> list[Evidence]:
+        groups: dict[Query, list[int]] = {}
+        for member, query in enumerate(document.queries):
+            groups.setdefault(query, []).append(member)
+        counts = self.names.counts_without(document) if hide_own_labels else self.names.counts
+        likenesses = [self.names.likeness(query, counts, self._cosines(query, sources.dense)) for query in groups]
+        proposed = [self._allowed(self.names.proposed(each), q) for q, each in zip(groups, likenesses, strict=True)]
+        candidates = [np.concatenate([sources.candidates(q), more]) for q, more in zip(groups, proposed, strict=True)]
+        finalists = self._affinity.evidence(document.text, list(groups), candidates, sources.dense, proposed)
+        evidence = []
+        for members, found, likeness in zip(groups.values(), finalists, likenesses, strict=True):
+            if found is None:
+                evidence.append(Evidence(members, None, np.zeros(0)))
+            else:
+                of_labels = self.names.evidence(likeness, counts, found.entities)
+                logits = _with_labels(self._logits(found), of_labels["label_same_share"])
+                evidence.append(Evidence(members, found.with_features(of_labels), logits))
+        return evidence
+
+    def _cosines(self, query: Query, dense: "NameSpace | None") -> Array | None:
+        if dense is None:
+            return None
+        if self._name_vectors is None or self._name_vectors[0] is not dense:
+            self._name_vectors = dense, dense.embedder(self.names.names)
+        return self._name_vectors[1] @ dense.encoded(query.texts)[0]
+
+    def _allowed(self, entities: Array, query: Query) -> Array:
+        return entities if query.types is None else entities[self._index.entities_of_types(query.types)[entities]]
+
+    def _logits(self, found: Finalists) -> Array:
+        logits = found.logits(self.calibration.choice)
+        return log_softmax(logits) + logit(self.calibration.presence, presence_features(found, logits))
+
+
+def _with_labels(logits: Array, shares: Array) -> Array:
+    """Add the odds of the name's own labels. In a corpus where no name recurs, their worth could not be learned."""
+    return np.logaddexp(logits, log_odds(shares))

@@ -1,0 +1,66 @@
+"""Group documents into batches. Those before a bad one come out before its error does."""
+
+import sys
+from collections.abc import Iterable, Iterator
+from queue import SimpleQueue
+from threading import Event, Semaphore, Thread
+from typing import TypeVar
+
+from ..io.documents.records import InputRecord
+from ..io.documents.unparsed import Unparsed
+
+BATCH_SIZE = 64
+_BATCH_CHARACTERS = 200_000  # so that long documents are spread over the workers too
+
+ItemT = TypeVar("ItemT", bound=InputRecord | Unparsed)
+
+
+def full_batches(documents: Iterable[ItemT], size: int = BATCH_SIZE) -> Iterator[list[ItemT]]:
+    """For files. The batches, and so a model's rounding, are the same however many workers there are."""
+    batch: list[ItemT] = []
+    characters = 0
+    try:
+        for document in documents:
+            batch.append(document)
+            characters += len(document.content if isinstance(document, Unparsed) else document.record["text"])
+            if len(batch) == size or characters >= _BATCH_CHARACTERS:
+                yield batch
+                batch, characters = [], 0
+    except Exception:
+        if batch:
+            yield batch
+        raise
+    if batch:
+        yield batch
+
+
+def arrived_batches(documents: Iterable[ItemT]) -> Iterator[list[ItemT]]:
+    """For pipes. A batch is what has arrived, so no document waits for a later one."""
+    arrived: SimpleQueue[ItemT | BaseException] = SimpleQueue()
+    room, is_unwanted = Semaphore(BATCH_SIZE), Event()
+
+    def read() -> None:
+        _stdin = sys.stdin  # kept open: Python aborts if it closes this at exit while a thread reads it
+        try:
+            for document in documents:
+                arrived.put(document)
+                if room.acquire() and is_unwanted.is_set():
+                    return
+            arrived.put(StopIteration())
+        except BaseException as error:
+            arrived.put(error)
+
+    Thread(target=read, daemon=True).start()
+    try:
+        while True:
+            taken = [arrived.get()]
+            taken += [arrived.get() for _ in range(arrived.qsize())]
+            room.release(len(taken))
+            yield from full_batches(each for each in taken if not isinstance(each, BaseException))
+            if isinstance(taken[-1], StopIteration):
+                return
+            if isinstance(taken[-1], BaseException):
+                raise taken[-1]
+    finally:
+        is_unwanted.set()
+        room.release()

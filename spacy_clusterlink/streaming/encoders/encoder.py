@@ -1,0 +1,60 @@
+"""What the stream asks of an encoder."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, NamedTuple
+
+from ...text.normalize import name_words, plain
+from ..clustering.clusters import Entry
+
+MAX_NAME_LENGTH = 1_000  # a longer mention is compared by its start, so that one mention's memory is bounded
+NEW_STREAM = "start a new stream: in another folder, or with pipe.reset()"
+
+
+class Mention(NamedTuple):
+    start: int
+    end: int
+    label: str = ""
+    span: Any = None  # spaCy's, for encoders that need it
+
+    def name(self, text: str) -> str:
+        written = text[self.start : min(self.end, self.start + MAX_NAME_LENGTH)]
+        return plain(written) or written.strip()
+
+
+class Encoder:
+    default_threshold: float
+    needs_spans = False
+
+    def encode(self, text: str, mentions: Sequence[Mention]) -> list[Entry]:
+        """An entry for each of one document's mentions, which are in text order."""
+        raise NotImplementedError
+
+    def draft(self, text: str, mentions: Sequence[Mention]) -> Any:
+        """The part of `encode` that no earlier document affects, as plain data. A copy in a worker may do it."""
+        return None
+
+    def finish(self, text: str, mentions: Sequence[Mention], draft: Any) -> list[Entry]:
+        """The rest of `encode`, which is done in the stream's order."""
+        return self.encode(text, mentions)
+
+    def fit(self, texts: Iterable[str]) -> None:
+        """Learn from training text, if there is anything to learn."""
+
+    def fitted(self) -> dict[str, Any]:
+        """What `fit` learned, as JSON. A new stream keeps it."""
+        return {}
+
+    def to_state(self) -> dict[str, Any]:
+        """That, and what the stream has taught the encoder."""
+        return self.fitted()
+
+    def load_state(self, state: dict[str, Any]) -> None:
+        """Take the result of `fitted` or of `to_state`."""
+
+    def conflict(self) -> str:
+        """Why the stream so far cannot go on with this encoder, if it cannot."""
+        return ""
+
+
+def plain_key(name: str) -> str:
+    return " ".join(name_words(name))
