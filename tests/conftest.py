@@ -14,6 +14,7 @@ settings.load_profile("seeded")
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "gpu: needs a CUDA GPU, and skips without one")
+    config.addinivalue_line("markers", "slow: takes over a second or so, and `make check` leaves it out")
 
 
 def pytest_runtest_setup(item):

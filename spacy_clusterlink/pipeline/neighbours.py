@@ -9,8 +9,8 @@ from thinc.api import Model
 class Sharing:
     """A component that hands something to later ones, or takes something from them.
 
-    Whenever a pipeline changes or loads, spaCy shows each later component to any that has the members below. That is how
-    a `tok2vec` finds its listeners, also those that came by `source=`. A subclass must have a `model`, if only None.
+    Whenever a pipeline changes or loads, spaCy shows each later component to any that has the members below. That is
+    how a `tok2vec` finds its listeners, also those that came by `source=`. A subclass needs a `model`, if only None.
     """
 
     listeners: Sequence[Model] = ()
