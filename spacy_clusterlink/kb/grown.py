@@ -82,8 +82,8 @@ class GrownIndex(Index):
         """The next addition deletes the archive that this one was read from, so a worker gets a copy."""
         return GrownIndex, (self.base, self.manifest, self.additions)
 
-    def _held_files(self) -> dict[str, bytes]:
-        return super()._held_files() | {self.manifest["additions"]: self.additions}
+    def held_files(self) -> dict[str, bytes]:
+        return super().held_files() | {self.manifest["additions"]: self.additions}
 
     def number(self, concept_id: str) -> int | None:
         if (number := self.base.number(concept_id)) is not None:

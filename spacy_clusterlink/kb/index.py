@@ -86,23 +86,31 @@ class Index(EntityTable):
 
     def contents(self) -> dict[str, bytes]:
         """The files as they were when the index was opened, whatever has been added to the folder since."""
-        return {name: (self.path / name).read_bytes() for name in self._base_files()} | self._held_files()
+        return {name: (self.path / name).read_bytes() for name in self.mapped_files()} | self.held_files()
 
     def copy_to(self, path: Path) -> None:
         if path.resolve() == self.path:
             return
         with whole_index(path) as draft:
-            for name in self._base_files():
+            for name in self.mapped_files():
                 shutil.copyfile(self.path / name, draft / name)
-            for name, content in self._held_files().items():
+            for name, content in self.held_files().items():
                 (draft / name).write_bytes(content)
 
-    def _base_files(self) -> list[str]:
+    def mapped_files(self) -> list[str]:
+        """The names of the files in `path` that no addition changes. With `held_files` they make the whole index."""
         _check_same_base(self.path, self.manifest)
         return list(base_manifest(self.manifest)["files"])
 
-    def _held_files(self) -> dict[str, bytes]:
+    def held_files(self) -> dict[str, bytes]:
+        """The files that an addition replaces, as they were when the index was opened."""
         return {MANIFEST: manifest_bytes(self.manifest)}
+
+    def _base_files(self) -> list[str]:
+        return self.mapped_files()
+
+    def _held_files(self) -> dict[str, bytes]:
+        return self.held_files()
 
 
 def _reopened(path: Path, manifest: Manifest) -> Index:

@@ -130,8 +130,8 @@ class Folder:
 
     def put_lookup(self, name: str, keys: Array) -> None:
         lookup = Lookup.of(keys)
-        self.put_array(f"{name}.keys", lookup._keys)
-        self.put_array(f"{name}.rows", lookup._rows)
+        self.put_array(f"{name}.keys", lookup.keys)
+        self.put_array(f"{name}.rows", lookup.rows)
 
     def put_array(self, name: str, array: Array) -> None:
         with (self.path / f"{name}.npy").open("wb") as file:
@@ -173,7 +173,8 @@ class Lookup:
     """The rows that have a key."""
 
     def __init__(self, sorted_keys: Array, rows: Array) -> None:
-        self._keys, self._rows, self._key_items = sorted_keys, rows, items_of(sorted_keys)
+        self.keys, self.rows, self._key_items = sorted_keys, rows, items_of(sorted_keys)
+        self._keys, self._rows = sorted_keys, rows
 
     @staticmethod
     def of(keys: Array) -> "Lookup":
@@ -182,15 +183,15 @@ class Lookup:
 
     def __getitem__(self, key: Any) -> Array:
         start = bisect_left(self._key_items, key := int(key))
-        return self._rows[start : bisect_right(self._key_items, key, start)]
+        return self.rows[start : bisect_right(self._key_items, key, start)]
 
     def has(self, keys: Array) -> Array:
-        return positions(self._keys, keys) >= 0
+        return positions(self.keys, keys) >= 0
 
     def first(self, keys: Array) -> Array:
         """The first row that has each key, or -1."""
-        found = positions(self._keys, keys)
-        return np.where(found >= 0, self._rows[found], -1) if len(self._rows) else found
+        found = positions(self.keys, keys)
+        return np.where(found >= 0, self.rows[found], -1) if len(self.rows) else found
 
 
 class SparseRows:
