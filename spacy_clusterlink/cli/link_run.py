@@ -62,7 +62,7 @@ def write_links(
     print_record: Callable[[Record, int], None] | None = None,
 ) -> int:
     """Returns the number of documents."""
-    stream = linker.stream_pipe._current() if linker.stream_pipe else None
+    stream = linker.stream_pipe.stream if linker.stream_pipe else None
     if workers.on_ray and names_folder(destination.path):
         if stream:
             refuse_shards(destination)

@@ -97,8 +97,8 @@ class StreamRun:
     def _stream(self, state: State | None, source: object) -> Stream:
         pipe = self._linker.stream_pipe if self._linker else None
         if pipe and state is None:
-            state, source = pipe._current().to_state(), self._model
-        settings = pipe._settings() if pipe else self._defaults
+            state, source = pipe.stream.to_state(), self._model
+        settings = pipe.settings if pipe else self._defaults
         return self._options.stream(settings, state, source, self._dev)
 
     def _read(self) -> Iterator[InputRecord]:

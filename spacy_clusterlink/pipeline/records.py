@@ -54,7 +54,7 @@ class RecordLinker:
             nlp.add_pipe("clusterlink_gather_mentions", gatherer, before=name, config={"spans_key": user._spans_key})
             user._spans_key = _SPANS
         if self.stream_pipe or not users:
-            spans_key = self.stream_pipe._spans_key if self.stream_pipe else None
+            spans_key = self.stream_pipe.spans_key if self.stream_pipe else None
             nlp.add_pipe("clusterlink_gather_mentions", config={"spans_key": spans_key})
         for _, pipe in nlp.pipeline:  # here, so that a bad KB fails at once and workers share one index
             if isinstance(pipe, KbPipe) and pipe._has_kb():

@@ -83,7 +83,7 @@ class StreamingCoref(Pipe):
 
     def __init__(self, nlp: Language, name: str, settings: Settings, spans_key: str | None) -> None:
         self.name = name
-        self._nlp, self._given, self._spans_key = nlp, settings, spans_key
+        self._nlp, self._given, self.spans_key = nlp, settings, spans_key
         self._stream = Stream(settings)
 
     @property
@@ -97,7 +97,7 @@ class StreamingCoref(Pipe):
 
     def reset(self) -> None:
         """Start a new stream."""
-        self._stream = self._current().restarted(self._settings())
+        self._stream = self.stream.restarted(self.settings)
 
     @contextmanager
     def memory_zone(self, mem: object = None) -> Iterator[None]:
@@ -131,7 +131,7 @@ class StreamingCoref(Pipe):
                 yield doc
 
     def _annotate(self, stream: Stream, doc: Doc) -> Doc:
-        spans = spans_of(doc, self._spans_key)
+        spans = spans_of(doc, self.spans_key)
         linked = {(span.start_char, span.end_char): span for span in spans if is_linked(span)}
         for span in linked.values():
             extensions.store("cluster", span, span.kb_id_)
@@ -141,7 +141,7 @@ class StreamingCoref(Pipe):
         ids, merged = stream.add_document(doc.text if mentions else "", mentions, earlier)
         for mention, id_ in zip(mentions, ids, strict=True):
             extensions.store("cluster", mention.span, id_)
-        set_kb_ids(doc, self._spans_key, dict.fromkeys(earlier, NIL), overwrite=False)
+        set_kb_ids(doc, self.spans_key, dict.fromkeys(earlier, NIL), overwrite=False)
         extensions.store_merges(doc, merged)
         return doc
 
@@ -159,11 +159,11 @@ class StreamingCoref(Pipe):
         for example in examples:
             gold = [
                 {"start": span.start_char, "end": span.end_char, "kb_ids": [span.kb_id_] if is_linked(span) else []}
-                for span in spans_of(example.reference, self._spans_key)
+                for span in spans_of(example.reference, self.spans_key)
             ]
             predicted = [
                 {"start": span.start_char, "end": span.end_char, "cluster": last.get(span._.cluster, span._.cluster)}
-                for span in spans_of(example.predicted, self._spans_key)
+                for span in spans_of(example.predicted, self.spans_key)
             ]
             scores.add({"text": example.reference.text, "spans": gold}, {"spans": predicted})
         summary = scores.summary()
@@ -181,11 +181,12 @@ class StreamingCoref(Pipe):
         return dev.conll(threshold)
 
     def _gold_record(self, example: Example) -> Annotated:
-        text, spans = gold_document(example.reference, self._spans_key)
+        text, spans = gold_document(example.reference, self.spans_key)
         given = [{"start": start, "end": end, "label": label, "kb_ids": ids} for start, end, label, ids in spans]
         return {"text": text, "spans": given}, {}
 
-    def _settings(self) -> Settings:
+    @property
+    def settings(self) -> Settings:
         """With the config's blocks, which spaCy does not show a factory."""
         name = next((name for name, pipe in self._nlp.components if pipe is self), None)
         if name is not None and any(callable(getattr(self._given, part)) for part in PARTS):
@@ -193,23 +194,24 @@ class StreamingCoref(Pipe):
             self._given = replace(self._given, blocks={part: config.get(part) for part in PARTS})
         return self._given
 
-    def _current(self) -> Stream:
-        self._stream.settings = replace(self._stream.settings, blocks=self._settings().blocks)
+    @property
+    def stream(self) -> Stream:
+        self._stream.settings = replace(self._stream.settings, blocks=self.settings.blocks)
         return self._stream
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         with locked(Path(path)) as folder:
-            folder.write(self._current().to_state())
+            folder.write(self.stream.to_state())
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
         if (state := read_state(Path(path, STATE_FILE))) is None:
             raise damaged(Path(path, STATE_FILE), "the stored stream is missing")
-        self._stream = Stream.from_state(state, self._settings(), path)
+        self._stream = Stream.from_state(state, self.settings, path)
         return self
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
-        return state_bytes(self._current().to_state())
+        return state_bytes(self.stream.to_state())
 
     def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> Self:
-        self._stream = Stream.from_state(parsed_state(bytes_data, self.name), self._settings(), self.name)
+        self._stream = Stream.from_state(parsed_state(bytes_data, self.name), self.settings, self.name)
         return self

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
+from filelock import lock_descriptor
 
 from ..errors import ClusterlinkError, bad_input, too_new
-from ..io.file_locks import take_lock
 from ..io.files import whole_file
 
 STATE_FILE = "stream.state"
@@ -107,9 +107,7 @@ def locked(path: Path) -> Iterator[StateFolder]:
         raise bad_input(path, None, "this is a file", "Name a folder for the stream's state")
     path.mkdir(parents=True, exist_ok=True)
     with (path / LOCK_FILE).open("ab", buffering=0) as lock:
-        try:
-            take_lock(lock)
-        except (BlockingIOError, PermissionError):
+        if not lock_descriptor(lock.fileno(), blocking=False):  # FileLock may empty or delete the file
             cure = "Wait for it to end, or use another folder"
-            raise bad_input(path, None, "another process is writing to this state", cure) from None
+            raise bad_input(path, None, "another process is writing to this state", cure)
         yield StateFolder(path, lock)

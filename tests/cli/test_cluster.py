@@ -345,7 +345,7 @@ def test_only_the_last_runs_are_remembered(tmp_path, monkeypatch):
     monkeypatch.setattr(runs, "_REMEMBERED_RUNS", 2)
     for number in range(4):
         cluster(write_jsonl(tmp_path / "log.jsonl", DOCUMENTS[number : number + 9]), "-o", "out", "--state", "state")
-    assert len(pipeline("streaming_coref").get_pipe("streaming_coref").from_disk("state")._stream.runs) == 2
+    assert len(pipeline("streaming_coref").get_pipe("streaming_coref").from_disk("state").stream.runs) == 2
 
 
 def test_the_state_supplies_what_a_model_leaves_at_its_default(tmp_path):

@@ -63,11 +63,11 @@ def test_a_new_process_gives_the_same_vectors_without_the_pretrained_encoder(tin
         nlp.update(examples(nlp), sgd=Adam(0.01))
         nlp.config["components"]["mention_encoder"]["model"]["encoder"] = "gone"
         nlp.to_disk(tmp_path / kind)
-        expected[kind] = [ids(nlp), nlp.get_pipe("streaming_coref")._stream.to_state()["vectors"]["weights"].tolist()]
+        expected[kind] = [ids(nlp), nlp.get_pipe("streaming_coref").stream.to_state()["vectors"]["weights"].tolist()]
     code = f"""
 import json, spacy, stream_models
 def results(nlp):
-    return [stream_models.ids(nlp), nlp.get_pipe("streaming_coref")._stream.to_state()["vectors"]["weights"].tolist()]
+    return [stream_models.ids(nlp), nlp.get_pipe("streaming_coref").stream.to_state()["vectors"]["weights"].tolist()]
 print(json.dumps({{kind: results(spacy.load({str(tmp_path)!r} + "/" + kind)) for kind in {list(expected)}}}))"""
     output = subprocess.check_output([sys.executable, "-c", code], cwd=ROOT / "tests", env=os.environ | NEURAL)
     assert json.loads(output) == expected
@@ -86,7 +86,7 @@ def test_resuming_equals_one_run_in_bounded_memory(tiny_encoder, kind, algorithm
     resumed = untrained(kind, None, stream).from_bytes(whole.to_bytes())
     assert ids(resumed, rest) == ids(whole, rest)
     assert resumed.get_pipe("streaming_coref").held == 8
-    ours, theirs = (nlp.get_pipe("streaming_coref")._stream.to_state() for nlp in (resumed, whole))
+    ours, theirs = (nlp.get_pipe("streaming_coref").stream.to_state() for nlp in (resumed, whole))
     assert ours["encoder"] == theirs["encoder"]
     assert ours["vectors"]["weights"].tolist() == theirs["vectors"]["weights"].tolist()
 
@@ -134,14 +134,14 @@ def test_a_config_trains_and_leaves_an_empty_stream_with_a_tuned_threshold(tiny_
     train(ROOT / "configs" / f"{name}.cfg", tmp_path, overrides=paths | steps)
     nlp = spacy.load(tmp_path / "model-best")
     stream = nlp.get_pipe("streaming_coref")
-    threshold, performance = stream._stream.settings.threshold, nlp.meta["performance"]
+    threshold, performance = stream.stream.settings.threshold, nlp.meta["performance"]
     assert (performance["mention_encoder_loss"] > 0) == (name != "stream-mlm")
     assert nlp.evaluate(examples(nlp))["stream_conll_f"] == pytest.approx(performance["stream_conll_f"], abs=1e-4)
-    assert stream.held == 0 and stream._stream.to_state()["encoder"]["weights"] is None
+    assert stream.held == 0 and stream.stream.to_state()["encoder"]["weights"] is None
     stream.reset()
     grinch = spacy.load(tmp_path / "model-best", config={"components.streaming_coref.algorithm": "grinch"})
     assert (
-        stream._stream.settings.threshold == grinch.get_pipe("streaming_coref")._stream.settings.threshold == threshold
+        stream.stream.settings.threshold == grinch.get_pipe("streaming_coref").stream.settings.threshold == threshold
     )
 
 

@@ -10,7 +10,7 @@ from spacy_clusterlink.streaming.memory.vector_index import VectorIndex
 
 def cosine(nlp, *texts):
     """Of the last two marked mentions."""
-    encoder, index = nlp.get_pipe("streaming_coref")._stream.encoder, VectorIndex()
+    encoder, index = nlp.get_pipe("streaming_coref").stream.encoder, VectorIndex()
     docs = [marked(nlp, text) for text in texts]
     *_, first, second = (
         e for d in docs for e in encoder.encode(d.text, [Mention(s.start_char, s.end_char) for s in d.ents])
