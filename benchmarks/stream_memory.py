@@ -28,7 +28,7 @@ import psutil
 from spacy_clusterlink.evaluation.metrics.clustering import ClusterScores
 from spacy_clusterlink.streaming.clustering.clusters import Entry
 from spacy_clusterlink.streaming.clustering.greedy import TIE, Greedy
-from spacy_clusterlink.streaming.encoders.encoder import Encoder, Mention
+from spacy_clusterlink.streaming.encoders.encoder import Encoder, StreamMention
 from spacy_clusterlink.streaming.memory import search
 from spacy_clusterlink.streaming.memory.vectors import dense_block
 from spacy_clusterlink.streaming.records import clustered, finalised
@@ -40,14 +40,14 @@ DATA = Path(os.environ["CLUSTERLINK_DATA"])
 DEV = ("medmentions-dev", "gum-dev", "istex-dev")
 SMALL_LIMIT, PER_DOCUMENT, TURNS, WIDTH, RECALL_QUERIES = 10_000, 10, 10, 128, 100
 
-Document = tuple[str, list[Mention]]
+Document = tuple[str, list[StreamMention]]
 
 
 class TrigramEncoder(Encoder):
     default_threshold = 0.8
     _TABLE = np.random.default_rng(0).standard_normal((1 << 15, WIDTH))
 
-    def encode(self, text: str, mentions: Sequence[Mention]) -> list[Entry]:
+    def encode(self, text: str, mentions: Sequence[StreamMention]) -> list[Entry]:
         names = [text[mention.start : mention.end].casefold() for mention in mentions]
         return [
             Entry(name, "", name, (dense_block(np.add.reduce([*map(self._word, name.split())])),)) for name in names
@@ -93,7 +93,7 @@ def documents(names: Iterator[str]) -> Iterator[Document]:
     while batch := list(islice(names, PER_DOCUMENT)):
         text, mentions = "", []
         for name in batch:
-            mentions.append(Mention(len(text), len(text) + len(name)))
+            mentions.append(StreamMention(len(text), len(text) + len(name)))
             text += f"{name} . "
         yield text, mentions
 

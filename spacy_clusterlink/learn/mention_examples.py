@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..errors import bad_input
 from ..evaluation.metrics.linking import bare_id
 from ..kb.cache import entities_of
-from ..streaming.encoders.encoder import Mention
+from ..streaming.encoders.encoder import StreamMention
 from ..streaming.encoders.full_names import FullNames
 from ..streaming.encoders.neural import Passage
 from .gold import GoldDocument
@@ -32,7 +32,7 @@ def labelled_mentions(documents: Iterable[GoldDocument]) -> Iterator[LabelledPas
     """As in the stream's scores, a span's entity is its first gold id."""
     for text, spans in documents:
         ordered = sorted(spans, key=lambda span: span[:2])
-        names = FullNames()(text, [Mention(span.start, span.end, span.label) for span in ordered])
+        names = FullNames()(text, [StreamMention(span.start, span.end, span.label) for span in ordered])
         for span, name in zip(ordered, names, strict=True):
             if span.ids:
                 yield LabelledPassage(Passage(text, span.start, span.end, name), bare_id(span.ids[0]))

@@ -19,7 +19,7 @@ from ..evaluation.metrics.clustering import ClusterScores
 from ..evaluation.stream_tuning import DevStream
 from ..learn.gold import gold_document
 from ..streaming.clustering.ids import last_values
-from ..streaming.encoders.encoder import Mention
+from ..streaming.encoders.encoder import StreamMention
 from ..streaming.encoders.neural import NeuralEncoder
 from ..streaming.records import Annotated
 from ..streaming.settings import DEFAULT_LIMIT, PARTS, Settings
@@ -135,7 +135,7 @@ class StreamingCoref(Pipe):
         linked = {(span.start_char, span.end_char): span for span in spans if is_linked(span)}
         for span in linked.values():
             extensions.store("cluster", span, span.kb_id_)
-        mentions = [Mention(s.start_char, s.end_char, s.label_, s) for s in spans]
+        mentions = [StreamMention(s.start_char, s.end_char, s.label_, s) for s in spans]
         mentions = [mention for mention in mentions if mention[:2] not in linked]
         earlier = {mention[:2]: extensions.stored("cluster", mention.span) for mention in mentions}
         ids, merged = stream.add_document(doc.text if mentions else "", mentions, earlier)

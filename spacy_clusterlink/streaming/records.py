@@ -8,7 +8,7 @@ from typing import IO, Any
 from ..io.documents.writers import json_line
 from ..types import NIL, Offsets, Record
 from .clustering.ids import last_values
-from .encoders.encoder import Mention
+from .encoders.encoder import StreamMention
 from .stream import Draft, Stream
 
 # A record, and its spaCy spans if it went through a pipeline. Those last only until the next is taken.
@@ -20,13 +20,14 @@ def _is_linked(span: Record) -> bool:
     return span.get("kb_id") not in (None, "", NIL)
 
 
-def unlinked_mentions(annotated: Annotated) -> tuple[list[Record], list[Mention], dict[Offsets, object]]:
+def unlinked_mentions(annotated: Annotated) -> tuple[list[Record], list[StreamMention], dict[Offsets, object]]:
     """The spans that the stream clusters, the same as mentions, and the clusters that they were in before."""
     record, extra = annotated
     spacy_spans = {} if isinstance(extra, Draft) else extra
     spans = [span for span in record.get("spans", ()) if not _is_linked(span)]
     mentions = [
-        Mention(s["start"], s["end"], s.get("label") or "", spacy_spans.get((s["start"], s["end"]))) for s in spans
+        StreamMention(s["start"], s["end"], s.get("label") or "", spacy_spans.get((s["start"], s["end"])))
+        for s in spans
     ]
     return spans, mentions, {(span["start"], span["end"]): span["cluster"] for span in spans if "cluster" in span}
 

@@ -13,7 +13,7 @@ from .clustering.greedy import Greedy, nearest
 from .clustering.grinch import Grinch
 from .clustering.ids import last_values
 from .clustering.policies import POLICIES
-from .encoders.encoder import NEW_STREAM, Encoder, Mention
+from .encoders.encoder import NEW_STREAM, Encoder, StreamMention
 from .encoders.neural import OTHER_WEIGHTS_CURE
 from .memory.vector_index import VectorIndex
 from .memory.vectors import pack, unpack
@@ -39,7 +39,7 @@ class Drafter(NamedTuple):
     encoder: Encoder
     ignore_labels: bool
 
-    def draft(self, text: str, mentions: Sequence[Mention]) -> Draft:
+    def draft(self, text: str, mentions: Sequence[StreamMention]) -> Draft:
         distinct = _distinct(mentions, self.ignore_labels)
         return Draft(self.encoder.draft(text, distinct) if distinct else None)
 
@@ -61,7 +61,11 @@ class Stream:
         return Drafter(self.encoder, self.settings.ignore_labels)
 
     def add_document(
-        self, text: str, mentions: Sequence[Mention], earlier: Mapping[Offsets, object], draft: Draft | None = None
+        self,
+        text: str,
+        mentions: Sequence[StreamMention],
+        earlier: Mapping[Offsets, object],
+        draft: Draft | None = None,
     ) -> Result:
         """Mentions with the same offsets are one, and so are those that a linker gave one `earlier` cluster."""
         entries, places = self.encode(text, mentions, earlier, draft)
@@ -69,7 +73,11 @@ class Stream:
         return Result([ids[place] for place in places], merged)
 
     def encode(
-        self, text: str, mentions: Sequence[Mention], earlier: Mapping[Offsets, object], draft: Draft | None = None
+        self,
+        text: str,
+        mentions: Sequence[StreamMention],
+        earlier: Mapping[Offsets, object],
+        draft: Draft | None = None,
     ) -> tuple[list[Entry], list[int]]:
         """The entries to add, and for each mention, the place of the entry that stands for it."""
         if not (distinct := _distinct(mentions, self.settings.ignore_labels)):
@@ -132,11 +140,13 @@ class Stream:
         return stream
 
 
-def _distinct(mentions: Sequence[Mention], ignore_labels: bool) -> list[Mention]:
+def _distinct(mentions: Sequence[StreamMention], ignore_labels: bool) -> list[StreamMention]:
     by_offsets = {(m.start, m.end): m for m in sorted(mentions, key=lambda m: m.label, reverse=True)}
     distinct = [by_offsets[offsets] for offsets in sorted(by_offsets)]
     return (
-        [Mention(mention.start, mention.end, "", mention.span) for mention in distinct] if ignore_labels else distinct
+        [StreamMention(mention.start, mention.end, "", mention.span) for mention in distinct]
+        if ignore_labels
+        else distinct
     )
 
 

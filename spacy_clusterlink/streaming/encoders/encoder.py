@@ -10,7 +10,7 @@ MAX_NAME_LENGTH = 1_000  # a longer mention is compared by its start, so that on
 NEW_STREAM = "start a new stream: in another folder, or with pipe.reset()"
 
 
-class Mention(NamedTuple):
+class StreamMention(NamedTuple):
     start: int
     end: int
     label: str = ""
@@ -25,15 +25,15 @@ class Encoder:
     default_threshold: float
     needs_spans = False
 
-    def encode(self, text: str, mentions: Sequence[Mention]) -> list[Entry]:
+    def encode(self, text: str, mentions: Sequence[StreamMention]) -> list[Entry]:
         """An entry for each of one document's mentions, which are in text order."""
         raise NotImplementedError
 
-    def draft(self, text: str, mentions: Sequence[Mention]) -> Any:
+    def draft(self, text: str, mentions: Sequence[StreamMention]) -> Any:
         """The part of `encode` that no earlier document affects, as plain data. A copy in a worker may do it."""
         return None
 
-    def finish(self, text: str, mentions: Sequence[Mention], draft: Any) -> list[Entry]:
+    def finish(self, text: str, mentions: Sequence[StreamMention], draft: Any) -> list[Entry]:
         """The rest of `encode`, which is done in the stream's order."""
         return self.encode(text, mentions)
 

@@ -9,7 +9,7 @@ from typing import Any
 from ...text.normalize import spelled_words
 from ..clustering.clusters import Entry
 from ..memory.vectors import Block, feature_id, sparse_block
-from .encoder import Encoder, Mention, plain_key
+from .encoder import Encoder, StreamMention, plain_key
 
 _SURFACE_SHARE = 0.8
 _VOCABULARY = 10_000
@@ -27,17 +27,17 @@ class FeatureEncoder(Encoder):
     def __init__(self) -> None:
         self._idf: dict[str, float] = {}  # empty: every word counts, and all equally
 
-    def encode(self, text: str, mentions: Sequence[Mention]) -> list[Entry]:
+    def encode(self, text: str, mentions: Sequence[StreamMention]) -> list[Entry]:
         context, names = self._context(text), [mention.name(text) for mention in mentions]
         return [
             Entry(name, mention.label, plain_key(name), (surface_block(name, _SURFACE_SHARE), context))
             for name, mention in zip(names, mentions, strict=True)
         ]
 
-    def draft(self, text: str, mentions: Sequence[Mention]) -> list[Entry]:
+    def draft(self, text: str, mentions: Sequence[StreamMention]) -> list[Entry]:
         return self.encode(text, mentions)
 
-    def finish(self, text: str, mentions: Sequence[Mention], draft: list[Entry]) -> list[Entry]:
+    def finish(self, text: str, mentions: Sequence[StreamMention], draft: list[Entry]) -> list[Entry]:
         return draft
 
     def _context(self, text: str) -> Block:

@@ -10,7 +10,7 @@ from ...linking.queries import Expander
 from ...text.abbreviations import find_abbreviations
 from ...text.normalize import is_acronym, name_words
 from ...text.places import COUNTRIES, state_name
-from .encoder import MAX_NAME_LENGTH, Mention
+from .encoder import MAX_NAME_LENGTH, StreamMention
 from .proper_names import with_short_names_completed
 
 _KNOWN_ACRONYMS = 10_000
@@ -29,7 +29,7 @@ class AcronymUse(NamedTuple):
     is_open: bool  # nothing else in the document has named it
 
 
-def names_in_document(text: str, mentions: Sequence[Mention]) -> tuple[list[str], list[AcronymUse]]:
+def names_in_document(text: str, mentions: Sequence[StreamMention]) -> tuple[list[str], list[AcronymUse]]:
     """The full names that the document alone gives, and the acronyms among its mentions."""
     written = [mention.name(text) for mention in mentions]
     names = written
@@ -53,13 +53,13 @@ class FullNames:
         # An acronym means itself if it was first used bare, or has had two meanings.
         self.acronyms: OrderedDict[str, str] = OrderedDict()
 
-    def __call__(self, text: str, mentions: Sequence[Mention]) -> list[str]:
+    def __call__(self, text: str, mentions: Sequence[StreamMention]) -> list[str]:
         names, uses = names_in_document(text, mentions)
         for position, name in self.recalled(text, mentions, uses).items():
             names[position] = name
         return names
 
-    def recalled(self, text: str, mentions: Sequence[Mention], uses: Sequence[AcronymUse]) -> dict[int, str]:
+    def recalled(self, text: str, mentions: Sequence[StreamMention], uses: Sequence[AcronymUse]) -> dict[int, str]:
         """Learn from a document's acronyms, and give the names that earlier documents have for them, by position."""
         return {
             use.position: _as_place(meaning, text, mentions[use.position])
@@ -91,7 +91,7 @@ def _tidied(name: str) -> str:
     return _SAINT.sub("Saint ", _TRIMMINGS.sub("", name))
 
 
-def _with_acronyms_spelled(text: str, mentions: Sequence[Mention], names: list[str]) -> list[str]:
+def _with_acronyms_spelled(text: str, mentions: Sequence[StreamMention], names: list[str]) -> list[str]:
     """Short forms that no definition covers: glosses, another mention's initials, and "E. coli"."""
     spelled: dict[str, str] = {}
     acronyms = {name for name in names if is_acronym(name) and name not in COUNTRIES}

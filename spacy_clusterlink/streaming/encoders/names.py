@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from ..clustering.clusters import Entry
-from .encoder import Encoder, Mention
+from .encoder import Encoder, StreamMention
 from .full_names import AcronymUse, FullNames, names_in_document
 from .name_vectors import THRESHOLD, name_entry
 
@@ -18,15 +18,15 @@ class NameEncoder(Encoder):
     def __init__(self) -> None:
         self._full_names = FullNames()
 
-    def encode(self, text: str, mentions: Sequence[Mention]) -> list[Entry]:
+    def encode(self, text: str, mentions: Sequence[StreamMention]) -> list[Entry]:
         return self.finish(text, mentions, self.draft(text, mentions))
 
-    def draft(self, text: str, mentions: Sequence[Mention]) -> NamesDraft:
+    def draft(self, text: str, mentions: Sequence[StreamMention]) -> NamesDraft:
         mentions = _with_majority_labels(text, mentions)
         names, uses = names_in_document(text, mentions)
         return [name_entry(name, mention.label) for name, mention in zip(names, mentions, strict=True)], uses
 
-    def finish(self, text: str, mentions: Sequence[Mention], draft: NamesDraft) -> list[Entry]:
+    def finish(self, text: str, mentions: Sequence[StreamMention], draft: NamesDraft) -> list[Entry]:
         entries, uses = list(draft[0]), draft[1]
         for position, name in self._full_names.recalled(text, mentions, uses).items():
             entries[position] = name_entry(name, entries[position].label)
@@ -39,7 +39,7 @@ class NameEncoder(Encoder):
         self._full_names.acronyms = OrderedDict(state.get("acronyms", {}))
 
 
-def _with_majority_labels(text: str, mentions: Sequence[Mention]) -> Sequence[Mention]:
+def _with_majority_labels(text: str, mentions: Sequence[StreamMention]) -> Sequence[StreamMention]:
     """When most of a name's mentions in a document have one label, the others are likely the NER's slips."""
     if len({mention.label for mention in mentions}) == 1:
         return mentions

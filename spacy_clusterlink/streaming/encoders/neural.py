@@ -10,7 +10,7 @@ import numpy as np
 from ...errors import ClusterlinkError
 from ..clustering.clusters import Entry
 from ..memory.vectors import Block, Vector, dense_block, feature_id, sparse_block
-from .encoder import NEW_STREAM, Encoder, Mention, plain_key
+from .encoder import NEW_STREAM, Encoder, StreamMention, plain_key
 from .features import surface_block
 from .name_vectors import markers_of
 from .names import NameEncoder
@@ -80,14 +80,14 @@ class NeuralEncoder(Encoder):
             return "the stream was encoded with other weights than the mention_encoder now has"
         return ""
 
-    def encode(self, text: str, mentions: Sequence[Mention]) -> list[Entry]:
+    def encode(self, text: str, mentions: Sequence[StreamMention]) -> list[Entry]:
         return self.finish(text, mentions, self.draft(text, mentions))
 
-    def finish(self, text: str, mentions: Sequence[Mention], draft: Any) -> list[Entry]:
+    def finish(self, text: str, mentions: Sequence[StreamMention], draft: Any) -> list[Entry]:
         self._weights = self._model()._fingerprint()
         return draft
 
-    def draft(self, text: str, mentions: Sequence[Mention]) -> Any:
+    def draft(self, text: str, mentions: Sequence[StreamMention]) -> Any:
         model = self._model()
         passages = [Passage(text, mention.start, mention.end, mention.name(text)) for mention in mentions]
         return [
@@ -132,14 +132,14 @@ class TrainedNameEncoder(NeuralEncoder):
     def _config(self) -> str:
         return "stream"
 
-    def encode(self, text: str, mentions: Sequence[Mention]) -> list[Entry]:
+    def encode(self, text: str, mentions: Sequence[StreamMention]) -> list[Entry]:
         return self.finish(text, mentions, (self._names.draft(text, mentions), None))
 
-    def draft(self, text: str, mentions: Sequence[Mention]) -> Any:
+    def draft(self, text: str, mentions: Sequence[StreamMention]) -> Any:
         names = self._names.draft(text, mentions)
         return names, self._with_meanings(text, mentions, names[0])
 
-    def finish(self, text: str, mentions: Sequence[Mention], draft: Any) -> list[Entry]:
+    def finish(self, text: str, mentions: Sequence[StreamMention], draft: Any) -> list[Entry]:
         """The model runs again if an earlier document has given an acronym its meaning."""
         names, entries = draft
         self._model()  # so that a refused document teaches the stream no acronym
@@ -147,7 +147,7 @@ class TrainedNameEncoder(NeuralEncoder):
             entries = self._with_meanings(text, mentions, named)
         return super().finish(text, mentions, entries)
 
-    def _with_meanings(self, text: str, mentions: Sequence[Mention], entries: list[Entry]) -> list[Entry]:
+    def _with_meanings(self, text: str, mentions: Sequence[StreamMention], entries: list[Entry]) -> list[Entry]:
         model = self._model()
         rows = model._vectors([Passage(text, m.start, m.end, e.name) for m, e in zip(mentions, entries, strict=True)])
         document = sparse_block({feature_id(text): 1.0}, _DOCUMENT_SHARE)

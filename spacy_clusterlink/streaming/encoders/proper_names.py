@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from ...text.normalize import FUNCTION_WORDS, is_acronym
 from ...text.places import COUNTRIES
-from .encoder import Mention
+from .encoder import StreamMention
 
 _MAX_WORDS = 6
 _REACH = 40  # characters on each side that show whether a mention is in prose
@@ -24,7 +24,7 @@ _KIND = re.compile(r"City|County|State|Province|Peninsula|River|Bay|Valley|Airpo
 _NEVER_SHORTENED = re.compile("GPE|DISEASE|CHEM|DRUG", re.IGNORECASE)
 
 
-def with_short_names_completed(text: str, mentions: Sequence[Mention], names: list[str]) -> list[str]:
+def with_short_names_completed(text: str, mentions: Sequence[StreamMention], names: list[str]) -> list[str]:
     """A name that stood alone before the full one keeps its own meaning. Of two full names, the first wins."""
     meanings: dict[tuple[str, str], str] = {}
     fuller: dict[tuple[str, str], str] = {}

@@ -10,7 +10,7 @@ from scipy import sparse
 from ...errors import ClusterlinkError
 from ..clustering.clusters import Entry
 from ..memory.vectors import Block, dense_block, feature_id, sparse_block
-from .encoder import Encoder, Mention, plain_key
+from .encoder import Encoder, StreamMention, plain_key
 
 _CURE = "Return a row for each span: all lists of as many finite numbers, or all dicts from features to weights"
 
@@ -23,7 +23,7 @@ class RegisteredEncoder(Encoder):
         self._function = function
         self._width: int | None = None  # of the stream's rows so far; 0 if they are sparse
 
-    def encode(self, text: str, mentions: Sequence[Mention]) -> list[Entry]:
+    def encode(self, text: str, mentions: Sequence[StreamMention]) -> list[Entry]:
         rows = self._function([mention.span for mention in mentions])
         try:
             blocks = [_block(row) for row in (_sparse_rows(rows) if sparse.issparse(rows) else rows)]

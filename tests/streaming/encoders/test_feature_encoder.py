@@ -3,7 +3,7 @@ import pytest
 from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 from sklearn.metrics.pairwise import cosine_similarity
 
-from spacy_clusterlink.streaming.encoders.encoder import Mention
+from spacy_clusterlink.streaming.encoders.encoder import StreamMention
 from spacy_clusterlink.streaming.encoders.features import FeatureEncoder
 from spacy_clusterlink.streaming.memory.vector_index import VectorIndex
 
@@ -22,7 +22,7 @@ def test_similarity_is_the_weighted_mean_of_surface_and_context_cosines(training
     context = TfidfVectorizer(analyzer=str.split, use_idf=bool(training)).fit(training or TEXTS).transform(TEXTS)
     encoder, index = FeatureEncoder(), VectorIndex()
     encoder.fit(training)
-    vectors = [encoder.encode(text, [Mention(0, text.index(" "))])[0].vector for text in TEXTS]
+    vectors = [encoder.encode(text, [StreamMention(0, text.index(" "))])[0].vector for text in TEXTS]
     rows = [index.add(vector) for vector in vectors]
     found = np.array([index.dots(vector)[rows] for vector in vectors])
     assert found == pytest.approx(0.8 * cosine_similarity(surface) + 0.2 * cosine_similarity(context), abs=1e-6)

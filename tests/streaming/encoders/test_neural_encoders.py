@@ -3,7 +3,7 @@ import pytest
 from helpers import clusters, marked
 from stream_models import initialized
 
-from spacy_clusterlink.streaming.encoders.encoder import Mention
+from spacy_clusterlink.streaming.encoders.encoder import StreamMention
 from spacy_clusterlink.streaming.encoders.neural import Passage
 from spacy_clusterlink.streaming.memory.vector_index import VectorIndex
 
@@ -13,7 +13,7 @@ def cosine(nlp, *texts):
     encoder, index = nlp.get_pipe("streaming_coref").stream.encoder, VectorIndex()
     docs = [marked(nlp, text) for text in texts]
     *_, first, second = (
-        e for d in docs for e in encoder.encode(d.text, [Mention(s.start_char, s.end_char) for s in d.ents])
+        e for d in docs for e in encoder.encode(d.text, [StreamMention(s.start_char, s.end_char) for s in d.ents])
     )
     return index.add(first.vector) or index.dots(second.vector)[0]
 
