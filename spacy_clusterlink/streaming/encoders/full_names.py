@@ -81,7 +81,7 @@ class FullNames:
         return meaning if bare and meaning != short else None
 
 
-def _as_place(name: str, text: str, mention: Mention) -> str:
+def _as_place(name: str, text: str, mention: StreamMention) -> str:
     return state_name(name, text, mention.end) or COUNTRIES.get(name, name)
 
 

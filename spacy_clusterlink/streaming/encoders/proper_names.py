@@ -79,7 +79,7 @@ def _short_forms(words: list[str]) -> Iterator[str]:
         yield outer
 
 
-def _is_in_prose(text: str, mention: Mention) -> bool:
+def _is_in_prose(text: str, mention: StreamMention) -> bool:
     """In an address, "Hamburg" after "Universität Hamburg" is the city."""
     before, after = text[max(0, mention.start - _REACH) : mention.start], text[mention.end : mention.end + _REACH]
     if _FIELD_OPENS.search(before) and _FIELD_CLOSES.match(after):
