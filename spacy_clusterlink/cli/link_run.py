@@ -11,7 +11,6 @@ from ..errors import ClusterlinkError, bad_input
 from ..io.documents.formats import Format
 from ..io.documents.readers import documents_in
 from ..io.documents.reading import Reading
-from ..io.documents.unparsed import lines_or_documents_in
 from ..io.files import STANDARD_STREAM, whole_file
 from ..pipeline.records import RecordLinker
 from ..run.shards import check_unused, linked_shards, names_folder
@@ -77,7 +76,7 @@ def write_links(
             annotated = workers.annotated(linker, stream, documents_in(inputs, reading), from_files=from_files)
             results = (clustered(stream, each) for each in stack.enter_context(annotated))
         else:
-            documents = lines_or_documents_in(inputs, reading)
+            documents = documents_in(inputs, reading)
             linked = workers.linked(linker, documents, from_files=from_files, as_lines=as_lines)
             results = stack.enter_context(linked)
         results = stack.enter_context(counted(results, "Linking", "documents", shown=not destination.on_terminal))

@@ -4,25 +4,21 @@ import sys
 from collections.abc import Iterable, Iterator
 from queue import SimpleQueue
 from threading import Event, Semaphore, Thread
-from typing import TypeVar
 
 from ..io.documents.records import InputRecord
-from ..io.documents.unparsed import Unparsed
 
 BATCH_SIZE = 64
 _BATCH_CHARACTERS = 200_000  # so that long documents are spread over the workers too
 
-ItemT = TypeVar("ItemT", bound=InputRecord | Unparsed)
 
-
-def full_batches(documents: Iterable[ItemT], size: int = BATCH_SIZE) -> Iterator[list[ItemT]]:
+def full_batches(documents: Iterable[InputRecord], size: int = BATCH_SIZE) -> Iterator[list[InputRecord]]:
     """For files. The batches, and so a model's rounding, are the same however many workers there are."""
-    batch: list[ItemT] = []
+    batch: list[InputRecord] = []
     characters = 0
     try:
         for document in documents:
             batch.append(document)
-            characters += len(document.content if isinstance(document, Unparsed) else document.record["text"])
+            characters += len(document.record["text"])
             if len(batch) == size or characters >= _BATCH_CHARACTERS:
                 yield batch
                 batch, characters = [], 0
@@ -34,9 +30,9 @@ def full_batches(documents: Iterable[ItemT], size: int = BATCH_SIZE) -> Iterator
         yield batch
 
 
-def arrived_batches(documents: Iterable[ItemT]) -> Iterator[list[ItemT]]:
+def arrived_batches(documents: Iterable[InputRecord]) -> Iterator[list[InputRecord]]:
     """For pipes. A batch is what has arrived, so no document waits for a later one."""
-    arrived: SimpleQueue[ItemT | BaseException] = SimpleQueue()
+    arrived: SimpleQueue[InputRecord | BaseException] = SimpleQueue()
     room, is_unwanted = Semaphore(BATCH_SIZE), Event()
 
     def read() -> None:

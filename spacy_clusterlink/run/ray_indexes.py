@@ -1,21 +1,17 @@
 """Send an index to each machine of a Ray cluster once, into the cache that its workers map."""
 
 import hashlib
-import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import ray
+from filelock import FileLock
 
-from ..io.file_locks import take_lock
 from ..kb.cache import cache_folder, cached_index
 from ..kb.index import Index
 
 _PIECE = 1 << 25  # bytes, so that no process holds a whole index
-_LOCK_POLL = 0.2
 
 
 class SentIndex(NamedTuple):
@@ -23,7 +19,7 @@ class SentIndex(NamedTuple):
     files: dict[str, list[Any]]  # references to each file's pieces in Ray's object store
 
     def opened(self) -> Index:
-        with _one_at_a_time(cache_folder() / f".{self.key}.lock"):
+        with FileLock(cache_folder() / f".{self.key}.lock"):  # or each worker of a machine would write its own copy
             return cached_index(self.key, self._write)
 
     def _write(self, folder: Path) -> None:
@@ -42,17 +38,3 @@ def sent(index: Index) -> SentIndex:
         with (index.path / name).open("rb") as file:
             files[name] = [ray.put(piece) for piece in iter(partial(file.read, _PIECE), b"")]
     return SentIndex(digest.hexdigest()[:32], files)
-
-
-@contextmanager
-def _one_at_a_time(lock: Path) -> Iterator[None]:
-    """Or each of a machine's workers would write a copy of its own before one of them won."""
-    lock.parent.mkdir(parents=True, exist_ok=True)
-    with lock.open("a+b") as file:
-        while True:
-            try:
-                take_lock(file)
-                break
-            except (BlockingIOError, PermissionError):
-                time.sleep(_LOCK_POLL)
-        yield

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from ..io.documents.records import InputRecord
-from ..io.documents.unparsed import Unparsed
 from ..io.documents.writers import json_line
 from ..pipeline.records import RecordLinker
 from ..streaming.records import Annotated, unlinked_mentions
@@ -19,8 +18,8 @@ class Linking:
     linker: RecordLinker
     as_lines: bool
 
-    def __call__(self, batch: Sequence[InputRecord | Unparsed]) -> Iterator[Record | bytes]:
-        records = self.linker.link(each.parsed() if isinstance(each, Unparsed) else each for each in batch)
+    def __call__(self, batch: Sequence[InputRecord]) -> Iterator[Record | bytes]:
+        records = self.linker.link(batch)
         return map(json_line, records) if self.as_lines else records
 
 

@@ -6,7 +6,6 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from ..io.documents.records import InputRecord
-from ..io.documents.unparsed import Unparsed
 from ..pipeline.records import RecordLinker
 from ..streaming.records import Annotated
 from ..streaming.stream import Stream
@@ -27,7 +26,7 @@ class Workers(NamedTuple):
 
     @contextmanager
     def linked(
-        self, linker: RecordLinker, documents: Iterable[InputRecord | Unparsed], *, from_files: bool, as_lines: bool
+        self, linker: RecordLinker, documents: Iterable[InputRecord], *, from_files: bool, as_lines: bool
     ) -> Iterator[Iterator[Any]]:
         with self._results(Linking(linker, as_lines), documents, from_files) as results:
             yield results
