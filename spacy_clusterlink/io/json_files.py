@@ -1,5 +1,8 @@
 """Stream JSON objects: one on each line, or indented, or in an array, or in a wrapper around one."""
 
+# Arrays are cut up here, and `json` parses the pieces. ijson gives no line numbers, refuses the NaN that Python
+# writes and integers beyond 64 bits, and takes quadratic time over a long string.
+
 import json
 import re
 from collections.abc import Collection, Iterator
@@ -47,7 +50,7 @@ def _check(value: Any, spelling: str, source: str, line: int) -> None:
     if spelling.count("{") + spelling.count("[") > MAX_JSON_DEPTH:
         level = [value] if type(value) in (dict, list) else []
         for _ in range(MAX_JSON_DEPTH):
-            children = chain.from_iterable(each.values() if type(each) is dict else each for each in level)
+            children = chain.from_iterable(node.values() if type(node) is dict else node for node in level)
             if not (level := [child for child in children if type(child) in (dict, list)]):
                 break
         else:
@@ -79,12 +82,12 @@ class _Scanner:
 
     def next_character(self) -> str:
         """The next that is not white space, or nothing at the end. It is not consumed."""
-        while not (found := _FILLED.search(self._buffer, self._position)):
+        while not (filled := _FILLED.search(self._buffer, self._position)):
             self._advance(len(self._buffer))
             if not self._read(1):
                 return ""
-        self._advance(found.start())
-        return found[0]
+        self._advance(filled.start())
+        return filled[0]
 
     def objects(self, depth: int) -> Objects:
         opening, line = self.next_character(), self._line
@@ -128,18 +131,16 @@ class _Scanner:
             yield
 
     def _expect(self, characters: str) -> str:
-        if not (found := self.next_character()) or found not in characters:
+        if not (character := self.next_character()) or character not in characters:
             raise self._invalid("Expecting " + " or ".join(map(repr, characters)))
         self._position += 1
-        return found
+        return character
 
     def _value(self) -> Any:
         self.next_character()
         while True:
             try:
                 value, end = self._decode(self._buffer, self._position)
-                if end + _MARGIN <= len(self._buffer) or not self._read_more():
-                    break
             except json.JSONDecodeError as error:
                 is_cut = error.msg.startswith("Unterminated") or error.pos + _MARGIN > len(self._buffer)
                 if not (is_cut and self._read_more()):
@@ -147,6 +148,10 @@ class _Scanner:
                     raise self._invalid(error.msg) from None
             except (RecursionError, ValueError):
                 raise _too_deep(self._source, self._line) from None
+            else:
+                may_go_on = type(value) in (int, float) and end + _MARGIN > len(self._buffer)
+                if not (may_go_on and self._read_more()):
+                    break
         try:
             _check([value], self._buffer[self._position : end], self._source, self._line)
         except ClusterlinkError as error:

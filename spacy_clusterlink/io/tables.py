@@ -1,7 +1,9 @@
 """Delimited tables, however they were saved. The caller says what its header looks like."""
 
+# `csv` splits the rows, and the delimiter is the one that yields the header. Its sniffer fails on a title above
+# the header, and CleverCSV's splits a table of one column at the commas in its text.
+
 import csv
-import logging
 import re
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -10,14 +12,12 @@ from itertools import chain, islice
 from typing import Generic, TypeVar
 
 from ..errors import OnBad, bad_input, refuse
-from .files import MAX_LINE_LENGTH, Lines
+from .files import MAX_LINE_LENGTH, SPOILED, Lines
 
 HEADER_SEARCH_LINES = 50
 MAX_CELL_LENGTH = MAX_LINE_LENGTH
 
 _DELIMITERS = "\t,;|"
-
-logger = logging.getLogger(__name__)
 
 ColumnsT = TypeVar("ColumnsT")
 Rows = Iterator[tuple[int, list[str]]]
@@ -46,7 +46,7 @@ def find_header(
     csv.field_size_limit(max(csv.field_size_limit(), MAX_CELL_LENGTH))
     rest = iter(lines)
     head = list(islice(rest, HEADER_SEARCH_LINES))
-    return next((each for each in _headers(head, columns_of) if fits(each, head)), None), chain(head, rest)
+    return next((header for header in _headers(head, columns_of) if fits(header, head)), None), chain(head, rest)
 
 
 def line_cells(line: str, delimiter: str) -> list[str]:
@@ -78,7 +78,7 @@ def table_rows(source: object, lines: Lines, header: Header, *, quoted: bool = T
     a row shows that they are text. A caller that can read twice passes `quoted=uses_quotes(...)`.
     """
     cure = f"Put double quotes around cells that hold {header.delimiter!r}"
-    rows = _split(source, lines, header, quoted, bad)
+    rows = (row for row in _split(source, lines, header, quoted, bad) if SPOILED not in "".join(row[1]))
     if len(header.cells) == 1:  # such a table has no delimiter, so nothing made its writer quote one
         rows = ((number, [header.delimiter.join(cells)]) for number, cells in rows)
     return even_rows(source, rows, header.cells, cure, bad)
@@ -146,10 +146,10 @@ def _split(source: object, lines: Lines, header: Header, quoted: bool, bad: OnBa
         try:
             for cells in body.quoted_rows():
                 if is_tsv and _swallows_rows(cells) and _are_whole_rows(body.row, len(header.cells)):
-                    doubt = "the lines within these quotes look like rows, so quotes are read as text from here on"
-                    logger.warning("%s, line %d: %s. If they are one cell, use CSV.", source, body.row[0][0], doubt)
-                    break
-                yield body.row[0][0], cells
+                    fault = "the lines within these quotes may be rows, or may be one cell"
+                    bad(bad_input(source, body.row[0][0], fault, "Save the table as CSV, where quotes are never text"))
+                else:
+                    yield body.row[0][0], cells
             break
         except csv.Error as error:
             if "field limit" in str(error):

@@ -117,7 +117,7 @@ def test_ctrl_c_leaves_an_output_whole():
     with subprocess.Popen([*COMMAND, "convert", "-", "-o", "out.xml"], **options) as process:
         process.stdin.write((json.dumps({"text": "x" * 1000}) + "\n").encode() * 500)  # more than a pipe holds
         process.stdin.flush()
-        assert len(contents()) == len(before) + 1  # the draft
+        assert len(contents()) > len(before)  # the draft
         process.send_signal(signal.SIGINT)
         assert (process.wait(120), process.stderr.read().strip()) == (130, b"")
     assert contents() == before

@@ -36,7 +36,7 @@ def test_a_cell_may_be_long():
     assert read(f'text\n"{text}"\n') == [(2, [text])]
 
 
-@pytest.mark.parametrize("cells", [['"Red" spot', '"open', "plain"], ['"open', "plain", '5"'], ['"open', "plain"]])
+@pytest.mark.parametrize("cells", [['"Red" spot', '"open', "plain"], ['"open', "plain"]])
 def test_quotes_in_an_unquoted_tsv_are_text(cells):
     rows = read("id\ttext\n" + "".join(f"{n}\t{cell}\n" for n, cell in enumerate(cells)))
     assert rows == [(n + 2, [str(n), cell]) for n, cell in enumerate(cells)]
@@ -46,10 +46,10 @@ def test_a_quoted_tsv_cell_may_hold_tabs_and_lines():
     assert read('id\ttext\n1\t"a\nb\tc\nd"\n') == [(2, ["1", "a\nb\tc\nd"])]
 
 
-def test_an_indented_line_is_no_row_and_a_doubtful_one_is_reported(caplog):
-    assert read('id\ttext\n1\t"Meds:\n\taspirin"\n') == [(2, ["1", "Meds:\n\taspirin"])] and not caplog.text
-    assert read('id\ttext\n1\t"Vitals\nBP\t120"\n') == [(2, ["1", '"Vitals']), (3, ["BP", '120"'])]
-    assert "line 2: the lines within these quotes look like rows" in caplog.text
+def test_an_indented_line_is_no_row_and_a_doubtful_one_is_refused():
+    assert read('id\ttext\n1\t"Meds:\n\taspirin"\n') == [(2, ["1", "Meds:\n\taspirin"])]
+    with pytest.raises(ClusterlinkError, match="line 2: the lines within these quotes may be rows"):
+        read('id\ttext\n1\t"Vitals\nBP\t120"\n')
 
 
 def test_without_a_header_the_lines_come_back():

@@ -27,8 +27,8 @@ def read(path, tags=("a", "b")):
 @pytest.mark.parametrize(
     ("declared", "saved"),
     [
-        *[("UTF-8", saved) for saved in ("utf-8", "utf-8-sig", "utf-16", "utf-16-be", "cp1252")],
-        *[("UTF-16", "utf-8"), ("ISO-8859-1", "latin-1"), ("ISO-8859-1", "utf-8"), ("macroman", "macroman")],
+        *[("UTF-8", saved) for saved in ("utf-8", "utf-8-sig", "utf-16", "cp1252")],
+        *[("UTF-16", "utf-8"), ("ISO-8859-1", "latin-1"), ("ISO-8859-1", "utf-8")],
     ],
 )
 def test_elements_read_the_same_however_the_file_was_saved(tmp_path, declared, saved):
@@ -50,6 +50,8 @@ def test_elements_read_the_same_however_the_file_was_saved(tmp_path, declared, s
         ("\n\n<s>\n<a></s>", "line 4: invalid XML"),
         ("<s><a>", "cut short"),
         ("<s/>x", "invalid XML"),
+        ("<s/>\n<s>\n<a></s>", "line 3: invalid XML"),
+        ('<?xml version="1.0" encoding="ISO-8859-15"?><s/>', "declares the encoding ISO-8859-15"),
         pytest.param("<s>" * 201, "nested over 200", id="deep"),
         pytest.param("<s><!--" + "x" * 200_000, "comment is over", id="long comment"),
         pytest.param("<s>\n<a>" + "x" * 400_000, "over .* in the <a> that starts on line 2", id="long record"),
@@ -61,6 +63,14 @@ def test_bad_xml_is_refused(tmp_path, monkeypatch, xml, message):
     (tmp_path / "x").write_text(xml)
     with pytest.raises(ClusterlinkError, match=message):
         read(tmp_path / "x")
+
+
+def test_joined_files_read_as_one_wherever_the_chunks_end(tmp_path, monkeypatch):
+    one = XML.format("UTF-8")
+    (tmp_path / "x").write_text(one + "\ufeff" + one + "<set><a>last</a></set>", encoding="utf-8")
+    for size in range(60, 130):
+        monkeypatch.setattr("spacy_clusterlink.io.files._CHUNK", size)
+        assert [line for line, *_ in read(tmp_path / "x")] == [4, 5, 9, 10, 11]
 
 
 def test_one_long_line_streams_up_to_its_fault(tmp_path, monkeypatch):

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ...errors import OnBad, bad_input, refuse
 from ...types import Record
-from ..files import Lines, read_lines, source_name
+from ..files import SPOILED, Lines, read_lines, source_name
 from .records import InputRecord, check_length, check_mentions, sound_documents
 from .splits import Split
 
@@ -34,7 +34,12 @@ def aida_stream(path: str | Path, split: Split | None = None) -> Iterator[InputR
 
 def aida_documents(source: str, lines: Lines, bad: OnBad = refuse) -> Iterator[InputRecord]:
     """A mention that has no entity is a gold NIL."""
-    return sound_documents(partial(_document, source), _entries(lines), bad)
+    entries = (entry for entry in _entries(lines) if not _is_spoiled(*entry[1:]))
+    return sound_documents(partial(_document, source), entries, bad)
+
+
+def _is_spoiled(opening: str, body: Lines) -> bool:
+    return SPOILED in opening or any(SPOILED in line for _, line in body)
 
 
 def _entries(lines: Lines) -> Iterator[tuple[int, str, Lines]]:

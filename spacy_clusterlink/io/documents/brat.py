@@ -61,7 +61,8 @@ def brat_document(path: str | Path, text_file: Path) -> InputRecord:
 
 def _text(path: Path) -> str:
     chunks, length = [], 0
-    with open_bytes(path) as raw, TextFile(source_name(path), raw, keep_line_ends=True) as text:
+    with open_bytes(path) as raw:
+        text = TextFile(source_name(path), raw, keep_line_ends=True)
         for chunk in text.chunks():
             length += len(chunk)
             check_length(length, text.source, 1)

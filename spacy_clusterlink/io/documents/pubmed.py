@@ -25,11 +25,11 @@ logger = logging.getLogger(__name__)
 
 
 def pubmed_documents(text: TextFile, bad: OnBad) -> Iterator[InputRecord]:
-    return sound_documents(partial(_document, text.source), _citations(text, bad), bad)
+    return sound_documents(partial(_document, text.source), _citations(text), bad)
 
 
-def _citations(text: TextFile, bad: OnBad) -> Iterator[tuple[int, Element]]:
-    for line, element in elements(text, _CITATIONS + _DELETIONS, bad):
+def _citations(text: TextFile) -> Iterator[tuple[int, Element]]:
+    for line, element in elements(text, _CITATIONS + _DELETIONS):
         if element.tag in _CITATIONS:
             yield line, element
         else:

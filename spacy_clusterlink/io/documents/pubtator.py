@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from ...errors import ClusterlinkError, OnBad, bad_input, refuse
 from ...types import Record
-from ..files import Lines
+from ..files import SPOILED, Lines
 from .records import InputRecord, Misquotes, check_length, check_mentions, check_span, sound_documents
 
 PASSAGE = re.compile(r"([^|\s]+)\|([ta])\|(.*)")
@@ -25,6 +25,7 @@ class _Entry:
     abstract: str | None = None
     annotations: list[tuple[int, list[str]]] = field(default_factory=list)
     fault: ClusterlinkError | None = None
+    is_spoiled: bool = False
 
 
 def pubtator_documents(
@@ -48,7 +49,8 @@ def pubtator_documents(
             document.record["passages"] = [{"start": s, "end": e, "infons": {"type": t}} for t, (s, e) in parts.items()]
         return document
 
-    yield from sound_documents(best_reading, zip(_entries(source, lines)), bad)
+    entries = (entry for entry in _entries(source, lines) if not entry.is_spoiled)
+    yield from sound_documents(best_reading, zip(entries), bad)
     misquotes.report()
 
 
@@ -71,6 +73,8 @@ def _entries(source: str, lines: Lines) -> Iterator[_Entry]:
                 entry = None
             entry = entry or _Entry("", number, "")
             entry.fault = entry.fault or bad_input(source, number, *fault)
+        if entry and SPOILED in line:
+            entry.is_spoiled = True
         follows_blank = False
     if entry:
         yield entry

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ...errors import ClusterlinkError, OnBad, bad_input, refuse
 from ...types import Record
-from ..files import STANDARD_STREAM, Lines, TextFile, format_suffix, open_bytes, source_name
+from ..files import SPOILED, STANDARD_STREAM, Lines, TextFile, format_suffix, open_bytes, source_name
 from ..json_files import json_object, json_records
 from ..xml_files import elements, root_tag
 from . import pubmed, table
@@ -85,8 +85,7 @@ def _file_documents(path: str | Path, reading: Reading, bad: OnBad) -> Iterator[
         elif is_docbin(raw.peek(1)) or (format_suffix(path) == ".spacy" and raw.peek(1).startswith(b"x")):
             yield from docbin_documents(source, name, raw, bad)
         else:
-            with TextFile(source, raw) as text:
-                yield from _text_file_documents(text, name, format_suffix(path), reading, bad)
+            yield from _text_file_documents(TextFile(source, raw), name, format_suffix(path), reading, bad)
 
 
 def _text_file_documents(text: TextFile, name: str, suffix: str, reading: Reading, bad: OnBad) -> Iterator[InputRecord]:
@@ -96,16 +95,16 @@ def _text_file_documents(text: TextFile, name: str, suffix: str, reading: Readin
     if suffix == ".ann":
         raise lone_annotations(source)
     if first.startswith(OPENING):
-        return aida_documents(source, text.lines(), bad)
+        return aida_documents(source, text.lines(bad), bad)
     if PASSAGE.match(first):
-        return pubtator_documents(source, text.lines(), bad, with_passages=reading.keeps_layout)
+        return pubtator_documents(source, text.lines(bad), bad, with_passages=reading.keeps_layout)
     if (root := root_tag(text)) in pubmed.ROOTS:
         return pubmed.pubmed_documents(text, bad)
     if root == "collection" or (root == "document" and "<passage>" in text.head()):
         return _bioc_xml_documents(text, bad)
     below = _first_record(text) if reading.skip_bad and not (reading.lines or suffix in table.SUFFIXES) else ""
     if suffix == ".pubtator" or PASSAGE.match(below):
-        return pubtator_documents(source, text.lines(), bad, with_passages=reading.keeps_layout)
+        return pubtator_documents(source, text.lines(bad), bad, with_passages=reading.keeps_layout)
     if suffix in _JSON_SUFFIXES or below:
         return _json_documents(text, reading.text_column, bad)
     if suffix in _OTHER_SUFFIXES or first.startswith(_OTHER_OPENINGS):
@@ -121,7 +120,7 @@ def _text_file_documents(text: TextFile, name: str, suffix: str, reading: Readin
         raise bad_input(source, None, "these are brat annotations", "Name the file NAME.ann, with NAME.txt beside it")
     is_table = suffix in table.SUFFIXES or (reading.text_column and suffix != ".txt")
     if is_table or (not reading.lines and table.looks_like_table(text, reading.text_column)):
-        return table.table_documents(source, name, text.lines(), reading.text_column, bad)
+        return table.table_documents(source, name, text.lines(bad), reading.text_column, bad)
     if _MARKUP.match(first):
         logger.warning("%s: this is read as plain text, so its markup is linked too. Save it as text.", source)
     return _line_documents(text, name, bad) if reading.lines else _whole_text(text, name)
@@ -134,7 +133,7 @@ def _first_record(text: TextFile) -> str:
 
 def _bioc_xml_documents(text: TextFile, bad: OnBad) -> Iterator[InputRecord]:
     misquotes, is_empty = Misquotes(text.source), True
-    entries = ((bioc_object(each), text.source, line, misquotes) for line, each in elements(text, ["document"], bad))
+    entries = ((bioc_object(each), text.source, line, misquotes) for line, each in elements(text, ["document"]))
     for document in sound_documents(bioc_document, entries, bad):
         is_empty = False
         yield document
@@ -177,7 +176,7 @@ def _has_json_lines(text: TextFile) -> bool:
 
 def _json_lines(text: TextFile, bad: OnBad) -> Iterator[tuple[int, Record]]:
     for number, line in text.lines(bad):
-        if not line or line.isspace():
+        if not line or line.isspace() or SPOILED in line:
             continue
         try:
             record = json_object(text.source, number, line)
@@ -199,7 +198,7 @@ def _without_records(source: str, numbered: Lines) -> Iterator[tuple[int, str]]:
 
 
 def _line_documents(text: TextFile, name: str, bad: OnBad) -> Iterator[InputRecord]:
-    lines = _without_records(text.source, text.lines(bad))
+    lines = ((number, line) for number, line in _without_records(text.source, text.lines(bad)) if SPOILED not in line)
     entries = (({"id": f"{name}:{number}", "text": line.rstrip("\n")}, text.source, number) for number, line in lines)
     return sound_documents(checked_document, entries, bad)
 

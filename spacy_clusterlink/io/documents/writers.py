@@ -9,7 +9,8 @@ from functools import partial
 from pathlib import Path
 
 from ...types import Record
-from ..files import STANDARD_STREAM, whole_file
+from ..files import STANDARD_STREAM
+from ..whole_writes import whole_file
 from .bioc_writer import bioc_json_bytes, bioc_xml_bytes
 from .docbin import docbin_bytes
 from .formats import Format, format_of

@@ -256,6 +256,7 @@ def test_a_docbin_that_spacy_wrote():
         ("in", '[{"text": "\\ud800"}]', "half of a character"),
         ("in", '{"text": "a", "x": ' + "[" * 400 + "]" * 400 + "}", "over 400 levels"),
         ("in", '[{"text": "a", "x": ' + "[" * 100_000, "over 400 levels"),
+        ("in", '[{"text": "a", "n": 1}\0', "line 1: this is binary data"),
         ("in.xml", "", "the file is empty"),
         ("in.csv", "id,body\n1,a\n", "no column is headed 'text'.*id,body.*--text-column"),
         ("in.csv", "id,kind,body\n1,text,a\n2,image,b\n", "no column is headed 'text'"),
@@ -289,16 +290,28 @@ def bioc(*texts):
         ("1|t|a\n\n2|t|x\n2\t0\t9\tx\n\n3|t|x\nstray\n\n4|a|x\n4\t0\t1\tx\n\n5|t|b\n", [4, 7, 9]),
         ('id,text\n1,a\n2,x,y\n3,"x\n4,b\n', [3, 4]),
         ("-DOCSTART- (1)\na\n-DOCSTART- (2)\nx\tI\tx\tX\n-DOCSTART- (3)\nb\n", [4]),
-        (bioc("x & y", "a", "<i>", "&nbsp;" + "x" * 200_000, "b", "<"), [2, 4, 5, 7]),
-        (bioc("a", "x", "b").replace("x</text></passage></document>", "x</text></passage>"), [4]),
+        (bioc("a", "x", "b").replace("0</offset><text>x", "?</offset><text>x"), [3]),
+        ("id,text\n1,a\n2,x\0\n3,b\n", [3]),
+        ('id,text\n1,a\n2,"x\nx\0\nx"\n3,"x\0\nx"\n4,b\n', [4, 6]),
+        (b"id\ttext\n\xc3\xa9\ta\n2\t\xe9\n3\tb\n", [3]),
+        ("1|t|a\n\n2|t|x\0\n2|a|x\n\n3|t|x\n3\t0\t1\tx\0\n\n4|t|b\n", [3, 7]),
+        ("-DOCSTART- (1)\na\n-DOCSTART- (2)\nx\nx\0\n-DOCSTART- (3)\nb\n", [5]),
     ],
-    ids=range(7),
+    ids=range(11),
 )
 def test_skip_bad_lists_each_broken_document_and_reads_the_others(content, lines, caplog):
     assert texts(read(content, skip_bad=True)) == ["a", "b"]
     *listed, total = caplog.messages
     assert [int(message.removeprefix("Skipped: in, line ").partition(":")[0]) for message in listed] == lines
     assert total == f"Documents read: 2. Faults skipped: {len(lines)}."
+
+
+@pytest.mark.parametrize(
+    "content", [bioc("a", "x & y", "x"), bioc("a", "x\0", "x"), '[{"text": "a"},\n\n{"text": "x\0"}]'], ids=range(3)
+)
+def test_skip_bad_keeps_the_documents_before_a_fault_that_ends_the_file(content, caplog):
+    assert texts(read(content, skip_bad=True)) == ["a"]
+    assert "Skipped the rest of a file: in, line 3" in caplog.text
 
 
 def test_skip_bad_goes_on_to_the_next_file_but_does_not_pass_off_nothing_as_a_result(caplog):
