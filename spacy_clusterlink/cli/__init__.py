@@ -5,6 +5,7 @@ import io
 import os
 import signal
 import sys
+import tempfile
 from typing import Annotated
 
 import typer
@@ -62,6 +63,8 @@ def run(commands: typer.Typer) -> None:
     except OSError as error:
         _drop_unwritten()
         cure = "Check the path, its permissions and the disk's free space"
+        if error.filename and error.filename == tempfile.tempdir:
+            cure = "Set TMPDIR to a folder with room"
         _fail(str(bad_input(error.filename or "the output", None, str(error.strerror or error), cure)))
 
 

@@ -8,11 +8,12 @@ import typer
 from ..io.documents.reading import Reading
 from ..io.documents.records import MAX_TEXT_LENGTH
 from ..pipeline.records import RecordLinker
+from ..run.paths import check_sources
 from ..run.workers import Workers
 from ..types import Record
 from . import stream_flags as flags
 from .destination import Destination
-from .options import Inputs, Lines, MaxLength, Output, OutputFormat, Processes, SkipBad, TextColumn, check_sources
+from .options import Inputs, Lines, MaxLength, Output, OutputFormat, Processes, SkipBad, TextColumn
 from .pipelines import import_code, length_limit, loaded_pipeline
 from .stream_run import StreamRun
 from .terminal import print_table, working
@@ -56,7 +57,7 @@ def cluster(
         longest = (max_length or MAX_TEXT_LENGTH) if nlp is None else length_limit(nlp, max_length)
         linker = None if nlp is None else RecordLinker(nlp)
     reading = Reading(lines, text_column, skip_bad, longest, destination.keeps_layout)
-    StreamRun(inputs, reading, destination, options, model, linker, Workers(n_process)).run(_print_clusters)
+    StreamRun(inputs, reading, destination, options, model, linker, Workers(n_process), {}).run(_print_clusters)
 
 
 def _print_clusters(record: Record, position: int) -> None:

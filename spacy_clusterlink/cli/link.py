@@ -121,7 +121,14 @@ def link(
         linker.set_threshold(threshold)
     with workers_on(ray, n_process) as workers:
         if discover:
-            run = StreamRun(inputs, reading, destination, options, model, linker, workers)
+            link_flags = {
+                "--nil-threshold": threshold,
+                "--independent": independent or None,
+                "--types": type_filter,
+                "--top-k": top_k or None,
+                "--explain": explain or None,
+            }
+            run = StreamRun(inputs, reading, destination, options, model, linker, workers, link_flags)
             run.run(partial(print_links, discover=True))
         else:
             write_links(linker, inputs, reading, destination, workers, print_links)

@@ -11,14 +11,15 @@ from ..errors import ClusterlinkError, bad_input
 from ..io.documents.formats import Format
 from ..io.documents.readers import documents_in
 from ..io.documents.reading import Reading
-from ..io.files import STANDARD_STREAM, whole_file
+from ..io.files import STANDARD_STREAM
+from ..io.whole_writes import whole_file
 from ..pipeline.records import RecordLinker
+from ..run.paths import are_files, check_outside, check_sources
 from ..run.shards import check_unused, linked_shards, names_folder
 from ..run.workers import Workers
 from ..streaming.records import clustered
 from ..types import Record
 from .destination import Destination
-from .options import are_files, check_outside, check_sources
 from .terminal import counted
 
 

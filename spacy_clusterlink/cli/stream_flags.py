@@ -55,5 +55,13 @@ def stream_options(given: dict[str, Any]) -> StreamOptions:
     flags = {name: value for name, value in flags.items() if value is not None}
     if given["limit"] is not None:
         flags["limit"] = parsed_limit(given["limit"])
-    run = (given["state"], given["checkpoint"], given["final"])
-    return StreamOptions(flags, given["train"] or [], given["tune"], given["tune_for"] or Criterion.F1, *run)
+    return StreamOptions(
+        flags=flags,
+        train=given["train"] or [],
+        tune=given["tune"],
+        criterion=given["tune_for"] or Criterion.F1,
+        state=given["state"],
+        checkpoint=given["checkpoint"],
+        final=given["final"],
+        code=given["code"],
+    )

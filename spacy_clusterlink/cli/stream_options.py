@@ -46,6 +46,7 @@ class StreamOptions:
     state: Path | None
     checkpoint: float
     final: bool
+    code: Path | None
 
     def sources(self) -> list[str]:
         return [*self.train, *([] if self.tune is None else [self.tune])]

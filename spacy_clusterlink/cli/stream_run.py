@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from ..errors import bad_input
 from ..io.documents.readers import documents_in, read_documents
@@ -13,16 +14,18 @@ from ..io.documents.records import InputRecord
 from ..io.files import STANDARD_STREAM
 from ..pipeline.mention_encoder import models_in
 from ..pipeline.records import RecordLinker
-from ..run.pipes import run_pipe
-from ..run.runs import STATE_FILES, FileRun, abandon, unfinished_run
+from ..run.file_run import STATE_FILES, FileRun, recover
+from ..run.final_ids import with_final_ids
+from ..run.paths import are_files, check_outside
+from ..run.pipe_run import PipeRun
+from ..run.provenance import provenance
 from ..run.workers import Workers
-from ..streaming import records
+from ..streaming.records import Annotated, clustered
 from ..streaming.settings import Settings
 from ..streaming.storage import State, locked
 from ..streaming.stream import Stream
 from ..types import Record
 from .destination import Destination
-from .options import are_files, check_outside
 from .pipelines import blank_pipeline
 from .stream_options import StreamOptions
 from .terminal import counted
@@ -42,57 +45,60 @@ class StreamRun:
         model: str | None,
         linker: RecordLinker | None,
         workers: Workers,
+        link_flags: dict[str, Any],
     ) -> None:
-        """Without a `linker`, the documents must give their own spans."""
-        self._inputs, self._reading, self._options, self._model = inputs, reading, options, model
+        """Without a `linker`, the documents must give their own spans.
+
+        `link_flags` are the flags that change the linker's results, by name, with None for those that were left out.
+        """
+        self._inputs, self._reading, self._destination = inputs, reading, destination
+        self._options, self._model, self._link_flags = options, model, link_flags
         self._linker, self._finds_mentions, self._workers = linker, linker is not None, workers
         self._stack = ExitStack()
-        self._destination, self._output = destination, destination.path
         self._reads_files = are_files(inputs)
         self._defaults = Settings(find_model=None if linker is None else partial(models_in, linker.nlp))
 
     def run(self, print_record: Callable[[Record, int], None]) -> None:
-        state, final = self._options.state, self._options.final
+        state = self._options.state
         with self._stack:
             if state is None:
-                self._run(final, print_record)
+                self._run_without_state(print_record)
                 return
             try:
-                self._run_with_state(state, final, self._options.checkpoint)
+                self._run_with_state(state)
             except OSError as error:  # a failed write names no file
                 error.filename = error.filename or f"{state} or the output"
                 raise
 
-    def _run(self, final: bool, print_record: Callable[[Record, int], None]) -> None:
+    def _run_without_state(self, print_record: Callable[[Record, int], None]) -> None:
         stream = self._stream(None, None)
-        results = (records.clustered(stream, each) for each in self._counted(self._read(), stream))
-        results_out = records.finalised(results) if final else results
+        records: Iterator[Record] = (clustered(stream, document) for document in self._counted(self._read(), stream))
+        if self._options.final:
+            records = with_final_ids(records)
         if self._destination.wants_table:
-            for position, record in enumerate(results_out, 1):
+            for position, record in enumerate(records, 1):
                 print_record(record, position)
         else:
-            self._destination.write(results_out)
+            self._destination.write(records)
 
-    def _run_with_state(self, path: Path, final: bool, interval: float) -> None:
-        if Path(self._output).resolve() in [path.resolve() / name for name in STATE_FILES]:
-            raise bad_input(self._output, None, "the state needs this name for itself", "Give the output another")
+    def _run_with_state(self, path: Path) -> None:
+        options, output = self._options, Path(self._destination.path)
+        if output.resolve() in [path.resolve() / name for name in STATE_FILES]:
+            raise bad_input(output, None, "the state needs this name for itself", "Give the output another")
         check_outside(self._inputs, path)
         folder = self._stack.enter_context(locked(path))
-        stored = folder.read()
-        unfinished = unfinished_run(folder, stored)
-        output = Path(self._output)
-        if self._reads_files and self._output != STANDARD_STREAM and (output.is_file() or not output.exists()):
-            run = FileRun(folder, stored, unfinished, self._read, output, final)
+        saved = recover(folder, output, options.final)
+        writes_file = self._destination.path != STANDARD_STREAM and (output.is_file() or not output.exists())
+        if self._reads_files and writes_file:
+            indexes = self._linker.indexes() if self._linker else []
+            made_by = provenance(indexes, self._model, options.code, self._link_flags, written=[path, output])
+            run = FileRun(folder, saved, self._read, output, options.final, made_by)
             stream = self._stream(run.state, path)
-            run.run(stream, lambda documents: self._counted(documents, stream), interval)
+            run.run(stream, lambda documents: self._counted(documents, stream), options.checkpoint)
         else:
-            stream = self._stream(stored, path)
-
-            def save() -> None:
-                folder.write(stream.to_state())
-                abandon(folder, unfinished)
-
-            run_pipe(stream, self._counted(self._read(), stream), self._output, final, save, interval)
+            stream = self._stream(saved.stream, path)
+            documents = self._counted(self._read(), stream)
+            PipeRun(folder, saved, stream, self._destination.path).run(documents, options.final, options.checkpoint)
 
     def _stream(self, state: State | None, source: object) -> Stream:
         pipe = self._linker.stream_pipe if self._linker else None
@@ -105,19 +111,17 @@ class StreamRun:
         documents = documents_in(self._inputs, self._reading)
         return documents if self._finds_mentions else _with_spans(documents)
 
-    def _dev(self, path: str, stream: Stream) -> Iterable[records.Annotated]:
+    def _dev(self, path: str, stream: Stream) -> Iterable[Annotated]:
         return self._annotated(read_documents([path]), stream, Workers())
 
-    def _annotated(
-        self, documents: Iterator[InputRecord], stream: Stream, workers: Workers
-    ) -> Iterator[records.Annotated]:
+    def _annotated(self, documents: Iterator[InputRecord], stream: Stream, workers: Workers) -> Iterator[Annotated]:
         if self._linker is None and stream.encoder.needs_spans:  # other encoders read only the text and offsets
             self._linker = RecordLinker(blank_pipeline())
         return self._stack.enter_context(
             workers.annotated(self._linker, stream, documents, from_files=self._reads_files)
         )
 
-    def _counted(self, documents: Iterator[InputRecord], stream: Stream) -> Iterator[records.Annotated]:
+    def _counted(self, documents: Iterator[InputRecord], stream: Stream) -> Iterator[Annotated]:
         documents = documents if self._model else _warned(documents, self._finds_mentions)
         annotated = self._annotated(documents, stream, self._workers)
         return self._stack.enter_context(

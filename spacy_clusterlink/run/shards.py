@@ -16,7 +16,8 @@ from ..io.documents.readers import documents_in
 from ..io.documents.reading import Reading
 from ..io.documents.records import InputRecord
 from ..io.documents.writers import json_line
-from ..io.files import STANDARD_STREAM, format_suffix, whole_file, whole_folder
+from ..io.files import STANDARD_STREAM, format_suffix
+from ..io.whole_writes import whole_file, whole_folder
 from ..pipeline.records import RecordLinker
 
 _NOT_SHARED = "Keep the input and the output on a disk that every machine mounts, or give a file as the output"

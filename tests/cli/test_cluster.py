@@ -15,7 +15,7 @@ from streams import documents
 from spacy_clusterlink import ClusterlinkError
 from spacy_clusterlink.cli import app
 from spacy_clusterlink.pipeline import records as pipeline_records
-from spacy_clusterlink.run import runs
+from spacy_clusterlink.run import file_run
 
 DOCUMENTS = documents(120)
 
@@ -35,6 +35,10 @@ def ids(results):
 
 def contents(folder):
     return {file.name: file.read_bytes() for file in folder.iterdir()}
+
+
+def stored(folder):
+    return pipeline(("streaming_coref", {"limit": 3})).get_pipe("streaming_coref").from_disk(folder).to_bytes()
 
 
 @pytest.fixture(autouse=True)
@@ -81,6 +85,7 @@ def test_clustering_its_own_output_starts_afresh(tmp_path, one_run):
     assert read(tmp_path / "again.jsonl") == one_run()
 
 
+@pytest.mark.slow
 def test_it_follows_link_in_a_pipe():
     text = "Duchenne muscular dystrophy and zorblax"
     line = json.dumps({"text": text, "spans": [{"start": 0, "end": 27}, {"start": 32, "end": 39}]}) + "\n"
@@ -103,6 +108,7 @@ def test_a_model_finds_mentions_and_supplies_settings_and_its_stream(tmp_path, m
     assert spacy.load("model").get_pipe("streaming_coref").from_disk("state").held == 42
 
 
+@pytest.mark.slow
 def test_link_runs_a_models_stream_in_order_behind_its_workers(tmp_path, one_run):
     pipeline(("cluster_linker", {"kb": KB, "independent": True}), "streaming_coref").to_disk("model")
     assert ids(records(clusterlink("link", "in.jsonl", "--model", "model", "--n-process", 2).stdout)) == ids(one_run())
@@ -115,6 +121,7 @@ def test_code_registers_an_encoder(tmp_path, one_run):
     assert partition(ids(results)) == partition(len(s["text"].split()) for r in results for s in r["spans"])
 
 
+@pytest.mark.slow
 def test_tuning_finds_a_better_threshold_and_evaluate_agrees(tmp_path, capsys):
     short = [
         {"text": f"{name} {extra}", "spans": [{"start": 0, "end": len(name) + 1 + len(extra), "kb_ids": [name]}]}
@@ -179,6 +186,7 @@ def test_a_run_goes_on_from_a_bad_line_once_that_is_mended(tmp_path, one_run):
     assert read(tmp_path / "out.jsonl") == one_run(*flags)
 
 
+@pytest.mark.slow
 def test_other_input_undoes_an_unfinished_run(tmp_path):
     interrupted_run(tmp_path)
     before = contents(tmp_path / "state")
@@ -192,6 +200,7 @@ def test_other_input_undoes_an_unfinished_run(tmp_path):
 
 
 @pytest.mark.parametrize("flags", [[], ["--final"]])
+@pytest.mark.slow
 def test_a_kill_between_any_two_changes_on_disk_loses_and_repeats_nothing(tmp_path, monkeypatch, flags):
     """A copy of the folder, taken just before each change, is what a kill there would leave."""
     work = tmp_path / "work"
@@ -219,7 +228,8 @@ def test_a_kill_between_any_two_changes_on_disk_loses_and_repeats_nothing(tmp_pa
         monkeypatch.chdir(copy)
         cluster(*arguments)
         assert (copy / "out.jsonl").read_bytes() == (work / "out.jsonl").read_bytes()
-        assert contents(copy / "state") == contents(work / "state")
+        assert contents(copy / "state").keys() == {"lock", "stream.state"}
+        assert stored(copy / "state") == stored(work / "state")
         assert sorted(file.name for file in copy.iterdir()) == ["in.jsonl", "out.jsonl", "state"]
 
 
@@ -227,6 +237,7 @@ def started(*arguments, **options):
     return subprocess.Popen([sys.executable, "-m", "spacy_clusterlink", "cluster", *map(str, arguments)], **options)
 
 
+@pytest.mark.slow
 def test_real_kills_and_a_second_writer(tmp_path):
     write_jsonl(tmp_path / "long.jsonl", documents(1500))
     arguments = ["long.jsonl", "-o", "out.jsonl", "--state", "state", "--limit", 50, "--final"]
@@ -248,6 +259,7 @@ def test_real_kills_and_a_second_writer(tmp_path):
     assert (tmp_path / "out.jsonl").read_bytes() == (tmp_path / "expected.jsonl").read_bytes()
 
 
+@pytest.mark.slow
 def test_a_pipe_answers_each_document_at_once_and_saves_when_stopped(one_run):
     lines = [json.dumps(each) + "\n" for each in DOCUMENTS]
     results = []
@@ -326,6 +338,7 @@ def test_bad_arguments(tmp_path, arguments, message):
         cluster(*arguments)
 
 
+@pytest.mark.slow
 def test_a_document_without_spans_among_others_passes_with_a_warning():
     lines = [{"text": "None here."}, {"text": "oak", "spans": [{"start": 0, "end": 3}]}]
     result = clusterlink("cluster", "-", stdin="".join(json.dumps(line) + "\n" for line in lines))
@@ -342,9 +355,9 @@ def test_a_moved_output_gets_only_the_new_documents(tmp_path, one_run):
 
 
 def test_only_the_last_runs_are_remembered(tmp_path, monkeypatch):
-    monkeypatch.setattr(runs, "_REMEMBERED_RUNS", 2)
+    monkeypatch.setattr(file_run, "_REMEMBERED_RUNS", 2)
     for number in range(4):
-        cluster(write_jsonl(tmp_path / "log.jsonl", DOCUMENTS[number : number + 9]), "-o", "out", "--state", "state")
+        cluster(write_jsonl(tmp_path / "log.jsonl", DOCUMENTS[number : number + 9]), "-o", number, "--state", "state")
     assert len(pipeline("streaming_coref").get_pipe("streaming_coref").from_disk("state").stream.runs) == 2
 
 
@@ -354,10 +367,11 @@ def test_the_state_supplies_what_a_model_leaves_at_its_default(tmp_path):
     cluster("in.jsonl", "-o", "a.out", "--model", "plain", "--state", "state", "--limit", 20)
     cluster("in.jsonl", "-o", "a.out", "--model", "plain", "--state", "state")
     with pytest.raises(ClusterlinkError, match="limit 20, not 7"):
-        cluster("in.jsonl", "-o", "a.out", "--model", "small", "--state", "state")
+        cluster("in.jsonl", "-o", "b.out", "--model", "small", "--state", "state")
 
 
 @pytest.mark.parametrize("output", ["out.jsonl", "out.jsonl.gz"])
+@pytest.mark.slow
 def test_an_idle_pipe_is_saved_and_its_output_goes_on_after_a_kill(tmp_path, one_run, output):
     lines = [json.dumps(each) + "\n" for each in DOCUMENTS]
     arguments = ["-", "-o", output, "--state", "state", "--checkpoint", 0.3]

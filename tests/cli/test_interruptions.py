@@ -92,6 +92,7 @@ def test_a_full_disk_leaves_no_half_line_in_a_pipes_output(monkeypatch, output):
 
 
 @pytest.mark.parametrize("cause", ["full device", "closed pipe"])
+@pytest.mark.slow
 def test_standard_output_that_fails_leaves_the_state_whole(cause):
     if cause == "full device" and not Path("/dev/full").exists():
         pytest.skip("needs /dev/full")
@@ -109,6 +110,7 @@ def test_standard_output_that_fails_leaves_the_state_whole(cause):
     assert contents() == before
 
 
+@pytest.mark.slow
 def test_ctrl_c_leaves_an_output_whole():
     run("convert", "first.jsonl", "-o", "out.xml")
     before = contents()

@@ -15,6 +15,8 @@ from spacy_clusterlink import ClusterlinkError
 from spacy_clusterlink.cli import app
 from spacy_clusterlink.run import pool
 
+pytestmark = pytest.mark.slow
+
 NOTES = notes(200)
 # It numbers words as it meets them, so a copy in each worker would give other vectors.
 STATEFUL_ENCODER = """
@@ -62,7 +64,7 @@ def test_workers_leave_the_state_that_one_process_does():
     for number in (1, 2):
         Path("out.jsonl").unlink(missing_ok=True)
         flags = ["--kb", KB, "--discover", "--state", f"state{number}", "--n-process", number]
-        outputs = [output("link", part, *flags) for part in ("first.jsonl", "rest.jsonl")]
+        outputs = [output("link", *parts, *flags) for parts in (["first.jsonl"], ["first.jsonl", "rest.jsonl"])]
         found.append((outputs, {file.name: file.read_bytes() for file in Path(f"state{number}").iterdir()}))
     assert found[0] == found[1]
     spans = [span for record in records(b"".join(found[1][0]).decode()) for span in record["spans"]]
