@@ -1,5 +1,6 @@
-"""spaCy's .spacy files. `DocBin` holds a whole file in memory, so its columns are read and written through disk.
+"""spaCy's .spacy files, which its `DocBin` reads.
 
+`DocBin` makes a file in memory, which would end a long run and lose its results, so its columns are gathered on disk.
 A file is one zlib-compressed msgpack map. `tokens`, `spaces` and `lengths` are byte strings that run through all the
 documents, and the other columns are arrays with an item for each.
 """
@@ -10,13 +11,10 @@ import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from functools import cache, partial
-from itertools import repeat
 from typing import IO, Any
 
-import numpy as np
 import spacy
 import srsly
-from spacy.attrs import ENT_IOB, ENT_KB_ID, ENT_TYPE, ORTH  # type: ignore[import-not-found, unused-ignore]
 from spacy.language import Language
 from spacy.tokens import Doc, DocBin
 from spacy.vocab import Vocab
@@ -28,10 +26,12 @@ from ..files import read_errors
 from .records import MAX_TEXT_LENGTH, InputRecord, check_length, checked_document, sound_documents
 from .spacy_docs import doc_of, record_of
 
-_ATTRIBUTES = (ENT_IOB, ENT_TYPE, ENT_KB_ID)
+MAX_UNPACKED_BYTES = 1_000_000_000
+MAX_EXPANSION = 100  # a larger file may unpack to this many times its size
+
+_ATTRIBUTES = ("ENT_IOB", "ENT_TYPE", "ENT_KB_ID")
 _BYTE_COLUMNS = ("tokens", "spaces", "lengths")
 _ITEM_COLUMNS = ("cats", "flags", "span_groups", "user_data")
-_SIZE_WIDTHS = {b"\xc4": 1, b"\xc5": 2, b"\xc6": 4}  # msgpack's headers of byte strings
 _MAX_COLUMN = 2**32 - 1
 _CHUNK = 1 << 16
 
@@ -50,106 +50,36 @@ def docbin_documents(source: str, name: str, raw: IO[bytes], bad: OnBad) -> Iter
         record = record_of(doc, f"{name}:{position}", source, position)
         return checked_document(record, source, position)
 
-    with tempfile.TemporaryFile() as unpacked:
-        _unpack(source, raw, unpacked)
-        yield from sound_documents(document, enumerate(_checked_docs(source, unpacked), 1), bad)
+    return sound_documents(document, enumerate(_docs(source, raw), 1), bad)
 
 
-def _damaged(source: str, gist: str) -> ClusterlinkError:
-    return bad_input(source, None, f"the .spacy file is damaged ({gist})", "Write or copy it again")
-
-
-def _unpack(source: str, raw: IO[bytes], unpacked: IO[bytes]) -> None:
-    inflater = zlib.decompressobj()
-    while not inflater.eof:
-        with read_errors(source):
-            data = inflater.unconsumed_tail or raw.read(_CHUNK)
-        try:
-            piece = inflater.decompress(data, 16 * _CHUNK)
-        except zlib.error as error:
-            raise _damaged(source, first_sentence(error)) from None
-        if not (data or piece or inflater.eof):
-            raise _damaged(source, "it is cut short")
-        unpacked.write(piece)
-    if inflater.unused_data or raw.read(1):
-        raise bad_input(source, None, "more follows the end of the .spacy data", "Give joined files one by one")
-
-
-class _Cursor:
-    """One of several places at which a file is being read."""
-
-    def __init__(self, file: IO[bytes], position: int) -> None:
-        self._file, self._position = file, position
-
-    def read(self, size: int) -> bytes:
-        self._file.seek(self._position)
-        data = self._file.read(size)
-        self._position += len(data)
-        return data
-
-
-def _unpacker(file: IO[bytes], position: int) -> Any:
-    return msgpack.Unpacker(_Cursor(file, position), read_size=_CHUNK, raw=False)
-
-
-def _items(file: IO[bytes], position: int) -> Iterator[Any]:
-    unpacker = _unpacker(file, position)
-    return (unpacker.unpack() for _ in range(unpacker.read_array_header()))
-
-
-def _columns(file: IO[bytes]) -> dict[str, tuple[int, int]]:
-    """Where each column starts, and its size."""
-    unpacker, columns = _unpacker(file, 0), {}
-    count, position = unpacker.read_map_header(), unpacker.tell()
-    for _ in range(count):
-        unpacker = _unpacker(file, position)
-        key, start = unpacker.unpack(), position + unpacker.tell()
-        if key in _BYTE_COLUMNS:
-            cursor = _Cursor(file, start)
-            width = _SIZE_WIDTHS[cursor.read(1)]
-            start, size = start + 1 + width, int.from_bytes(cursor.read(width))
-        else:
-            for _ in range(unpacker.read_array_header() if key in _ITEM_COLUMNS else 1):
-                unpacker.skip()
-            size = position + unpacker.tell() - start
-        columns[key], position = (start, size), start + size
-    return columns
-
-
-def _checked_docs(source: str, file: IO[bytes]) -> Iterator[Doc]:
+def _docs(source: str, raw: IO[bytes]) -> Iterator[Doc]:
     try:
-        yield from _docs(source, file)
-    except (ClusterlinkError, OSError):
+        docbin = DocBin().from_bytes(_bounded(source, raw))
+        for position, tokens in enumerate(docbin.tokens, 1):
+            check_length(len(tokens), source, position)
+        yield from docbin.get_docs(Vocab())
+    except ClusterlinkError:
         raise
-    except Exception as error:  # spaCy, msgpack and NumPy each fail in their own ways
-        raise _damaged(source, f"{type(error).__name__}: {first_sentence(error)}") from None
+    except MemoryError:
+        raise bad_input(source, None, "the .spacy file does not fit in memory", "Split it") from None
+    except Exception as error:  # spaCy, zlib, msgpack and NumPy each fail in their own ways
+        fault = f"the .spacy file is damaged ({first_sentence(error)})"
+        raise bad_input(source, None, fault, "Write or copy it again") from None
 
 
-def _docs(source: str, file: IO[bytes]) -> Iterator[Doc]:
-    """With their words, entities, span groups, categories and user data."""
-    columns, vocab = _columns(file), Vocab()
-    for string in _items(file, columns["strings"][0]):
-        vocab.strings.add(string)
-    stored = list(_items(file, columns["attrs"][0]))
-    wanted = [attribute for attribute in _ATTRIBUTES if attribute in stored]
-    tokens, spaces, lengths = (_Cursor(file, columns[key][0]) for key in _BYTE_COLUMNS)
-    items = [_items(file, columns[key][0]) if key in columns else repeat(None) for key in _ITEM_COLUMNS]
-    for position in range(1, columns["lengths"][1] // 4 + 1):
-        [length] = struct.unpack("=I", lengths.read(4))
-        check_length(length, source, position)
-        cats, flags, groups, user_data = (next(column) for column in items)
-        rows = np.frombuffer(tokens.read(8 * len(stored) * length), np.uint64).reshape(length, len(stored))
-        gaps = list(map(bool, spaces.read(length)))
-        words = [vocab.strings[orth] for orth in rows[:, stored.index(ORTH)].tolist()]
-        doc = Doc(vocab, words, None if flags and flags.get("has_unknown_spaces") else gaps)
-        if wanted and length:
-            entities: Any = np.ascontiguousarray(rows[:, [stored.index(each) for each in wanted]])
-            doc.from_array(wanted, entities)
-        if groups:
-            doc.spans.from_bytes(groups)
-        doc.cats = cats or {}
-        doc.user_data.update(srsly.msgpack_loads(user_data, use_list=False) if user_data else {})
-        yield doc
+def _bounded(source: str, raw: IO[bytes]) -> bytes:
+    """The file's bytes. `DocBin` would unpack any amount, and pass over a second file that was joined to the first."""
+    with read_errors(source):
+        data = raw.read()
+    inflater, size, limit = zlib.decompressobj(), 0, max(MAX_UNPACKED_BYTES, MAX_EXPANSION * len(data))
+    for start in range(0, len(data), _CHUNK):
+        size += len(inflater.decompress(data[start : start + _CHUNK]))
+        if size > limit:
+            raise bad_input(source, None, f"the .spacy file unpacks to over {limit:,} bytes", "Split it")
+        if inflater.unused_data:
+            raise bad_input(source, None, "more follows the end of the .spacy data", "Give joined files one by one")
+    return data
 
 
 @cache
