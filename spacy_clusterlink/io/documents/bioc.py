@@ -1,7 +1,11 @@
 """BioC (Comeau et al. 2013): passages and sentences at given offsets, which hold annotations and relations."""
 
+# The bioc package drops the text after inline markup and all but one of repeated infons, expands entities, and
+# loads JSON whole.
+
 import re
 from dataclasses import dataclass, field
+from itertools import product
 from typing import Any
 from xml.etree.ElementTree import Element
 
@@ -9,9 +13,9 @@ from ...errors import ClusterlinkError, bad_input
 from ...types import Record
 from ..json_files import json_object
 from ..xml_files import inner_text
-from .offsets import CHARACTERS, UNITS, Stretch, Unit, covering_span, is_quoted
+from .offsets import UNITS, QuotedMention, Stretch, Unit, covering_span, is_quoted, misfit_error
 from .pubtator import gold_ids
-from .records import InputRecord, Misquotes, check_length, check_mentions, checked_document
+from .records import InputRecord, check_length, check_mentions, checked_document
 
 OTHER_FIELDS = "clusterlink"  # the infon that holds, as JSON, what BioC has no place for
 LINKED_BY = {"linked_by": "clusterlink"}  # the identifier is a prediction, not a gold label
@@ -27,31 +31,31 @@ _RESERVED = {"spans", "merged"}
 
 def bioc_object(element: Element) -> Record:
     """A BioC XML element, in the shape that BioC JSON gives it."""
-    found: Record = {key: value for key, value in element.items() if key in _ATTRIBUTES}
+    node: Record = {key: value for key, value in element.items() if key in _ATTRIBUTES}
     for child in element:
         if child.tag == "infon":
-            infons, key = found.setdefault("infons", {}), child.get("key", "")
+            infons, key = node.setdefault("infons", {}), child.get("key", "")
             infons[key] = f"{infons[key]}|{inner_text(child)}" if key in infons else inner_text(child)
         elif child.tag in ("id", "offset", "text"):
-            found[child.tag] = inner_text(child)
+            node[child.tag] = inner_text(child)
         else:
-            found.setdefault(f"{child.tag}s", []).append(bioc_object(child))
-    return found
+            node.setdefault(f"{child.tag}s", []).append(bioc_object(child))
+    return node
 
 
-def bioc_document(given: Record, source: str, line: int, misquotes: Misquotes) -> InputRecord:
-    """The text has each passage at its offset, with spaces between."""
-    reader = _Reader(source, line)
-    best: tuple[Record, int] | ClusterlinkError = reader.attempt(given, CHARACTERS, False)
-    others = [(unit, are_local) for are_local in (False, True) for unit in UNITS][1:]
-    while others and not (isinstance(best, tuple) and not best[1]) and reader.has_layout:
-        other = reader.attempt(given, *others.pop(0))
-        if isinstance(other, tuple) and (other[1] < best[1] if isinstance(best, tuple) else not other[1]):
-            best = other
-    if isinstance(best, ClusterlinkError):
-        raise best
-    misquotes.add([line] * best[1])
-    return checked_document(best[0], source, line)
+def bioc_document(given: Record, source: str, line: int) -> InputRecord:
+    """The text has each passage at its offset, with spaces between. The quotes tell how the offsets were counted."""
+    reader, errors = _Reader(source, line), []
+    for are_local, unit in product((False, True), UNITS):
+        try:
+            record = reader.record(given, _Layout(unit, are_local))
+        except ClusterlinkError as error:
+            errors.append(error)
+            if not reader.has_layout:
+                break
+        else:
+            return checked_document(record, source, line)
+    raise errors[0]
 
 
 def annotation_fields(infons: Record, quote: str) -> Record:
@@ -94,14 +98,7 @@ class _Reader:
         self._source, self._line = source, line
         self.has_layout = False
 
-    def attempt(self, given: Record, unit: Unit, are_local: bool) -> tuple[Record, int] | ClusterlinkError:
-        """The record and its count of misquoted mentions, if offsets are read this way."""
-        try:
-            return self._record(given, _Layout(unit, are_local))
-        except ClusterlinkError as error:
-            return error
-
-    def _record(self, given: Record, layout: _Layout) -> tuple[Record, int]:
+    def record(self, given: Record, layout: _Layout) -> Record:
         id_ = "" if given.get("id") is None else str(given["id"]).strip()
         fields = self._contents(given, layout, 0, 0, 0)
         self.has_layout = True
@@ -116,14 +113,15 @@ class _Reader:
             part.update(start=at[part["start"]], end=at[part["end"]])
         if fields.get("passages") == [{"start": 0, "end": len(text)}]:
             del fields["passages"]
-        spans, misquoted = [], 0
-        for annotation, stretches in layout.mentions:
-            stretches = [(at[start], at[end]) for start, end in stretches]
-            misquoted += not is_quoted(self._field(annotation, "text", str), text, stretches)
+        spans = []
+        for annotation, given_stretches in layout.mentions:
+            stretches = [(at[start], at[end]) for start, end in given_stretches]
+            if not is_quoted(quote := self._field(annotation, "text", str), text, stretches):
+                raise misfit_error(self._source, text, QuotedMention(self._line, given_stretches, quote), stretches)
             spans.append(self._span(annotation, stretches, text))
         record = ({"id": id_} if id_ else {}) | {"text": text} | ({"spans": _folded(spans)} if spans else {})
         unknown = {key: value for key, value in given.items() if key not in _STRUCTURE and key not in _RESERVED}
-        return self._with_other_fields(record | fields | unknown) | {"text": text}, misquoted
+        return self._with_other_fields(record | fields | unknown) | {"text": text}
 
     def _contents(self, node: Record, layout: _Layout, level: int, shift: int, start: int) -> Record:
         """Lays out a document, passage or sentence. `shift` is how far it had to be moved, not to overlap another."""

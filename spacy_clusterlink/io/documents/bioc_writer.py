@@ -14,7 +14,6 @@ from ...types import Record
 from .bioc import LEVELS, LINKED_BY, MADE_UP_ID, OTHER_FIELDS, annotation_fields, bioc_document
 from .losses import Losses
 from .offsets import stretches_of
-from .records import Misquotes
 
 _COLLECTION = {"source": "spacy-clusterlink", "date": "", "key": ""}
 _PROLOGUE = '<?xml version="1.0" encoding="UTF-8"?>\n<!DOCTYPE collection SYSTEM "BioC.dtd">\n'
@@ -79,7 +78,7 @@ def _document(record: Record, clean: Clean) -> Record:
         "annotations": [],
         "relations": _relations(record.get("relations"), clean),
     }
-    held = bioc_document(document, "", 0, Misquotes("")).record | {"text": record["text"]}
+    held = bioc_document(document, "", 0).record | {"text": record["text"]}
     if record.get("spans"):
         held["spans"] = record["spans"]
     _add_other_fields(document["infons"], record, held)
@@ -133,14 +132,14 @@ def _annotation(span: Record, made_up_id: str, text: str, clean: Clean) -> Recor
 
 
 def _relations(relations: Any, clean: Clean) -> list[Record]:
-    found = []
+    written = []
     for relation in relations if isinstance(relations, list) else ():
         if isinstance(relation, dict):
             nodes = relation["nodes"] if isinstance(relation.get("nodes"), list) else []
             nodes = [{k: clean(str(n.get(k, ""))) for k in ("refid", "role")} for n in nodes if isinstance(n, dict)]
             id_ = clean(str(relation.get("id", "")))
-            found.append({"id": id_, "infons": _infons(relation.get("infons"), clean), "nodes": nodes})
-    return found
+            written.append({"id": id_, "infons": _infons(relation.get("infons"), clean), "nodes": nodes})
+    return written
 
 
 def _infons(infons: Any, clean: Clean) -> dict[str, Any]:

@@ -1,28 +1,21 @@
 """brat's standoff format: NAME.ann holds the annotations of NAME.txt."""
 
 import re
+from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
-from typing import NamedTuple
 
 from ...errors import ClusterlinkError, bad_input
 from ...types import Record
 from ..files import TextFile, format_suffix, open_bytes, read_lines, source_name
-from .offsets import CHARACTERS, UNITS, Stretch, Unit, covering_span, is_quoted
-from .records import InputRecord, Misquotes, check_length, check_mentions
+from .offsets import UNITS, QuotedMention, Unit, covering_span, placed
+from .records import InputRecord, check_length, check_mentions
 
 CONFIGURATION = ("annotation.conf", "visual.conf", "tools.conf", "kb_shortcuts.conf")
 
 _ID = re.compile(r"(?:[TNREAM#]\S*|\*)\s")
 _MENTION = re.compile(r"(T\S*)\s+(\S+) +([0-9]{1,18} +[0-9]{1,18}(?: ?; ?[0-9]{1,18} +[0-9]{1,18})*)(?:\s(.*))?")
 _NORMALISATION = re.compile(r"N\S*\s+\S+ +(\S+) +(\S+)")
-
-
-class _Mention(NamedTuple):
-    line: int
-    fields: Record
-    stretches: list[Stretch]
-    quote: str
 
 
 def is_annotations(path: str | Path) -> bool:
@@ -46,15 +39,9 @@ def lone_annotations(source: str) -> ClusterlinkError:
 
 def brat_document(path: str | Path, text_file: Path) -> InputRecord:
     source = source_name(path)
-    mentions, others = _annotations(path, source)
-    text, spans, wrong = _best_reading(_text(text_file), mentions)
-    for mention, span in zip(mentions, spans, strict=True):
-        if span is None:
-            fault = f"the offsets are not a stretch of the text of {len(text)} characters"
-            raise bad_input(source, mention.line, fault, f"Check that {source_name(text_file)} has not been changed")
-    misquotes = Misquotes(source)
-    misquotes.add(wrong)
-    misquotes.report()
+    mentions, span_fields, others = _annotations(path, source)
+    text, places = placed(_readings(_text(text_file)), mentions, source)
+    spans = [covering_span(stretches) | fields for stretches, fields in zip(places, span_fields, strict=True)]
     fields = {"spans": spans, "standoff": others}
     return InputRecord({"id": _stem(source), "text": text} | {k: v for k, v in fields.items() if v}, source, 1)
 
@@ -70,64 +57,48 @@ def _text(path: Path) -> str:
     return "".join(chunks)
 
 
-def _annotations(path: str | Path, source: str) -> tuple[list[_Mention], list[str]]:
-    """The mentions with their normalisations, and the other lines as they are."""
-    mentions: dict[str, _Mention] = {}
+def _readings(text: str) -> Iterator[tuple[Unit, str]]:
+    """What the offsets may count. Line ends and a byte-order mark may have come or gone since."""
+    plain = text.replace("\r\n", "\n").replace("\r", "\n")
+    texts = dict.fromkeys([plain, text, plain.replace("\n", "\r\n")])
+    return ((unit, mark + counted) for mark, unit, counted in product(("", "\ufeff"), UNITS, texts))
+
+
+def _annotations(path: str | Path, source: str) -> tuple[list[QuotedMention], list[Record], list[str]]:
+    """The mentions, the fields of their spans, and the other lines as they are."""
+    mentions: dict[str, QuotedMention] = {}
+    fields: dict[str, Record] = {}
     rest: list[str] = []
-    last = None
+    last_id = ""  # of the mention on the line above
     for number, line in read_lines(path):
         if not (line := line.strip()):
             continue
-        if found := _MENTION.fullmatch(line):
-            if found[1] in mentions:
-                raise bad_input(source, number, f"line {mentions[found[1]].line} has the same id", "Give it another")
+        if match := _MENTION.fullmatch(line):
+            if (last_id := match[1]) in mentions:
+                raise bad_input(source, number, f"line {mentions[last_id].line} has the same id", "Give it another")
             check_mentions(len(mentions) + 1, source, number)
-            stretches = [(int(start), int(end)) for start, end in map(str.split, found[3].split(";"))]
-            last = mentions[found[1]] = _Mention(number, {"id": found[1], "label": found[2]}, stretches, found[4] or "")
-        elif last and _is_cut(last) and not re.match(r"\S+\t", line):  # its quote holds a line break
-            last = mentions[last.fields["id"]] = last._replace(quote=f"{last.quote}\n{line}")
-        elif rest and not last and rest[-1].startswith("#") and not re.match(r"\S+\t|[A-Z#]\d+ ", line):
+            stretches = [(int(start), int(end)) for start, end in map(str.split, match[3].split(";"))]
+            mentions[last_id] = QuotedMention(number, stretches, match[4] or "")
+            fields[last_id] = {"id": last_id, "label": match[2]}
+        elif last_id and _is_cut(last := mentions[last_id]) and not re.match(r"\S+\t", line):
+            mentions[last_id] = last._replace(quote=f"{last.quote}\n{line}")  # its quote holds a line break
+        elif rest and not last_id and rest[-1].startswith("#") and not re.match(r"\S+\t|[A-Z#]\d+ ", line):
             rest[-1] += f"\n{line}"  # an annotator's note holds a line break
         elif _ID.match(line) and not line.startswith("T"):
             rest.append(line)
-            last = None
+            last_id = ""
         else:
             cure = "Write a mention as 'T1', a tab, 'Label 0 7', a tab and its text"
             raise bad_input(source, number, "this is not a line of brat's standoff format", cure)
     others = []
     for line in rest:
-        if (found := _NORMALISATION.match(line)) and found[1] in mentions:
-            id_ = re.sub("(?i)^mesh:", "", found[2])  # as from PubTator
-            mentions[found[1]].fields.setdefault("kb_ids", []).append(id_)
+        if (match := _NORMALISATION.match(line)) and match[1] in mentions:
+            id_ = re.sub("(?i)^mesh:", "", match[2])  # as from PubTator
+            fields[match[1]].setdefault("kb_ids", []).append(id_)
         else:
             others.append(line)
-    return list(mentions.values()), others
+    return list(mentions.values()), list(fields.values()), others
 
 
-def _is_cut(mention: _Mention) -> bool:
+def _is_cut(mention: QuotedMention) -> bool:
     return 0 < len(mention.quote) < sum(end - start for start, end in mention.stretches) - 1
-
-
-def _best_reading(text: str, mentions: list[_Mention]) -> tuple[str, list[Record | None], list[int]]:
-    """The text as the offsets count it. Line ends and a byte-order mark may have come or gone since."""
-    plain = text.replace("\r\n", "\n").replace("\r", "\n")
-    best = (plain, *_placed(plain, CHARACTERS, mentions))
-    texts = dict.fromkeys([text, plain, plain.replace("\n", "\r\n")])
-    for mark, unit, counted in product(("", "\ufeff"), UNITS, texts):
-        if best[2] and len((other := _placed(mark + counted, unit, mentions))[1]) < len(best[2]):
-            best = (mark + counted, *other)
-    return best
-
-
-def _placed(text: str, unit: Unit, mentions: list[_Mention]) -> tuple[list[Record | None], list[int]]:
-    """The spans, and the lines of those that do not fit the text."""
-    at = unit.in_characters(text, (offset for each in mentions for stretch in each.stretches for offset in stretch))
-    spans: list[Record | None] = []
-    wrong = []
-    for mention in mentions:
-        stretches = [(at.get(start, len(text)), at.get(end, 0)) for start, end in mention.stretches]
-        fits = all(start < end for start, end in stretches)
-        spans.append(covering_span(stretches) | mention.fields if fits else None)
-        if not (fits and is_quoted(mention.quote, text, stretches)):
-            wrong.append(mention.line)
-    return spans, wrong

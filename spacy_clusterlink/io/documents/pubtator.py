@@ -1,18 +1,22 @@
-"""PubTator: "id|t|title", "id|a|abstract", then a tab-separated line for each mention or relation."""
+"""PubTator: "id|t|title", "id|a|abstract" or other passages, then a tab-separated line for each mention or relation."""
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import partial
+from itertools import product
 
 from ...errors import ClusterlinkError, OnBad, bad_input, refuse
 from ...types import Record
 from ..files import SPOILED, Lines
-from .records import InputRecord, Misquotes, check_length, check_mentions, check_span, sound_documents
+from .offsets import UNITS, QuotedMention, placed
+from .records import InputRecord, check_length, check_mentions, sound_documents
 
-PASSAGE = re.compile(r"([^|\s]+)\|([ta])\|(.*)")
+_PASSAGE = re.compile(r"([^|\s]+)\|([A-Za-z]\w*)\|(.*)")
+_OPENING = re.compile(r"[^|\s]+\|[ta]\||[^|\s\d]*\d[^|\s]*\|(?:title|abstract)\|")  # "id|title|" heads a table
+_PASSAGE_TYPES = {"t": "title", "a": "abstract"}
 _OFFSET = re.compile(r"-?[0-9]{1,18}")
-_VARIANT_ID = re.compile(r"\|(?:SUB|DEL|INS|INDEL|DUP|FS|Allele)\|")
+_VARIANT_ID = re.compile(r"\|(?:SUB|DEL|INS|INDEL|DUP|FS|Allele)\||tmVar:|HGVS:|VariantGroup:|CorrespondingGene:")
 
 
 @dataclass
@@ -21,37 +25,22 @@ class _Entry:
 
     id: str
     line: int
-    title: str
-    abstract: str | None = None
+    passages: list[tuple[str, str]]  # each one's name and text
     annotations: list[tuple[int, list[str]]] = field(default_factory=list)
     fault: ClusterlinkError | None = None
     is_spoiled: bool = False
 
 
+def opens_pubtator(line: str) -> bool:
+    return bool(_OPENING.match(line))
+
+
 def pubtator_documents(
     source: str, lines: Lines, bad: OnBad = refuse, *, with_passages: bool = False
 ) -> Iterator[InputRecord]:
-    """The text is the title, a space and the abstract, which is what the offsets count."""
-    misquotes = Misquotes(source)
-
-    def best_reading(entry: _Entry) -> InputRecord:
-        if entry.fault:
-            raise entry.fault
-        document, wrong = _document(source, entry, entry.title)
-        if wrong and entry.title != entry.title.rstrip():  # the offsets may not count a stray space
-            with suppress(ClusterlinkError):
-                trimmed = _document(source, entry, entry.title.rstrip())
-                document, wrong = min((document, wrong), trimmed, key=lambda reading: len(reading[1]))
-        misquotes.add(wrong)
-        if with_passages and entry.abstract is not None:
-            length = len(document.record["text"])
-            parts = {"title": (0, length - len(entry.abstract) - 1), "abstract": (length - len(entry.abstract), length)}
-            document.record["passages"] = [{"start": s, "end": e, "infons": {"type": t}} for t, (s, e) in parts.items()]
-        return document
-
+    """The text is the passages with a space between them, which is what the offsets count."""
     entries = (entry for entry in _entries(source, lines) if not entry.is_spoiled)
-    yield from sound_documents(best_reading, zip(entries), bad)
-    misquotes.report()
+    return sound_documents(partial(_document, source, with_passages), zip(entries), bad)
 
 
 def _entries(source: str, lines: Lines) -> Iterator[_Entry]:
@@ -62,16 +51,16 @@ def _entries(source: str, lines: Lines) -> Iterator[_Entry]:
         if not line.strip():
             follows_blank = True
             continue
-        passage = PASSAGE.match(line)
-        if passage and passage[2] == "t":
+        passage = _PASSAGE.match(line)
+        if passage and _is_first_passage(passage, entry):
             if entry:
                 yield entry
-            entry = _Entry(passage[1], number, passage[3])
+            entry = _Entry(passage[1], number, [(passage[2], passage[3])])
         elif fault := _add(entry, number, line, passage):
             if entry and follows_blank and not line.startswith((f"{entry.id}|", f"{entry.id}\t")):
                 yield entry
                 entry = None
-            entry = entry or _Entry("", number, "")
+            entry = entry or _Entry("", number, [])
             entry.fault = entry.fault or bad_input(source, number, *fault)
         if entry and SPOILED in line:
             entry.is_spoiled = True
@@ -80,41 +69,67 @@ def _entries(source: str, lines: Lines) -> Iterator[_Entry]:
         yield entry
 
 
+def _is_first_passage(passage: re.Match[str], entry: _Entry | None) -> bool:
+    """In a full text, the headings of sections may be named "title" too."""
+    if passage[2] == "title":
+        return not entry or entry.id != passage[1] or entry.passages[0][1] == passage[3]
+    return passage[2] == "t"
+
+
 def _add(entry: _Entry | None, number: int, line: str, passage: re.Match[str] | None) -> tuple[str, str] | None:
-    """Adds an abstract or an annotation, or else gives the fault and its cure."""
+    """Adds a passage or an annotation, or else gives the fault and its cure."""
     if passage:
-        if not entry or entry.abstract is not None or passage[1] != entry.id:
-            return "this abstract follows no title", f"Put '{passage[1]}|t|' before it"
-        entry.abstract = passage[3]
+        id_, name, text = passage.groups()
+        if not entry or id_ != entry.id or name == entry.passages[-1][0] == "a":
+            return f"this {_PASSAGE_TYPES.get(name, 'passage')} follows no title", f"Put '{id_}|t|' before it"
+        entry.passages.append((name, text))
         return None
     cells = list(map(str.strip, line.split("\t")))
-    if len(cells) < 4 or not entry or cells[0] != entry.id:
+    if len(cells) < 4 or not entry or not entry.passages or cells[0] != entry.id:
         fault = "this is not a title, an abstract or an annotation of the document above"
         return fault, "Write id, start, end, text, label and ids, with tabs between"
     entry.annotations.append((number, cells))
     return None
 
 
-def _document(source: str, entry: _Entry, title: str) -> tuple[InputRecord, list[int]]:
-    """The document, and the lines of the mentions whose own text is not the text at their offsets."""
-    text = title if entry.abstract is None else f"{title} {entry.abstract}"
+def _document(source: str, with_passages: bool, entry: _Entry) -> InputRecord:
+    if entry.fault:
+        raise entry.fault
+    title, *others = (text for _, text in entry.passages)
+    text = " ".join([title, *others])
     check_length(len(text), source, entry.line)
     check_mentions(len(entry.annotations), source, entry.line)
-    record: Record = {"id": entry.id, "text": text}
-    misquoted = []
+    spans, relations, mentions = [], [], []
     for number, cells in entry.annotations:
         start, end = _offset(cells[1]), _offset(cells[2])
         if cells[1][:1].isalpha() and (len(cells) <= 5 or end is None):
-            record.setdefault("relations", []).append(cells[1:])
+            relations.append(cells[1:])
             continue
-        span: Record = {"start": start, "end": end}
-        check_span(span, text, source, number)
+        if start is None or end is None:
+            fault = f"a span's '{'start' if start is None else 'end'}' is not a whole number"
+            raise bad_input(source, number, fault, "Give it a character offset")
         label, ids, parts = [*cells, "", "", ""][4:7]
-        given = {"label": label, "kb_ids": gold_ids(ids), "parts": parts and parts.split("|")}
-        record.setdefault("spans", []).append(span | {key: value for key, value in given.items() if value})
-        if text[start:end] != cells[3] and text[start:end].split() != cells[3].split():
-            misquoted.append(number)
-    return InputRecord(record, source, entry.line), misquoted
+        fields = {"label": label, "kb_ids": gold_ids(ids), "parts": parts and parts.split("|")}
+        spans.append({"start": start, "end": end} | {key: value for key, value in fields.items() if value})
+        mentions.append(QuotedMention(number, [(start, end)], cells[3]))
+    trimmed = " ".join([title.rstrip(), *others])  # the offsets may not count a stray space
+    text, places = placed(product(UNITS, [text, trimmed]), mentions, source)
+    for span, [(start, end)] in zip(spans, places, strict=True):
+        span.update(start=start, end=end)
+    passages = _passages(entry, len(text)) if with_passages and others else []
+    fields = {"spans": spans, "relations": relations, "passages": passages}
+    record = {"id": entry.id, "text": text} | {key: value for key, value in fields.items() if value}
+    return InputRecord(record, source, entry.line)
+
+
+def _passages(entry: _Entry, length: int) -> list[Record]:
+    """They are laid out from the end of the text, since the title may have been trimmed."""
+    passages, end = [], length
+    for name, text in reversed(entry.passages):
+        start = max(0, end - len(text))
+        passages.append({"start": start, "end": end, "infons": {"type": _PASSAGE_TYPES.get(name, name)}})
+        end = start - 1
+    return passages[::-1]
 
 
 def _offset(cell: str) -> int | None:
@@ -122,5 +137,6 @@ def _offset(cell: str) -> int | None:
 
 
 def gold_ids(cell: str) -> list[str]:
+    """The parts of a variant's id are no ids themselves. Nor is the star that PubTator puts before some species."""
     ids = [cell] if cell.isalnum() or _VARIANT_ID.search(cell) else re.split(r"[|+,;]", cell)
-    return [id_ for raw in ids if (id_ := raw.strip().removeprefix("MESH:")) not in ("", "-", "-1")]
+    return [id_ for raw in ids if (id_ := raw.strip().removeprefix("*").removeprefix("MESH:")) not in ("", "-", "-1")]

@@ -18,16 +18,16 @@ from .brat import brat_document, is_annotations, lone_annotations, text_file_of
 from .docbin import docbin_documents, is_docbin
 from .folders import document_files
 from .parquet import is_parquet, parquet_records
-from .pubtator import PASSAGE, pubtator_documents
+from .pubtator import opens_pubtator, pubtator_documents
 from .reading import Reading
-from .records import InputRecord, Misquotes, check_length, checked_document, sound_documents
+from .records import InputRecord, check_length, checked_document, sound_documents
 
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json", ".biocjson")
 _JSON_OPENING = re.compile(r"""\[?\s*\{\s*(?:["'}]|$)""")
 _WRAPPERS = ("documents", "PubTator3")
 _WRAPPER = re.compile(rf'"(?:(text)"\s*:|(?:{"|".join(_WRAPPERS)})"\s*:\s*\[)')
 _INDENTED = re.compile(r'[^\n]*\n\s*["\]}]')
-_RECORD = re.compile(r'\{.*"text"\s*:|\d+\|[ta]\|')
+_RECORD = re.compile(r'\{.*"text"\s*:|\d+\|(?:[ta]|title|abstract)\|')
 _STRAY_LINES = 10
 _BRAT_MENTION = re.compile(r"T[0-9]+\t\S+ [0-9]+ [0-9]+[;\t]")
 # Reading these as prose would link their markup.
@@ -96,14 +96,14 @@ def _text_file_documents(text: TextFile, name: str, suffix: str, reading: Readin
         raise lone_annotations(source)
     if first.startswith(OPENING):
         return aida_documents(source, text.lines(bad), bad)
-    if PASSAGE.match(first):
+    if opens_pubtator(first):
         return pubtator_documents(source, text.lines(bad), bad, with_passages=reading.keeps_layout)
     if (root := root_tag(text)) in pubmed.ROOTS:
         return pubmed.pubmed_documents(text, bad)
     if root == "collection" or (root == "document" and "<passage>" in text.head()):
         return _bioc_xml_documents(text, bad)
     below = _first_record(text) if reading.skip_bad and not (reading.lines or suffix in table.SUFFIXES) else ""
-    if suffix == ".pubtator" or PASSAGE.match(below):
+    if suffix == ".pubtator" or opens_pubtator(below):
         return pubtator_documents(source, text.lines(bad), bad, with_passages=reading.keeps_layout)
     if suffix in _JSON_SUFFIXES or below:
         return _json_documents(text, reading.text_column, bad)
@@ -132,18 +132,17 @@ def _first_record(text: TextFile) -> str:
 
 
 def _bioc_xml_documents(text: TextFile, bad: OnBad) -> Iterator[InputRecord]:
-    misquotes, is_empty = Misquotes(text.source), True
-    entries = ((bioc_object(each), text.source, line, misquotes) for line, each in elements(text, ["document"]))
+    is_empty = True
+    entries = ((bioc_object(element), text.source, line) for line, element in elements(text, ["document"]))
     for document in sound_documents(bioc_document, entries, bad):
         is_empty = False
         yield document
-    misquotes.report()
     if is_empty:
         logger.warning("%s: the collection gave no BioC documents.", text.source)
 
 
 def _json_documents(text: TextFile, column: str | None, bad: OnBad) -> Iterator[InputRecord]:
-    source, misquotes = text.source, Misquotes(text.source)
+    source = text.source
 
     def document(line: int, record: Record) -> InputRecord:
         if column not in (None, "text") and column in record:
@@ -151,12 +150,11 @@ def _json_documents(text: TextFile, column: str | None, bad: OnBad) -> Iterator[
                 raise bad_input(source, line, f"both {column!r} and 'text' would be the text", "Rename 'text'")
             record = {"text" if key == column else key: value for key, value in record.items()}
         if "text" not in record and ("passages" in record or "sentences" in record):
-            return bioc_document(record, source, line, misquotes)
+            return bioc_document(record, source, line)
         return checked_document(record, source, line)
 
     records = _json_lines(text, bad) if _has_json_lines(text) else json_records(text, _WRAPPERS, "text", bad)
     yield from sound_documents(document, records, bad)
-    misquotes.report()
 
 
 def _has_json_lines(text: TextFile) -> bool:

@@ -1,16 +1,16 @@
 """A document as the commands pass it around: the JSON object of the file format, checked."""
 
-import logging
 from collections.abc import Callable, Iterable, Iterator
+from itertools import product
+from numbers import Integral
 from typing import Any, NamedTuple
 
 from ...errors import ClusterlinkError, OnBad, bad_input
 from ...types import Record
+from .offsets import UNITS, QuotedMention, covering_span, placed, stretches_of
 
 MAX_TEXT_LENGTH = 10_000_000
 MAX_MENTIONS = 1_000_000
-
-logger = logging.getLogger(__name__)
 
 
 class InputRecord(NamedTuple):
@@ -20,23 +20,6 @@ class InputRecord(NamedTuple):
 
     def error(self, fault: str, cure: str) -> ClusterlinkError:
         return bad_input(self.source, self.line, fault, cure)
-
-
-class Misquotes:
-    """Counts a file's mentions whose own text is not the text at their offsets."""
-
-    def __init__(self, source: str) -> None:
-        self._source, self._count, self._first = source, 0, 0
-
-    def add(self, lines: list[int]) -> None:
-        self._count, self._first = self._count + len(lines), self._first or min(lines, default=0)
-
-    def report(self) -> None:
-        if self._count:
-            message = (
-                "%s: %d mentions differ from the text at their offsets, the first on line %d. The offsets are used."
-            )
-            logger.warning(message, self._source, self._count, self._first)
 
 
 def sound_documents(
@@ -53,20 +36,24 @@ def sound_documents(
 
 
 def checked_document(record: Record, source: str, line: int) -> InputRecord:
-    document = InputRecord(record, source, line)
-    text = record.get("text")
+    """The document, with offsets that count characters and hold what the spans quote. `record` is not changed."""
+    text = record.get("text") if isinstance(record, dict) else None
     if not isinstance(text, str):
-        raise document.error("the document has no 'text' string", 'Write it as {"id": "d1", "text": "..."}')
+        raise bad_input(source, line, "the document has no 'text' string", 'Write it as {"id": "d1", "text": "..."}')
     check_length(len(text), source, line)
-    if record.get("spans") is None:
-        record.pop("spans", None)
-        return document
-    if not isinstance(record["spans"], list) or not all(isinstance(span, dict) for span in record["spans"]):
-        raise document.error("'spans' is not a list of objects", 'Write it as [{"start": 0, "end": 7}]')
-    check_mentions(len(record["spans"]), source, line)
-    for span in record["spans"]:
-        check_span(span, text, source, line)
-    return document
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise bad_input(source, line, "the text holds half of a character", "Remove it") from None
+    if (spans := record.get("spans")) is None:
+        return InputRecord({key: value for key, value in record.items() if key != "spans"}, source, line)
+    if not isinstance(spans, list) or not all(isinstance(span, dict) for span in spans):
+        raise bad_input(source, line, "'spans' is not a list of objects", 'Write it as [{"start": 0, "end": 7}]')
+    check_mentions(len(spans), source, line)
+    spans = [_checked_span(span, source, line) for span in spans]
+    if not all(_is_in_place(span, text) for span in spans):
+        spans = _placed_spans(spans, text, source, line)
+    return InputRecord(record | {"spans": spans}, source, line)
 
 
 def check_length(length: int, source: str, line: int) -> None:
@@ -81,20 +68,28 @@ def check_mentions(count: int, source: str, line: int) -> None:
         raise bad_input(source, line, fault, "Split it into several documents")
 
 
-def check_span(span: Record, text: str, source: str, line: int) -> None:
+def _checked_span(span: Record, source: str, line: int) -> Record:
     for key in ("start", "end"):
-        if isinstance(span.get(key), float) and span[key].is_integer():  # as data frames write them
-            span[key] = int(span[key])
-        if type(span.get(key)) is not int:
-            raise bad_input(source, line, f"a span's '{key}' is not a whole number", "Give it a character offset")
-    start, end = span["start"], span["end"]
-    cure = "Count offsets in characters from 0, with 'end' just past the mention"
-    if start < 0 or max(start, end) > len(text):
-        raise bad_input(source, line, f"the span {start}-{end} is outside its text of {len(text)} characters", cure)
-    if start >= end:
-        raise bad_input(source, line, f"the span {start}-{end} holds no text", cure)
+        if type(offset := span.get(key)) is not int:
+            is_whole = offset.is_integer() if isinstance(offset, float) else isinstance(offset, Integral)
+            if not is_whole or isinstance(offset, bool):
+                raise bad_input(source, line, f"a span's '{key}' is not a whole number", "Give it a character offset")
+            span = span | {key: int(span[key])}  # data frames give floats, and NumPy's own integers
     if not isinstance(span.get("label"), str | None):
         raise bad_input(source, line, "a span's 'label' is not a string", "Put it in quotes")
     ids = span.get("kb_ids")
     if ids is not None and not (isinstance(ids, list) and all(type(id_) in (str, int) for id_ in ids)):
         raise bad_input(source, line, "a span's 'kb_ids' is not a list of ids", 'Write it as ["D001241"]')
+    return span
+
+
+def _is_in_place(span: Record, text: str) -> bool:
+    start, end = span["start"], span["end"]
+    return 0 <= start < end <= len(text) and ("text" not in span or span["text"] == text[start:end])
+
+
+def _placed_spans(spans: list[Record], text: str, source: str, line: int) -> list[Record]:
+    quotes = (span["text"] if isinstance(span.get("text"), str) else "" for span in spans)
+    mentions = [QuotedMention(line, stretches_of(span), quote) for span, quote in zip(spans, quotes, strict=True)]
+    _, places = placed(product(UNITS, [text]), mentions, source)
+    return [span | covering_span(stretches) for span, stretches in zip(spans, places, strict=True)]

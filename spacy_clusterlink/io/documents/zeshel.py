@@ -10,7 +10,8 @@ from ...errors import bad_input
 from ...types import Record
 from ..files import read_lines, source_name
 from ..json_files import json_objects
-from .records import InputRecord, Misquotes, check_length
+from .offsets import is_quoted
+from .records import InputRecord, check_length
 from .splits import Split
 
 _STEMS = {Split.TRAIN: "train", Split.DEV: "val", Split.TEST: "test"}
@@ -18,6 +19,7 @@ _SUFFIXES = (".json", ".json.gz", ".jsonl", ".jsonl.gz")
 _PAGE_KEYS = ("context_document_id", "label_document_id")
 _MENTION_FIELDS = ("mention_id", "corpus", "text", "start_index", "end_index", *_PAGE_KEYS)
 _PAGE_FIELDS = ("document_id", "title", "text")
+_COUNTING = "Count tokens from 0, with 'end_index' on the mention's last"
 _TOKEN = re.compile(r"\S+")
 
 logger = logging.getLogger(__name__)
@@ -29,15 +31,15 @@ def zeshel_stream(path: str | Path, split: Split | None = None) -> Iterator[Inpu
     stems = [_STEMS[split]] if split else list(_STEMS.values())
     if not (folder / "mentions").is_dir() or not (folder / "documents").is_dir():
         raise bad_input(source, None, "this is not Zeshel", "Name the folder that holds 'documents' and 'mentions'")
-    found, worlds = _files(folder / "mentions"), _files(folder / "documents")
-    if missing := [f"mentions/{stem}.json" for stem in stems if stem not in found]:
+    splits, worlds = _files(folder / "mentions"), _files(folder / "documents")
+    if missing := [f"mentions/{stem}.json" for stem in stems if stem not in splits]:
         fault = f"there is no {' or '.join(missing)}"
         if len(missing) == len(stems):
             raise bad_input(source, None, fault, "Unpack the whole corpus")
         logger.warning("%s: %s, so only the rest is read.", source, fault)
-    for file in (found[stem] for stem in stems if stem in found):
+    for file in (splits[stem] for stem in stems if stem in splits):
         for world in _worlds(file, worlds):
-            mentions = [each for each in _rows(file, _MENTION_FIELDS) if each.record["corpus"] == world]
+            mentions = [row for row in _rows(file, _MENTION_FIELDS) if row.record["corpus"] == world]
             yield from _world_documents(mentions, worlds[world])
 
 
@@ -76,7 +78,6 @@ def _world_documents(mentions: list[InputRecord], path: Path) -> Iterator[InputR
             check_length(len(page.record["text"]), page.source, page.line)
             if pages.setdefault(id_, page).record != page.record:
                 raise page.error(f"the page on line {pages[id_].line} has the same id", "Keep one of them")
-    misquotes = Misquotes(mentions[0].source)
     for mention in mentions:
         row = mention.record
         for key in _PAGE_KEYS:
@@ -84,10 +85,10 @@ def _world_documents(mentions: list[InputRecord], path: Path) -> Iterator[InputR
                 raise mention.error(f"{path.name} has no page {row[key]!r}", "Unpack the whole corpus")
         text = pages[row["context_document_id"]].record["text"]
         start, end = _offsets(mention, text)
-        if text[start:end].split() != row["text"].split():
-            misquotes.add([mention.line])
+        if not is_quoted(row["text"], text, [(start, end)]):
+            fault = f"the mention quotes {row['text'][:60]!r}, but its tokens are {text[start:end][:60]!r}"
+            raise mention.error(fault, _COUNTING)
         yield mention._replace(record=_record(row["mention_id"], text, start, end, row["label_document_id"]))
-    misquotes.report()
     for id_ in dict.fromkeys(mention.record["label_document_id"] for mention in mentions):
         yield _description(pages[id_])
 
@@ -97,7 +98,7 @@ def _offsets(mention: InputRecord, text: str) -> tuple[int, int]:
     tokens = list(islice(_TOKEN.finditer(text), first, last + 1)) if 0 <= first <= last < len(text) else []
     if not tokens or len(tokens) <= last - first:
         fault = f"the tokens {first}-{last} are not a stretch of their page of {len(text.split())} tokens"
-        raise mention.error(fault, "Count tokens from 0, with 'end_index' on the mention's last")
+        raise mention.error(fault, _COUNTING)
     return tokens[0].start(), tokens[-1].end()
 
 

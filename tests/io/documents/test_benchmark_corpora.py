@@ -250,10 +250,10 @@ def test_a_missing_or_empty_zeshel_split_is_reported(zeshel, caplog):
         list(zeshel_stream(zeshel))
 
 
-def test_a_zeshel_mention_that_differs_from_its_offsets_is_reported(zeshel, caplog):
+def test_a_zeshel_mention_that_differs_from_its_offsets_is_refused(zeshel):
     edit(zeshel / "mentions/test.json", '"Tor"', '"by"')
-    assert contents(zeshel_stream(zeshel, Split.TEST)) == ZESHEL_RECORDS
-    assert "the first on line 3" in caplog.text
+    with pytest.raises(ClusterlinkError, match="line 3: the mention quotes 'by', but its tokens are 'Tor'"):
+        list(zeshel_stream(zeshel, Split.TEST))
 
 
 @pytest.mark.parametrize(
@@ -276,6 +276,7 @@ def test_bad_zeshel_is_explained(zeshel, file, old, new, message):
         list(zeshel_stream(zeshel, Split.TEST))
 
 
+@pytest.mark.slow
 def test_convert_writes_each_corpus(tmp_path, medmentions, zeshel):
     def converted(*arguments):
         result = clusterlink("convert", *arguments, "--split", "test", "--output", "-", stdin=AIDA)

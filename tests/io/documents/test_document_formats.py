@@ -13,6 +13,7 @@ from spacy.tokens import DocBin
 
 from spacy_clusterlink import ClusterlinkError
 from spacy_clusterlink.io import files
+from spacy_clusterlink.io.documents import docbin
 from spacy_clusterlink.io.documents import records as document
 from spacy_clusterlink.io.documents.readers import documents_in
 from spacy_clusterlink.io.documents.reading import Reading
@@ -71,11 +72,6 @@ def passage(offset, text, *mentions):
 def test_bioc_offsets_however_they_were_counted(passages, caplog):
     [record] = read(json.dumps({"passages": passages}))
     assert (record["text"], record["spans"], caplog.text) == ("💊 a b cd", [{"start": 6, "end": 8}], "")
-
-
-def test_a_misquoted_bioc_mention_is_reported(caplog):
-    assert read(IN_CHARACTERS.replace("<text>aspirin", "<text>other")) == [BIOC_RECORD]
-    assert "1 mentions differ" in caplog.text
 
 
 @pytest.mark.parametrize("indent", [None, 2])
@@ -224,6 +220,7 @@ def test_a_folder_is_read_in_order_and_says_what_it_passes_over(caplog):
         records("empty")
 
 
+@pytest.mark.slow
 def test_a_docbin_that_spacy_wrote():
     nlp = pipeline(("cluster_linker", {"kb": KB}))
     gold, linked = marked(nlp, "{Oak|TREE} bark  \n"), nlp(marked(nlp, "{aspirin}"))
@@ -265,9 +262,10 @@ def test_a_docbin_that_spacy_wrote():
         ("in.csv", "id,text\n1,a,b\n", "line 2: the row has 3 cells"),
         ("in", "T1\tX 0 1\ta\n", "these are brat annotations"),
         ("lone.ann", "T1\tX 0 1\ta\n", "there is no lone.txt"),
-        ("a.ann", "T1\tX 0 1\ta\nT2\tX 0 9\tb\n", "line 2: the offsets are not a stretch"),
+        ("a.ann", "T1\tX 0 1\ta\nT2\tX 0 9\tb\n", "line 2: the span 0-9 is outside"),
         ("a.ann", "T1\tX zero 1\ta\n", "line 1: this is not a line of brat"),
         ("in.spacy", DocBin().to_bytes()[:-9], "damaged"),
+        ("in.spacy", DocBin().to_bytes() * 2, "more follows the end"),
     ],
     ids=lambda value: ascii(value)[:30],
 )
@@ -340,6 +338,14 @@ def test_too_many_mentions_are_refused(monkeypatch, name, content):
     monkeypatch.setattr(document, "MAX_MENTIONS", 2)
     with pytest.raises(ClusterlinkError, match="over 2 mentions"):
         read(content, name)
+
+
+def test_a_small_docbin_that_unpacks_past_the_limit_is_refused(monkeypatch):
+    content = DocBin(docs=[spacy.blank("en")("a " * 20_000)]).to_bytes()
+    assert len(read(content)) == 1
+    monkeypatch.setattr(docbin, "MAX_UNPACKED_BYTES", 1_000_000)
+    with pytest.raises(ClusterlinkError, match="unpacks to over 1,000,000 bytes"):
+        read(content)
 
 
 @pytest.mark.parametrize("kind", ["xml", "json"])

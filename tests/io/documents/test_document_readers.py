@@ -1,4 +1,5 @@
 import gzip
+import json
 
 import pytest
 from document_samples import PUBTATOR
@@ -49,9 +50,32 @@ def test_a_stray_space_after_a_title_does_not_shift_the_mentions(tmp_path):
     assert read(tmp_path, PUBTATOR.replace("| ulcers\n", "| ulcers \n")) == RECORDS
 
 
-def test_a_pubtator_mention_that_differs_from_its_offsets_is_reported(tmp_path, caplog):
-    read(tmp_path, PUBTATOR.replace("\t0\t7\t", "\t1\t8\t"))
-    assert "the first on line 3" in caplog.text
+def test_a_pubtator_mention_that_differs_from_its_offsets_is_refused_at_its_line(tmp_path):
+    with pytest.raises(ClusterlinkError, match="line 3: the span 1-8 quotes 'Aspirin'"):
+        read(tmp_path, PUBTATOR.replace("\t0\t7\t", "\t1\t8\t"))
+
+
+@pytest.mark.parametrize(
+    ("cell", "ids"),
+    [
+        ("tmVar:rs1;VariantGroup:0;CorrespondingGene:19", ["tmVar:rs1;VariantGroup:0;CorrespondingGene:19"]),
+        ("HGVS:c.1+1G>A;RS#:2", ["HGVS:c.1+1G>A;RS#:2"]),
+        ("*9606", ["9606"]),
+        ("672;675", ["672", "675"]),
+    ],
+)
+def test_pubtator3s_ids_in_pubtator_and_bioc(tmp_path, cell, ids):
+    annotation = {"infons": {"identifier": cell}, "locations": [{"offset": 0, "length": 1}]}
+    bioc = json.dumps({"passages": [{"text": "a", "annotations": [annotation]}]})
+    for content in (f"1|t|a\n1\t0\t1\ta\tX\t{cell}\n", bioc):
+        assert read(tmp_path, content)[0]["spans"][0]["kb_ids"] == ids
+
+
+def test_pubtator_passages_may_have_any_name(tmp_path):
+    one = "PMC1|title|Flu\nPMC1|abstract|Bad.\nPMC1|title|Methods\nPMC1|body|No gout.\nPMC1\t20\t24\tgout\n\n"
+    record = {"id": "PMC1", "text": "Flu Bad. Methods No gout.", "spans": [{"start": 20, "end": 24}]}
+    assert read(tmp_path, one + one + "2|title|Next\n") == [record, record, {"id": "2", "text": "Next"}]
+    assert read(tmp_path, "id|title|text\n1|a|b\n") == [{"id": "1", "text": "b", "title": "a"}]
 
 
 @pytest.mark.parametrize("name", ["out.jsonl", "out.jsonl.gz"])
