@@ -1,19 +1,21 @@
 """Where a command's documents go, and in which format."""
 
-import logging
 import sys
 from collections.abc import Iterable
 
 from ..errors import ClusterlinkError, bad_input
+from ..extras import require_parquet
 from ..io.documents.formats import Format, format_of
 from ..io.documents.writers import write_documents
 from ..io.files import STANDARD_STREAM, format_suffix
 from ..types import Record
 
-_UNWRITABLE_SUFFIXES = (".xlsx", ".html")
-_MISLEADING_SUFFIXES = (".ann", ".parquet", ".xls")  # 0.3.0 wrote JSON Lines under these names
-
-logger = logging.getLogger(__name__)
+# Another program would open a file of such a name as what it is not.
+_UNWRITABLE_SUFFIXES = (
+    *(".ann", ".xls", ".xlsx", ".ods", ".html", ".htm", ".pdf", ".docx"),
+    *(".arrow", ".feather", ".avro", ".orc", ".sqlite", ".db", ".pkl", ".pickle"),
+    *(".zip", ".tar", ".tgz", ".bz2", ".xz", ".zst"),
+)
 
 
 class Destination:
@@ -26,18 +28,22 @@ class Destination:
         self.wants_table = self.on_terminal and output is None and format_ is None
         self.keeps_layout = self.format in (Format.PUBTATOR, Format.BIOC_XML, Format.BIOC_JSON)
         suffix = format_suffix(self.path) if format_ is None else ""
-        if suffix in _MISLEADING_SUFFIXES:
-            logger.warning("%s: documents cannot be written as %s, so this file is JSON Lines.", self.path, suffix)
         if suffix in _UNWRITABLE_SUFFIXES:
-            cure = "Name the output *.jsonl, *.csv, *.tsv, *.pubtator, *.xml, *.bioc.json or *.spacy"
+            cure = "Name the output *.jsonl, *.csv, *.tsv, *.pubtator, *.xml, *.bioc.json, *.spacy or *.parquet"
             raise bad_input(self.path, None, f"documents cannot be written as {suffix}", cure)
         if has_state and self.format is not Format.JSONL:
             raise ClusterlinkError(
                 f"--state adds to its output, which {self.format.value} does not allow. "
                 "Write JSON Lines, and give that file to 'clusterlink convert'."
             )
-        if self.on_terminal and self.format is Format.SPACY:
-            raise ClusterlinkError("The spacy format is binary, and a terminal cannot show it. Give --output.")
+        if self.on_terminal and self.format in (Format.SPACY, Format.PARQUET):
+            raise ClusterlinkError(
+                f"The {self.format.value} format is binary, and a terminal cannot show it. Give --output."
+            )
+        if self.format is Format.PARQUET:
+            if self.path.endswith(".gz"):
+                raise bad_input(self.path, None, "Parquet compresses its own columns", "Leave out '.gz'")
+            require_parquet(self.path)
 
     def write(self, records: Iterable[Record]) -> None:
         write_documents(records, self.path, self.format)

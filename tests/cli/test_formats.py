@@ -26,7 +26,7 @@ def _in_scratch(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.mark.parametrize("output", ["out.xml", "out.bioc.json", "out.spacy"])
+@pytest.mark.parametrize("output", ["out.xml", "out.bioc.json", "out.spacy", "out.parquet"])
 def test_predictions_are_read_back_from_every_format_that_holds_them(output, capsys):
     results = []
     for name in ("out.jsonl", output):
@@ -48,10 +48,9 @@ def test_the_other_formats_say_that_they_cannot_be_read_back(output):
             run(*command)
 
 
-@pytest.mark.parametrize("output", ["out.ann", "out.parquet"])
-def test_a_name_that_once_gave_json_lines_still_does(output, caplog):
-    run("convert", CASES, "-o", output)
-    assert read(output) == read(CASES) and "this file is JSON Lines" in caplog.text
+def test_parquet_can_be_asked_for_under_any_name():
+    run("convert", CASES, "--format", "parquet", "-o", "out")
+    assert Path("out").read_bytes().startswith(b"PAR1") and read("out") == read(CASES)
 
 
 @pytest.mark.parametrize("output", ["out.xml", "out.bioc.json"])
@@ -77,6 +76,10 @@ def test_the_flags_reach_the_reader_and_the_writer(capsys):
         ("cluster d --state d/s", "inside the input folder"),
         ("convert d -o d/out.jsonl", "inside the input folder"),
         ("convert d/a.ann -o d/a.txt", "would replace an input"),
+        ("link d --kb missing -o out.ann", "cannot be written as .ann"),
+        ("convert d -o out.XLS", "cannot be written as .xls"),
+        ("convert d -o out.jsonl.zst", "cannot be written as .zst"),
+        ("convert d -o out.parquet.gz", "Parquet compresses its own columns"),
         ("convert - - -o out.xml", "only once"),
     ],
 )
@@ -100,6 +103,7 @@ def test_a_state_takes_up_a_folder_that_has_grown():
     assert read("out.jsonl") == read("expected.jsonl")
 
 
+@pytest.mark.slow
 def test_only_a_statistical_model_keeps_spacys_limit_on_length():
     ruler, ner = pipeline("entity_ruler"), pipeline("ner")
     ruler.get_pipe("entity_ruler").add_patterns([{"label": "DRUG", "pattern": "aspirin"}])

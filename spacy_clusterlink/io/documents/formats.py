@@ -12,6 +12,7 @@ class Format(Enum):
     BIOC_XML = "bioc-xml"
     BIOC_JSON = "bioc-json"
     SPACY = "spacy"
+    PARQUET = "parquet"
 
 
 _ENDINGS = {
@@ -21,6 +22,7 @@ _ENDINGS = {
     Format.BIOC_XML: (".xml", ".bioc", ".biocxml"),
     Format.BIOC_JSON: (".bioc.json", ".biocjson"),
     Format.SPACY: (".spacy",),
+    Format.PARQUET: (".parquet",),
 }
 
 

@@ -13,6 +13,11 @@ from ...extras import require_parquet
 from ...types import Record
 from ..files import STANDARD_STREAM, format_suffix
 
+# Notes in a field's metadata, which tell how to get back the records that the writer was given.
+AS_JSON = {b"clusterlink.encoding": b"json"}
+NULL_IS_ABSENT = {b"clusterlink.null": b"absent"}
+NULL_IS_NONE = {b"clusterlink.null": b"none"}
+
 _OPENING = b"PAR1\x15"  # with the first byte of a page's header, since a text may open with that receptor's name
 _ROWS = 256  # decoded at a time
 _BUFFER = 1 << 20
@@ -36,13 +41,14 @@ def parquet_records(path: str | Path, source: str, text_column: str | None) -> I
     try:
         with Path(path).open("rb") as raw, pq.ParquetFile(raw, buffer_size=_BUFFER) as file:
             names = _field_names(file.schema_arrow.names, source, text_column)
-            converters = [_converter(field.type) for field in file.schema_arrow]
+            converters = list(map(_field_converter, file.schema_arrow))
+            optional, span_nulls = _null_meanings(file.schema_arrow)
             for batch in file.iter_batches(_ROWS, use_threads=False):
                 columns = [_values(*pair) for pair in zip(batch.columns, converters, strict=True)]
                 for row in zip(*columns, strict=True):
                     number += 1
-                    yield number, _with_plain_spans(dict(zip(names, row, strict=True)))
-    except (pa.ArrowException, OSError, OverflowError, UnicodeError) as error:
+                    yield number, _without_gaps(dict(zip(names, row, strict=True)), optional, span_nulls)
+    except (pa.ArrowException, OSError, OverflowError, UnicodeError, json.JSONDecodeError, RecursionError) as error:
         fault = f"the Parquet data cannot be read ({first_sentence(error)})"
         raise bad_input(source, number + 1 if number else None, fault, "Copy or write the file again") from None
 
@@ -68,6 +74,14 @@ def _converted(converter: Converter | None, value: Any) -> Any:
     return value if converter is None or value is None else converter(value)
 
 
+def _has_note(field: Any, note: dict[bytes, bytes]) -> bool:
+    return note.items() <= (field.metadata or {}).items()
+
+
+def _field_converter(field: Any) -> Converter | None:
+    return json.loads if _has_note(field, AS_JSON) and field.type == "string" else _converter(field.type)
+
+
 def _converter(type_: Any) -> Converter | None:
     """What makes JSON of a type's values. None if they are JSON already, which saves walking through every span."""
     from pyarrow import types
@@ -77,11 +91,11 @@ def _converter(type_: Any) -> Converter | None:
     if types.is_map(type_):
         return partial(_map, _converter(type_.key_type), _converter(type_.item_type))
     if types.is_struct(type_):
-        inner = {field.name: converter for field in type_ if (converter := _converter(field.type))}
-        return (lambda value: {key: _converted(inner.get(key), each) for key, each in value.items()}) if inner else None
+        inner = {field.name: converter for field in type_ if (converter := _field_converter(field))}
+        return (lambda value: {key: _converted(inner.get(key), part) for key, part in value.items()}) if inner else None
     if types.is_nested(type_):
         item = _converter(type_.value_type)
-        return item and (lambda values: [_converted(item, each) for each in values])
+        return item and (lambda values: [_converted(item, value) for value in values])
     plain = (types.is_null, types.is_boolean, types.is_integer, types.is_string, types.is_large_string)
     return None if any(test(type_) for test in plain) else _scalar
 
@@ -104,11 +118,23 @@ def _scalar(value: Any) -> Any:
     return value if isinstance(value, str | int | list | dict) else str(value)
 
 
-def _with_plain_spans(record: Record) -> Record:
-    """A column gives every span every field, so a null there means that the span has no such field."""
+def _null_meanings(schema: Any) -> tuple[set[str], set[str]]:
+    """The documents' fields in which a null stands for no field, and the spans' fields in which it is a value."""
+    from pyarrow import types
+
+    lists = [field.type.value_type for field in schema if field.name == "spans" and types.is_list(field.type)]
+    span_fields = [field for type_ in lists if types.is_struct(type_) for field in type_]
+    optional = {field.name for field in schema if _has_note(field, NULL_IS_ABSENT)}
+    return optional, {field.name for field in span_fields if _has_note(field, NULL_IS_NONE)}
+
+
+def _without_gaps(record: Record, optional: set[str], span_nulls: set[str]) -> Record:
+    """A column gives every span every field, so a null there means that the span has no such field, unless noted."""
     if isinstance(record.get("spans"), list):
         record["spans"] = [
-            {key: value for key, value in span.items() if value is not None} if isinstance(span, dict) else span
+            {key: value for key, value in span.items() if value is not None or key in span_nulls}
+            if isinstance(span, dict)
+            else span
             for span in record["spans"]
         ]
-    return record
+    return {key: value for key, value in record.items() if value is not None or key not in optional}

@@ -33,7 +33,7 @@ def _lines(record: Record, position: int, losses: Losses) -> Iterator[str]:
         if _are_cells(span.get("parts")) and not any("|" in part for part in span["parts"]):
             cells.append("|".join(span["parts"]))
             held.append("parts")
-        losses.add_fields("spans", span, ["start", "end", "text", "label", *held])
+        losses.add_fields("spans", span, ["start", "end", "text", "label", "name", "score", *held])
         yield "\t".join([id_, *(_one_line(str(cell), losses) for cell in cells)])
     relations = record.get("relations")
     if not (isinstance(relations, list) and all(map(_is_relation, relations))):
@@ -58,7 +58,7 @@ def _title_end(record: Record, losses: Losses) -> int:
                 losses.add("the division of an abstract into passages")
             return min(end, len(text))
     losses.add_fields("documents", {"passages": passages}, ())
-    return next((found.start() for pattern in _TITLE_ENDS if (found := pattern.search(text))), len(text))
+    return next((match.start() for pattern in _TITLE_ENDS if (match := pattern.search(text))), len(text))
 
 
 def _ids(span: Record) -> tuple[str, list[str]]:
@@ -68,7 +68,7 @@ def _ids(span: Record) -> tuple[str, list[str]]:
     if span.get("cluster") is not None and not is_document_id(span["cluster"]):
         return str(span["cluster"]), ["cluster"]
     if "kb_id" in span or not span.get("kb_ids"):
-        return _NO_ID, []
+        return _NO_ID, ["cluster"]
     ids = list(map(str, span["kb_ids"]))
     return "|".join(ids), ["kb_ids"] if gold_ids("|".join(ids)) == ids else []
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ...types import Record
-from ..cells import guarded
+from ..cells import without_formula
 from .losses import Losses
 from .table import MENTION_COLUMNS
 
@@ -17,16 +17,14 @@ def table_bytes(records: Iterable[Record], losses: Losses, delimiter: str) -> It
     span_keys: list[str] = []
     document_keys: list[str] = []
     for position, record in enumerate(records, 1):
-        losses.add("the documents' text")
         if not (spans := record.get("spans")):
-            losses.add("documents without mentions")
             continue
         if not span_keys:
             span_keys = list(dict.fromkeys([*MENTION_COLUMNS[1:], *(k for s in spans for k in s if k != "doc_id")]))
             document_keys = [k for k, v in record.items() if k not in ("id", "text") and not isinstance(v, list | dict)]
             headings = [f"doc_{key}" if key in (*span_keys, "doc_id") else key for key in document_keys]
             yield _rows([["doc_id", *span_keys, *headings]], delimiter)
-        losses.add_fields("documents", record, {"id", "text", "spans", *document_keys})
+        losses.add_fields("documents", record, {"id", "text", "spans", "passages", *document_keys})
         rows = []
         for span in spans:
             losses.add_fields("spans", span, span_keys)
@@ -47,5 +45,5 @@ def _rows(rows: Iterable[Iterable[Any]], delimiter: str) -> bytes:
 
 def _cell(value: Any) -> str:
     if isinstance(value, str):
-        return guarded(value)
+        return without_formula(value)
     return "" if value is None else json.dumps(value, ensure_ascii=False)

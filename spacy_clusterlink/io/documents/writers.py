@@ -15,6 +15,7 @@ from .bioc_writer import bioc_json_bytes, bioc_xml_bytes
 from .docbin import docbin_bytes
 from .formats import Format, format_of
 from .losses import Losses
+from .parquet_writer import parquet_bytes
 from .pubtator_writer import pubtator_bytes
 from .table_writer import table_bytes
 
@@ -38,6 +39,7 @@ _WRITERS: dict[Format, Callable[[Iterable[Record], Losses], Iterator[bytes]]] = 
     Format.BIOC_XML: bioc_xml_bytes,
     Format.BIOC_JSON: bioc_json_bytes,
     Format.SPACY: lambda records, _: docbin_bytes(records),
+    Format.PARQUET: lambda records, _: parquet_bytes(records),
 }
 
 

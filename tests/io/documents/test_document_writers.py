@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 
 import pytest
 import spacy
@@ -8,7 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from spacy.tokens import DocBin
 
-from spacy_clusterlink.io.cells import guarded
+from spacy_clusterlink.io.cells import guarded, without_formula
 from spacy_clusterlink.io.documents.readers import documents_in, read_documents
 from spacy_clusterlink.io.documents.reading import Reading
 from spacy_clusterlink.io.documents.writers import write_documents
@@ -86,29 +87,68 @@ def test_a_table_gives_every_mention_back_and_no_formula(tmp_path, name, delimit
     with (tmp_path / name).open(encoding="utf-8-sig", newline="") as file:
         rows = list(csv.DictReader(file, delimiter=delimiter))
     assert [(int(row["start"]), int(row["end"]), row["text"], row["kb_id"]) for row in rows] == [
-        (s["start"], s["end"], guarded(r["text"][s["start"] : s["end"]]), guarded(s.get("kb_id") or ""))
+        (s["start"], s["end"], *map(without_formula, (r["text"][s["start"] : s["end"]], s.get("kb_id") or "")))
         for r in records
         for s in r.get("spans", ())
     ]
-    cells = [cell for row in rows for cell in row.values() if not cell.removeprefix("-").isdigit()]
-    assert not any(cell.startswith(tuple("=+-@\t\r")) for cell in cells)
+    cells = [cell for row in rows for cell in row.values() if not re.fullmatch(r"[-+]?\d+(\.\d+)?", cell)]
+    assert not any(cell.startswith(tuple("\t\r")) or cell.lstrip().startswith(tuple("=+-@")) for cell in cells)
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.tsv"])
+def test_a_table_has_ids_as_given_guards_formulas_and_warns_of_nothing(tmp_path, name, caplog):
+    plain, formulas = ["007", "-1", "1e5", "SEPT2", "2024-01-02", "true", "'a"], ["=1+1", " =1+1", "\n@a", "-a", "+1+1"]
+    spans = [{"start": 0, "end": 1}]
+    records = [{"id": id_, "text": "a", "spans": spans, "passages": spans} for id_ in plain + formulas]
+    write_documents([{"text": "no mentions"}, *records], str(tmp_path / name))
+    with (tmp_path / name).open(encoding="utf-8-sig", newline="") as file:
+        ids = [row["doc_id"] for row in csv.DictReader(file, delimiter="," if name == "out.csv" else "\t")]
+    assert (ids, caplog.text) == (plain + [f"'{formula}" for formula in formulas], "")
+    assert all(guarded(text) == f"'{text}" for text in plain[:-1] + formulas)
+
+
+def without_nulls(value):
+    if isinstance(value, dict):
+        return {key: without_nulls(item) for key, item in value.items() if item is not None}
+    return list(map(without_nulls, value)) if isinstance(value, list) else value
+
+
+@quick
+@given(records=st.lists(documents(), max_size=4))
+def test_parquet_gives_every_field_back_but_for_which_are_null_and_which_absent(tmp_path, records):
+    pytest.importorskip("pyarrow", reason="needs pyarrow: install the parquet extra")
+    assert without_nulls(through(tmp_path / "out.parquet", records)) == without_nulls(records)
+
+
+def test_parquet_has_plain_columns_for_pandas_whichever_document_adds_them(tmp_path, monkeypatch):
+    pytest.importorskip("pyarrow", reason="needs pyarrow: install the parquet extra")
+    pandas = pytest.importorskip("pandas")
+    monkeypatch.setattr("spacy_clusterlink.io.documents.parquet_writer._ROW_GROUP_BYTES", 1)
+    late = LINKED["spans"][0] | {"score": 1, "candidates": [["007", 1]], "kb_ids": ["007"]}
+    records = [{"id": "007", "text": ""}, LINKED, LINKED | {"spans": [late], "big": 2**70}]
+    assert through(tmp_path / "out.parquet", records) == records
+    frame = pandas.read_parquet(tmp_path / "out.parquet")
+    assert (list(frame["id"]), frame["year"][1]) == (["007", "d 1", "d 1"], 2020)
+    spans = pandas.DataFrame(list(frame["spans"].explode().dropna()))
+    assert (list(spans["cluster"]), spans["score"].sum()) == (["007", "NIL:1", "007"], 1.5)
+    assert (json.loads(spans["candidates"][2]), list(spans["kb_ids"][2])) == ([["007", 1]], ["007"])
 
 
 def test_a_table_keeps_plain_fields_and_says_what_it_leaves_out(tmp_path, caplog):
     write_documents([{"text": "none"}, LINKED, LINKED | {"late": 1}], str(tmp_path / "out.csv"))
     assert (tmp_path / "out.csv").read_text(encoding="utf-8").splitlines()[:3] == [
         "\ufeffdoc_id,start,end,text,label,kb_id,name,score,cluster,kb_ids,year",
-        "d 1,0,4,'=cmd,,'007,'SEPT2,0.5,'007,,2020",
+        "d 1,0,4,'=cmd,,007,SEPT2,0.5,007,,2020",
         "d 1,9,13,qwop,,,,,NIL:1,,2020",
     ]
-    assert all(part in caplog.text for part in ("' text", "without mentions", "--final", "'late'"))
+    assert all(part in caplog.text for part in ("--final", "'late'"))
 
 
 def test_pubtator_holds_the_links_and_says_what_it_leaves_out(tmp_path, caplog):
     write_documents([LINKED], str(tmp_path / "out.pubtator"))
     expected = "d_1|t|=cmd and\nd_1|a|qwop\nd_1\t0\t4\t=cmd\t\t007\nd_1\t9\t13\tqwop\t\tNIL:1\n\n"
     assert (tmp_path / "out.pubtator").read_text() == expected
-    assert all(part in caplog.text for part in ("in ids", "line breaks", "'name'", "'score'", "'year'", "merges"))
+    assert all(part in caplog.text for part in ("in ids", "line breaks", "'year'", "merges"))
 
 
 @pytest.mark.parametrize("between", ["x.pubtator", "x.xml", "x.bioc.json.gz"])
