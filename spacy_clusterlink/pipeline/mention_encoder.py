@@ -9,6 +9,7 @@ from spacy.language import Language
 from spacy.pipeline import TrainablePipe
 from spacy.tokens import Doc
 from spacy.training import Example
+from spacy.vocab import Vocab
 from thinc.api import Model, Optimizer
 
 from ..errors import ClusterlinkError
@@ -17,7 +18,10 @@ from ..learn.gold import gold_document
 from ..learn.mention_examples import LabelledPassage, labelled_mentions
 from ..learn.neural import mention_architectures  # noqa: F401
 from ..streaming.encoders.neural import MentionModel, Passage
+from .neighbours import Sharing
 from .saved_files import SavedFiles
+from .stream_surroundings import names_dev_corpus
+from .streaming_coref import StreamingCoref
 
 _MENTIONS_AT_ONCE = 256  # in training, so that a long document does not fill the memory
 
@@ -28,21 +32,34 @@ _MENTIONS_AT_ONCE = 256  # in training, so that a long document does not fill th
 )
 def make_mention_encoder(nlp: Language, name: str, model: Model, spans_key: str | None) -> "MentionEncoder":
     depend_on_neural(nlp, "mention_encoder")
-    return MentionEncoder(nlp, model, name, spans_key)
+    return MentionEncoder(nlp.vocab, model, name, spans_key)
 
 
 def models_in(nlp: Language, kinds: Collection[str]) -> list[MentionModel]:
-    return [pipe for _, pipe in nlp.components if isinstance(pipe, MentionEncoder) and pipe.model.name in kinds]
+    return [pipe for _, pipe in nlp.components if isinstance(pipe, MentionEncoder) and pipe.kind in kinds]
 
 
-class MentionEncoder(SavedFiles, TrainablePipe):
+class MentionEncoder(SavedFiles, Sharing, TrainablePipe):
     """Holds and trains the weights of a neural encoder of `streaming_coref`. It annotates nothing itself."""
 
-    def __init__(self, nlp: Language, model: Model, name: str, spans_key: str | None) -> None:
-        super().__init__(nlp.vocab, model, name)
+    def __init__(self, vocab: Vocab, model: Model, name: str, spans_key: str | None) -> None:
+        TrainablePipe.__init__(self, vocab, model, name)
+        Sharing.__init__(self)
+        self.is_in_training = False
         self._spans_key = spans_key
         self._numbers: dict[str, int] = {}  # of the training entities
         self._known_fingerprint: str | None = None
+
+    @property
+    def kind(self) -> str:
+        return self.model.name
+
+    def remove_listener(self, listener: Model, component_name: str) -> bool:
+        return False
+
+    def find_listeners(self, component: Any) -> None:
+        if isinstance(component, StreamingCoref):
+            component.surroundings.announce(self)
 
     def predict(self, docs: Iterable[Doc]) -> None:
         """The stream asks for vectors, since a name may depend on the documents before it."""
@@ -59,12 +76,13 @@ class MentionEncoder(SavedFiles, TrainablePipe):
         if not (encoder := self.model.attrs["encoder"]):
             cure = "Set its model's 'encoder' to a Hugging Face encoder or its folder"
             raise ClusterlinkError(f"'{self.name}' has no encoder to start from. {cure}.")
-        mentions = [] if self.model.name == "mlm" else self._labelled(get_examples())
+        mentions = [] if self.kind == "mlm" else self._labelled(get_examples())
         numbers = {entity: number for number, entity in enumerate(dict.fromkeys(m.entity for m in mentions))}
-        if len(numbers) < 2 and self.model.name != "mlm":
+        if len(numbers) < 2 and self.kind != "mlm":
             cure = "Give the training spans their 'kb_ids', for two entities or more, and check 'spans_key'"
             raise ClusterlinkError(f"'{self.name}' found too few labelled mentions to train on. {cure}.")
         self._attach(Learner.pretrained(encoder, self.model.attrs["settings"], mentions, numbers, kb), numbers)
+        self.is_in_training = names_dev_corpus(nlp)
 
     def update(
         self,
@@ -79,7 +97,7 @@ class MentionEncoder(SavedFiles, TrainablePipe):
 
         losses = {} if losses is None else losses
         losses.setdefault(self.name, 0.0)
-        if self.model.name == "mlm":
+        if self.kind == "mlm":
             return losses
         if not self._numbers:
             cure = "Initialize it, with its 'factory' in place of a 'source', or list it in 'frozen_components'"
@@ -103,7 +121,7 @@ class MentionEncoder(SavedFiles, TrainablePipe):
 
     def _labelled(self, examples: Iterable[Example]) -> list[LabelledPassage]:
         mentions = labelled_mentions(gold_document(example.reference, self._spans_key) for example in examples)
-        if self.model.name != "trained-names":
+        if self.kind != "trained-names":
             return list(mentions)
         return list({(m.passage.text, m.passage.name, m.entity): m for m in mentions}.values())  # repeats teach nothing
 
@@ -118,7 +136,7 @@ class MentionEncoder(SavedFiles, TrainablePipe):
 
         return module_of(self.model)
 
-    def _vectors(self, passages: Sequence[Passage]) -> np.ndarray:
+    def vectors(self, passages: Sequence[Passage]) -> np.ndarray:
         from ..learn.neural.mention_training import PassageBatch
 
         if not self.model.shims:
@@ -128,7 +146,7 @@ class MentionEncoder(SavedFiles, TrainablePipe):
             raise ClusterlinkError(f"'{self.name}' gives vectors that are not finite. Train at a lower 'learn_rate'.")
         return vectors
 
-    def _fingerprint(self) -> str | None:
+    def fingerprint(self) -> str | None:
         if self._known_fingerprint is None and self.model.shims:
             self._known_fingerprint = self._learner().network.fingerprint()
         return self._known_fingerprint

@@ -1,17 +1,20 @@
 """The `streaming_coref` component."""
 
-import inspect
-from collections.abc import Callable, Iterable, Iterator
+import logging
+import multiprocessing
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
+from weakref import WeakKeyDictionary
 
 from spacy.language import Language
 from spacy.pipeline import Lemmatizer, Pipe
 from spacy.tokens import Doc
 from spacy.training import Example
+from thinc.api import Model
 
 from .. import extensions
 from ..errors import ClusterlinkError
@@ -20,14 +23,20 @@ from ..evaluation.stream_tuning import DevStream
 from ..learn.gold import gold_document
 from ..streaming.clustering.ids import last_values
 from ..streaming.encoders.encoder import StreamMention
-from ..streaming.encoders.neural import NeuralEncoder
+from ..streaming.encoders.neural import MentionModel, NeuralEncoder
 from ..streaming.records import Annotated
+from ..streaming.rewinding import MOST_COPIED, RewindableStream
 from ..streaming.settings import DEFAULT_LIMIT, PARTS, Settings
-from ..streaming.storage import STATE_FILE, damaged, locked, parsed_state, read_state, state_bytes
+from ..streaming.storage import STATE_FILE, State, damaged, locked, parsed_state, read_state, state_bytes
 from ..streaming.stream import Stream
-from ..types import NIL
-from .mention_encoder import models_in
+from ..types import NIL, Offsets
 from .mentions import is_linked, set_kb_ids, spans_of
+from .neighbours import Sharing
+from .stream_surroundings import IS_EXAMPLE, Surroundings, names_dev_corpus
+
+logger = logging.getLogger(__name__)
+
+EarlierClusters = dict[Offsets, object]  # those that a linker gave the unlinked spans
 
 
 @Language.factory(
@@ -58,17 +67,7 @@ def make_streaming_coref(
     spans_key: str | None,
 ) -> "StreamingCoref":
     settings = Settings(encoder, algorithm, policy, limit, threshold, regain_ids, ignore_labels)
-    return StreamingCoref(nlp, name, replace(settings, find_model=partial(models_in, nlp)), spans_key)
-
-
-def _callers(module: str) -> set[str]:
-    """The functions of a module on the call stack. spaCy tells a component in no other way why it is run."""
-    callers, frame = set(), inspect.currentframe()
-    while frame is not None:
-        if frame.f_globals.get("__name__") == module:
-            callers.add(frame.f_code.co_name)
-        frame = frame.f_back
-    return callers
+    return StreamingCoref(nlp, name, settings, spans_key)
 
 
 def forget_lemmas(nlp: Language) -> None:
@@ -78,26 +77,213 @@ def forget_lemmas(nlp: Language) -> None:
             pipe.cache.clear()
 
 
-class StreamingCoref(Pipe):
-    """Clusters unlinked mentions across all the documents that it sees, in bounded memory."""
+class _Piped(NamedTuple):
+    """A document that `pipe` added to the stream."""
+
+    numbers: range  # of its mentions in the stream
+    earlier: EarlierClusters
+
+
+class _Uncopied:
+    """What belongs to one component in one process. A pickled or copied component gets its own."""
+
+    def __init__(self) -> None:
+        self.turn = threading.RLock()
+        # A worker becomes the current process only after it has been forked, or has unpickled its arguments.
+        self.process = multiprocessing.current_process()
+        self.piped: WeakKeyDictionary[Doc, _Piped] = WeakKeyDictionary()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), ()
+
+
+class StreamingCoref(Sharing, Pipe):
+    """Clusters unlinked mentions across all the documents that it sees, in bounded memory. Threads take turns."""
+
+    model = None
 
     def __init__(self, nlp: Language, name: str, settings: Settings, spans_key: str | None) -> None:
-        self.name = name
-        self._nlp, self._given, self.spans_key = nlp, settings, spans_key
-        self._stream = Stream(settings)
+        self.name, self.spans_key = name, spans_key
+        self.surroundings = Surroundings()
+        self.surroundings.add(pipe for _, pipe in nlp.components)
+        self._settings = replace(settings, find_model=self.surroundings.models_of)
+        self._stream = RewindableStream(self._settings)
+        self._own = _Uncopied()
+        self._is_in_training = False
+        # spaCy stores a component's config blocks only after its factory returns. `_read_blocks` lets go of this.
+        self._being_built = nlp if any(callable(getattr(settings, part)) for part in PARTS) else None
+
+    @property
+    def settings(self) -> Settings:
+        """As they were given, with the config blocks that made any functions among them."""
+        self._read_blocks(is_built=True)
+        return self._settings
+
+    @property
+    def stream(self) -> RewindableStream:
+        """Whoever uses this directly takes no turns with other threads."""
+        self._read_blocks(is_built=True)
+        return self._stream
+
+    def _read_blocks(self, *, is_built: bool) -> None:
+        with self._own.turn:
+            if (nlp := self._being_built) is None:
+                return
+            name = next((name for name, pipe in nlp.components if pipe is self), None)
+            config = nlp.get_pipe_config(name) if name else {}
+            if "${" in str(config):
+                if not is_built:  # variables have no values until the whole pipeline is
+                    return
+                config = nlp.config.interpolate()["components"][name]
+            blocks, self._being_built = {part: config.get(part) for part in PARTS}, None
+            self._settings = replace(self._settings, blocks=blocks)
+            self._stream.settings = replace(self._stream.settings, blocks=blocks)
 
     @property
     def held(self) -> int:
         """How many mentions are in memory."""
-        return len(self._stream.clusters.held)
+        with self._own.turn:
+            return len(self._stream.clusters.held)
 
     def resolve(self, cluster: str) -> str:
         """The id that a cluster has now. Any other string comes back as it is."""
-        return self._stream.clusters.ids.resolve(cluster)
+        with self._own.turn:
+            return self._stream.clusters.ids.resolve(cluster)
 
     def reset(self) -> None:
         """Start a new stream."""
-        self._stream = self.stream.restarted(self.settings)
+        with self._own.turn:
+            self._follow(self.stream.restarted(self.settings))
+
+    def _follow(self, stream: RewindableStream) -> None:
+        self._stream, self._own.process = stream, multiprocessing.current_process()
+        self._own.piped.clear()
+
+    def __call__(self, doc: Doc) -> Doc:
+        with self._own.turn:
+            self._annotate(self.stream, doc)
+        return doc
+
+    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
+        if multiprocessing.current_process() is not self._own.process:
+            raise ClusterlinkError(
+                f"'{self.name}' cannot run with n_process above 1, because each worker would follow its own stream. "
+                f"Run the other components with disable=['{self.name}'], and pass their documents to this one's "
+                "pipe(). To start a separate stream in a worker of your own, call reset() there."
+            )
+        examples_stream, is_marked = None, False
+        for doc in stream:
+            try:
+                with self._own.turn:
+                    if not doc.user_data.get(IS_EXAMPLE):
+                        if not is_marked:  # these may be the documents of `nlp.evaluate`, which `score` takes back
+                            self.stream.mark()
+                            is_marked = True
+                        self._add_revocably(doc)
+                    elif not self._is_tuning():
+                        examples_stream = examples_stream or self.stream.restarted()
+                        self._annotate(examples_stream, doc)
+            except Exception as error:
+                self.get_error_handler()(self.name, self, [doc], error)
+            else:
+                yield doc
+
+    def _annotate(self, stream: Stream, doc: Doc, earlier: EarlierClusters | None = None) -> EarlierClusters:
+        spans = spans_of(doc, self.spans_key)
+        linked = {(span.start_char, span.end_char): span for span in spans if is_linked(span)}
+        for span in linked.values():
+            extensions.store("cluster", span, span.kb_id_)
+        mentions = [StreamMention(s.start_char, s.end_char, s.label_, s) for s in spans]
+        mentions = [mention for mention in mentions if mention[:2] not in linked]
+        if earlier is None:
+            earlier = {mention[:2]: extensions.stored("cluster", mention.span) for mention in mentions}
+        ids, merged = stream.add_document(doc.text if mentions else "", mentions, earlier)
+        for mention, id_ in zip(mentions, ids, strict=True):
+            extensions.store("cluster", mention.span, id_)
+        set_kb_ids(doc, self.spans_key, dict.fromkeys(earlier, NIL), overwrite=False)
+        extensions.store_merges(doc, merged)
+        return earlier
+
+    def _add_revocably(self, doc: Doc) -> None:
+        first = self._stream.clusters.seen
+        earlier = self._annotate(self._stream, doc)
+        self._own.piped[doc] = _Piped(range(first, self._stream.clusters.seen), earlier)
+
+    def _take_back(self, docs: Sequence[Doc]) -> None:
+        """Undo the `pipe` that added the documents, and cluster them in a stream of their own.
+
+        `nlp.evaluate` calls `pipe` just as `nlp.pipe` does, so only `score` tells that they were dev documents.
+        """
+        piped = {doc: self._own.piped[doc] for doc in docs if doc in self._own.piped}
+        numbers = sorted(number for document in piped.values() for number in document.numbers)
+        if not numbers:
+            return
+        if numbers[0] != self._stream.marked or len(numbers) != self._stream.clusters.seen - numbers[0]:
+            logger.warning(
+                "The scored documents stay in the stream of '%s', because it has seen others since they began, or it "
+                "held over %s mentions. Evaluate a copy of the pipeline, or read them with %s.",
+                *(self.name, f"{MOST_COPIED:,}", "spacy_clusterlink.Corpus.v1"),
+            )
+            return
+        self._follow(self._stream.rewound())
+        dev_stream = self._stream.restarted()
+        for doc in () if self._is_tuning() else docs:
+            self._annotate(dev_stream, doc, piped[doc].earlier if doc in piped else None)
+
+    def initialize(self, get_examples: Callable[[], Iterable[Example]], *, nlp: Language | None = None) -> None:
+        """Fit the encoder to the examples' text. A stream that has begun keeps the encoder that it began with."""
+        with self._own.turn:
+            self._is_in_training = names_dev_corpus(nlp)
+            components = [pipe for _, pipe in nlp.components] if nlp else []
+            self.surroundings.add(components)
+            for model in components:
+                if isinstance(model, MentionModel):  # spaCy is about to link the pipeline without its frozen models
+                    self.surroundings.announce(model)
+            if not self._stream.clusters.seen:
+                self._stream.encoder.fit(example.reference.text for example in get_examples())
+
+    def update(self, examples: Iterable[Example], *, losses: dict[str, float] | None = None, **kwargs: Any) -> Any:
+        """Nothing is learned. The documents are marked, in case `nlp.update` has this component annotate them."""
+        for example in examples:
+            example.predicted.user_data[IS_EXAMPLE] = True
+        return losses
+
+    def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
+        examples = list(examples)
+        with self._own.turn:
+            self._take_back([example.predicted for example in examples])
+            if self._is_tuning():
+                return {"stream_conll_f": self._tune(examples)}
+        return {"stream_conll_f": _conll_f(examples, self.spans_key)}
+
+    def _is_tuning(self) -> bool:
+        """A neural encoder's cosines move as it learns, so `spacy train` picks a threshold for each checkpoint."""
+        is_open = self._settings.threshold is None and not self._stream.clusters.seen
+        is_in_training = self._is_in_training or any(model.is_in_training for model in self.surroundings.models)
+        return is_open and is_in_training and isinstance(self._stream.encoder, NeuralEncoder)
+
+    def _tune(self, examples: Iterable[Example]) -> float:
+        records = (_gold_record(example, self.spans_key) for example in examples)
+        dev = DevStream(self._stream, records, "the dev corpus")
+        self._stream.encoder.default_threshold = threshold = dev.best_f1()
+        self.reset()
+        return dev.conll(threshold)
+
+    @property
+    def listener_map(self) -> dict[str, Sequence[Model]]:
+        return {}
+
+    @listener_map.setter
+    def listener_map(self, value: object) -> None:
+        """spaCy sets this each time that it links a pipeline, after the earlier components' turns."""
+        self.surroundings.relink()
+        self._read_blocks(is_built=False)
+
+    def remove_listener(self, listener: Model, component_name: str) -> bool:
+        return False
+
+    def find_listeners(self, component: Any) -> None:
+        self.surroundings.add([component])
 
     @contextmanager
     def memory_zone(self, mem: object = None) -> Iterator[None]:
@@ -105,113 +291,48 @@ class StreamingCoref(Pipe):
         try:
             yield
         finally:
-            forget_lemmas(self._nlp)
-
-    def __call__(self, doc: Doc) -> Doc:
-        return self._annotate(self._stream, doc)
-
-    def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
-        callers = _callers(Language.__module__)
-        if "_apply_pipes" in callers:
-            raise ClusterlinkError(
-                f"'{self.name}' cannot run with n_process above 1, because each worker would follow its own stream. "
-                f"Run the other components with disable=['{self.name}'], and pass their documents to this one's pipe()."
-            )
-        if "evaluate" in callers and self._is_tuning():  # `score` does the work
-            yield from stream
-            return
-        # Training and dev documents get a stream of their own, so that they never reach a saved pipeline.
-        scratch = None if callers.isdisjoint(("evaluate", "update")) else self._stream.restarted()
-        for doc in stream:
-            try:
-                doc = self._annotate(scratch or self._stream, doc)
-            except Exception as error:
-                self.get_error_handler()(self.name, self, [doc], error)
-            else:
-                yield doc
-
-    def _annotate(self, stream: Stream, doc: Doc) -> Doc:
-        spans = spans_of(doc, self.spans_key)
-        linked = {(span.start_char, span.end_char): span for span in spans if is_linked(span)}
-        for span in linked.values():
-            extensions.store("cluster", span, span.kb_id_)
-        mentions = [StreamMention(s.start_char, s.end_char, s.label_, s) for s in spans]
-        mentions = [mention for mention in mentions if mention[:2] not in linked]
-        earlier = {mention[:2]: extensions.stored("cluster", mention.span) for mention in mentions}
-        ids, merged = stream.add_document(doc.text if mentions else "", mentions, earlier)
-        for mention, id_ in zip(mentions, ids, strict=True):
-            extensions.store("cluster", mention.span, id_)
-        set_kb_ids(doc, self.spans_key, dict.fromkeys(earlier, NIL), overwrite=False)
-        extensions.store_merges(doc, merged)
-        return doc
-
-    def initialize(self, get_examples: Callable[[], Iterable[Example]], *, nlp: Language | None = None) -> None:
-        """Fit the encoder to the examples' text. A stream that has begun keeps the encoder that it began with."""
-        if not self._stream.clusters.seen:
-            self._stream.encoder.fit(example.reference.text for example in get_examples())
-
-    def score(self, examples: Iterable[Example], **kwargs: Any) -> dict[str, Any]:
-        if self._is_tuning():
-            return {"stream_conll_f": self._tune(examples)}
-        examples = list(examples)
-        last = last_values(example.predicted._.merged for example in examples)
-        scores = ClusterScores()
-        for example in examples:
-            gold = [
-                {"start": span.start_char, "end": span.end_char, "kb_ids": [span.kb_id_] if is_linked(span) else []}
-                for span in spans_of(example.reference, self.spans_key)
-            ]
-            predicted = [
-                {"start": span.start_char, "end": span.end_char, "cluster": last.get(span._.cluster, span._.cluster)}
-                for span in spans_of(example.predicted, self.spans_key)
-            ]
-            scores.add({"text": example.reference.text, "spans": gold}, {"spans": predicted})
-        summary = scores.summary()
-        return {"stream_conll_f": summary["conll"] / 100 if summary["mentions"] else None}
-
-    def _is_tuning(self) -> bool:
-        """A neural encoder's cosines move as it learns, so `spacy train` picks a threshold for each checkpoint."""
-        is_open = self._given.threshold is None and not self._stream.clusters.seen
-        return is_open and isinstance(self._stream.encoder, NeuralEncoder) and bool(_callers("spacy.training.loop"))
-
-    def _tune(self, examples: Iterable[Example]) -> float:
-        dev = DevStream(self._stream, map(self._gold_record, examples), "the dev corpus")
-        self._stream.encoder.default_threshold = threshold = dev.best_f1()
-        self.reset()
-        return dev.conll(threshold)
-
-    def _gold_record(self, example: Example) -> Annotated:
-        text, spans = gold_document(example.reference, self.spans_key)
-        given = [{"start": start, "end": end, "label": label, "kb_ids": ids} for start, end, label, ids in spans]
-        return {"text": text, "spans": given}, {}
-
-    @property
-    def settings(self) -> Settings:
-        """With the config's blocks, which spaCy does not show a factory."""
-        name = next((name for name, pipe in self._nlp.components if pipe is self), None)
-        if name is not None and any(callable(getattr(self._given, part)) for part in PARTS):
-            config = self._nlp.config.interpolate()["components"][name]
-            self._given = replace(self._given, blocks={part: config.get(part) for part in PARTS})
-        return self._given
-
-    @property
-    def stream(self) -> Stream:
-        self._stream.settings = replace(self._stream.settings, blocks=self.settings.blocks)
-        return self._stream
+            self.surroundings.forget_lemmas()
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
-        with locked(Path(path)) as folder:
+        with self._own.turn, locked(Path(path)) as folder:
             folder.write(self.stream.to_state())
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
         if (state := read_state(Path(path, STATE_FILE))) is None:
             raise damaged(Path(path, STATE_FILE), "the stored stream is missing")
-        self._stream = Stream.from_state(state, self.settings, path)
-        return self
+        return self._load(state, path)
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
-        return state_bytes(self.stream.to_state())
+        with self._own.turn:
+            return state_bytes(self.stream.to_state())
 
     def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> Self:
-        self._stream = Stream.from_state(parsed_state(bytes_data, self.name), self.settings, self.name)
+        return self._load(parsed_state(bytes_data, self.name), self.name)
+
+    def _load(self, state: State, source: object) -> Self:
+        with self._own.turn:
+            self._follow(RewindableStream.from_state(state, self.settings, source))
         return self
+
+
+def _gold_record(example: Example, spans_key: str | None) -> Annotated:
+    text, spans = gold_document(example.reference, spans_key)
+    given = [{"start": start, "end": end, "label": label, "kb_ids": ids} for start, end, label, ids in spans]
+    return {"text": text, "spans": given}, {}
+
+
+def _conll_f(examples: Sequence[Example], spans_key: str | None) -> float | None:
+    last = last_values(example.predicted._.merged for example in examples)
+    scores = ClusterScores()
+    for example in examples:
+        gold = [
+            {"start": span.start_char, "end": span.end_char, "kb_ids": [span.kb_id_] if is_linked(span) else []}
+            for span in spans_of(example.reference, spans_key)
+        ]
+        predicted = [
+            {"start": span.start_char, "end": span.end_char, "cluster": last.get(span._.cluster, span._.cluster)}
+            for span in spans_of(example.predicted, spans_key)
+        ]
+        scores.add({"text": example.reference.text, "spans": gold}, {"spans": predicted})
+    summary = scores.summary()
+    return summary["conll"] / 100 if summary["mentions"] else None

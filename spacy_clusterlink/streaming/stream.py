@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -53,9 +53,9 @@ class Stream:
         self._index = VectorIndex()
         self.algorithm = _algorithm(settings, self.clusters, self._index)
 
-    def restarted(self, settings: Settings | None = None) -> "Stream":
+    def restarted(self, settings: Settings | None = None) -> Self:
         """An empty stream. If the encoder is the same, it keeps what it was fitted to."""
-        return _empty(settings or self.settings, self.settings.described()["encoder"], self.encoder.fitted())
+        return self._empty(settings or self.settings, self.settings.described()["encoder"], self.encoder.fitted())
 
     def drafter(self) -> Drafter:
         return Drafter(self.encoder, self.settings.ignore_labels)
@@ -121,13 +121,13 @@ class Stream:
         }
 
     @classmethod
-    def from_state(cls, state: dict[str, Any], settings: Settings, source: object) -> "Stream":
+    def from_state(cls, state: dict[str, Any], settings: Settings, source: object) -> Self:
         stored = state["settings"]
         if differences := settings.differences(stored):
             if state["clusters"]["seen"]:
                 cure = f"Give the same settings, or {NEW_STREAM}"
                 raise bad_input(source, None, f"the stored stream has {' and '.join(differences)}", cure)
-            return _empty(settings, stored["encoder"], state["encoder"])  # nothing to lose, but a fitted encoder
+            return cls._empty(settings, stored["encoder"], state["encoder"])  # nothing to lose, but a fitted encoder
         stream = cls(replace(settings, policy=settings.policy or stored["policy"], threshold=stored["threshold"]))
         stream.runs = state["runs"]
         stream.encoder.load_state(state["encoder"])
@@ -139,6 +139,13 @@ class Stream:
         stream.algorithm.load_state(state["algorithm"])
         return stream
 
+    @classmethod
+    def _empty(cls, settings: Settings, earlier_encoder: object, fitted: dict[str, Any]) -> Self:
+        encoder = settings.make_encoder()
+        if settings.described()["encoder"] == earlier_encoder:
+            encoder.load_state(fitted)  # first, since it may hold the default threshold
+        return cls(settings, encoder)
+
 
 def _distinct(mentions: Sequence[StreamMention], ignore_labels: bool) -> list[StreamMention]:
     by_offsets = {(m.start, m.end): m for m in sorted(mentions, key=lambda m: m.label, reverse=True)}
@@ -148,13 +155,6 @@ def _distinct(mentions: Sequence[StreamMention], ignore_labels: bool) -> list[St
         if ignore_labels
         else distinct
     )
-
-
-def _empty(settings: Settings, earlier_encoder: object, fitted: dict[str, Any]) -> Stream:
-    encoder = settings.make_encoder()
-    if settings.described()["encoder"] == earlier_encoder:
-        encoder.load_state(fitted)  # first, since it may hold the default threshold
-    return Stream(settings, encoder)
 
 
 def _algorithm(settings: Settings, clusters: Clusters, index: VectorIndex) -> Greedy | Grinch:

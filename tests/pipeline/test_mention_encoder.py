@@ -1,7 +1,9 @@
+import gc
 import json
 import os
 import subprocess
 import sys
+import weakref
 import zipfile
 
 import pytest
@@ -16,6 +18,8 @@ from spacy_clusterlink import ClusterlinkError
 from spacy_clusterlink.cli import app
 from spacy_clusterlink.learn.gold import gold_document
 from spacy_clusterlink.learn.mention_examples import descriptions, labelled_mentions
+
+pytestmark = pytest.mark.slow
 
 TRAINED = ["trained-names", "relic", "blink"]
 ENCODERS = [*ARCHITECTURES, "hybrid"]
@@ -140,9 +144,49 @@ def test_a_config_trains_and_leaves_an_empty_stream_with_a_tuned_threshold(tiny_
     assert stream.held == 0 and stream.stream.to_state()["encoder"]["weights"] is None
     stream.reset()
     grinch = spacy.load(tmp_path / "model-best", config={"components.streaming_coref.algorithm": "grinch"})
-    assert (
-        stream.stream.settings.threshold == grinch.get_pipe("streaming_coref").stream.settings.threshold == threshold
-    )
+    assert stream.stream.settings.threshold == grinch.get_pipe("streaming_coref").stream.settings.threshold == threshold
+
+
+def test_a_frozen_encoder_still_serves_the_stream_that_is_tuned(saved, tmp_path):
+    corpus = str(write_jsonl(tmp_path / "corpus.jsonl", RECORDS))
+    config = spacy.util.load_config(ROOT / "configs" / "stream-relic.cfg")
+    config["components"]["mention_encoder"] = {"source": str(saved / "relic")}
+    config["training"] |= {"frozen_components": ["mention_encoder"], "max_steps": 1}
+    config.to_disk(tmp_path / "frozen.cfg", interpolate=False)
+    train(tmp_path / "frozen.cfg", tmp_path, overrides={"paths.train": corpus, "paths.dev": corpus})
+    nlp = spacy.load(tmp_path / "model-best")
+    assert nlp.meta["performance"]["stream_conll_f"] == 1 and nlp.get_pipe("streaming_coref").held == 0
+
+
+def test_evaluating_in_a_loop_of_ones_own_tunes_nothing(tiny_encoder):
+    nlp = initialized("relic", tiny_encoder)
+    nlp.update(examples(nlp), sgd=Adam(0.01))
+    nlp.evaluate(examples(nlp))
+    nlp.update(examples(nlp), sgd=Adam(0.01))
+    assert nlp.get_pipe("streaming_coref").stream.settings.threshold == 0.8
+    assert nlp.get_pipe("streaming_coref").held == 0 and ids(nlp)
+
+
+@pytest.mark.parametrize("encoder_from", ["relic", "new", None])
+def test_a_sourced_stream_uses_the_encoder_of_the_pipeline_that_it_is_in(saved, tiny_encoder, tmp_path, encoder_from):
+    source, nlp = spacy.load(saved / "relic"), spacy.blank("en")
+    if encoder_from:
+        nlp.add_pipe(
+            "mention_encoder", source=source if encoder_from == "relic" else initialized("relic", tiny_encoder)
+        )
+    nlp.add_pipe("streaming_coref", source=source)
+    source = weakref.ref(source)
+    gc.collect()
+    assert source() is None
+    nlp.to_disk(tmp_path)
+    loaded = spacy.load(tmp_path)
+    if encoder_from is None:
+        for each in (nlp, loaded):
+            with pytest.raises(ClusterlinkError, match="the pipeline has none"):
+                ids(each)
+    else:
+        assert ids(nlp) == ids(loaded)
+        assert nlp.get_pipe("streaming_coref").to_bytes() == loaded.get_pipe("streaming_coref").to_bytes()
 
 
 def test_descriptions_come_from_the_kb_or_else_from_the_mentions(tmp_path, caplog):

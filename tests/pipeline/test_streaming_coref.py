@@ -1,5 +1,11 @@
+import copy
 import gc
+import multiprocessing
+import pickle
+import sys
 import tracemalloc
+import weakref
+from concurrent.futures import ThreadPoolExecutor
 from random import Random
 
 import numpy as np
@@ -18,6 +24,7 @@ from spacy_clusterlink import ClusterlinkError
 from spacy_clusterlink.io.documents.records import InputRecord
 from spacy_clusterlink.pipeline import records as records_module
 from spacy_clusterlink.pipeline.records import RecordLinker
+from spacy_clusterlink.streaming import rewinding
 from spacy_clusterlink.streaming.clustering import clusters as clusters_module
 from spacy_clusterlink.streaming.encoders import full_names, name_vectors
 from spacy_clusterlink.streaming.storage import locked
@@ -64,6 +71,7 @@ def run(nlp, records, **options):
     return [([ent._.cluster for ent in doc.ents], doc._.merged) for doc in docs]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("config", CONFIGS, ids=str)
 @settings(max_examples=3)
 @given(st.integers(0, 1000), st.integers(1, 25), st.integers(0, 60), st.integers(1, 70))
@@ -149,25 +157,145 @@ def test_saving_into_a_folder_in_use_is_refused(tmp_path):
         stream()[1].to_disk(tmp_path)
 
 
-def test_workers_are_refused():
-    nlp = pipeline("streaming_coref")
+@pytest.mark.parametrize("method", ["fork", pytest.param("spawn", marks=pytest.mark.slow)])
+def test_workers_are_refused(monkeypatch, method):
+    if method not in multiprocessing.get_all_start_methods():
+        pytest.skip(f"this system cannot {method}")
+    monkeypatch.setattr(spacy.language, "mp", multiprocessing.get_context(method))
+    nlp = pickle.loads(pickle.dumps(pipeline("streaming_coref")))
     with pytest.raises(ValueError, match="cannot run with n_process above 1"):
         list(nlp.pipe(["a", "b"], n_process=2))
+
+
+def test_workers_may_run_the_other_components():
+    nlp = pipeline("streaming_coref")
     docs = nlp.pipe([marked(nlp, "{oak}"), marked(nlp, "{oaks}")], n_process=2, disable=["streaming_coref"])
     assert partition(doc.ents[0]._.cluster for doc in nlp.get_pipe("streaming_coref").pipe(docs)) == [0, 0]
 
 
-def test_training_and_dev_documents_never_reach_the_stream():
-    nlp, pipe = stream()
-    clusters(nlp, "{elm}")
+def test_a_copy_that_is_sent_to_a_pool_follows_its_own_stream():
+    nlp, records = pipeline("streaming_coref"), documents(5)
+    with multiprocessing.Pool(1) as pool:
+        assert pool.apply(run, (nlp, records)) == run(nlp, records)
+
+
+@pytest.mark.parametrize("copier", [copy.deepcopy, lambda nlp: pickle.loads(pickle.dumps(nlp))], ids=["deep", "pickle"])
+def test_a_copy_goes_on_like_the_original(copier):
+    nlp, records = pipeline(("streaming_coref", {"limit": 30})), documents(40)
+    run(nlp, records[:20])
+    copied = copier(nlp)
+    assert run(copied, records[20:]) == run(nlp, records[20:])
+
+
+@pytest.mark.parametrize("config", [{}, {"encoder": {"@misc": "tests.letters", "letters": "aeo"}}], ids=str)
+def test_a_sourced_component_lets_its_first_pipeline_go_and_is_the_same_after_saving(tmp_path, config):
+    source, nlp, records = stream(limit=30, **config)[0], spacy.blank("en"), documents(40)
+    nlp.add_pipe("streaming_coref", "renamed", source=source)
+    source = weakref.ref(source)
+    gc.collect()
+    assert source() is None
+    run(nlp, records[:20])
+    nlp.to_disk(tmp_path)
+    assert run(spacy.load(tmp_path), records[20:]) == run(nlp, records[20:])
+
+
+def test_a_state_knows_the_value_of_a_variable_in_a_block():
+    config = stream(encoder={"@misc": "tests.letters"})[0].config
+    config["paths"]["letters"] = "abc"
+    config["components"]["streaming_coref"]["encoder"]["letters"] = "${paths.letters}"
+    nlp = spacy.util.load_model_from_config(spacy.util.load_config_from_str(config.to_str(interpolate=False)))
+    clusters(nlp, "{cab}")
+    _, same = stream(encoder={"@misc": "tests.letters", "letters": "abc"})
+    assert same.from_bytes(nlp.get_pipe("streaming_coref").to_bytes()).held == 1
+
+
+@pytest.fixture
+def frequent_switches():
+    interval = sys.getswitchinterval()
+    sys.setswitchinterval(1e-5)
+    yield
+    sys.setswitchinterval(interval)
+
+
+@pytest.mark.parametrize("algorithm", ["greedy", "grinch"])
+def test_threads_take_turns(frequent_switches, tmp_path, algorithm):
+    nlp, pipe = stream(limit=15, algorithm=algorithm)
+    parts = [[doc_of(nlp, record) for record in documents(30, seed)] for seed in range(4)]
+    jobs = [
+        lambda: [nlp(doc) for doc in parts[0]],
+        lambda: [nlp(doc) for doc in parts[1]],
+        lambda: list(nlp.pipe(parts[2])),
+        lambda: [stream(limit=15, algorithm=algorithm)[1].from_bytes(pipe.to_bytes()) for _ in range(5)],
+        lambda: [pipe.to_disk(tmp_path) for _ in range(5)],
+        lambda: [pipe.to_disk(tmp_path) for _ in range(5)],
+    ]
+    with ThreadPoolExecutor(len(jobs)) as threads:
+        list(threads.map(lambda job: job(), jobs))
+        assert pipe.stream.clusters.seen == sum(len(doc.ents) for part in parts[:3] for doc in part)
+        list(threads.map(lambda job: job(), [lambda: list(nlp.pipe(parts[3])), *[pipe.reset] * 5]))
+    assert all(ent._.cluster for part in parts for doc in part for ent in doc.ents)
+
+
+def bridged_examples(nlp):
     examples = []
     for text in BRIDGED:
         gold = marked(nlp, text)
         gold.ents = [gold.char_span(ent.start_char, ent.end_char, ent.label, "gall") for ent in gold.ents]
         examples.append(Example(marked(nlp, text), gold))
-    assert nlp.evaluate(examples)["stream_conll_f"] == 1
-    nlp.update(examples, annotates=["streaming_coref"])
+    return examples
+
+
+def test_training_and_dev_documents_never_reach_the_stream():
+    nlp, pipe = stream()
+    clusters(nlp, "{elm}")
+    assert nlp.evaluate(bridged_examples(nlp))["stream_conll_f"] == 1
+    nlp.update(bridged_examples(nlp), annotates=["streaming_coref"])
     assert pipe.held == 1
+
+
+def test_the_stream_does_not_help_an_evaluation():
+    (nlp, _), (fresh, _) = stream(), stream()
+    clusters(nlp, BRIDGED[2])  # it would join the other two
+    examples = bridged_examples(nlp)[:2]
+    assert nlp.evaluate(examples)["stream_conll_f"] == fresh.evaluate(examples)["stream_conll_f"] < 1
+
+
+@pytest.mark.parametrize("config", [{}, {"algorithm": "grinch"}, {"encoder": "tests.letters"}], ids=str)
+@settings(max_examples=4)
+@given(st.integers(0, 1000), st.integers(1, 40), st.lists(st.sampled_from(["call", "pipe", "evaluate"]), min_size=8))
+def test_evaluations_change_nothing_that_follows(config, seed, limit, steps):
+    (nlp, _), (undisturbed, _) = stream(limit=limit, **config), stream(limit=limit, **config)
+    acronym = {"text": "polymerase chain reaction (PCR)", "spans": [{"start": 27, "end": 30}]}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(rewinding, "_BYTES_A_MENTION", 300)
+        for number, step in enumerate(["pipe", *steps[:12], "evaluate"]):
+            records = documents(3, seed + number)
+            if step == "evaluate":
+                nlp.evaluate([Example(doc_of(nlp, record), doc_of(nlp, record)) for record in (*records, acronym)])
+            elif step == "pipe":
+                assert run(nlp, records) == run(undisturbed, records)
+            else:
+                for record in records:
+                    nlp(doc_of(nlp, record)), undisturbed(doc_of(nlp, record))
+    records = [{"text": "PCR", "spans": [{"start": 0, "end": 3}]}, *documents(10, seed)]
+    assert run(nlp, records) == run(undisturbed, records)
+
+
+def test_scored_documents_stay_if_others_came_after_them(caplog):
+    nlp, pipe = stream()
+    examples = bridged_examples(nlp)
+    list(nlp.pipe(example.predicted for example in examples))
+    clusters(nlp, "{elm}")
+    assert pipe.score(examples)["stream_conll_f"] == 1
+    assert pipe.held == 5 and "stay in the stream" in caplog.text
+
+
+def test_a_stream_that_is_too_large_to_copy_says_that_dev_documents_stay(monkeypatch, caplog):
+    monkeypatch.setattr(rewinding, "MOST_COPIED", 1)
+    nlp, pipe = stream()
+    clusters(nlp, "{elm} and {ash}")
+    nlp.evaluate(bridged_examples(nlp))
+    assert pipe.held == 6 and "stay in the stream" in caplog.text
 
 
 def test_initialize_fits_the_idf_which_outlasts_a_reset_and_a_reload(tmp_path):
@@ -239,6 +367,7 @@ def test_bad_settings_fail_when_the_component_is_added(config, message):
         stream(**config)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("algorithm", ["greedy", "grinch"])
 def test_nothing_grows_in_memory_zones(monkeypatch, algorithm):
     monkeypatch.setattr(clusters_module, "MIN_TABLE_SIZE", 5)
@@ -304,6 +433,7 @@ def test_new_words_stay_in_neither_the_strings_nor_the_lemmatizer(monkeypatch, b
     assert (len(nlp.vocab.strings), nlp.get_pipe("lemmatizer").cache) == (strings, {})
 
 
+@pytest.mark.slow
 def test_a_long_mention_takes_no_more_room_than_a_short_one():
     nlp, pipe = stream()
     clusters(nlp, "{" + " ".join(f"w{number}" for number in range(20_000)) + "}")

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Sequence
 from hashlib import shake_128
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 
@@ -30,10 +30,16 @@ class Passage(NamedTuple):
     name: str
 
 
+@runtime_checkable
 class MentionModel(Protocol):
-    def _vectors(self, passages: Sequence[Passage]) -> np.ndarray: ...
+    is_in_training: bool  # it was initialized for a run with a dev corpus, and its weights will change
 
-    def _fingerprint(self) -> str | None:
+    @property
+    def kind(self) -> str: ...
+
+    def vectors(self, passages: Sequence[Passage]) -> np.ndarray: ...
+
+    def fingerprint(self) -> str | None:
         """Of all that the vectors depend on. None while there are no weights."""
 
 
@@ -76,7 +82,7 @@ class NeuralEncoder(Encoder):
         return models[0]
 
     def conflict(self) -> str:
-        if self._weights and any(model._fingerprint() not in (None, self._weights) for model in self._models()):
+        if self._weights and any(model.fingerprint() not in (None, self._weights) for model in self._models()):
             return "the stream was encoded with other weights than the mention_encoder now has"
         return ""
 
@@ -84,7 +90,7 @@ class NeuralEncoder(Encoder):
         return self.finish(text, mentions, self.draft(text, mentions))
 
     def finish(self, text: str, mentions: Sequence[StreamMention], draft: Any) -> list[Entry]:
-        self._weights = self._model()._fingerprint()
+        self._weights = self._model().fingerprint()
         return draft
 
     def draft(self, text: str, mentions: Sequence[StreamMention]) -> Any:
@@ -92,7 +98,7 @@ class NeuralEncoder(Encoder):
         passages = [Passage(text, mention.start, mention.end, mention.name(text)) for mention in mentions]
         return [
             Entry(passage.name, mention.label, plain_key(passage.name), self._blocks(passage.name, row))
-            for mention, passage, row in zip(mentions, passages, model._vectors(passages), strict=True)
+            for mention, passage, row in zip(mentions, passages, model.vectors(passages), strict=True)
         ]
 
     def _blocks(self, name: str, row: np.ndarray) -> Vector:
@@ -149,7 +155,7 @@ class TrainedNameEncoder(NeuralEncoder):
 
     def _with_meanings(self, text: str, mentions: Sequence[StreamMention], entries: list[Entry]) -> list[Entry]:
         model = self._model()
-        rows = model._vectors([Passage(text, m.start, m.end, e.name) for m, e in zip(mentions, entries, strict=True)])
+        rows = model.vectors([Passage(text, m.start, m.end, e.name) for m, e in zip(mentions, entries, strict=True)])
         document = sparse_block({feature_id(text): 1.0}, _DOCUMENT_SHARE)
         return [
             entry._replace(vector=(_words(entry), document, _meaning(entry, row)))

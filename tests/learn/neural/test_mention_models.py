@@ -26,7 +26,7 @@ def states(source, text):
 def test_the_masked_lm_joins_the_first_and_last_piece_of_an_unmodified_encoder(tiny_encoder):
     pipe = initialized("mlm", tiny_encoder).get_pipe("mention_encoder")
     long = "a b c d e f g h i j k l m n o p q r s"
-    rows = pipe._vectors([passage("a heart b", 2, 7), passage("x", 0, 1), passage(long, 18, 21)])
+    rows = pipe.vectors([passage("a heart b", 2, 7), passage("x", 0, 1), passage(long, 18, 21)])
     assert rows[0] == pytest.approx(states(tiny_encoder, "a heart b")[[2, 6]].flatten(), abs=1e-5)
     assert rows[1] == pytest.approx(states(tiny_encoder, "x")[[1, 1]].flatten(), abs=1e-5)
     assert rows[2] == pytest.approx(states(tiny_encoder, "f g h i j k l m n o")[[5, 6]].flatten(), abs=1e-5)
@@ -37,15 +37,15 @@ def test_mentions_at_an_edge_or_longer_than_the_window_or_without_pieces_get_vec
     pipe = initialized(kind, tiny_encoder).get_pipe("mention_encoder")
     text = "heart " + "long " * 200 + "kidney \u200b"
     places = [(0, 5), (len(text) - 8, len(text) - 2), (0, len(text)), (6, 500), (5, 6), (len(text) - 1, len(text))]
-    rows = pipe._vectors([passage(text, *place) for place in places])
+    rows = pipe.vectors([passage(text, *place) for place in places])
     assert np.linalg.norm(rows, axis=1).all()
     for place, row in zip(places, rows, strict=True):  # whatever else is in the batch
-        assert pipe._vectors([passage(text, *place)])[0] == pytest.approx(row, abs=1e-5)
+        assert pipe.vectors([passage(text, *place)])[0] == pytest.approx(row, abs=1e-5)
 
 
 def test_relic_has_its_width_and_unit_length_and_sees_the_markers(tiny_encoder):
     pipe = initialized("relic", tiny_encoder, width=7).get_pipe("mention_encoder")
-    rows = pipe._vectors([passage("a b", 0, 1), passage("a b", 2, 3)])
+    rows = pipe.vectors([passage("a b", 0, 1), passage("a b", 2, 3)])
     assert rows.shape == (2, 7) and np.linalg.norm(rows, axis=1) == pytest.approx(1)
     assert not np.array_equal(*rows)
 
@@ -53,7 +53,7 @@ def test_relic_has_its_width_and_unit_length_and_sees_the_markers(tiny_encoder):
 def test_a_name_near_a_training_entity_takes_its_vector(tiny_encoder):
     names = [passage(name, 0, len(name)) for name in ("kidney", "renal", "heart", "cardiac", "hearth", "fire", "zz")]
     for snap, distinct in ((0.0, range(1, 4)), (1.0, [7])):
-        rows = initialized("trained-names", tiny_encoder, snap=snap).get_pipe("mention_encoder")._vectors(names)
+        rows = initialized("trained-names", tiny_encoder, snap=snap).get_pipe("mention_encoder").vectors(names)
         assert len(np.unique(rows, axis=0)) in distinct
 
 

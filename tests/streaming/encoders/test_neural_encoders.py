@@ -20,7 +20,7 @@ def cosine(nlp, *texts):
 
 def test_the_hybrid_is_the_mean_of_the_surface_and_neural_cosines(tiny_encoder):
     nlp = initialized("hybrid", tiny_encoder)
-    rows = nlp.get_pipe("mention_encoder")._vectors([Passage("ab", 0, 2, "ab"), Passage("ac", 0, 2, "ac")])
+    rows = nlp.get_pipe("mention_encoder").vectors([Passage("ab", 0, 2, "ab"), Passage("ac", 0, 2, "ac")])
     surface = 2 / 5  # " ab " has " a", "ab", "b ", " b" and "a ". With " ac " it shares the first and the last.
     assert cosine(nlp, "{ab}", "{ac}") == pytest.approx((surface + np.dot(*rows)) / 2, abs=1e-6)
 
