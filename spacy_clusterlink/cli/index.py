@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from ..errors import ClusterlinkError
 from ..io.kbs.filters import Filters
 from ..io.kbs.records import Placed
 from ..kb.add import add_to_index
@@ -13,7 +14,7 @@ from ..kb.cache import placed_entities_of
 from ..kb.grown import GrownIndex, load_index
 from .terminal import counted, messages, printable
 
-_KB_HELP = "A table, Excel, JSON, OBO, MeSH XML, a UMLS folder, a spaCy KB, an index, or public:NAME."
+_KB_HELP = "A table, Excel, JSON, OBO, MeSH XML, UMLS, RxNorm, SNOMED CT, a spaCy KB, an index, or public:NAME."
 
 
 def index(
@@ -32,18 +33,34 @@ def index(
     synonym_scope: Annotated[
         list[str] | None, typer.Option(metavar="SCOPE", help="OBO: keep exact, narrow, broad or related synonyms.")
     ] = None,
+    columns: Annotated[
+        list[str] | None, typer.Option(metavar="HEADING=FIELD", help="Tables: read a column as aliases, id or name.")
+    ] = None,
+    separator: Annotated[
+        str | None, typer.Option(metavar="MARK", help="Tables: what stands between a cell's names: | ; or a comma.")
+    ] = None,
     refresh: Annotated[bool, typer.Option("--refresh", help="Download each public:NAME again.")] = False,
 ) -> None:
     """Build an index that opens at once and can be copied to other machines."""
-    rows = placed_entities_of(
-        *kbs, filters=Filters.chosen(source, language, semantic_type, synonym_scope), refresh=refresh
-    )
+    filters = Filters.chosen(source, language, semantic_type, synonym_scope, _fields(columns or []), separator)
+    rows = placed_entities_of(*kbs, filters=filters, refresh=refresh)
     if add:
         return _add(rows, output)
     with counted((entity for _, entity in rows), "Indexing", "entities") as entities:
         write_index(entities, output)
     built = load_index(output)
     messages.print(printable(f"Indexed {len(built):,} entities with {len(built.names):,} names in {output}"))
+
+
+def _fields(columns: list[str]) -> dict[str, str]:
+    """Each heading's field."""
+    fields = {}
+    for column in columns:
+        heading, _, field = column.rpartition("=")
+        if not heading:
+            raise ClusterlinkError(f"--columns {column!r} lacks a heading or a field. Write it as 'HEADING=aliases'.")
+        fields[heading] = field
+    return fields
 
 
 def _add(placed: Placed, output: Path) -> None:

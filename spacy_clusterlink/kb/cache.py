@@ -18,8 +18,8 @@ from ..entity import Entity
 from ..errors import ClusterlinkError, bad_input
 from ..io.files import read_errors
 from ..io.kbs import KbFile, kb_file, kb_folder
-from ..io.kbs.collisions import joined
 from ..io.kbs.filters import Filters
+from ..io.kbs.merging import joined
 from ..io.kbs.public import PUBLIC_PREFIX, publication
 from ..io.kbs.records import Placed
 from ..io.kbs.spacy_kb import lookup_kb_entities
@@ -31,7 +31,6 @@ from .manifest import FORMAT_VERSION, MANIFEST, grown_manifest, manifest_bytes
 Kb: TypeAlias = str | Path | InMemoryLookupKB
 
 _CACHED_NAME = re.compile(r"\d[\w.+]*-\d+-[0-9a-f]{32}.*")
-_UNFILTERED = Filters()
 
 logger = logging.getLogger(__name__)
 
@@ -80,23 +79,27 @@ def _parts(kb: Kb, refresh: bool) -> list[_Part]:
     raise bad_input(kb, None, "there is no such KB file or index folder", "Check the path")
 
 
-def entities_of(*kbs: Kb, filters: Filters = _UNFILTERED, refresh: bool = False) -> Iterator[Entity]:
+def entities_of(*kbs: Kb, filters: Filters | None = None, refresh: bool = False) -> Iterator[Entity]:
     return (entity for _, entity in placed_entities_of(*kbs, filters=filters, refresh=refresh))
 
 
-def placed_entities_of(*kbs: Kb, filters: Filters = _UNFILTERED, refresh: bool = False) -> Placed:
+def placed_entities_of(*kbs: Kb, filters: Filters | None = None, refresh: bool = False) -> Placed:
     """Each entity with its place, for messages. All the KBs are found, and downloaded, before any is read."""
-    parts = _found(kbs, refresh)
+    parts, filters = _found(kbs, refresh), filters or Filters()
     formats = {part.content.format for part in parts if isinstance(part.content, KbFile)}
     if filters.are_for_umls and "UMLS" not in formats:
         raise ClusterlinkError("Source, language and semantic type filter UMLS RRF, and no KB is that. Leave them out.")
     if filters.synonym_scopes and "OBO" not in formats:
         raise ClusterlinkError("Synonym scopes filter OBO, and no KB is that. Leave them out.")
+    if (filters.columns.unmet or filters.separator) and formats.isdisjoint({"table", "Excel"}):
+        raise ClusterlinkError("Columns and a separator are for tables, and no KB is one. Leave them out.")
     return _read(parts, filters)
 
 
 def _read(parts: list[_Part], filters: Filters) -> Placed:
-    return joined([(part.name, _part_entities(part, filters)) for part in parts])
+    yield from joined([(part.name, _part_entities(part, filters)) for part in parts])
+    for heading in filters.columns.unmet.values():
+        raise ClusterlinkError(f"No table has the column {heading!r}. Write the heading as the table does.")
 
 
 def _part_entities(part: _Part, filters: Filters) -> Placed:
@@ -116,7 +119,7 @@ def open_index(*kbs: Kb, entity_vectors: bool = False, refresh: bool = False) ->
         return _with_entity_vectors(index) if entity_vectors else index
     key = hashlib.sha256("\n".join(map(_fingerprint, parts)).encode(errors="replace")).hexdigest()[:32]
     name = " and ".join(dict.fromkeys(part.name for part in parts))
-    return _indexed(name, (entity for _, entity in _read(parts, _UNFILTERED)), key, entity_vectors)
+    return _indexed(name, (entity for _, entity in _read(parts, Filters())), key, entity_vectors)
 
 
 def _fingerprint(part: _Part) -> str:

@@ -39,10 +39,16 @@ class KnowledgeBase(Mapping[str, Entity]):
         languages: Choice = None,
         semantic_types: Choice = None,
         synonym_scopes: Choice = None,
+        columns: Mapping[str, str] | None = None,
+        separator: str | None = None,
         refresh: bool = False,
     ) -> Iterator[Entity]:
-        """Stream the entities of KBs, for `build` or `add`. `synonym_scopes` filters OBO, and the others UMLS."""
-        filters = Filters.chosen(sources, languages, semantic_types, synonym_scopes)
+        """Stream the entities of KBs, for `build` or `add`.
+
+        The first three filter UMLS and RxNorm, and `synonym_scopes` OBO. In tables, `columns` gives headings their
+        fields, as in `{"Marke": "aliases"}`, and `separator` says what stands between a cell's names.
+        """
+        filters = Filters.chosen(sources, languages, semantic_types, synonym_scopes, columns, separator)
         return entities_of(*kbs, filters=filters, refresh=refresh)
 
     @classmethod

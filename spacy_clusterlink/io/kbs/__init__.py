@@ -15,6 +15,7 @@ from .filters import Filters
 from .mesh import MESH_ROOTS, mesh_records
 from .obo import looks_like_obo, obo_records
 from .records import Placed, placed
+from .snomed import descriptions_in, looks_like_descriptions, release_files, snomed_entities
 from .spacy_kb import SPACY_KB_FILES, spacy_kb_entities, spacy_kb_in
 from .table import table_entities, text_table
 from .umls import Release, looks_like_rrf, release_in, release_of, umls_entities
@@ -54,6 +55,8 @@ def kb_folder(path: Path) -> KbFile | None:
         return None
     if release := release_in(path):
         return _umls(path, release)
+    if descriptions := descriptions_in(path):
+        return _snomed(path, descriptions)
     if folder := spacy_kb_in(path):
         files = [folder / name for name in SPACY_KB_FILES]
         return KbFile(path, "spaCy", files, lambda _: spacy_kb_entities(folder, str(folder)))
@@ -64,7 +67,7 @@ def kb_file(path: Path) -> KbFile:
     with open_bytes(path) as raw, read_errors(str(path)):
         magic = raw.read(4)
     if magic == _ZIP_MAGIC:
-        return KbFile(path, "Excel", [path], lambda _: table_entities(path, excel_tables(path)))
+        return KbFile(path, "Excel", [path], lambda filters: table_entities(path, excel_tables(path, filters), filters))
     if magic == _OLD_OFFICE_MAGIC:
         fault = "this is an old .xls workbook, or one with a password"
         raise bad_input(path, None, fault, "Save it as .xlsx with no password, or as CSV")
@@ -76,14 +79,21 @@ def kb_file(path: Path) -> KbFile:
     if (suffix == ".obo" and root is None) or looks_like_obo(head):
         return KbFile(path, "OBO", [path], lambda filters: placed(path, obo_records(path, read_lines(path), filters)))
     if looks_like_rrf(head):
-        return _umls(path, release_of(path))
+        return _umls(path, release_of(path, head))
     if _OBO_GRAPHS.match(head):
         raise bad_input(path, None, "this is an ontology in OBO Graphs JSON", _USE_OBO)
     if root in MESH_ROOTS or _ARRAY.match(head):
         return KbFile(path, "MeSH" if root else "JSON", [path], lambda _: _streamed(path, is_mesh=bool(root)))
     if (suffix in (".jsonl", ".json", ".ndjson") and root is None) or head.startswith("{"):
         return KbFile(path, "JSON", [path], lambda _: placed(path, json_objects(str(path), read_lines(path))))
-    return KbFile(path, "table", [path], lambda _: _table(path, root))
+    if root is None and looks_like_descriptions(head):
+        return _snomed(path, [path])
+    return KbFile(path, "table", [path], lambda filters: _table(path, root, filters))
+
+
+def _snomed(path: Path, descriptions: list[Path]) -> KbFile:
+    files = release_files(descriptions)
+    return KbFile(path, "SNOMED CT", files, lambda _: snomed_entities(files))
 
 
 def _umls(path: Path, release: Release) -> KbFile:
@@ -96,9 +106,9 @@ def _streamed(path: Path, *, is_mesh: bool) -> Placed:
         yield from placed(path, mesh_records(text) if is_mesh else json_records(text, (), "", refuse))
 
 
-def _table(path: Path, root: str | None) -> Placed:
-    if table := text_table(path):
-        yield from table_entities(path, [table])
+def _table(path: Path, root: str | None, filters: Filters) -> Placed:
+    if table := text_table(path, filters):
+        yield from table_entities(path, [table], filters)
     elif any(line.strip() for _, line in read_lines(path)):
         raise _unrecognised(path, root)
 
@@ -111,9 +121,14 @@ def _unrecognised(path: Path, root: str | None) -> ClusterlinkError:
     if root:
         return bad_input(path, None, f"this XML is <{root[:50]}>", "Of XML, give MeSH's descriptors or supplement")
     if ".rrf" in path.name.lower():
-        return bad_input(
-            path, 1, "these are not the rows of MRCONSO.RRF", "Name that file, or the folder that holds it"
-        )
+        fault = "these are not the rows of MRCONSO.RRF or RXNCONSO.RRF"
+        return bad_input(path, 1, fault, "Name that file, or the folder that holds it")
+    if "sct2_" in path.name.lower():
+        fault = "these are not SNOMED CT's descriptions"
+        return bad_input(path, 1, fault, "Name the sct2_Description file, or the folder that holds it")
     fault = "this is in no KB format, and no header names an id column and a name column"
-    cure = "Start the table with a line such as 'id,name,aliases'. If it has several ids or names, call one of each so"
+    cure = (
+        "Start the table with a line such as 'id,name,aliases'. If it has other headings, or several ids or names, "
+        "give 'clusterlink index' --columns HEADING=id and --columns HEADING=name"
+    )
     return bad_input(path, 1, fault, cure)

@@ -1,4 +1,7 @@
-"""Excel workbooks. A cell is read as Excel shows it, or refused if Excel may have changed what was typed."""
+"""Excel workbooks. A cell is read as Excel shows it, or refused if Excel may have changed what was typed.
+
+Plain values, calamine's or openpyxl's, will not do: they turn the id 007 into 7, and an unsaved result into nothing.
+"""
 
 import logging
 import re
@@ -14,7 +17,8 @@ from ...errors import ClusterlinkError, bad_input, first_sentence
 from ..files import open_bytes
 from ..tables import HEADER_SEARCH_LINES, Rows, even_rows
 from .columns import Columns
-from .table import HEADER_TESTS, Table
+from .filters import Filters
+from .table import LIST_FIELDS, Table, header_tests
 
 MAX_UNPACKED_BYTES = 1_000_000_000
 MAX_ROWS = 1_048_576  # Excel's own
@@ -40,15 +44,15 @@ def _doubtful(shown: object, fault: str, cure: str = _RETYPE, *, ids_only: bool 
     return cell
 
 
-def excel_tables(path: Path) -> Iterator[Table]:
+def excel_tables(path: Path, filters: Filters) -> Iterator[Table]:
     """Every visible sheet that has a header. Take each table's rows before the next table."""
     _check_archive(path)
-    read, left_out = [], []
+    tests, read, left_out = header_tests(filters), [], []
     with _workbook(path, formulas=True) as workbook:
         for sheet in workbook.worksheets:
             source, rows = f"{path}, sheet {sheet.title!r}", _rows(path, sheet)
             head = list(islice(rows, HEADER_SEARCH_LINES))
-            headers = ((at, found) for test in HEADER_TESTS for at, (_, row) in enumerate(head) if (found := test(row)))
+            headers = ((at, header) for test in tests for at, (_, row) in enumerate(head) if (header := test(row)))
             at, columns = next(headers, (0, None))
             if columns and sheet.sheet_state == "visible":
                 read.append(repr(sheet.title))
@@ -196,7 +200,7 @@ def _checked(source: str, rows: Rows, columns: Columns) -> Rows:
     from openpyxl.utils import get_column_letter
 
     ids = [columns.fields["concept_id"][0], *columns.fields.get("alt_ids", ())]
-    lists = [column for field in ("aliases", "types") for column in columns.fields.get(field, ())]
+    lists = [column for field in LIST_FIELDS for column in columns.fields.get(field, ())]
     read = ids + lists + columns.fields["canonical_name"][:1] + columns.fields.get("definition", [])[:1]
     for number, cells in rows:
         for column in read:

@@ -1,9 +1,11 @@
-"""Which part of a KB to read."""
+"""Which part of a KB to read, and how."""
 
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass, field
 
 from ...errors import ClusterlinkError
+from .columns import Renaming
+from .lists import SEPARATORS
 
 Choice = str | Iterable[str] | None
 
@@ -12,18 +14,36 @@ SCOPES = ("EXACT", "NARROW", "BROAD", "RELATED")
 
 @dataclass(frozen=True)
 class Filters:
-    """Values are in upper case, and none means the default. The first three are for UMLS, and the rest for OBO."""
+    """Codes are in upper case, and none means the default."""
 
+    # For UMLS and RxNorm
     sources: tuple[str, ...] = ()
     languages: tuple[str, ...] = ()
     semantic_types: tuple[str, ...] = ()
+    # For OBO
     synonym_scopes: tuple[str, ...] = ()
     id_prefix: str = ""
+    # For tables
+    columns: Renaming = field(default_factory=lambda: Renaming({}))
+    separator: str | None = None
 
     @classmethod
-    def chosen(cls, sources: Choice, languages: Choice, semantic_types: Choice, synonym_scopes: Choice) -> "Filters":
-        filters = cls(_values(sources), _values(languages), _values(semantic_types), _values(synonym_scopes))
+    def chosen(
+        cls,
+        sources: Choice,
+        languages: Choice,
+        semantic_types: Choice,
+        synonym_scopes: Choice,
+        columns: Mapping[str, str] | None = None,
+        separator: str | None = None,
+    ) -> "Filters":
+        if not isinstance(columns, Mapping | None):
+            raise ClusterlinkError("'columns' is not a mapping. Write it as {'HEADING': 'aliases'}.")
+        codes = _values(sources), _values(languages), _values(semantic_types), _values(synonym_scopes)
+        filters = cls(*codes, columns=Renaming(columns or {}), separator=separator)
         check_known("synonym scope", filters.synonym_scopes, SCOPES)
+        if separator is not None and separator not in SEPARATORS:
+            raise ClusterlinkError(f"{separator!r} cannot be the separator. Choose from '|', ';' and ','.")
         return filters
 
     @property

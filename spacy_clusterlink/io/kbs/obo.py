@@ -1,4 +1,8 @@
-"""OBO flat files (format 1.2 and 1.4)."""
+"""OBO flat files (format 1.2 and 1.4).
+
+fastobo refuses common forms, such as a synonym with no scope or a chemical name with braces. obonet leaves synonyms
+unparsed, cuts them at " ! ", and keeps only the last synonyms of a term that has two stanzas.
+"""
 
 import logging
 import re
@@ -14,7 +18,10 @@ from .filters import SCOPES, Filters
 _OPENING = re.compile(r"(?:format-version|data-version|ontology|default-namespace):|\[(?:Term|Typedef)\]|!")
 _STANZA = re.compile(r"^\[Term\] *\n[\w-]+:", re.MULTILINE)
 _TAG = re.compile(r"([\w-]+)\s*:\s*(.*)")
-_QUOTED = re.compile(r'"((?:[^"\\]|\\.)*+)"\s*(\w*)')
+_QUOTED = re.compile(r'"((?:[^"\\]|\\.)*+)"([^\[{!]*)')  # the text, and then a synonym's scope and type
+_SYNONYM_TYPE = re.compile(r'(\S+)\s+"([^"]*)')
+# HPO's "obsolete_synonym", and Mondo's "DEPRECATED" and "EXCLUDE"
+_WITHDRAWN = re.compile(r"obsolet|deprecat|discard|withdrawn|exclude", re.IGNORECASE)
 # Chemical names hold braces, so only a final {key=value} counts as a modifier.
 _TRAILER = re.compile(r"(?:\s\{[^{}=]+=[^{}]*\}\s*+(?:(?<!\S)!.*)?|(?<!\S)!.*)$")
 _ESCAPE = re.compile(r"\\(.)")
@@ -96,6 +103,7 @@ def _whole_lines(lines: Lines) -> Lines:
 def _stanzas(path: Path, lines: Lines, scopes: tuple[str, ...]) -> Iterator[tuple[int, str, Tags]]:
     """The header, then each stanza, with the number of its first line."""
     start, kind = 1, ""
+    type_labels: dict[str, str] = {}
     tags: Tags = defaultdict(list)
     for number, raw in _whole_lines(lines):
         line = raw.strip()
@@ -111,16 +119,23 @@ def _stanzas(path: Path, lines: Lines, scopes: tuple[str, ...]) -> Iterator[tupl
                 raise bad_input(path, number, f"the {pair[1]} lacks a quote", "Put its text in double quotes")
             if pair[1] == "def":
                 tags["def"].append(_unescape(quoted[1]))
-            elif _scope(pair[1], quoted[2]) in scopes:
+            elif _scope(pair[1], quoted[2]) in scopes and not _is_withdrawn(quoted[2], type_labels):
                 tags["synonym"].append(_unescape(quoted[1]))
+        elif pair[1] == "synonymtypedef" and (synonym_type := _SYNONYM_TYPE.match(pair[2])):
+            type_labels[synonym_type[1]] = synonym_type[2]
         elif pair[1] in _PLAIN_TAGS:
             tags[pair[1]].append(_unescape(_TRAILER.sub("", pair[2], count=1).rstrip()))
     yield start, kind, tags
 
 
-def _scope(tag: str, word_after: str) -> str:
+def _is_withdrawn(scope_and_type: str, type_labels: dict[str, str]) -> bool:
+    """A type's id may be a bare number, and then only its label tells."""
+    return any(_WITHDRAWN.search(f"{word} {type_labels.get(word, '')}") for word in scope_and_type.split())
+
+
+def _scope(tag: str, scope_and_type: str) -> str:
     """Format 1.0 put the scope in the tag. A synonym that has none is related."""
-    scope = (tag.partition("_")[0] if "_" in tag else word_after).upper()
+    scope = (tag.partition("_")[0] if "_" in tag else "".join(scope_and_type.split()[:1])).upper()
     return scope if scope in SCOPES else "RELATED"
 
 

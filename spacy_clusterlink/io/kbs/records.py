@@ -1,10 +1,12 @@
 """What every reader gives: entities, each with its place for messages."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 from ...entity import MAX_NAME_LENGTH, Entity, entity_from_mapping
 from ...errors import ClusterlinkError
+from .columns import holds_names
 
 Placed = Iterator[tuple[str, Entity]]
 
@@ -19,12 +21,17 @@ def entity_at(place: str, record: Mapping[str, Any]) -> Entity:
 def placed(source: object, records: Iterable[tuple[int, Mapping[str, Any]]]) -> Placed:
     for number, record in records:
         place = f"{source}, line {number}"
-        yield place, entity_at(place, _without_foreign_synonyms(record))
+        yield place, entity_at(place, _with_foreign_names(record))
 
 
-def _without_foreign_synonyms(record: Mapping[str, Any]) -> Mapping[str, Any]:
-    """`synonyms` is not a field of the format, so whatever it holds besides names is passed over like any other."""
-    if (synonyms := record.get("synonyms")) is None:
+def _with_foreign_names(record: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Keys such as `synonyms` and `abbreviation` are not the format's, so only their strings are taken."""
+    if not (keys := _keys_of_names(tuple(record))):
         return record
-    items = synonyms if isinstance(synonyms, list) else [synonyms]
+    items = [item for key in keys for item in (record[key] if isinstance(record[key], list) else [record[key]])]
     return {**record, "synonyms": [item for item in items if isinstance(item, str) and len(item) <= MAX_NAME_LENGTH]}
+
+
+@lru_cache(maxsize=64)
+def _keys_of_names(keys: tuple[str, ...]) -> list[str]:
+    return [key for key in keys if key != "aliases" and holds_names(key)]

@@ -1,4 +1,7 @@
-"""spaCy's `InMemoryLookupKB`, as `to_disk` saves it. Its own reader trusts the sizes in the file, and can crash."""
+"""spaCy's `InMemoryLookupKB`, as `to_disk` saves it.
+
+Its own `from_disk` trusts the file: a damaged one crashes the process, and one that is cut short may lose aliases.
+"""
 
 import json
 import logging
@@ -27,11 +30,11 @@ logger = logging.getLogger(__name__)
 def spacy_kb_in(folder: Path) -> Path | None:
     """The folder itself, or the KB of the saved `entity_linker` or pipeline that it is."""
     for places in ([folder], [folder / "kb"], sorted(folder.glob("*/kb/"))):
-        found = [place for place in places if all((place / name).is_file() for name in SPACY_KB_FILES)]
-        if len(found) > 1:
-            raise bad_input(folder, None, "this pipeline holds several KBs", f"Name one of them, such as {found[0]}")
-        if found:
-            return found[0]
+        kbs = [place for place in places if all((place / name).is_file() for name in SPACY_KB_FILES)]
+        if len(kbs) > 1:
+            raise bad_input(folder, None, "this pipeline holds several KBs", f"Name one of them, such as {kbs[0]}")
+        if kbs:
+            return kbs[0]
     return None
 
 

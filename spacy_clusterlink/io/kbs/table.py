@@ -1,37 +1,38 @@
 """Tables with a header, and a row for each entity or for each of its names."""
 
-import ast
-import json
 import logging
 import re
-import warnings
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from ...entity import merged
 from ...errors import bad_input
 from ..cells import NEW_PREFIX, list_items, unguarded
 from ..files import read_lines
-from ..tables import Rows, find_header, heading_key, table_rows, uses_quotes
-from .columns import Columns, looser_columns, plain_columns
-from .grouping import grouped
+from ..tables import Header, Rows, find_header, table_rows, uses_quotes
+from .columns import Columns, holds_no_names, looser_columns, plain_columns
+from .filters import Filters
+from .lists import ListColumn
+from .merging import grouped
 from .records import Placed, entity_at
 
-HEADER_TESTS = (plain_columns, looser_columns)
+ColumnsT = TypeVar("ColumnsT")
+Record = dict[str, Any]
 
-_LIST_FIELDS = ("aliases", "types", "alt_ids")
+LIST_FIELDS = ("other_names", "aliases", "types", "alt_ids")
+
 _PREFERRED = frozenset({"y", "yes", "true", "1", "x", "preferred", "primary", "pt"})
 _HEADING = re.compile(r"\D+")  # so that the row "id1,name1" is none
 _COMMENT = re.compile(r"#+(?:\s|$)")
 _TEXT_FORMULA = re.compile(r'="([^"]*)"')  # how programs keep Excel from dropping an id's zeros
 _RESPELLED = re.compile(r"\d(?:[.,]\d+)?E\+\d\d|\d\d?-(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)")
-_STRING = re.compile(r""" '(?:[^'\\\n]|\\.)*+' | "(?:[^"\\\n]|\\.)*+" """, re.VERBOSE)
-_PRINTED_LIST = re.compile(rf"\s*\[\s*+(?:(?:{_STRING.pattern})[,\s]*+)*+\]\s*", re.VERBOSE)
-_MISSING = frozenset({"NA", "N/A", "#N/A", "n/a", "NaN", "nan", "NULL", "None", "\\N"})
-_MAY_HOLD_NAMES = re.compile(r"(?:synonym|alias|abbreviation|acronym|symbol|aliasname)(?:e?s)?$")
+_HGNC_WITHDRAWN = re.compile(r"(?:entry|symbol) withdrawn", re.IGNORECASE)
+_WORD = re.compile(r"[^\W\d_]{2}|[^\W\0-\x7f]")
+_NO_NAME = re.compile(r"\w+:\S+|yes|no|true|false", re.IGNORECASE)  # a code, an address or a flag
+_FEW_VALUES = 100
 
 logger = logging.getLogger(__name__)
 
@@ -43,138 +44,178 @@ class Table(NamedTuple):
     rows: Rows
 
 
-def text_table(path: Path) -> Table | None:
-    for test in HEADER_TESTS:
-        header, lines = find_header(read_lines(path), test)
-        if header:
-            header = replace(header, is_spaced=True)  # spaces before an id or a name mean nothing
-            rows = table_rows(path, lines, header, quoted=uses_quotes(read_lines(path), header))
+def header_tests(filters: Filters) -> list[Callable[[list[str]], Columns | None]]:
+    """The surer test comes first."""
+    return [partial(test, renaming=filters.columns) for test in (plain_columns, looser_columns)]
+
+
+def text_table(path: Path, filters: Filters) -> Table | None:
+    for test in header_tests(filters):
+        if headed := headed_rows(path, test):
+            header, rows = headed
             return Table(f"{path}, line", header.cells, header.columns, rows)
     return None
 
 
-def table_entities(source: Path, tables: Iterable[Table]) -> Placed:
-    """Rows of one id become one entity. If they differ on its name, they stay apart, for the index to report."""
-    for _, rows in grouped(source, (row for table in tables for row in _records(table))):
-        records = [record for _, record in rows]
-        names = list(dict.fromkeys(record["canonical_name"] for record in records if record["canonical_name"]))
-        if marked := [record for record in records if record["preferred"].lower() in _PREFERRED]:
-            names = [marked[0]["canonical_name"]] if marked[0]["canonical_name"] else names or marked[0]["aliases"][:1]
-        elif not names and not records[0]["has_names"]:
-            names = [alias for record in records for alias in record["aliases"] if alias.strip()][:1]
-        if len({record["term"] for record in records}) > 1:  # "term" beside "preferred name"
-            for record in records:
-                record["aliases"].append(record["term"])
-        for record in records:
-            record["canonical_name"] = record["canonical_name"] or next(iter(names), "")
-        entities = [(place, entity_at(place, record)) for place, record in rows]
-        if len(entities) == 1 or len(names) > 1:
-            yield from entities
-        else:
-            main = next(entity for _, entity in entities if entity.canonical_name == names[0].strip())
-            yield entities[0][0], merged(main, *(entity for _, entity in entities))
+def headed_rows(path: Path, columns_of: Callable[[list[str]], ColumnsT | None]) -> tuple[Header[ColumnsT], Rows] | None:
+    header, lines = find_header(read_lines(path), columns_of)
+    if not header:
+        return None
+    header = replace(header, is_spaced=True)  # spaces before an id or a name mean nothing
+    return header, table_rows(path, lines, header, quoted=uses_quotes(read_lines(path), header))
 
 
-def _records(table: Table) -> Iterator[tuple[str, tuple[str, dict[str, Any]]]]:
-    doubts, id_above = _Doubts(), ""
-    left_out = _left_out(table)
-    for number, cells in table.rows:
-        if _COMMENT.match(cells[0]) and not any(map(str.strip, cells[1:])):
-            continue
-        place, record = f"{table.row_name} {number}", _record(cells, table.columns)
-        if _HEADING.fullmatch(record["concept_id"]) and (again := plain_columns(cells)):
-            if again.fields == table.columns.fields:
+def table_entities(source: Path, tables: Iterable[Table], filters: Filters) -> Placed:
+    """Rows of one id become one entity. Lists are split last, once all of each column has been seen."""
+    readers: list[_TableReader] = []
+
+    def rows() -> Iterator[tuple[str, tuple[int, str, Record]]]:
+        for number, table in enumerate(tables):
+            readers.append(_TableReader(table, filters))
+            yield from ((record["concept_id"], (number, place, record)) for place, record in readers[-1])
+
+    for _, group in grouped(source, rows()):
+        yield from _entities([(place, readers[number].with_lists(record)) for number, place, record in group])
+
+
+def _entities(rows: list[tuple[str, Record]]) -> Placed:
+    """If the rows of an id differ on its name, they stay apart, for the index to report."""
+    records = [record for _, record in rows]
+    names = list(dict.fromkeys(record["canonical_name"] for record in records if record["canonical_name"]))
+    if marked := [record for record in records if record["preferred"].lower() in _PREFERRED]:
+        names = [marked[0]["canonical_name"]] if marked[0]["canonical_name"] else names or marked[0]["aliases"][:1]
+    elif not names and not records[0]["has_names"]:
+        names = [alias for record in records for alias in record["aliases"] if alias.strip()][:1]
+    for record in records:
+        record["canonical_name"] = record["canonical_name"] or next(iter(names), "")
+    entities = [(place, entity_at(place, record)) for place, record in rows]
+    if len(entities) == 1 or len(names) > 1:
+        yield from entities
+    else:
+        main = next(entity for _, entity in entities if entity.canonical_name == names[0].strip())
+        yield entities[0][0], merged(main, *(entity for _, entity in entities))
+
+
+class _TableReader:
+    """Gives a record for each row, whose lists are still cells."""
+
+    def __init__(self, table: Table, filters: Filters) -> None:
+        self._table, self._fields, self._renaming = table, table.columns.fields, filters.columns
+        self._renaming.meet(table.headings)
+        self._lists = {
+            column: ListColumn(field, table.headings[column], _separator(table, field, column) or filters.separator)
+            for field in LIST_FIELDS
+            for column in self._fields.get(field, ())
+        }
+        self._doubts: dict[str, str] = {}  # what may have been meant otherwise, and where it first was
+
+    def __iter__(self) -> Iterator[tuple[str, Record]]:
+        unread, id_above = _unread_columns(self._table), ""
+        for number, cells in self._table.rows:
+            place, record = f"{self._table.row_name} {number}", self._record(cells)
+            if self._holds_no_entity(place, cells, record):
                 continue
-            if plain_columns([record["concept_id"], record["canonical_name"]]):
+            if id_above and not (record["concept_id"] or record["canonical_name"]) and self._has_aliases(cells):
+                record["concept_id"] = id_above  # merged cells are saved so
+                self._doubts.setdefault("a row with synonyms but no id or name goes to the entity above it", place)
+            if not (id_above := record["concept_id"]):
+                fault = (
+                    f"the id, in the column {self._table.headings[self._fields['concept_id'][0]].strip()!r}, is missing"
+                )
+                raise bad_input(place, None, fault, "Fill it in, or head another column 'id'")
+            if _RESPELLED.fullmatch(id_above) or _RESPELLED.fullmatch(record["canonical_name"]):
+                self._doubts.setdefault("a spreadsheet seems to have made a number or a date of an id or a name", place)
+            if not record["is_export"]:
+                for lists, cell in zip(self._lists.values(), record["lists"], strict=True):
+                    lists.see(place, id_above, record["canonical_name"], cell)
+            for column, values in unread.items():
+                values.see(place, id_above, cells[column].strip())
+            yield place, record
+        for lists in self._lists.values():
+            lists.settle()
+        for doubt, place in self._doubts.items():
+            logger.warning("%s: %s.", place, doubt)
+        for values in unread.values():
+            values.report()
+
+    def with_lists(self, record: Record) -> Record:
+        items: dict[str, list[Any]] = {field: [] for field in LIST_FIELDS}
+        for lists, cell in zip(self._lists.values(), record["lists"], strict=True):
+            items[lists.field] += list_items(cell) if record["is_export"] else lists.items(cell)
+        items["aliases"][:0] = items.pop("other_names")
+        items["types"].append(self._table.columns.entity_type)
+        return record | items | {"has_names": bool(self._fields["canonical_name"])}
+
+    def _record(self, cells: list[str]) -> Record:
+        # In any other table, apostrophes and backslashes are text.
+        is_export = self._table.columns.layout == "export" or cells[self._fields["concept_id"][0]].startswith(
+            NEW_PREFIX
+        )
+        record: Record = {"is_export": is_export, "lists": [cells[column].strip() for column in self._lists]}
+        for field in ("concept_id", "canonical_name", "definition", "preferred"):
+            cell = cells[columns[0]] if (columns := self._fields.get(field)) else ""
+            record[field] = unguarded(cell) if is_export else cell.strip()
+        if not is_export and (formula := _TEXT_FORMULA.fullmatch(record["concept_id"])):
+            record["concept_id"] = formula[1].strip()
+        return record
+
+    def _has_aliases(self, cells: list[str]) -> bool:
+        return any(cells[column].strip() for field in LIST_FIELDS[:2] for column in self._fields.get(field, ()))
+
+    def _holds_no_entity(self, place: str, cells: list[str], record: Record) -> bool:
+        """A comment, the header again, or a gene that HGNC has withdrawn."""
+        if _COMMENT.match(cells[0]) and not any(map(str.strip, cells[1:])):
+            return True
+        if self._table.columns.layout == "HGNC":
+            return any(_HGNC_WITHDRAWN.match(cells[i]) for i in self._fields["status"] + self._fields["other_names"])
+        if _HEADING.fullmatch(record["concept_id"]) and (again := plain_columns(cells, self._renaming)):
+            if again.fields == self._fields:
+                return True
+            if plain_columns([record["concept_id"], record["canonical_name"]], self._renaming):
                 raise bad_input(place, None, "a second header has other columns", "Give each table a file or a sheet")
-        for column, doubt in left_out.items():
-            if cells[column].strip():
-                doubts.note(place, doubt)
-        if id_above and not (record["concept_id"] or record["canonical_name"]) and any(record["aliases"]):
-            record["concept_id"] = id_above  # merged cells are saved so
-            doubts.note(place, "a row with synonyms but no id or name goes to the entity above it")
-        if not (id_above := record["concept_id"]):
-            fault = (
-                f"the id, in the column {table.headings[table.columns.fields['concept_id'][0]].strip()!r}, is missing"
-            )
-            raise bad_input(place, None, fault, "Fill it in, or head another column 'id'")
-        doubts.look_at(place, record)
-        yield id_above, (place, record)
-    doubts.report()
+        return False
 
 
-def _left_out(table: Table) -> dict[int, str]:
-    """Columns that are not read, though they may hold names. A first column with no heading numbers the rows."""
-    doubts, fields = {}, table.columns.fields
-    read = [*fields.get("aliases", ()), *fields["canonical_name"][:1]]
-    for column, heading in enumerate(table.headings):
-        if column and not heading.strip():
-            doubts[column] = "a column with no heading is left out"
-        elif _MAY_HOLD_NAMES.search(heading_key(heading)):
-            doubts[column] = f"the column {heading.strip()!r} is left out. Call it 'synonyms' to have it read"
-    return {column: doubt for column, doubt in doubts.items() if column not in read}
+def _separator(table: Table, field: str, column: int) -> str | None:
+    """What the layout tells. HGNC's custom downloads put commas between symbols, and quote each name."""
+    if table.columns.layout == "HGNC" and field == "aliases" and "name" not in table.headings[column].lower():
+        return ","
+    return "|" if table.columns.layout or field == "other_names" else None
 
 
-def _record(cells: list[str], columns: Columns) -> dict[str, Any]:
-    # In any other table, apostrophes and backslashes are text.
-    is_export = columns.is_export or cells[columns.fields["concept_id"][0]].startswith(NEW_PREFIX)
-    record: dict[str, Any] = {"has_names": bool(columns.fields["canonical_name"])}
-    for field in _LIST_FIELDS:
-        lists = (cells[column] for column in columns.fields.get(field, ()))
-        record[field] = [item for cell in lists for item in (list_items(cell) if is_export else _items(cell))]
-    for field in ("concept_id", "canonical_name", "definition", "preferred", "term"):
-        cell = cells[found[0]] if (found := columns.fields.get(field)) else ""
-        record[field] = unguarded(cell) if is_export else cell.strip()
-    if not is_export and (formula := _TEXT_FORMULA.fullmatch(record["concept_id"])):
-        record["concept_id"] = formula[1].strip()
-    record["types"].append(columns.entity_type)
-    return record
+class _UnreadColumn:
+    """A column that is left out. It may hold names if it holds words, and not just a few that many entities share."""
 
+    def __init__(self, heading: str) -> None:
+        self._heading, self._place, self._last_id = heading, "", ""
+        self._values: set[str] = set()
+        self._entities = 0
 
-def _items(cell: str) -> list[str]:
-    """pandas writes a list as Python or NumPy prints it, and databases write it as JSON."""
-    if _PRINTED_LIST.fullmatch(cell):
-        with suppress(SyntaxError, ValueError):
-            return list(map(_unquoted, _STRING.findall(cell)))
-    return cell.split("|")
-
-
-def _unquoted(string: str) -> str:
-    try:
-        text: str = json.loads(string)
-    except ValueError:
-        with warnings.catch_warnings(action="ignore"):  # of unknown escapes
-            text = ast.literal_eval(string)
-    return text.encode().decode()  # half of a character raises
-
-
-class _Doubts:
-    """What was read as it stands, but may have been meant otherwise. Each kind is reported once."""
-
-    def __init__(self) -> None:
-        self._places: dict[str, str] = {}
-        self._first_semicolon = ""
-        self._lists = self._with_semicolons = self._with_bars = 0
-
-    def note(self, place: str, doubt: str) -> None:
-        self._places.setdefault(doubt, place)
-
-    def look_at(self, place: str, record: dict[str, Any]) -> None:
-        if _RESPELLED.fullmatch(record["concept_id"]) or _RESPELLED.fullmatch(record["canonical_name"]):
-            self.note(place, "a spreadsheet seems to have made a number or a date of an id or a name")
-        if aliases := [alias for alias in record["aliases"] if alias.strip()]:
-            if aliases[0].strip() in _MISSING and len(aliases) == 1:
-                self.note(place, f"{aliases[0].strip()!r} is read as an alias. If it means none, leave the cell empty")
-            if any("\n" in alias.strip() for alias in aliases):
-                self.note(place, "aliases are split on '|' alone, so a cell with several lines is one alias")
-            self._lists += 1
-            self._with_bars += len(aliases) > 1
-            if ";" in aliases[0]:
-                self._with_semicolons += 1
-                self._first_semicolon = self._first_semicolon or place
+    def see(self, place: str, id_: str, cell: str) -> None:
+        if len(self._values) < _FEW_VALUES and _WORD.search(cell) and not _NO_NAME.fullmatch(cell):
+            self._values.add(cell)
+            self._entities += id_ != self._last_id
+            self._place, self._last_id = self._place or place, id_
 
     def report(self) -> None:
-        if not self._with_bars and 5 * self._with_semicolons > self._lists:
-            self.note(self._first_semicolon, "aliases are split on '|' alone, so a cell with ';' is one alias")
-        for doubt, place in self._places.items():
-            logger.warning("%s: %s.", place, doubt)
+        if len(self._values) < _FEW_VALUES and 2 * len(self._values) <= self._entities:
+            return
+        if self._heading:
+            message = (
+                "%s: the column %r is left out. If it holds names, head it 'synonyms', or give 'clusterlink index' "
+            )
+            logger.warning(f"{message}--columns '%s=aliases'.", self._place, self._heading, self._heading)
+        else:
+            logger.warning(
+                "%s: a column with no heading is left out. If it holds names, head it 'synonyms'.", self._place
+            )
+
+
+def _unread_columns(table: Table) -> dict[int, _UnreadColumn]:
+    fields = table.columns.fields
+    read = {column for columns in fields.values() for column in columns}
+    return {
+        column: _UnreadColumn(heading.strip())
+        for column, heading in enumerate(table.headings)
+        if not (table.columns.layout or column in read or holds_no_names(heading))
+    }

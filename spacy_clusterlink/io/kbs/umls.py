@@ -1,4 +1,4 @@
-"""The Rich Release Format of the UMLS Metathesaurus."""
+"""The Rich Release Format of the UMLS Metathesaurus, and of RxNorm."""
 
 import logging
 import re
@@ -10,18 +10,26 @@ from typing import Any
 from ...errors import bad_input
 from ..files import read_lines
 from .filters import Filters, check_known
-from .grouping import grouped
+from .merging import grouped
 from .records import Placed, entity_at
 
+_NAME_COLUMNS = "CUI,LAT,TS,LUI,STT,SUI,ISPREF,AUI,SAUI,SCUI,SDUI,SAB,TTY,CODE,STR,SRL,SUPPRESS,CVF"
+_TYPE_COLUMNS = "CUI,TUI,STN,STY,ATUI,CVF"
 _COLUMNS = {
-    "MRCONSO": "CUI,LAT,TS,LUI,STT,SUI,ISPREF,AUI,SAUI,SCUI,SDUI,SAB,TTY,CODE,STR,SRL,SUPPRESS,CVF",
-    "MRSTY": "CUI,TUI,STN,STY,ATUI,CVF",
+    "RXNCONSO": _NAME_COLUMNS,
+    "RXNSTY": _TYPE_COLUMNS,
+    "RXNCUI": "CUI1,VER_START,VER_END,CARDINALITY,CUI2",
+    "MRCONSO": _NAME_COLUMNS,
+    "MRSTY": _TYPE_COLUMNS,
     "MRDEF": "CUI,AUI,ATUI,SATUI,SAB,DEF,SUPPRESS,CVF",
     "MRCUI": "CUI1,VER,REL,RELA,MAPREASON,CUI2,MAPIN",
     "MRFILES": "FIL,DES,FMT,CLS,RWS,BTS",
 }
 _FILE = re.compile(rf"({'|'.join(_COLUMNS)})\.RRF(\.(?!GZ)[A-Z]{{2}})?(?:\.GZ)?")
 _ATOM = re.compile(r"C\w\d+\|[A-Z]{3}\|[PSps]\|(?:[^|]*\|){14}")
+_RXNORM_ATOM = re.compile(r"\d+\|[A-Z]{3}\|(?:[^|]*\|){15}")
+_RXNORM_SYNONYMS = frozenset({"SY", "TMSY", "PSN", "ET"})  # its other term types are a concept's normal name
+_PREFIXES = ("MR", "RXN")  # of the tables of UMLS and of RxNorm
 _DEFINERS = frozenset({"NCI_BRIDG", "NCI_NCI-GLOSS", "NCI", "GO", "MSH", "NCI_FDA"})  # the ones that scispaCy prefers
 _ALL = "ALL"
 
@@ -31,41 +39,45 @@ Release = dict[str, list[Path]]  # each table's file, or its parts
 
 
 def looks_like_rrf(first_line: str) -> bool:
-    return bool(_ATOM.match(first_line))
+    return bool(_ATOM.match(first_line) or _RXNORM_ATOM.match(first_line))
 
 
 def release_in(folder: Path) -> Release | None:
-    """The tables in a folder, in its META, or in the META of the one release that it holds."""
-    for places in ([folder], folder.glob("[Mm][Ee][Tt][Aa]/"), folder.glob("*/META/")):
-        releases = [release for place in sorted(places) if "MRCONSO" in (release := _tables(place))]
+    """The tables in a folder, in its META or RxNorm's rrf, or in that of the one release that it holds."""
+    for patterns in ([], ["[Mm][Ee][Tt][Aa]/", "rrf/"], ["*/META/", "*/rrf/"]):
+        places = sorted(place for pattern in patterns for place in folder.glob(pattern)) if patterns else [folder]
+        tables = [(prefix, _tables(place, prefix)) for place in places for prefix in _PREFIXES]
+        releases = [release for prefix, release in tables if f"{prefix}CONSO" in release]
         if len(releases) > 1:
-            raise bad_input(folder, None, "this folder holds several UMLS releases", "Name one of them")
+            raise bad_input(folder, None, "this folder holds several releases of UMLS or RxNorm", "Name one of them")
         if releases:
             return releases[0]
     return None
 
 
-def release_of(names: Path) -> Release:
+def release_of(names: Path, first_line: str) -> Release:
     """The tables beside a file of names."""
-    release = _tables(names.parent)
-    return release if names in release.get("MRCONSO", ()) else release | {"MRCONSO": [names]}
+    prefix = "RXN" if _RXNORM_ATOM.match(first_line) else "MR"
+    release = _tables(names.parent, prefix)
+    return release if names in release.get(f"{prefix}CONSO", ()) else release | {f"{prefix}CONSO": [names]}
 
 
-def _tables(folder: Path) -> Release:
-    found: dict[str, dict[str, Path]] = {}
-    for path in sorted(folder.glob("[Mm][Rr]*")):
-        if (name := _FILE.fullmatch(path.name.upper())) and path.is_file():
-            found.setdefault(name[1], {}).setdefault(name[2] or "", path)  # an unpacked copy sorts first, and wins
-    return {table: [parts[""]] if "" in parts else list(parts.values()) for table, parts in found.items()}
+def _tables(folder: Path, prefix: str) -> Release:
+    tables: dict[str, dict[str, Path]] = {}
+    for path in sorted(folder.glob("*.[Rr][Rr][Ff]*")):
+        if (name := _FILE.fullmatch(path.name.upper())) and name[1].startswith(prefix) and path.is_file():
+            tables.setdefault(name[1], {}).setdefault(name[2] or "", path)  # an unpacked copy sorts first, and wins
+    return {table: [parts[""]] if "" in parts else list(parts.values()) for table, parts in tables.items()}
 
 
 def umls_entities(release: Release, filters: Filters) -> Placed:
     """One entity for each concept that has a name left."""
-    source, rows = release["MRCONSO"][0], _Rows(release, filters)
-    if "MRSTY" not in release:
+    rows = _Rows(release, filters)
+    source, types = rows.source, f"{rows.prefix}STY"
+    if types not in release:
         if filters.semantic_types:
-            raise bad_input(source, None, "semantic types need MRSTY.RRF", "Put it in the same folder")
-        logger.warning("%s: there is no MRSTY.RRF beside it, so the entities have no types.", source)
+            raise bad_input(source, None, f"semantic types need {types}.RRF", "Put it in the same folder")
+        logger.warning("%s: there is no %s.RRF beside it, so the entities have no types.", source, types)
     for cui, group in grouped(source, rows):
         fields: dict[str, list[Any]] = {"name": [], "type": [], "definition": [], "retired": []}
         for field, value in group:
@@ -90,6 +102,8 @@ class _Rows:
 
     def __init__(self, release: Release, filters: Filters) -> None:
         self._release, self._filters = release, filters
+        self.prefix = "RXN" if "RXNCONSO" in release else "MR"
+        self.source = release[f"{self.prefix}CONSO"][0]
         self._columns = {table: columns.split(",") for table, columns in _COLUMNS.items()}
         for _, (file, columns) in list(self._read("MRFILES", "FIL", "FMT")):
             self._columns[file.upper().removesuffix(".RRF")] = columns.split(",")
@@ -105,29 +119,35 @@ class _Rows:
         for _, (retired, relation, cui) in self._read("MRCUI", "CUI1", "REL", "CUI2"):
             if relation == "SY":  # merged, where the other relations point to a different concept
                 yield cui, ("retired", retired)
+        for _, (retired, heirs, cui) in self._read("RXNCUI", "CUI1", "CARDINALITY", "CUI2"):
+            if heirs == "1" and retired != cui:
+                yield cui, ("retired", retired)
 
     def _types(self) -> Iterator[tuple[str, tuple[str, Any]]]:
         tuis: dict[str, str] = {}
-        for _, (cui, tui, name) in self._read("MRSTY", "CUI", "TUI", "STY"):
+        for _, (cui, tui, name) in self._read(f"{self.prefix}STY", "CUI", "TUI", "STY"):
             tuis[tui] = tuis[name.upper()] = tui
             yield cui, ("type", tui)
         unknown = [type_ for type_ in self._filters.semantic_types if type_ not in tuis]
-        check_known("semantic type", unknown, set(tuis.values()), self._release["MRCONSO"][0])
+        check_known("semantic type", unknown, set(tuis.values()), self.source)
         self.wanted_types = {tuis[type_] for type_ in self._filters.semantic_types}
 
     def _names(self) -> Iterator[tuple[str, tuple[str, Any]]]:
-        path, sources = self._release["MRCONSO"][0], self._filters.sources
+        path, sources = self.source, self._filters.sources
         languages = [language for language in self._filters.languages if language != _ALL] or ["ENG"]
         is_any_language = _ALL in self._filters.languages
         seen: set[tuple[str, str]] = set()
-        atoms = self._read("MRCONSO", "CUI", "LAT", "TS", "STT", "ISPREF", "SAB", "STR", "SUPPRESS")
-        for number, (cui, language, status, form, preferred, source, name, suppress) in atoms:
+        ranked_by, rank_of = (
+            (("SAB", "TTY"), _rxnorm_rank) if self.prefix == "RXN" else (("TS", "STT", "ISPREF"), _rank)
+        )
+        atoms = self._read(f"{self.prefix}CONSO", "CUI", "LAT", "SAB", "STR", "SUPPRESS", *ranked_by)
+        for number, (cui, language, source, name, suppress, *marks) in atoms:
             source = source.upper()
             seen.add((source, language))
             order = languages.index(language) if language in languages else len(languages)
-            if suppress == "N" and (is_any_language or order < len(languages)) and (not sources or source in sources):
-                rank = 8 * order + 4 * (status != "P") + 2 * (form != "PF") + (preferred != "Y")
-                yield cui, ("name", (rank, number, name))
+            is_chosen = (is_any_language or order < len(languages)) and (not sources or source in sources)
+            if is_chosen and suppress in ("N", ""):
+                yield cui, ("name", (8 * order + rank_of(marks), number, name))
         if seen:
             check_known("source", sources, {source for source, _ in seen}, path)
             check_known("language", self._filters.languages or languages, {_ALL, *(lang for _, lang in seen)}, path)
@@ -151,6 +171,17 @@ class _Rows:
             elif table != "MRFILES" and line.strip():  # which may be cut short with no harm
                 fault = f"the row has {len(cells) - 1} fields that end in '|', and {table} has {len(columns)}"
                 raise bad_input(part, number, fault, "Copy the file from the release again")
+
+
+def _rank(marks: list[str]) -> int:
+    """How far a name is from being the main one, from 0 to 7."""
+    status, form, preferred = marks
+    return 4 * (status != "P") + 2 * (form != "PF") + (preferred != "Y")
+
+
+def _rxnorm_rank(marks: list[str]) -> int:
+    source, term_type = marks
+    return 2 * (source != "RXNORM") + (term_type in _RXNORM_SYNONYMS)
 
 
 def _joined_lines(parts: list[Path]) -> Iterator[tuple[Path, int, str]]:

@@ -5,7 +5,6 @@ import pytest
 
 from spacy_clusterlink import ClusterlinkError, Entity, KnowledgeBase
 from spacy_clusterlink.io.files import TextFile
-from spacy_clusterlink.io.kbs import read_entities
 
 ENTITIES = [
     Entity("007", "Sjögren syndrome", ["sicca", "dry, eyes"], ["Disease"], "Dryness."),
@@ -74,7 +73,7 @@ SAVED = {
 def read(tmp_path, content, name="kb"):
     path = tmp_path / name
     path.write_bytes(content if isinstance(content, bytes) else content.encode())
-    return list(read_entities(path))
+    return list(KnowledgeBase.read(path))
 
 
 @pytest.mark.parametrize("save", SAVED)
@@ -138,6 +137,20 @@ def test_synonyms_can_be_chosen_by_scope(tmp_path, scopes, aliases):
     assert entity.aliases == tuple(aliases)
 
 
+@pytest.mark.parametrize("scopes", [None, "exact"])
+def test_withdrawn_synonyms_are_left_out(tmp_path, scopes):
+    withdrawn = ["EXACT obsolete_synonym", "EXACT DEPRECATED", "RELATED EXCLUDE", "DEPRECATED", "EXACT X:7"]
+    lines = [f'"gone" {words} []' for words in withdrawn] + ['"obsolete word" EXACT layperson [deprecated:1]']
+    header = 'synonymtypedef: X:7 "discarded synonym"\n\n[Term]\nid: 1\nname: x\n'
+    (tmp_path / "kb").write_text(header + "".join(f"synonym: {line}\n" for line in lines))
+    assert list(KnowledgeBase.read(tmp_path / "kb", synonym_scopes=scopes)) == [Entity("1", "x", ["obsolete word"])]
+
+
+def test_json_keys_that_hold_names_are_read(tmp_path):
+    record = {"concept_id": "1", "canonical_name": "a", "symbol": "b", "brand_names": ["c"], "synonym_count": "2"}
+    assert read(tmp_path, json.dumps(record)) == [Entity("1", "a", ["b", "c"])]
+
+
 @pytest.mark.parametrize(("delimiter", "case"), [("\t", str), (";", str.upper), ("\t", str.lower)])
 def test_ctd_keeps_its_header_in_a_comment(tmp_path, delimiter, case):
     header = CTD.splitlines()[2]
@@ -171,18 +184,13 @@ def test_a_row_that_resembles_a_header_is_kept(tmp_path):
     [
         ("1,a,b\n,,c", ("b", "c"), "line 3: a row with synonyms but no id or name goes to the entity above"),
         ("1,a,NA", ("NA",), "line 2: 'NA' is read as an alias"),
-        ('1,a,"b\nc"', ("b\nc",), "line 2: aliases are split on '|' alone, so a cell with several lines"),
-        ("1,a,[3H]b,,,c", ("[3H]b",), "line 2: the column 'Alias symbols' is left out"),
-        ("1,a,b; c", ("b; c",), "line 2: aliases are split on '|' alone"),
         ("1.23457E+11,a,b", ("b",), "line 2: a spreadsheet seems to have made a number or a date"),
-        ("1,a,b,,c", ("b",), "line 2: the column 'Old synonyms' is left out"),
-        ("1,a,b,c", ("b",), "line 2: a column with no heading is left out"),
+        ("1,a,[3H]b,,Tylenol", ("[3H]b",), "line 2: the column 'Marke' is left out"),
+        ("1,a,b,Tylenol", ("b",), "line 2: a column with no heading is left out"),
     ],
 )
 def test_a_doubtful_table_gets_a_warning(tmp_path, caplog, rows, aliases, warning):
-    assert [entity.aliases for entity in read(tmp_path, f"id,name,aliases,,Old synonyms,Alias symbols\n{rows}\n")] == [
-        aliases
-    ]
+    assert [entity.aliases for entity in read(tmp_path, f"id,name,aliases,,Marke\n{rows}\n")] == [aliases]
     assert warning in caplog.text
 
 
@@ -223,9 +231,10 @@ def test_several_kbs_make_one_index_and_their_collisions_are_reported(tmp_path, 
         ("CTD_diseases.tsv.gz", (11865, 77994, 4691)),
     ],
 )
+@pytest.mark.slow
 def test_the_publishers_samples(data, sample, counts):
     """Entities, distinct names and definitions, as counted by other means."""
-    entities = list(read_entities(data / "formats" / sample))
+    entities = list(KnowledgeBase.read(data / "formats" / sample))
     names = sum(1 + len(entity.aliases) for entity in entities)
     assert (len(entities), names, sum(bool(entity.definition) for entity in entities)) == counts
 
@@ -235,11 +244,13 @@ def test_braces_in_an_obo_name_are_kept(tmp_path):
     assert entity.canonical_name == "N-{2-[(amino)ethyl]}amide"
 
 
+@pytest.mark.slow
 def test_the_human_phenotype_ontology(hpo):
     kb = KnowledgeBase.open(hpo)
     assert len(kb) > 15_000
     assert "Low muscle tone" in kb["HP:0001252"].aliases
     assert "HP:0004715" in kb["HP:0000003"].alt_ids
+    assert "Nevus of Ota" not in [kb[id_].canonical_name for id_ in kb.alias_to_cuis.get("Mongolian spot", ())]
 
 
 @pytest.mark.parametrize(

@@ -34,6 +34,7 @@ def kept(tmp_path):
     return [path.name for path in tmp_path.glob("cache/public/*") if path.suffix != ".lock"]
 
 
+@pytest.mark.slow
 def test_it_downloads_on_first_use_and_then_works_offline(server, monkeypatch, capsys, tmp_path):
     monkeypatch.setattr(downloads, "_REPORT_EVERY", 0)
     nlp = pipeline(("cluster_linker", {"kb": "public:hpo"}))

@@ -130,6 +130,31 @@ def test_a_filter_that_cannot_work_is_an_error(meta, filters, message):
         read(meta, **filters)
 
 
+def rxnorm_atom(cui, source, term_type, name, suppress="N"):
+    return f"{cui}|ENG||||||829|829|{cui}||{source}|{term_type}|{cui}|{name}||{suppress}|4096|\n"
+
+
+def test_rxnorm_is_read_by_its_own_ids_and_normal_names(tmp_path):
+    (rrf := tmp_path / "RxNorm_full" / "rrf").mkdir(parents=True)
+    atoms = [
+        ("161", "MSH", "MH", "Paracetamol"),
+        ("161", "RXNORM", "SY", "APAP"),
+        ("161", "RXNORM", "IN", "acetaminophen"),
+        ("161", "MMSL", "BN", "withdrawn", "O"),
+        ("38", "RXNORM", "BN", "Parlodel"),
+    ]
+    (rrf / "RXNCONSO.RRF").write_text("".join(rxnorm_atom(*row) for row in atoms))
+    (rrf / "RXNSTY.RRF").write_text("161|T121|A1.4|Pharmacologic Substance||4096|\n")
+    (rrf / "RXNCUI.RRF").write_text("7|V1|V2|1|161|\n8|V1|V2|2|161|\n8|V1|V2|2|38|\n38|V1|V2|1|38|\n")
+    expected = [
+        Entity("161", "acetaminophen", ["Paracetamol", "APAP"], ["T121"], None, ["7"]),
+        Entity("38", "Parlodel"),
+    ]
+    for path in (rrf / "RXNCONSO.RRF", rrf, rrf.parent, tmp_path):
+        assert read(path) == expected
+    assert read(rrf, sources="RXNORM", semantic_types="T121")[0].aliases == ("APAP",)
+
+
 def test_missing_and_damaged_tables(meta, caplog):
     with pytest.raises(ClusterlinkError, match="not the rows of MRCONSO"):
         read(meta / "MRSTY.RRF")
