@@ -1,18 +1,22 @@
-"""Download a file whole or not at all, once, however many processes ask for it."""
+"""Download a file whole or not at all, once, however many processes ask for it.
+
+pooch needs a checksum to tell a bad file, and these files change. Without one it keeps a sign-in page or half a file
+for good. It also takes no lock, and prints a mirror's password.
+"""
 
 import os
 import re
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
+from filelock import AcquireReturnProxy, FileLock, Timeout
+
 from ..about import __version__
 from ..errors import ClusterlinkError, bad_input
-from .file_locks import take_lock
 from .files import open_bytes, read_errors
+from .whole_writes import remove_dead_drafts, whole_file
 
 MIRROR = "CLUSTERLINK_MIRROR"
 MAX_DOWNLOAD_BYTES = 5_000_000_000
@@ -31,20 +35,18 @@ class _MayPassError(Exception):
 
 def download(url: str, target: Path, *, holds: bytes = b"", refresh: bool = False) -> Path:
     """Fetch `url`, or its file from the mirror, unless `target` exists. The file's start must match `holds`."""
+    remove_dead_drafts(target.parent)
     if target.is_file() and not refresh:
         return target
     if mirror := os.environ.get(MIRROR):
         url = f"{mirror.rstrip('/')}/{url.rpartition('/')[2]}"
-    draft = target.with_name(f".{target.name}.part")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         with _turn(target):
             if refresh or not target.is_file():  # or another process has just fetched it
-                try:
-                    _fetch_patiently(url, draft, holds)
-                    draft.replace(target)
-                finally:
-                    draft.unlink(missing_ok=True)
+                fetched = target.with_name(f".{target.name}.part")  # under a name with ".gz", it would be packed again
+                _fetch_patiently(url, fetched, holds)
+                fetched.replace(target)
     except OSError as error:
         fault = f"the download cannot be saved ({error.strerror})"
         raise bad_input(target, None, fault, "Check the folder's permissions and the disk's free space") from None
@@ -59,32 +61,25 @@ def _shown(url: str) -> str:
     return re.sub(r"(?<=//)[^/]*@", "", url)  # without a mirror's password
 
 
-@contextmanager
-def _turn(target: Path) -> Iterator[None]:
-    with target.with_name(f".{target.name}.lock").open("ab") as lock:
-        is_waiting = False
-        while True:
-            try:
-                take_lock(lock)
-                break
-            except (BlockingIOError, PermissionError):
-                if not is_waiting:
-                    _say(f"Waiting for another process that is downloading {target.name}")
-                is_waiting = True
-                time.sleep(0.1)
-        yield
+def _turn(target: Path) -> AcquireReturnProxy:
+    lock = FileLock(target.with_name(f".{target.name}.lock"))
+    try:
+        return lock.acquire(blocking=False)
+    except Timeout:
+        _say(f"Waiting for another process that is downloading {target.name}")
+        return lock.acquire()
 
 
-def _fetch_patiently(url: str, draft: Path, holds: bytes) -> None:
+def _fetch_patiently(url: str, path: Path, holds: bytes) -> None:
     _say(f"Downloading {_shown(url)}")
     for pause in (*_PAUSES, None):
         try:
-            with draft.open("wb") as file:
+            with whole_file(path) as file:
                 _fetch(url, file)
                 file.flush()
                 os.fsync(file.fileno())
-            _check(url, draft, holds)
-            _say(f"Downloaded {draft.stat().st_size / 1e6:,.1f} MB")
+                _check(url, Path(file.name), holds)
+            _say(f"Downloaded {path.stat().st_size / 1e6:,.1f} MB")
             return
         except _MayPassError as failure:
             if pause is None:

@@ -10,14 +10,13 @@ from typing import NamedTuple
 
 from ..entity import Entity, merged
 from ..errors import bad_input
-from ..io.files import whole_file
+from ..io.whole_writes import whole_file
 from .additions import extended
-from .cache import is_cached
 from .entity_table import EntityTable, alt_id_owners
 from .grown import GrownIndex, load_index
 from .index import Index
 from .lock import sole_writer
-from .manifest import MANIFEST, grown_manifest, is_additions, manifest_bytes, parsed_manifest
+from .manifest import MANIFEST, grown_manifest, is_additions, is_cached, manifest_bytes, parsed_manifest
 
 Row = tuple[str, Entity]  # with where it comes from, for messages
 
@@ -59,8 +58,8 @@ def _changes(rows: Sequence[Row], tables: Sequence[EntityTable]) -> list[tuple[E
 
     def before(id_: str) -> Entity | None:
         if id_ not in stored:
-            found = (table.entity(number) for table in tables if (number := table.number(id_)) is not None)
-            stored[id_] = next(found, None)
+            versions = (table.entity(number) for table in tables if (number := table.number(id_)) is not None)
+            stored[id_] = next(versions, None)
         return stored[id_]
 
     owners: dict[str, set[str]] = defaultdict(set)

@@ -20,7 +20,7 @@ from ..garbage import rare_collections
 from ..text.normalize import is_marker
 from ..types import Array
 from .id_order import batched, in_id_order
-from .learned_synonyms import WordHabits
+from .learned_synonyms import SynonymVotes
 from .lock import whole_index
 from .manifest import write_manifest
 from .ngrams import count_matrix, idf, ngram_keys, row_norms
@@ -79,17 +79,17 @@ def _write_word_tables(folder: Folder, words: Words) -> None:
 
 
 def _write_name_tables(folder: Folder, words: Words) -> None:
-    entity_names, habits, keys = folder.array("entity_names"), WordHabits(words.hashes), []
+    entity_names, votes, keys = folder.array("entity_names"), SynonymVotes(words.hashes), []
     for start, stop in _ranges(len(entity_names) - 1, _ROWS_AT_ONCE):
         name_words = words.of_names.matrix(entity_names[start], entity_names[stop])
         name_entities = owners(entity_names[start : stop + 1]) + np.int32(start)
         name_keys = np.add.reduceat(words.hashes[name_words.indices], name_words.indptr[:-1])
-        habits.count(name_words, name_entities, name_keys)
+        votes.count(name_words, name_entities, name_keys)
         folder.append("name_entities", name_entities)
         keys.append(name_keys)
-    folder.put_rows("substitutes", habits.substitutes())
-    folder.put_array("word_optional", habits.optional())
-    del habits
+    folder.put_rows("substitutes", votes.substitutes())
+    folder.put_array("word_optional", votes.optional())
+    del votes
     folder.put_lookup("by_words", np.concatenate(keys))
     folder.put_lookup("by_letters", folder.array("name_spellings")[:, 1])
 

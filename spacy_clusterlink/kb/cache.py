@@ -3,12 +3,11 @@
 import hashlib
 import logging
 import os
-import re
 import shutil
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import NamedTuple, TypeAlias
 
 from spacy.kb import InMemoryLookupKB
@@ -23,14 +22,17 @@ from ..io.kbs.merging import joined
 from ..io.kbs.public import PUBLIC_PREFIX, publication
 from ..io.kbs.records import Placed
 from ..io.kbs.spacy_kb import lookup_kb_entities
+from ..io.whole_writes import remove_dead_drafts, whole_folder
 from .build import write_index
+from .cache_entries import Notes, evict_beside, held_warnings, sole_builder
 from .grown import GrownIndex, load_index
 from .index import Index
+from .lock import LOCKED
 from .manifest import FORMAT_VERSION, MANIFEST, grown_manifest, manifest_bytes
 
 Kb: TypeAlias = str | Path | InMemoryLookupKB
 
-_CACHED_NAME = re.compile(r"\d[\w.+]*-\d+-[0-9a-f]{32}.*")
+_NO_NOTES = Notes()
 
 logger = logging.getLogger(__name__)
 
@@ -41,11 +43,6 @@ def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "spacy-clusterlink"
 
 
-def is_cached(path: Path) -> bool:
-    """Told by the folder's name, since other processes may keep their cache elsewhere."""
-    return bool(_CACHED_NAME.fullmatch(path.resolve().name))
-
-
 class _Part(NamedTuple):
     """A KB that has been found, or one file of a public KB."""
 
@@ -54,7 +51,7 @@ class _Part(NamedTuple):
     id_prefix: str = ""
 
 
-def _found(kbs: tuple[Kb, ...], refresh: bool) -> list[_Part]:
+def _all_parts(kbs: tuple[Kb, ...], refresh: bool) -> list[_Part]:
     if refresh and not any(str(kb).startswith(PUBLIC_PREFIX) for kb in kbs):
         raise ClusterlinkError("Only a public:NAME KB can be refreshed. A file is read anew whenever it changes.")
     return [part for kb in kbs for part in _parts(kb, refresh)]
@@ -85,7 +82,7 @@ def entities_of(*kbs: Kb, filters: Filters | None = None, refresh: bool = False)
 
 def placed_entities_of(*kbs: Kb, filters: Filters | None = None, refresh: bool = False) -> Placed:
     """Each entity with its place, for messages. All the KBs are found, and downloaded, before any is read."""
-    parts, filters = _found(kbs, refresh), filters or Filters()
+    parts, filters = _all_parts(kbs, refresh), filters or Filters()
     formats = {part.content.format for part in parts if isinstance(part.content, KbFile)}
     if filters.are_for_umls and "UMLS" not in formats:
         raise ClusterlinkError("Source, language and semantic type filter UMLS RRF, and no KB is that. Leave them out.")
@@ -113,13 +110,15 @@ def _part_entities(part: _Part, filters: Filters) -> Placed:
 
 
 def open_index(*kbs: Kb, entity_vectors: bool = False, refresh: bool = False) -> Index:
-    parts = _found(kbs, refresh)
+    parts = _all_parts(kbs, refresh)
     if len(parts) == 1 and isinstance(parts[0].content, Path):
         index = load_index(parts[0].content)
         return _with_entity_vectors(index) if entity_vectors else index
     key = hashlib.sha256("\n".join(map(_fingerprint, parts)).encode(errors="replace")).hexdigest()[:32]
     name = " and ".join(dict.fromkeys(part.name for part in parts))
-    return _indexed(name, (entity for _, entity in _read(parts, Filters())), key, entity_vectors)
+    files = [str(file) for part in parts if isinstance(part.content, KbFile) for file in part.content.files]
+    notes = Notes(_origin(parts), files + [part.name for part in parts])
+    return _indexed(name, (entity for _, entity in _read(parts, Filters())), key, entity_vectors, notes)
 
 
 def _fingerprint(part: _Part) -> str:
@@ -134,56 +133,91 @@ def _fingerprint(part: _Part) -> str:
     return " ".join([part.content.format, part.id_prefix, *digests])
 
 
-def _indexed(name: object, entities: Iterable[Entity], key: str, entity_vectors: bool) -> Index:
+def _origin(parts: list[_Part]) -> str | None:
+    paths = [part.content.path if isinstance(part.content, KbFile) else part.content for part in parts]
+    resolved = [str(path.resolve()) for path in paths if isinstance(path, Path)]
+    return " and ".join(resolved) if len(resolved) == len(parts) else None
+
+
+def _indexed(name: object, entities: Iterable[Entity], key: str, entity_vectors: bool, notes: Notes) -> Index:
     def build(target: Path) -> None:
         logger.info("Indexing %s. This happens once.", name)
         write_index(entities, target, entity_vectors=entity_vectors)
 
-    return cached_index(f"{key}-entity" if entity_vectors else key, build)
+    if entity_vectors:
+        key, notes = f"{key}-entity", notes._replace(origin=notes.origin and f"{notes.origin}, with entity vectors")
+    return cached_index(key, build, notes)
 
 
 def _with_entity_vectors(index: Index) -> Index:
     if index.has_entity_vectors:
         return index
     if not isinstance(index, GrownIndex):
-        return _indexed(index.path, index, index.fingerprint, True)
+        return _indexed(index.path, index, index.fingerprint, True, Notes(str(index.path)))
 
     def build(target: Path) -> None:
         """The base's vectors are built once, and shared by whatever grows from it."""
         base = _with_entity_vectors(index.base)
         target.mkdir()
         for name in base.manifest["files"]:
-            try:
-                (target / name).hardlink_to(base.path / name)
-            except OSError:
+            if name == LOCKED:  # or whoever has one of these indexes open would keep them all from eviction
                 shutil.copyfile(base.path / name, target / name)
+            else:
+                _link_or_copy(base.path / name, target / name)
         size = len(index.additions)
         manifest = grown_manifest(base.manifest, fingerprint=index.fingerprint, types=index.type_names, size=size)
         (target / manifest["additions"]).write_bytes(index.additions)
         (target / MANIFEST).write_bytes(manifest_bytes(manifest))
 
-    return cached_index(f"{index.fingerprint}-entity", build)
+    return cached_index(f"{index.fingerprint}-entity", build, Notes(f"{index.path}, grown, with entity vectors"))
 
 
-def cached_index(key: str, build: Callable[[Path], None]) -> Index:
-    """The cache's index for `key`, built if it is missing or damaged. Processes may race for one key."""
+def _link_or_copy(source: Path, target: Path) -> None:
+    try:
+        target.hardlink_to(source)
+    except OSError:
+        shutil.copyfile(source, target)
+
+
+def cached_index(key: str, build: Callable[[Path], None], notes: Notes = _NO_NOTES) -> Index:
+    """The cache's index for `key`. If it is missing or damaged, one of the processes that ask for it builds it.
+
+    Whatever the build warned of is logged each time.
+    """
     # A release may read the same file better, so it does not reuse another's work.
     path = cache_folder() / f"{__version__}-{FORMAT_VERSION}-{key}"
-    if path.exists():
-        try:
-            return load_index(path)
-        except ClusterlinkError:
-            shutil.rmtree(path, ignore_errors=True)
+    if not (logger.isEnabledFor(logging.WARNING) or path.exists()):
+        path = path.with_name(f"{path.name}-quiet")  # its warnings go unrecorded, so it is not for those who want them
+    remove_dead_drafts(path.parent)
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(".tmp", ".", path.parent) as scratch:
-            build(Path(scratch, "index"))
-            try:
-                Path(scratch, "index").rename(path)
-            except OSError:
-                if not path.exists():
-                    raise
+        index, stored_notes = _stored(path) or _built(path, build, notes)
     except OSError as error:
         cure = "Set CLUSTERLINK_CACHE to a folder with room that you can write to"
         raise bad_input(path.parent, None, f"the index cannot be cached ({error.strerror})", cure) from error
-    return load_index(path)
+    with suppress(OSError):  # the cache may be read-only
+        os.utime(path)
+    stored_notes.warn(notes.files)
+    return index
+
+
+def _stored(path: Path) -> tuple[Index, Notes] | None:
+    with suppress(ClusterlinkError):
+        if notes := Notes.of(path):
+            return load_index(path), notes
+    return None
+
+
+def _built(path: Path, build: Callable[[Path], None], notes: Notes) -> tuple[Index, Notes]:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with sole_builder(path):
+        if stored := _stored(path):  # by the process that this one waited for
+            return stored
+        with whole_folder(path) as draft:
+            draft.rmdir()
+            with held_warnings() as warnings:
+                build(draft)
+            notes = notes._replace(warnings=warnings)
+            notes.write(draft)
+        index = load_index(path)
+    evict_beside(path, notes.origin)
+    return index, notes

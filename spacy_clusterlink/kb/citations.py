@@ -22,9 +22,9 @@ def citation_counts(index: Index) -> Array:
     for size in range(1, _LONGEST + 1):
         starts = np.arange(max(len(name_at) - size + 1, 0))
         starts = starts[(name_at[starts] == name_at[starts + size - 1]) & (lengths[name_at[starts]] > size)]
-        found = positions(keys, sums[starts + size] - sums[starts])
-        cited.append(found[found >= 0])
-        citing.append(index.name_entities[name_at[starts[found >= 0]]])
+        rows = positions(keys, sums[starts + size] - sums[starts])
+        cited.append(rows[rows >= 0])
+        citing.append(index.name_entities[name_at[starts[rows >= 0]]])
     telling = np.fromiter((len(name) > 3 and not is_acronym(name) for name in index.names), bool)
     has_key = _incidence(index.name_entities[telling], name_keys[telling], (len(index), len(keys)))
     cites = has_key @ _incidence(np.concatenate(cited), np.concatenate(citing), (len(keys), len(index)))

@@ -40,10 +40,10 @@ class EntityTable:
         self.ids = folder.strings("ids")
         self.names = folder.strings("names")
         self.entity_names = folder.array("entity_names")
-        self._definitions = folder.strings("definitions")
-        self._alt_ids = folder.strings("alt_ids")
-        self._types = folder.array("types")
-        self._entity_types = folder.array("entity_types")
+        self.definitions = folder.strings("definitions")
+        self.alt_id_lists = folder.strings("alt_ids")
+        self.type_codes = folder.array("types")
+        self.entity_types = folder.array("entity_types")
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -59,13 +59,13 @@ class EntityTable:
         return self.names[self.entity_names.item(entity)]
 
     def definition(self, entity: int) -> str:
-        return self._definitions[entity]
+        return self.definitions[entity]
 
     def alt_ids(self, entity: int) -> list[str]:
-        return json.loads(stored) if (stored := self._alt_ids[entity]) else []
+        return json.loads(stored) if (stored := self.alt_id_lists[entity]) else []
 
     def types(self, entity: int) -> list[str]:
-        codes = self._types[self._entity_types[entity] : self._entity_types[entity + 1]]
+        codes = self.type_codes[self.entity_types[entity] : self.entity_types[entity + 1]]
         return [self.type_names[code] for code in codes]
 
     def entity(self, entity: int) -> Entity:

@@ -5,7 +5,7 @@ other table is joined in memory on first use, into read-only arrays of the same 
 """
 
 from collections.abc import Callable
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar, cast
 from zipfile import BadZipFile
@@ -66,7 +66,6 @@ class GrownIndex(Index):
         self.base, self.manifest, self.additions = base, manifest, additions
         self.path, self.folder, self.has_entity_vectors = base.path, base.folder, base.has_entity_vectors
         self.fingerprint, self.type_names = manifest["fingerprint"], manifest["types"]
-        self.entities_of_types = lru_cache(maxsize=64)(self._entities_of_types)
 
         self._archive = archive = Archive(additions)
         self.added = added = EntityTable(archive, self.type_names)
@@ -74,8 +73,8 @@ class GrownIndex(Index):
         self._name_splice = names = entities.within(base.entity_names, added.entity_names)
         self.ids = SplicedStrings(entities, base.ids, added.ids)
         self.names = SplicedStrings(names, base.names, added.names)
-        self._definitions = SplicedStrings(entities, base._definitions, added._definitions)
-        self._alt_ids = SplicedStrings(entities, base._alt_ids, added._alt_ids)
+        self.definitions = SplicedStrings(entities, base.definitions, added.definitions)
+        self.alt_id_lists = SplicedStrings(entities, base.alt_id_lists, added.alt_id_lists)
         self._added_words = archive.strings("words")
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -96,13 +95,13 @@ class GrownIndex(Index):
         return self.entity_splice.joined_offsets(self.base.entity_names, self.added.entity_names)
 
     @_lazy
-    def _entity_types(self) -> Array:
-        return self.entity_splice.joined_offsets(self.base._entity_types, self.added._entity_types)
+    def entity_types(self) -> Array:
+        return self.entity_splice.joined_offsets(self.base.entity_types, self.added.entity_types)
 
     @_lazy
-    def _types(self) -> Array:
-        items = self.entity_splice.within(self.base._entity_types, self.added._entity_types)
-        return items.joined(self.base._types, self.added._types)
+    def type_codes(self) -> Array:
+        items = self.entity_splice.within(self.base.entity_types, self.added.entity_types)
+        return items.joined(self.base.type_codes, self.added.type_codes)
 
     @_lazy
     def profiles(self) -> SparseRows:
@@ -129,7 +128,7 @@ class GrownIndex(Index):
         return Lookup.of(np.add.reduceat(self.word_hashes[self.name_words.columns], self.name_words.offsets[:-1]))
 
     @_lazy
-    def _by_letters(self) -> Lookup:
+    def by_letters(self) -> Lookup:
         return Lookup.of(self.name_spellings[:, 1])
 
     @_lazy

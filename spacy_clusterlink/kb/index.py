@@ -2,7 +2,7 @@
 
 import shutil
 from bisect import bisect_left
-from functools import lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 from zlib import crc32
@@ -12,10 +12,21 @@ import numpy as np
 from ..errors import bad_input
 from ..types import Array
 from .entity_table import EntityTable
-from .lock import whole_index
-from .manifest import MANIFEST, Manifest, base_manifest, damaged, manifest_bytes, parsed_manifest, read_manifest
+from .lock import keep_in_place, whole_index
+from .manifest import (
+    MANIFEST,
+    Manifest,
+    base_manifest,
+    damaged,
+    is_cached,
+    manifest_bytes,
+    parsed_manifest,
+    read_manifest,
+)
 from .spellings import letters_of
 from .storage import Folder, items_of, owners, positions
+
+_KEPT_MASKS = 64
 
 
 class Index(EntityTable):
@@ -28,12 +39,13 @@ class Index(EntityTable):
         self.path, self.manifest = path.resolve(), manifest
         self.fingerprint: str = manifest["fingerprint"]
         self.has_entity_vectors: bool = manifest["entity_vectors"]
+        if is_cached(self.path):  # workers open it again by its path, so it must not be evicted
+            keep_in_place(self.path, self)
         try:
             super().__init__(Folder(self.path), manifest["types"])
             self._map(self.folder)
         except (ValueError, EOFError, FileNotFoundError) as error:
             raise damaged(path, "an array does not open") from error
-        self.entities_of_types = lru_cache(maxsize=64)(self._entities_of_types)
 
     def _map(self, folder: Folder) -> None:
         self.name_entities = folder.array("name_entities")
@@ -41,7 +53,7 @@ class Index(EntityTable):
         self.name_spellings = folder.array("name_spellings")
         self.name_norms = folder.array("name_norms")
         self.by_words = folder.lookup("by_words")  # keyed by the sum of a name's word hashes
-        self._by_letters = folder.lookup("by_letters")
+        self.by_letters = folder.lookup("by_letters")
 
         self.words = folder.strings("words")
         self.word_hashes = folder.array("word_hashes")
@@ -74,15 +86,24 @@ class Index(EntityTable):
     def names_with_letters(self, name: str) -> list[int]:
         """The names that differ from this one only in case, spaces and punctuation."""
         letters = letters_of(name)
-        found = self._by_letters[crc32(letters)].tolist()
-        return [number for number in found if letters_of(self.names[number]) == letters]
+        numbers = self.by_letters[crc32(letters)].tolist()
+        return [number for number in numbers if letters_of(self.names[number]) == letters]
 
-    def _entities_of_types(self, types: frozenset[str]) -> Array:
+    def entities_of_types(self, types: frozenset[str]) -> Array:
         """A mask over the entities."""
-        codes = [code for code, name in enumerate(self.type_names) if name in types]
-        mask = np.zeros(len(self), bool)
-        mask[owners(self._entity_types)[np.isin(self._types, codes)]] = True
+        if (mask := self._masks.get(types)) is None:
+            codes = [code for code, name in enumerate(self.type_names) if name in types]
+            mask = np.zeros(len(self), bool)
+            mask[owners(self.entity_types)[np.isin(self.type_codes, codes)]] = True
+            if len(self._masks) >= _KEPT_MASKS:
+                self._masks.clear()
+            self._masks[types] = mask
         return mask
+
+    @cached_property
+    def _masks(self) -> dict[frozenset[str], Array]:
+        """An `lru_cache` would refer to the index, whose files would then stay mapped after its last use."""
+        return {}
 
     def contents(self) -> dict[str, bytes]:
         """The files as they were when the index was opened, whatever has been added to the folder since."""

@@ -15,13 +15,13 @@ from .storage import owners, positions, row_items
 
 _MIN_VOTES = 2
 _SHRINKAGE = 2  # imagined entities that voted against, so that a few votes prove little
-_MAX_RIVALS = 8  # longer lists are mostly trade names, and their pairs cost quadratic time
+_MAX_ALTERNATIVES = 8  # longer lists are mostly trade names, and their pairs cost quadratic time
 _MAX_SUBSTITUTES = 12
 _MIN_STRENGTH = 0.01
 _ENTITY_SALT = np.uint64(0xD6E8FEB86659FD93)
 
 
-class WordHabits:
+class SynonymVotes:
     """Counts the votes, a batch of whole entities at a time."""
 
     def __init__(self, word_hashes: Array) -> None:
@@ -77,6 +77,6 @@ def _pairs_with_equal(sorted_keys: Array) -> tuple[Array, Array]:
     """Every ordered pair of positions that hold the same key."""
     offsets = np.append(np.flatnonzero(np.diff(sorted_keys, prepend=~sorted_keys[:1])), len(sorted_keys))
     sizes, group = np.diff(offsets), owners(offsets)
-    members = np.flatnonzero(((sizes > 1) & (sizes <= _MAX_RIVALS))[group])
+    members = np.flatnonzero(((sizes > 1) & (sizes <= _MAX_ALTERNATIVES))[group])
     partners, partner_offsets = row_items(offsets, group[members])
     return members[owners(partner_offsets)], partners

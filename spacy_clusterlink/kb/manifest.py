@@ -12,9 +12,12 @@ from ..errors import ClusterlinkError, bad_input, too_new
 FORMAT_VERSION = 1
 GROWN_VERSION = 2  # format 1 with an archive of additions, which a release that reads only format 1 would miss
 MANIFEST = "index.json"
+# Files that may lie in an index folder, and are no part of the index
+CACHE_NOTES, WINDOWS_LOCK = ".cached.json", ".lock"
 
 _FORMAT = "spacy-clusterlink index"
 _REBUILD = "Build it again with 'clusterlink index'"
+_CACHED_NAME = re.compile(r"\d[\w.+]*-\d+-[0-9a-f]{32}.*")
 _ADDITIONS = re.compile(r"\.?additions-[0-9a-f]{32}\.npz(\.draft)?")
 _FIELDS = {"version": int, "fingerprint": str, "types": list, "entity_vectors": bool, "files": dict}
 _GROWN_FIELDS = {"base_fingerprint": str, "base_types": int, "additions": str}
@@ -62,6 +65,11 @@ def base_manifest(manifest: Manifest) -> Manifest:
         "types": manifest["types"][: manifest["base_types"]],
         "files": {name: size for name, size in manifest["files"].items() if name != manifest["additions"]},
     }
+
+
+def is_cached(path: Path) -> bool:
+    """Told by the folder's name, since other processes may keep their cache elsewhere."""
+    return bool(_CACHED_NAME.fullmatch(path.resolve().name))
 
 
 def is_additions(name: str) -> bool:
@@ -114,7 +122,7 @@ def check_replaceable(path: Path) -> None:
     if path.is_dir():
         # An addition that was killed may have left an archive or a draft.
         names = {file.name for file in path.iterdir() if not is_additions(file.name)}
-        names -= {".DS_Store", f".{MANIFEST}.draft"}
+        names -= {".DS_Store", f".{MANIFEST}.draft", CACHE_NOTES, WINDOWS_LOCK}
         try:
             if not names or names <= {MANIFEST, *parsed_manifest(path).get("files", ())}:
                 return

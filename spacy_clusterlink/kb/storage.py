@@ -38,8 +38,8 @@ def positions(sorted_keys: Array, keys: Array) -> Array:
     """Where each key stands among the sorted ones, or -1."""
     if not len(sorted_keys):
         return np.full(len(keys), -1)
-    found = np.minimum(sorted_keys.searchsorted(keys), len(sorted_keys) - 1)
-    return np.where(sorted_keys[found] == keys, found, -1)
+    places = np.minimum(sorted_keys.searchsorted(keys), len(sorted_keys) - 1)
+    return np.where(sorted_keys[places] == keys, places, -1)
 
 
 def offsets_of(lengths: Array | Sequence[int]) -> Array:
@@ -190,8 +190,8 @@ class Lookup:
 
     def first(self, keys: Array) -> Array:
         """The first row that has each key, or -1."""
-        found = positions(self.keys, keys)
-        return np.where(found >= 0, self.rows[found], -1) if len(self.rows) else found
+        places = positions(self.keys, keys)
+        return np.where(places >= 0, self.rows[places], -1) if len(self.rows) else places
 
 
 class SparseRows:

@@ -134,7 +134,7 @@ def test_a_grown_index_holds_the_same_kinds_of_array_as_its_base_and_joins_them_
 
     grown, _, _ = grown_and_rebuilt(1, tmp_path)
     tables = [name for name, table in vars(grown.base).items() if isinstance(table, np.ndarray | SparseRows | Lookup)]
-    assert {"name_words", "_by_letters", "name_spellings"} <= set(tables)
+    assert {"name_words", "by_letters", "name_spellings"} <= set(tables)
     for name in [*tables, "words"]:
         assert name not in vars(open_index(grown.path))
         assert kinds(getattr(grown, name)) == kinds(getattr(grown.base, name)), name
@@ -317,6 +317,7 @@ def test_a_second_writer_is_refused(kb):
 
 
 @posix
+@pytest.mark.slow
 def test_racing_writers_lose_nothing_and_readers_see_no_damage(kb):
     def write(tag):
         for number in range(10):
@@ -373,6 +374,7 @@ for step, folder in enumerate(sys.argv[1:]):
 
 
 @posix
+@pytest.mark.slow
 def test_a_kill_at_any_step_leaves_a_whole_index(kb, tmp_path):
     kb.add(ADDED)
     folders = [shutil.copytree(kb.path, tmp_path / str(step)) for step in range(12)]
@@ -422,6 +424,7 @@ def test_format_2_opens_whole_and_can_be_added_to(kb, tmp_path):
     assert found(linker(stored.path), TEXT + " Blorp pox.") == ["A:1", "X:08", "A:1"]
 
 
+@pytest.mark.slow
 def test_the_command_reports_what_it_added(kb, tmp_path):
     table = tmp_path / "new.csv"
     table.write_text("id,name,aliases\nA:1,Zorblax syndrome,ZS\nX:08,glomerular shutdown,\nX:08,renal stoppage,\n")
@@ -437,6 +440,7 @@ def test_an_ambiguous_row_is_named_by_its_line(kb, tmp_path):
         add_to_index(placed_entities_of(tmp_path / "new.csv"), kb.path)
 
 
+@pytest.mark.slow
 def test_the_command_refuses_a_folder_that_is_no_index(tmp_path):
     result = clusterlink("index", KB, "--add", "--output", tmp_path)
     assert result.returncode == 2

@@ -25,6 +25,7 @@ def contents(folder):
     return {file.name: file.read_bytes() for file in folder.iterdir()}
 
 
+@pytest.mark.slow
 @settings(max_examples=40)
 @given(st.lists(entities, min_size=1, max_size=5, unique_by=lambda entity: entity.concept_id))
 def test_entities_come_back_whole_and_their_order_leaves_no_trace(tmp_path_factory, given_entities):
@@ -62,7 +63,7 @@ def test_a_build_replaces_an_index_and_nothing_else(tmp_path):
 
 def test_an_index_is_arrays_without_pickles():
     for file in KnowledgeBase.open(KB).path.iterdir():
-        if file.name != "index.json":
+        if file.suffix != ".json":
             assert np.load(file, allow_pickle=False).dtype.kind in "biuf"
 
 
