@@ -19,10 +19,11 @@ from ..pipeline.kb_pipe import DEFAULT_K
 from ..pipeline.mention_finder import MentionFinder
 from ..pipeline.records import RecordLinker
 from ..pipeline.tfidf_candidates import TfidfCandidates
+from ..run.links import check_not_shards
 from ..run.workers import workers_on
 from ..types import Record
 from . import stream_flags as flags
-from .link_run import checked_destination, refuse_shards, write_links
+from .link_run import checked_destination, write_links
 from .options import Inputs, Lines, MaxLength, Output, OutputFormat, Processes, SkipBad, TextColumn
 from .pipelines import blank_pipeline, import_code, length_limit, loaded_pipeline
 from .stream_run import StreamRun
@@ -103,7 +104,7 @@ def link(
     if on_ray:
         require_ray()
         if discover:
-            refuse_shards(destination)
+            check_not_shards(destination.path)
     if code:
         import_code(code)
     with working("Opening the KB"):

@@ -52,7 +52,7 @@ def arrived_batches(documents: Iterable[InputRecord]) -> Iterator[list[InputReco
             taken = [arrived.get()]
             taken += [arrived.get() for _ in range(arrived.qsize())]
             room.release(len(taken))
-            yield from full_batches(each for each in taken if not isinstance(each, BaseException))
+            yield from full_batches(item for item in taken if not isinstance(item, BaseException))
             if isinstance(taken[-1], StopIteration):
                 return
             if isinstance(taken[-1], BaseException):

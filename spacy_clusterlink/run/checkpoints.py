@@ -32,8 +32,8 @@ class _Step:
         try:
             yield
         finally:
-            for each, handler in self._handlers.items():
-                signal.signal(each, handler)
+            for guarded, handler in self._handlers.items():
+                signal.signal(guarded, handler)
 
     def _receive(self, number: int, frame: FrameType | None) -> None:
         if self.unfinished and self._waiting is None:

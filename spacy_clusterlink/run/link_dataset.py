@@ -28,24 +28,27 @@ def link_dataset(
     If the program is connected to Ray, that cluster is used. Otherwise `address` names one, or is "local".
     """
     # spaCy imports this package for every pipeline, and few of them need these.
-    from ..cli.link_run import checked_destination, write_links
+    from ..io.documents.formats import Format, format_of
     from ..io.documents.reading import Reading
     from ..pipeline.cluster_linker import ClusterLinker
     from ..pipeline.records import RecordLinker
+    from .links import check_link_paths, write_linked
     from .workers import workers_on
 
-    names = [os.fspath(each) for each in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)]
+    names = [os.fspath(path) for path in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)]
     if not names:
         raise ClusterlinkError("There is nothing to link. Give a file or a folder of documents.")
     if not any(isinstance(pipe, ClusterLinker) for _, pipe in nlp.pipeline):
         raise ClusterlinkError("The pipeline has no cluster_linker. Add one with nlp.add_pipe.")
     if top_k < 0 or (n_process is not None and n_process < 1):
         raise ClusterlinkError("Give an n_process from 1, and a top_k from 0.")
-    destination = checked_destination(names, os.fspath(output), on_ray=True)
-    reading = Reading(skip_bad=skip_bad, max_length=nlp.max_length, keeps_layout=destination.keeps_layout)
+    path, format_ = os.fspath(output), format_of(os.fspath(output))
+    check_link_paths(names, path, format_, on_ray=True)
+    keeps_layout = format_ in (Format.PUBTATOR, Format.BIOC_XML, Format.BIOC_JSON)
+    reading = Reading(skip_bad=skip_bad, max_length=nlp.max_length, keeps_layout=keeps_layout)
     linker = RecordLinker(nlp, top_k=top_k, explain=explain)
     try:
         with workers_on(address or os.environ.get("RAY_ADDRESS") or "local", n_process) as workers:
-            return write_links(linker, names, reading, destination, workers)
+            return write_linked(linker, names, reading, path, format_, workers)
     finally:
         linker.release()

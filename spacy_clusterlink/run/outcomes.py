@@ -1,7 +1,7 @@
 """A batch's results on their way back from a worker, with the error that cut them short."""
 
 import traceback
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from ..errors import ClusterlinkError
@@ -19,11 +19,10 @@ class Outcome(NamedTuple):
             raise self.error
 
 
-def outcome_of(work: Work, batches: Iterable[Any]) -> Outcome:
+def outcome_of(work: Work, batch: Sequence[Any]) -> Outcome:
     results: list[Any] = []
     try:
-        for batch in batches:
-            results.extend(work(batch))
+        results.extend(work(batch))
     except Exception as error:
         return Outcome(results, portable(error))
     return Outcome(results)

@@ -100,11 +100,11 @@ class Pool:
 class _Worker:
     def __init__(self, context: Any, work: Work | None, others: list["_Worker"], payload: bytes | None) -> None:
         """A forked worker inherits the `work`. Any other is sent it as the `payload`."""
-        self._connection, theirs = context.Pipe()
+        self._connection, workers_end = context.Pipe()
         self._payload, self.turn, self.next_in_line = payload, Lock(), Lock()
         inherited = [worker._connection for worker in (self, *others)] if work else []
-        self.process = context.Process(target=_serve, args=(theirs, work, inherited), daemon=True)
-        with theirs:
+        self.process = context.Process(target=_serve, args=(workers_end, work, inherited), daemon=True)
+        with workers_end:
             self.process.start()
 
     def outcome(self, batch: Sequence[Any]) -> bytes:
@@ -165,4 +165,4 @@ def _serve(connection: Connection, work: Work | None, inherited: list[Connection
                 failure = Outcome([], portable(error))
         while True:
             batch = connection.recv()
-            connection.send(outcome_of(work, [batch]) if work else failure)
+            connection.send(outcome_of(work, batch) if work else failure)

@@ -7,8 +7,8 @@ import socket
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from typing import Any, TextIO
+from contextlib import ExitStack, contextmanager, redirect_stdout
+from typing import Any, TextIO, cast
 from unittest.mock import patch
 
 from ..errors import bad_input, first_sentence
@@ -35,10 +35,12 @@ def connected(address: str, **local_options: Any) -> Iterator[None]:
     if ray.is_initialized():
         yield
         return
+    if address == "auto":  # Ray would follow this variable itself, and for "local" start a cluster that is not ours
+        address = os.environ.get("RAY_ADDRESS") or address
     if "://" in address:
-        raise bad_input(address, None, "Ray Data does not run through Ray Client", _CURE)
+        raise bad_input(address, None, "linking does not run through Ray Client", _CURE)
     with ExitStack() as stack:
-        stack.enter_context(patch.object(sys, "stdout", _OwnOutput(sys.stdout)))
+        stack.enter_context(redirect_stdout(cast(TextIO, _OwnOutput(sys.stdout))))
         stack.callback(ray.shutdown)
         on_terminate = signal.getsignal(signal.SIGTERM)
         if address == LOCAL:
@@ -65,7 +67,7 @@ def _start_local(options: dict[str, Any]) -> None:
     import ray
 
     # Even with the dashboard and the statistics off, the dashboard's process starts, and asks three clouds' metadata
-    # services where it is running. Ray has no setting for that, and Ray Data does not need the process.
+    # services where it is running. Ray has no setting for that, and linking does not need the process.
     with (
         patch("ray._private.node.Node.start_api_server"),
         patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False),  # it was read from the environment on import

@@ -31,10 +31,10 @@ class SentIndex(NamedTuple):
 
 def sent(index: Index) -> SentIndex:
     digest, files = hashlib.sha256(), {}
-    for name, content in index._held_files().items():  # the manifest tells one index from another
+    for name, content in index.held_files().items():  # the manifest tells one index from another
         digest.update(content)
         files[name] = [ray.put(content)]
-    for name in index._base_files():
+    for name in index.mapped_files():
         with (index.path / name).open("rb") as file:
             files[name] = [ray.put(piece) for piece in iter(partial(file.read, _PIECE), b"")]
     return SentIndex(digest.hexdigest()[:32], files)

@@ -1,97 +1,94 @@
 """Workers on a Ray cluster, whose results come back in order.
 
-The dataset holds only the numbers of tasks. A task's documents stay in the object store until the driver has its
-results, so Ray Data can run any step again after losing a worker or a machine, although the input is read only once.
-Documents and results travel as bytes, since Arrow's columns would change the types of users' fields.
+These are plain actors. Ray Data recovers from a loss by reading its source again, on any machine, and cuts it into
+blocks as it sees fit. Our documents are read once, by the driver, from where a resumed stream stopped. They must
+keep their batches for the output to equal one process's, and Arrow's columns would change the types of their fields.
 """
 
-import logging
 import pickle
-import warnings
 from collections import deque
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import ExitStack
-from itertools import count, islice
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
 from typing import Any, NamedTuple, Self
 
-import pyarrow as pa
 import ray
-import ray.data
-from ray.exceptions import RayError
-from ray.util.scheduling_strategies import NodeAffinitySchedulingStrategy
+from ray.exceptions import OutOfMemoryError, RayActorError, RayError
 
 from ..about import __version__
 from ..errors import ClusterlinkError, first_sentence
 from ..kb.index import Index
 from .outcomes import Outcome, Work, outcome_of, portable
 from .packing import packed, unpacked
-from .ray_desk import Desk, task_numbers
 from .ray_indexes import SentIndex, sent
 
-_MOST_BATCHES = 8  # in a task: enough to hide the milliseconds that Ray spends on each
-_BACKLOG = 6  # tasks for each worker that may be read and not yet taken
+_BACKLOG = 8  # batches for each worker that may be read and not yet taken
 _RETRIES = 3
 
 
 class _Parcel(NamedTuple):
+    """What every worker starts from."""
+
     work: bytes
     indexes: list[SentIndex]
 
 
-class _LinkWorker:
-    def __init__(self, desk: Any, parcel: list[Any], version: str) -> None:
-        """Ray would start a worker that fails here again and again, so the fault is reported with its first task."""
-        self._desk, self._work, self._failure = desk, None, Outcome([])
+class _Actor:
+    def start(self, parcel: _Parcel, version: str) -> Exception | None:
         try:
             if version != __version__:
                 raise ClusterlinkError(
                     f"A machine of the Ray cluster has spacy-clusterlink {__version__}. Install {version} on each."
                 )
-            work, indexes = ray.get(parcel[0])
-            self._work = unpacked(work, [index.opened() for index in indexes].__getitem__)
+            self._work: Work = unpacked(parcel.work, [index.opened() for index in parcel.indexes].__getitem__)
         except Exception as error:
-            self._failure = Outcome([], portable(error))
+            return portable(error)
+        return None
 
-    def __call__(self, block: pa.Table) -> Iterator[pa.Table]:
-        for number in block["number"].to_pylist():
-            (task,) = ray.get(self._desk.task.remote(number))
-            outcome = outcome_of(self._work, ray.get(task)) if self._work else self._failure
-            content = pa.array([pickle.dumps(outcome, pickle.HIGHEST_PROTOCOL)], pa.large_binary())
-            yield pa.table({"number": [number], "outcome": content})
+    def run(self, batch: Sequence[Any]) -> bytes:
+        """Pickled here, since Ray would hand the driver read-only arrays that pin its object store."""
+        return pickle.dumps(outcome_of(self._work, batch), pickle.HIGHEST_PROTOCOL)
+
+
+@dataclass
+class _Task:
+    batch: Sequence[Any]
+    outcome: Outcome | None = None
+    losses: int = 0  # of workers that had it
 
 
 class RayPool:
-    """A context manager, for a program that is connected to Ray. By default each CPU gets a worker."""
+    """A context manager, for a program that is connected to Ray. By default each CPU gets a worker.
 
-    def __init__(self, work: Work, size: int | None = None, *, coarse_batches: int = 0) -> None:
-        """`coarse_batches` is the number of batches to come, if each takes long enough to be a task by itself."""
-        self._work, self._is_coarse = work, bool(coarse_batches)
-        cpus = int(ray.cluster_resources().get("CPU", 0))  # not the free ones: the last job may be just letting go
-        self._size = min(size or cpus, coarse_batches) if coarse_batches else size or cpus
-        if not self._size:
-            raise ClusterlinkError("The Ray cluster has no CPUs. Add machines, or give --n-process if it autoscales.")
-        self._stack = ExitStack()
+    A worker holds `depth` batches, so that it need not wait for the next. Only one that has started is given any, so a
+    job goes on with the CPUs that it can get.
+    """
+
+    def __init__(self, work: Work, size: int | None = None, *, depth: int = 2) -> None:
+        self._work, self._size, self._depth = work, size or cluster_cpus(), depth
+        self._actors: list[Any] = []
+        self._free: deque[Any] = deque()  # an actor for each batch that it has room for
+        self._unassigned: deque[_Task] = deque()
+        self._calls: dict[Any, tuple[Any, _Task | None]] = {}  # by Ray's reference. A call with no task is a start.
+        self._lost_starts = 0
 
     def __enter__(self) -> Self:
-        indexes: dict[Index, int] = {}
-        work = packed(self._work, lambda index: indexes.setdefault(index, len(indexes)))
-        self._parcel = _Parcel(work, [sent(index) for index in indexes])
-        self._here = NodeAffinitySchedulingStrategy(ray.get_runtime_context().get_node_id(), soft=False)
-        self._desk: Any = ray.remote(Desk).options(num_cpus=0, scheduling_strategy=self._here).remote()
-        self._stack.callback(ray.kill, self._desk)
-        logger = logging.getLogger("ray.data")  # it writes pages of plans and advice to standard error
-        self._stack.callback(logger.setLevel, logger.level)
-        logger.setLevel(logging.CRITICAL)
-        self._stack.enter_context(warnings.catch_warnings())  # its advice for a small input names no option of ours
-        warnings.filterwarnings("ignore", "The minimum number of concurrent actors")
+        numbers: dict[Index, int] = {}
+        work = packed(self._work, lambda index: numbers.setdefault(index, len(numbers)))
+        self._parcel = _Parcel(work, [sent(index) for index in numbers])  # held, so that Ray keeps the indexes
+        self._stored_parcel = ray.put(self._parcel)
+        self._actor_class: Any = ray.remote(num_cpus=1)(_Actor)
+        for _ in range(self._size):
+            self._start_actor()
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._stack.close()
+        for actor in self._actors:
+            ray.kill(actor)
 
     def results(self, batches: Iterator[Sequence[Any]]) -> Iterator[Any]:
         try:
-            for outcome in self._outcomes(batches):
+            for outcome in self._outcomes(self._tasks(batches)):
                 yield from outcome.unpacked()
         except RayError as error:
             raise ClusterlinkError(
@@ -99,66 +96,77 @@ class RayPool:
                 "spacy-clusterlink and enough memory, and see Ray's logs."
             ) from error
 
-    def _outcomes(self, batches: Iterator[Sequence[Any]]) -> Iterator[Outcome]:
-        tasks, rows = self._tasks(batches), self._rows()
-        self._stack.callback(rows.close)
-        waiting: deque[Outcome | None] = deque()  # None stands for a task on the cluster
-        has_ended = False
-        for taken in count():
-            while not has_ended and len(waiting) < _BACKLOG * self._size:
-                task, error = next(tasks, ([], None))
-                if task:
-                    ray.get(self._desk.add.remote([ray.put(task)], taken))
-                    waiting.append(None)
-                if error:
-                    waiting.append(Outcome([], error))
-                if has_ended := not task or error is not None:
-                    ray.get(self._desk.add.remote(None, taken))
-            if not waiting:
+    def _tasks(self, batches: Iterator[Sequence[Any]]) -> Iterator[_Task]:
+        """A fault of the input ends them, and comes out in its turn."""
+        try:
+            for batch in batches:
+                self._unassigned.append(task := _Task(batch))
+                yield task
+        except ClusterlinkError as error:
+            yield _Task((), Outcome([], error))
+
+    def _outcomes(self, tasks: Iterator[_Task]) -> Iterator[Outcome]:
+        in_order: deque[_Task] = deque()
+        while True:
+            in_order.extend(islice(tasks, _BACKLOG * self._size - len(in_order)))
+            if not in_order:
                 return
-            if (outcome := waiting.popleft()) is None:
-                number, content = next(rows)
-                assert number == taken, "Ray Data changed the order of the tasks"
-                outcome = pickle.loads(content)
-            yield outcome
-
-    def _tasks(self, batches: Iterator[Sequence[Any]]) -> Iterator[tuple[list[Sequence[Any]], Exception | None]]:
-        """The first are small, so that a small input still reaches every worker. A fault of the input ends them."""
-        for number in count():
-            task: list[Sequence[Any]] = []
-            try:
-                task.extend(islice(batches, 1 if self._is_coarse else min(1 + number // self._size, _MOST_BATCHES)))
-            except ClusterlinkError as error:
-                yield task, error
+            self._assign()
+            if (outcome := in_order[0].outcome) is None:
+                ray.wait(list(self._calls))
             else:
-                yield task, None
+                in_order.popleft()
+                yield outcome
+            if self._calls:
+                answered, _ = ray.wait(list(self._calls), num_returns=len(self._calls), timeout=0)
+                for call in answered:
+                    self._collect(call)
 
-    def _rows(self) -> Generator[tuple[int, bytes], None, None]:
-        with warnings.catch_warnings(action="ignore"):  # that max_task_retries will move, which the extra's cap covers
-            linked = self._dataset()
-        for bundle in linked.iter_internal_ref_bundles():
-            for block in ray.get(list(bundle.block_refs)):
-                yield from zip(block["number"].to_pylist(), block["outcome"].to_pylist(), strict=True)
+    def _start_actor(self) -> None:
+        self._actors.append(actor := self._actor_class.remote())
+        self._calls[actor.start.remote(self._stored_parcel, __version__)] = actor, None
 
-    def _dataset(self) -> Any:
-        start = ray.data.from_items([0])
-        context = start.context
-        context.execution_options.preserve_order = True
-        context.target_max_block_size = 1  # so that each task is a block, and none waits for the next
-        context.enable_progress_bars = context.print_on_execution_start = False
-        context.execution_no_progress_timeout_s = -1  # a large shard takes as long as it takes
-        numbers = start.map_batches(
-            task_numbers, fn_args=[self._desk], batch_size=None, num_cpus=0, scheduling_strategy=self._here
-        )
-        linked = numbers.map_batches(
-            _LinkWorker,
-            fn_constructor_args=[self._desk, [ray.put(self._parcel)], __version__],
-            compute=ray.data.ActorPoolStrategy(
-                size=self._size, max_tasks_in_flight_per_actor=1 if self._is_coarse else 2
-            ),
-            batch_size=None,
-            batch_format="pyarrow",
-            num_cpus=1,
-            max_task_retries=_RETRIES,
-        )
-        return linked
+    def _assign(self) -> None:
+        while self._free and self._unassigned:
+            actor, task = self._free.popleft(), self._unassigned.popleft()
+            self._calls[actor.run.remote(task.batch)] = actor, task
+
+    def _collect(self, call: Any) -> None:
+        actor, task = self._calls.pop(call)
+        try:
+            answer = ray.get(call)
+        except (RayActorError, OutOfMemoryError):
+            if not self._may_retry(task):
+                raise
+            self._replace(actor)
+            return
+        if task:
+            task.outcome, task.batch = pickle.loads(answer), ()
+            if actor in self._actors:  # it may have answered just before it was lost
+                self._free.append(actor)
+        elif answer:
+            raise answer
+        else:
+            self._free.extend([actor] * self._depth)
+
+    def _may_retry(self, task: _Task | None) -> bool:
+        if task is None:
+            self._lost_starts += 1
+            return self._lost_starts <= _RETRIES * self._size
+        task.losses += 1
+        self._unassigned.appendleft(task)
+        return task.losses <= _RETRIES
+
+    def _replace(self, actor: Any) -> None:
+        if actor in self._actors:  # each of its calls reports the loss
+            self._actors.remove(actor)
+            self._free = deque(other for other in self._free if other != actor)
+            ray.kill(actor)
+            self._start_actor()
+
+
+def cluster_cpus() -> int:
+    cpus = int(ray.cluster_resources().get("CPU", 0))  # not the free ones: the last job may be just letting go
+    if not cpus:
+        raise ClusterlinkError("The Ray cluster has no CPUs. Add machines, or give --n-process if it autoscales.")
+    return cpus

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import shutil
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import chdir, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
@@ -43,13 +44,14 @@ def linked_shards(
     linker: RecordLinker, inputs: list[str], reading: Reading, folder: Path, workers: int | None
 ) -> Generator[int, None, None]:
     """Each shard's number of documents, as it is written. The folder appears once all of them are."""
-    from .ray_pool import RayPool
+    from .ray_pool import RayPool, cluster_cpus
 
     files = [str(file) for file in document_files(inputs, refuse)]
     digits, total, has_warned = max(5, len(str(len(files)))), 0, False
     with whole_folder(folder) as draft:
         shards = [Shard(file, draft / f"{n:0{digits}}-{_stem(file)}.jsonl") for n, file in enumerate(files)]
-        with RayPool(_ShardLinking(linker, reading, Path.cwd()), workers, coarse_batches=len(shards)) as pool:
+        size = max(1, min(workers or cluster_cpus(), len(shards)))
+        with RayPool(_ShardLinking(linker, reading, Path.cwd()), size, depth=1) as pool:
             for count, warnings in pool.results([shard] for shard in shards):
                 for warning in warnings:
                     logger.warning("%s", warning)
@@ -57,8 +59,8 @@ def linked_shards(
                 yield count
         if reading.skip_bad and has_warned and not total:
             raise ClusterlinkError("Every document was skipped, so nothing is written. Mend the faults listed above.")
-        for leftover in list(draft.glob(".*.tmp")):  # of a worker that died
-            leftover.unlink(missing_ok=True)
+        for leftover in list(draft.glob(".*")):  # the drafts of a worker that died
+            shutil.rmtree(leftover, ignore_errors=True)
         check_unused(folder)
 
 

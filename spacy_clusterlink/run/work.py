@@ -32,8 +32,9 @@ class Drafting:
 
     def __call__(self, batch: Sequence[InputRecord]) -> Iterator[tuple[Record, Draft]]:
         annotated: Iterable[Annotated] = self.linker.annotate(batch) if self.linker else ((d.record, {}) for d in batch)
-        for each in annotated:
-            yield each[0], self.drafter.draft(each[0]["text"], unlinked_mentions(each)[1])
+        for record, spans in annotated:
+            _, mentions, _ = unlinked_mentions((record, spans))
+            yield record, self.drafter.draft(record["text"], mentions)
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from spacy_clusterlink import ClusterlinkError, link_dataset
 from spacy_clusterlink.cli import app
 from spacy_clusterlink.run.ray_connection import _OwnOutput, connected
 
-pytestmark = pytest.mark.skipif(find_spec("ray") is None, reason="needs Ray: install the ray extra")
+pytestmark = [pytest.mark.slow, pytest.mark.skipif(find_spec("ray") is None, reason="needs the ray extra")]
 
 NOTES = notes(300)
 FATAL = NOTES[200]["text"] = NOTES[200]["text"] + " No other note says this."
@@ -91,6 +91,20 @@ def test_rays_threads_cannot_print_among_the_data(capsys):
     assert tuple(capsys.readouterr()) == ("data\n", "A worker died\n")
 
 
+@pytest.mark.parametrize("address", ["local", "auto"])
+def test_ray_is_never_asked_for_a_local_cluster_with_its_dashboard_process(address, monkeypatch):
+    import ray
+    from ray._private.node import Node
+
+    calls, start_dashboard = [], Node.start_api_server
+    monkeypatch.setenv("RAY_ADDRESS", "local")
+    monkeypatch.setattr(ray, "init", lambda name, **_: calls.append((name, Node.start_api_server is start_dashboard)))
+    monkeypatch.setattr(ray, "is_initialized", lambda: False)
+    monkeypatch.setattr(ray, "shutdown", lambda: None)
+    with connected(address):
+        assert calls == [("local", False)]
+
+
 def test_refusals_come_before_any_work():
     with socket.socket() as unused:
         unused.bind(("127.0.0.1", 0))
@@ -132,9 +146,24 @@ def test_shards_are_written_whole_though_a_worker_is_killed(cluster, tmp_path, c
     assert "d.jsonl, line 1" in caplog.text
 
 
-def test_fewer_documents_than_workers_bring_no_advice(cluster, recwarn):
-    assert link_dataset(linker_pipeline(), write_jsonl(Path("few.jsonl"), NOTES[:1]), "ray.jsonl") == 1
-    assert not [warning for warning in recwarn if "concurrent actors" in str(warning.message)]
+def test_a_stream_resumes_on_more_workers_than_the_cluster_has_room_for(cluster):
+    link("in", "--kb", KB, "--discover", "-o", "one.jsonl")
+    for inputs in ("in/a.jsonl", "in"):
+        link(inputs, "--kb", KB, "--discover", "--state", "state", "-o", "ray.jsonl", "--ray", "auto", "--n-process", 3)
+    assert Path("ray.jsonl").read_bytes() == Path("one.jsonl").read_bytes()
+
+
+def test_a_batch_that_kills_every_worker_ends_the_job(cluster, monkeypatch):
+    from spacy_clusterlink.run import ray_pool
+
+    monkeypatch.setattr(ray_pool, "_RETRIES", 1)
+    results = []
+    with (
+        pytest.raises(ClusterlinkError, match="The Ray job failed"),
+        ray_pool.RayPool(lambda batch: batch or os._exit(1), 1, depth=1) as pool,
+    ):
+        results.extend(pool.results(iter([[1, 2], [], [3]])))
+    assert results == [1, 2]
 
 
 def test_the_command_joins_a_cluster_and_names_a_bad_line_after_the_good_ones(cluster):
