@@ -11,6 +11,7 @@ from ..errors import bad_input
 from ..evaluation.curation.predictions import FORMATS
 from ..evaluation.metrics.clustering import ClusterScores
 from ..evaluation.metrics.linking import LinkingScores
+from ..evaluation.metrics.vocabularies import Vocabularies
 from ..io.documents.pairs import paired_documents
 from ..io.documents.readers import read_documents
 from ..io.documents.records import InputRecord
@@ -55,7 +56,7 @@ def evaluate(
     check_paths([gold, predicted, *(train or ())], None)
     with working("Opening the KB"):
         scores = LinkingScores(None if kb is None else open_index(kb))
-    clusters, has_links = ClusterScores(), False
+    clusters, vocabularies, has_links = ClusterScores(), Vocabularies(), False
     if train:  # even files without documents ask for the split into seen and unseen
         scores.add_training(())
     for document in read_documents(train or ()):
@@ -65,7 +66,10 @@ def evaluate(
         for truth, guess in pairs:
             scores.add(truth, guess)
             clusters.add(truth, guess)
+            vocabularies.add(truth.get("spans", []), guess.get("spans", []))
             has_links = has_links or any(span.get("kb_id") for span in guess.get("spans", ()))
+    if kb is None:
+        vocabularies.check(source_name(predicted))
     summary = scores.summary()
     if not summary["mentions"] and "nil" not in summary:
         raise bad_input(source_name(gold), None, "no span has a gold label", "Give spans their 'kb_ids'")

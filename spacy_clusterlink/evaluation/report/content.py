@@ -13,6 +13,7 @@ from ...types import Record
 from ..curation.discoveries import Discoverer
 from ..curation.predictions import Predictions, Rival, is_discovered, rivals
 from ..curation.tally import TalliedCluster, Tally
+from ..metrics.vocabularies import Vocabularies
 from .mistakes import Judge, Mistake
 from .page import embedded
 
@@ -27,16 +28,20 @@ _ERRORS_SHARE, _ENTITIES_SHARE = 0.1, 0.4  # of the size; the documents get the 
 
 
 def report_content(predictions: Predictions, index: Index | None, title: str, size: int) -> Record:
-    return _Content(predictions, index).within(size) | {"title": title}
+    return _Content(predictions, index, title).within(size) | {"title": title}
 
 
 class _Content:
-    def __init__(self, predictions: Predictions, index: Index | None) -> None:
+    def __init__(self, predictions: Predictions, index: Index | None, title: str) -> None:
         self._predictions, self._index = predictions, index
         self._tally, self._judge = Tally(known=True), Judge(index, has_links=predictions.has_links)
+        vocabularies = Vocabularies()
         for record in predictions:
             self._tally.add(record)
             self._judge.study(record)
+            vocabularies.add(record["spans"] if record["gold"] is None else record["gold"], record["spans"])
+        if index is None:
+            vocabularies.check(title)
         self._mistakes: Counter[Mistake] = Counter()
         for record in predictions if self._judge.labelled else ():
             self._mistakes.update(mistake for _, mistake in self._judge.mistakes(record))

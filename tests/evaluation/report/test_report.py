@@ -69,6 +69,7 @@ def test_the_output_must_be_html_and_no_input(report, tmp_path):
         report([], name="link.html")
 
 
+@pytest.mark.slow
 def test_the_size_is_bounded_and_what_is_left_out_is_said():
     documents = [predicted(n, f"{{zorb {n}@NIL:{n}}} {{é<@A}}" + " é<" * 50, {}, *gold([n])) for n in range(3000)]
     result = clusterlink("report", "-", "-o", "-", "--max-size", 1, stdin="\n".join(map(json.dumps, documents)))
@@ -94,5 +95,5 @@ def test_the_pages_files_are_package_data():
     setup = ConfigParser()
     setup.read(ROOT / "setup.cfg")
     listed = set(setup["options.package_data"]["spacy_clusterlink.evaluation.report"].split(", "))
-    folder = ROOT / "spacy_clusterlink" / "report"
+    folder = ROOT / "spacy_clusterlink" / "evaluation" / "report"
     assert listed == {path.name for path in folder.iterdir() if path.is_file() and path.suffix != ".py"}
