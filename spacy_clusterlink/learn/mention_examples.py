@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ..errors import bad_input
-from ..evaluation.metrics.linking import bare_id
 from ..kb.cache import entities_of
+from ..kb.gold_ids import bare_id
 from ..streaming.encoders.encoder import StreamMention
 from ..streaming.encoders.full_names import FullNames
 from ..streaming.encoders.neural import Passage

@@ -17,6 +17,7 @@ from ..extras import depend_on_neural
 from ..learn.gold import gold_document
 from ..learn.mention_examples import LabelledPassage, labelled_mentions
 from ..learn.neural import mention_architectures  # noqa: F401
+from ..learn.progress import tracked
 from ..streaming.encoders.neural import MentionModel, Passage
 from .neighbours import Sharing
 from .saved_files import SavedFiles
@@ -76,7 +77,9 @@ class MentionEncoder(SavedFiles, Sharing, TrainablePipe):
         if not (encoder := self.model.attrs["encoder"]):
             cure = "Set its model's 'encoder' to a Hugging Face encoder or its folder"
             raise ClusterlinkError(f"'{self.name}' has no encoder to start from. {cure}.")
-        mentions = [] if self.kind == "mlm" else self._labelled(get_examples())
+        mentions = (
+            [] if self.kind == "mlm" else self._labelled(tracked(get_examples(), "Reading the training documents"))
+        )
         numbers = {entity: number for number, entity in enumerate(dict.fromkeys(m.entity for m in mentions))}
         if len(numbers) < 2 and self.kind != "mlm":
             cure = "Give the training spans their 'kb_ids', for two entities or more, and check 'spans_key'"

@@ -8,6 +8,7 @@ from importlib import metadata
 import pytest
 import spacy
 from helpers import NEURAL, ROOT, clusterlink, records, write_jsonl
+from spacy.cli.debug_config import debug_config
 from spacy.cli.evaluate import evaluate
 from spacy.cli.train import train
 from training_data import record
@@ -97,6 +98,12 @@ def test_the_papers_config_runs(tiny_encoder, tmp_path):
     train(ROOT / "configs/paper-linker.cfg", tmp_path / "out", overrides=overrides)
     performance = json.loads((tmp_path / "out/model-last/meta.json").read_bytes())["performance"]
     assert performance["cross_encoder_scorer_loss"] > 0 and "link_acc" in performance
+
+
+@pytest.mark.parametrize("config", sorted((ROOT / "configs").glob("*.cfg")), ids=lambda path: path.name)
+def test_spacy_finds_a_config_valid(config, capsys):
+    debug_config(config)
+    assert "Config is valid" in capsys.readouterr().out
 
 
 def test_the_kb_only_config_runs(tiny_encoder):

@@ -62,7 +62,8 @@ class Learner(nn.Module):
         else:
             encoder.freeze_word_pieces()
             table = network.get_parameter("entities")
-            with torch.no_grad():  # from the mean of an entity's names, so that training keeps what the encoder knows
+            # From the mean of an entity's names, so that training keeps what the encoder knows.
+            with torch.no_grad(), encoder.showing_progress("Reading the labelled names"):
                 names = network.eval()([passage for passage, _ in mentions])
                 table.copy_(normalize(table.index_add(0, entities, names)))
         return cls(network, EntityEmbeddings(table, entities.bincount(), settings["negatives"]))

@@ -9,6 +9,7 @@ import numpy as np
 from thinc.api import get_torch_default_device
 
 from ...types import Array
+from ..progress import tracked
 from .name_embedder import NameEmbedder
 
 _EXACT_UP_TO = 5_000  # names
@@ -39,7 +40,7 @@ class NameIndex:
             stored.by_residual, stored.cp.niter, stored.cp.min_points_per_centroid = False, 5, 1
             stored.train(embedder(names[:: max(1, count // (40 * lists))]))
             stored.make_direct_map()
-        for start in range(0, count, _NAMES_AT_ONCE):
+        for start in tracked(range(0, count, _NAMES_AT_ONCE), "Indexing the vectors of the KB's names"):
             stored.add(embedder(names[start : start + _NAMES_AT_ONCE]))
         return cls(stored)
 

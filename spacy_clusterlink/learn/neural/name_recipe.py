@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from itertools import chain
 
 import numpy as np
-from rich.console import Console
-from rich.progress import track
 
 from ...kb.index import Index
+from ..progress import tracked
 from .name_embedder import NameEmbedder
 from .name_training import BATCH_SIZE, NameTrainer, Pairs, starting_embedder, synonym_pairs
 
@@ -48,5 +47,5 @@ def trained_embedders(
 
 def _train(trainer: NameTrainer, pairs: Pairs, learn_rate: float, what: str) -> None:
     steps, description = trainer.train(pairs, learn_rate), f"Training the name encoder on {what}"
-    for _ in track(steps, description, total=-(-len(pairs.first) // BATCH_SIZE), console=Console(stderr=True)):
+    for _ in tracked(steps, description, total=-(-len(pairs.first) // BATCH_SIZE)):
         pass

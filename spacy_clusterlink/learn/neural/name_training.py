@@ -44,7 +44,7 @@ def starting_embedder(names: Iterable[str], teacher: str | None, width: int, ran
     if teacher is not None:
         encoder, general_words, general_vectors = _teacher(teacher)
         words = sorted(set(words).difference(general_words))
-        vectors = np.vstack([_taught(encoder, words), general_vectors])
+        vectors = np.vstack([_taught(encoder, words, "the KB's words"), general_vectors])
         words += general_words
     table = random.standard_normal((len(words) + np.clip(8 * len(counts), *_BUCKETS), width), np.float32) / width**0.5
     table[len(words) :] *= _NGRAM_LENGTH
@@ -60,14 +60,14 @@ def _teacher(name: str) -> tuple[TextEncoder, list[str], Array]:
     encoder = TextEncoder.pretrained(name, max_tokens=_TEACHER_TOKENS).eval()
     whole = {word for piece in encoder.pieces.whole_words() for word in spelled_words(piece) if len(word) > 2}
     words = sorted(whole)[:: 1 + len(whole) // _KB_WORDS]
-    return encoder, words, _taught(encoder, words)
+    return encoder, words, _taught(encoder, words, "its own words")
 
 
-def _taught(encoder: TextEncoder, words: Sequence[str]) -> Array:
+def _taught(encoder: TextEncoder, words: Sequence[str], subject: str) -> Array:
     if not words:
         return np.zeros((0, encoder.width), np.float32)
     inputs = [encoder.pieces.joined(encoder.pieces(word).ids[: _TEACHER_TOKENS - 2]) for word in words]
-    with torch.no_grad():
+    with torch.no_grad(), encoder.showing_progress(f"The teacher is reading {subject}"):
         return unit(encoder(inputs, token_means).cpu().numpy())
 
 

@@ -1,20 +1,22 @@
 """A Hugging Face encoder that knows the mention markers."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
 import torch
 import transformers
-from spacy_transformers.layers.transformer_model import huggingface_from_pretrained
 from torch import Tensor, nn
 from transformers import AutoConfig, AutoModel
 
 from ...errors import ClusterlinkError, bad_input, first_sentence
+from ..progress import tracked
 from .batching import by_length, equal_inputs, packed
 from .precision import in_mixed_precision
+from .pretrained import load_pretrained
 from .word_pieces import END, START, Input, WordPieces
 
 _CONFIG, _TOKENIZER = "encoder.json", "tokenizer.json"
@@ -23,12 +25,6 @@ _LAYERS_AS_IN_BERT = ("bert", "electra", "roberta", "xlm-roberta")
 _TAKES_PAIRWISE_MASKS = int(transformers.__version__.partition(".")[0]) >= 5
 
 Pooling = Callable[[Tensor, Sequence[Input]], Tensor]  # from (inputs, tokens, width) to (inputs, any width)
-
-
-class _WithoutPickles:
-    @staticmethod
-    def from_pretrained(source: str, **settings: Any) -> Any:
-        return AutoModel.from_pretrained(source, use_safetensors=True, dtype=torch.float32, **settings)
 
 
 class TextEncoder(nn.Module):
@@ -40,20 +36,22 @@ class TextEncoder(nn.Module):
         table = transformer.get_input_embeddings().weight.detach()
         self.markers = nn.Parameter(torch.randn_like(table[:2]) * table.std())
         self.width: int = transformer.config.hidden_size
+        self._task = ""
 
     @classmethod
     def pretrained(cls, name: str, *, max_tokens: int) -> Self:
         """`name` is a folder, or a model on the Hugging Face hub, which is then downloaded."""
         source = str(Path(name).expanduser()) if name.startswith("~") else name
         try:
-            loaded = huggingface_from_pretrained(source, {"use_fast": True}, {}, model_cls=_WithoutPickles)
-            encoder = cls(loaded.transformer, WordPieces(loaded.tokenizer.backend_tokenizer.to_str()))
+            transformer, tokenizer = load_pretrained(source)
+            encoder = cls(transformer, WordPieces(tokenizer.backend_tokenizer.to_str()))
         except Exception as error:  # the hub, the files and the model's own code each fail in their own ways
-            cure = "Name a Hugging Face encoder or its folder, with safetensors weights and a fast tokenizer"
+            cure = (
+                "Name a Hugging Face encoder or its folder, with safetensors weights and a fast tokenizer. "
+                "docs/training.md shows how to convert pickled weights"
+            )
             raise bad_input(name, None, f"the encoder does not load ({first_sentence(error)})", cure) from error
-        most = min(
-            getattr(loaded.transformer.config, "max_position_embeddings", 512), loaded.tokenizer.model_max_length
-        )
+        most = min(getattr(transformer.config, "max_position_embeddings", 512), tokenizer.model_max_length)
         if max_tokens > most:
             raise ClusterlinkError(f"{name} reads at most {most} tokens, not {max_tokens}. Lower 'max_tokens'.")
         return encoder
@@ -72,6 +70,14 @@ class TextEncoder(nn.Module):
         """Their table is most of a small encoder, and updating it is most of the cost of a step."""
         self.transformer.get_input_embeddings().requires_grad_(False)
 
+    @contextmanager
+    def showing_progress(self, task: str) -> Iterator[None]:
+        self._task = task
+        try:
+            yield
+        finally:
+            self._task = ""
+
     def forward(self, inputs: Sequence[Input], pooling: Pooling) -> Tensor:
         """A row for each input, of which there must be one. Inputs of like length run together.
 
@@ -79,7 +85,8 @@ class TextEncoder(nn.Module):
         """
         groups = [[position] for position in range(len(inputs))] if self.training else equal_inputs(inputs)
         rows, order = [], []
-        for batch in by_length([len(inputs[group[0]].ids) for group in groups], _TOKENS_AT_ONCE):
+        batches = list(by_length([len(inputs[group[0]].ids) for group in groups], _TOKENS_AT_ONCE))
+        for batch in tracked(batches, self._task) if self._task else batches:
             distinct = [inputs[groups[number][0]] for number in batch]
             states = self._states(distinct) if self.training else self._quick_states(distinct, pooling)
             positions = [position for number in batch for position in groups[number]]
