@@ -10,7 +10,7 @@ import spacy
 from spacy_clusterlink.evaluation.metrics.linking import LinkingScores
 from spacy_clusterlink.io.documents.readers import read_documents
 from spacy_clusterlink.kb.cache import open_index
-from spacy_clusterlink.pipeline.records import RecordLinker
+from spacy_clusterlink.pipeline.pipeline_linker import linker_of
 
 DATA = Path(os.environ["CLUSTERLINK_DATA"])
 CORPORA = {"bc5cdr": "cdr", "ncbi-disease": "medic-2012"}
@@ -25,7 +25,9 @@ def summary(corpus: str, split: str, generator: dict[str, Any], linker: dict[str
     scores = LinkingScores(open_index(kb))
     scores.add_training(document.record for document in read_documents([DATA / corpus / "train.pubtator"]))
     # The output keeps each span's gold ids, so it serves as its own gold.
-    for record in RecordLinker(nlp, top_k=64).link(read_documents([DATA / corpus / f"{split}.pubtator"])):
+    for record in linker_of(nlp, top_k=64).link(
+        d.record for d in read_documents([DATA / corpus / f"{split}.pubtator"])
+    ):
         scores.add(record, record)
     return scores.summary()
 

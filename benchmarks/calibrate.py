@@ -33,11 +33,13 @@ from spacy_clusterlink.kb.search.searcher import Searcher
 from spacy_clusterlink.learn.scoring.recipe import Sources
 from spacy_clusterlink.linking.calibration import Calibration, default_calibration, file_name
 from spacy_clusterlink.linking.cluster_evidence import judged, link_evidence
-from spacy_clusterlink.linking.document import assignments, link_nodes
+from spacy_clusterlink.linking.clustering import assignments, link_nodes
 from spacy_clusterlink.linking.entity_affinity import EntityAffinity, Finalists, presence_features
-from spacy_clusterlink.linking.mention_affinity import Node, mention_edges, pair_evidence
-from spacy_clusterlink.linking.queries import Mention, Query, queries_for
+from spacy_clusterlink.linking.graph import Node
+from spacy_clusterlink.linking.mention_affinity import mention_edges, pair_evidence
+from spacy_clusterlink.linking.queries import Query, queries_for
 from spacy_clusterlink.text.abbreviations import find_abbreviations
+from spacy_clusterlink.types import Mention
 
 HIDDEN_SHARE = 10  # one entity in ten is taken out of the candidates, to give examples of NIL
 REAL_KBS = {"bc5cdr": "cdr", "ncbi-disease": "medic-2012"}
@@ -87,7 +89,10 @@ class Example:
     def nodes(self, affinity: EntityAffinity) -> list[Node]:
         texts = [(self.text, len(self.groups))]
         rankings = affinity.rankings(texts, list(self.groups), self.candidates, self.corpus.dense)
-        return [Node(*group, ranking, self.text) for group, ranking in zip(self.groups.items(), rankings, strict=True)]
+        nodes = [Node(self.text, query, sorted(m[:2] for m in mentions)) for query, mentions in self.groups.items()]
+        for node, ranking in zip(nodes, rankings, strict=True):
+            node.rank(ranking)
+        return nodes
 
     def weight(self, node: int) -> float:
         return self.corpus.weight * len(self.gold[node]) ** 0.5

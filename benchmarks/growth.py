@@ -13,14 +13,11 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import spacy
-
-from spacy_clusterlink import Entity, KnowledgeBase
+from spacy_clusterlink import Entity, KnowledgeBase, Linker
 from spacy_clusterlink.evaluation.metrics.linking import LinkingScores
 from spacy_clusterlink.io.documents.readers import read_documents
 from spacy_clusterlink.kb.cache import entities_of, open_index
 from spacy_clusterlink.kb.search.searcher import Searcher
-from spacy_clusterlink.pipeline.records import RecordLinker
 
 DATA = Path(os.environ["CLUSTERLINK_DATA"])
 CORPORA = {"medic-2012": "ncbi-disease", "cdr": "bc5cdr"}
@@ -35,10 +32,8 @@ def timed(work: Callable[[], object]) -> str:
 
 
 def linked(index: Path, corpus: str, limit: int | None = None) -> list[dict[str, Any]]:
-    nlp = spacy.blank("en")
-    nlp.add_pipe("cluster_linker", config={"kb": str(index), "nil": False})
     documents = list(read_documents([DATA / corpus / "dev.pubtator"]))[:limit]
-    return list(RecordLinker(nlp, top_k=64).link(documents))
+    return list(Linker(index, nil=False, top_k=64).link(document.record for document in documents))
 
 
 def linking_rate(index: Path, corpus: str) -> float:

@@ -19,12 +19,12 @@ from typing import Any
 import spacy
 
 from spacy_clusterlink import KnowledgeBase
-from spacy_clusterlink.cli.pipelines import blank_pipeline
 from spacy_clusterlink.evaluation.metrics.linking import LinkingScores
+from spacy_clusterlink.io.documents.batches import full_batches
 from spacy_clusterlink.io.documents.readers import read_documents
 from spacy_clusterlink.io.documents.records import InputRecord
 from spacy_clusterlink.kb.cache import entities_of, open_index
-from spacy_clusterlink.pipeline.records import RecordLinker
+from spacy_clusterlink.pipeline.pipeline_linker import PipelineLinker, linker_of
 from spacy_clusterlink.types import Record
 
 OURS, IN_SPACY, SCISPACY, GILDA = "clusterlink", "clusterlink in spaCy", "scispaCy", "Gilda"
@@ -36,10 +36,10 @@ Figures = dict[str, float]
 
 def ours(kb: Path, folder: Path, *, in_spacy: bool = False) -> Linker:
     """As the command runs. `in_spacy` makes a Doc of each text, and sets every attribute of every span."""
-    nlp = blank_pipeline()
+    nlp = spacy.blank("en")
     nlp.add_pipe("cluster_linker", config={"kb": str(folder / OURS), "nil": False})
-    linker = RecordLinker(nlp)
-    return lambda documents: (record for record, _ in linker.annotate(documents, with_spans=in_spacy))
+    linker = PipelineLinker(nlp) if in_spacy else linker_of(nlp)
+    return lambda documents: (record for batch in full_batches(documents) for record in linker.link_batch(batch))
 
 
 def with_abbreviations(best_ids: Callable[[list[str]], list[str | None]]) -> Linker:

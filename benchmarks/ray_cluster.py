@@ -14,10 +14,10 @@ from statistics import median
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+import spacy
 from processes import abstracts, arguments_parser, drawn, seconds, written
 
 from spacy_clusterlink import KnowledgeBase, link_dataset
-from spacy_clusterlink.cli.pipelines import blank_pipeline
 from spacy_clusterlink.run.ray_connection import connected
 
 PUBMED = 35_000_000
@@ -31,7 +31,7 @@ class Timing(NamedTuple):
 
 
 def on_ray(kb: Path, workers: int, source: Path, output: str, *, discover: bool = False) -> Timing:
-    nlp = blank_pipeline()
+    nlp = spacy.blank("en")
     for name in ("mention_finder", "cluster_linker"):
         nlp.add_pipe(name, config={"kb": str(kb)})
     if discover:

@@ -23,9 +23,9 @@ from spacy_clusterlink.kb.search.lexicon import Lexicon
 from spacy_clusterlink.kb.search.name_search import NameSearch
 from spacy_clusterlink.kb.search.related_words import SAME
 from spacy_clusterlink.kb.storage import positions, top
-from spacy_clusterlink.linking.queries import Mention, queries_for
+from spacy_clusterlink.linking.queries import queries_for
 from spacy_clusterlink.text.abbreviations import find_abbreviations
-from spacy_clusterlink.types import Record
+from spacy_clusterlink.types import Mention, Record
 
 DATA = Path(os.environ["CLUSTERLINK_DATA"])
 ROUNDS = 5

@@ -15,8 +15,8 @@ from spacy.language import Language
 from spacy_clusterlink.evaluation.metrics.linking import LinkingScores
 from spacy_clusterlink.io.documents.readers import read_documents
 from spacy_clusterlink.kb.cache import open_index
-from spacy_clusterlink.learn.gold import corpus_reader
-from spacy_clusterlink.pipeline.records import RecordLinker
+from spacy_clusterlink.pipeline.corpus import corpus_reader
+from spacy_clusterlink.pipeline.pipeline_linker import linker_of
 
 ALL_CANDIDATES = 1_000
 NO_CROSS_ENCODER = {"recipe": {"@misc": "spacy_clusterlink.Screened.v1", "certain": 0.0}}
@@ -87,8 +87,8 @@ def main(dataset: str, split: str = "test") -> None:
     corpus = Path("corpus", dataset)
     print("| System | Accuracy | Seen | Unseen | Rescued | Recall | Mentions a second |\n" + "|---" * 7 + "|")
     for position, (name, nlp) in enumerate(systems(dataset, corpus)):
-        linker, start = RecordLinker(nlp, top_k=ALL_CANDIDATES), time.perf_counter()
-        records = list(linker.link(read_documents([corpus / f"{split}.jsonl"])))
+        linker, start = linker_of(nlp, top_k=ALL_CANDIDATES), time.perf_counter()
+        records = list(linker.link(document.record for document in read_documents([corpus / f"{split}.jsonl"])))
         seconds = time.perf_counter() - start
         if not position:
             print_row("TF-IDF's best candidate", list(map(best_candidates, records)), corpus, None)

@@ -8,12 +8,14 @@ from .about import __version__
 from .entity import Entity
 from .errors import ClusterlinkError
 from .kb.knowledge_base import KnowledgeBase
-from .learn import gold  # noqa: F401
+from .linking.entity_affinity import Ranking
+from .linking.linker import Linker
 
 # Importing registers the factories where the entry points are not installed.
 from .pipeline import (  # noqa: F401
     abbreviation_finder,
     cluster_linker,
+    corpus,
     cross_encoder_scorer,
     dense_candidates,
     mention_encoder,
@@ -22,7 +24,8 @@ from .pipeline import (  # noqa: F401
     tfidf_candidates,
 )
 from .run.link_dataset import link_dataset
+from .types import Mention
 
 extensions.register()
 
-__all__ = ["ClusterlinkError", "Entity", "KnowledgeBase", "__version__", "link_dataset"]
+__all__ = ["ClusterlinkError", "Entity", "KnowledgeBase", "Linker", "Mention", "Ranking", "__version__", "link_dataset"]

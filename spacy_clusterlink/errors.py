@@ -15,7 +15,7 @@ def refuse(error: ClusterlinkError) -> None:
 
 
 def bad_input(source: object, line: int | None, fault: str, cure: str) -> ClusterlinkError:
-    place = f"{source}" if line is None else f"{source}, line {line}"
+    place = f"{source}, line {line}" if line else f"{source}"
     return ClusterlinkError(f"{place}: {fault}. {cure}.")
 
 

@@ -1,6 +1,7 @@
 """The records that pass between the layers."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
@@ -10,6 +11,51 @@ DOCUMENT_ID_BYTES = 10  # a stream's ids have 8, which tells them from those tha
 Array = NDArray[Any]
 Offsets = tuple[int, int]  # in characters: the start, and just past the end
 Record = dict[str, Any]  # a document or a span, as JSON Lines holds it
+ScoredIds = tuple[tuple[str, float], ...]  # entities' ids with their scores, best first
+
+
+class Mention(NamedTuple):
+    """A stretch of text that names something. Mentions with the same offsets get one link."""
+
+    start: int
+    end: int
+    label: str = ""
+    kb_id: str | None = None  # an id that it has already, and keeps
+    candidates: ScoredIds | None = None  # in place of those that the linker would look for
+
+
+class Abbreviation(NamedTuple):
+    """A definition, as character offsets."""
+
+    short_start: int
+    short_end: int
+    long_start: int
+    long_end: int
+
+
+class Document(NamedTuple):
+    """A text to link. The linker finds whatever is None."""
+
+    text: str
+    mentions: Sequence[Mention] | None = None
+    abbreviations: Sequence[Abbreviation] | None = None
+
+
+class Link(NamedTuple):
+    """What the linker says of a mention. For NIL, the first three are None."""
+
+    kb_id: str | None
+    name: str | None
+    score: float | None
+    cluster: str | None
+    runners_up: ScoredIds = ()
+    candidates: ScoredIds | None = None  # these two only if they were asked for
+    why: Record | None = None
+
+
+class LinkedDocument(NamedTuple):
+    mentions: Sequence[Mention]
+    links: dict[Offsets, Link]
 
 
 def is_document_id(id_: object) -> bool:

@@ -3,7 +3,7 @@
 import spacy
 from spacy.util import fix_random_seed
 
-from spacy_clusterlink.learn.gold import example_of, reference_doc
+from spacy_clusterlink.pipeline.corpus import example_of, reference_doc
 
 ARCHITECTURES = {"trained-names": "TrainedNames", "mlm": "MaskedLM", "relic": "Relic", "blink": "Blink"}
 # Synonyms share little of their spelling, and look-alikes are different entities.

@@ -217,7 +217,8 @@ def test_the_reference_names_every_setting_of_a_factory_and_no_wrong_default(fac
 
 def test_the_reference_names_the_python_interface():
     methods = [name for name in vars(spacy_clusterlink.KnowledgeBase) if not name.startswith("_")]
-    reference = sections(DOCS / "components.md")["kbs-in-python"]
+    methods = [name for name in methods if name not in ("index", "searcher", "grow_with")]  # for the package's own use
+    reference = read(DOCS / "python.md")
     assert not [name for name in [*spacy_clusterlink.__all__, *methods] if not re.search(rf"[`.]{name}\b", reference)]
 
 

@@ -6,7 +6,7 @@ from helpers import pipeline
 from spacy.util import fix_random_seed
 from thinc.api import Adam
 
-from spacy_clusterlink.learn.gold import example_of, reference_doc
+from spacy_clusterlink.pipeline.corpus import example_of, reference_doc
 
 KB = {"cold": "cold|chill", "flu": "cold|grippe", "cat": "cat|puss", "dog": "dog|hound"}
 # Only the context tells the two meanings of "cold" apart, and only a label says what "rex" is.

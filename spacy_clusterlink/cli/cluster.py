@@ -7,14 +7,14 @@ import typer
 
 from ..io.documents.reading import Reading
 from ..io.documents.records import MAX_TEXT_LENGTH
-from ..pipeline.records import RecordLinker
+from ..pipeline.pipeline_linker import linker_of
 from ..run.paths import check_sources
 from ..run.workers import Workers
 from ..types import Record
 from . import stream_flags as flags
 from .destination import Destination
 from .options import Inputs, Lines, MaxLength, Output, OutputFormat, Processes, SkipBad, TextColumn
-from .pipelines import import_code, length_limit, loaded_pipeline
+from .pipelines import import_code, model_pipeline
 from .stream_run import StreamRun
 from .terminal import print_table, working
 
@@ -53,11 +53,11 @@ def cluster(
     if code:
         import_code(code)
     with working("Loading the pipeline"):
-        nlp = None if model is None else loaded_pipeline(model)
-        longest = (max_length or MAX_TEXT_LENGTH) if nlp is None else length_limit(nlp, max_length)
-        linker = None if nlp is None else RecordLinker(nlp)
+        nlp = None if model is None else model_pipeline(model, max_length)
+        longest = (max_length or MAX_TEXT_LENGTH) if nlp is None else nlp.max_length
+        linker = None if nlp is None else linker_of(nlp)
     reading = Reading(lines, text_column, skip_bad, longest, destination.keeps_layout)
-    StreamRun(inputs, reading, destination, options, model, linker, Workers(n_process), {}).run(_print_clusters)
+    StreamRun(inputs, reading, destination, options, model, nlp, linker, Workers(n_process), {}).run(_print_clusters)
 
 
 def _print_clusters(record: Record, position: int) -> None:

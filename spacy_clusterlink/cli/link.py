@@ -2,30 +2,29 @@
 
 from collections import Counter
 from functools import partial
+from itertools import chain
 from typing import Annotated
 
 import typer
-from spacy.language import Language
 
-from ..errors import ClusterlinkError, bad_input
+from ..errors import ClusterlinkError
 from ..evaluation.metrics.confidence import check_precision, outcomes, tuned
 from ..extras import require_ray
+from ..io.documents.batches import full_batches
 from ..io.documents.readers import read_documents
 from ..io.documents.reading import Reading
+from ..io.documents.records import MAX_TEXT_LENGTH
 from ..io.files import source_name
-from ..pipeline.after_candidates import AfterCandidates
-from ..pipeline.cluster_linker import DEFAULT_NIL_THRESHOLD, ClusterLinker, threshold_of
-from ..pipeline.kb_pipe import DEFAULT_K
-from ..pipeline.mention_finder import MentionFinder
-from ..pipeline.records import RecordLinker
-from ..pipeline.tfidf_candidates import TfidfCandidates
+from ..linking.linker import Linker, RecordLinker
+from ..linking.settings import DEFAULT_NIL_THRESHOLD, LinkerSettings
+from ..pipeline.pipeline_linker import linker_of, stream_pipe_of
 from ..run.links import check_not_shards
 from ..run.workers import workers_on
 from ..types import Record
 from . import stream_flags as flags
 from .link_run import checked_destination, write_links
 from .options import Inputs, Lines, MaxLength, Output, OutputFormat, Processes, SkipBad, TextColumn
-from .pipelines import blank_pipeline, import_code, length_limit, loaded_pipeline
+from .pipelines import configure_linkers, import_code, model_pipeline
 from .stream_run import StreamRun
 from .terminal import counted, messages, print_table, working
 
@@ -95,8 +94,7 @@ def link(
     _check_agreement(no_nil, nil_threshold, tune_nil, precision, discover)
     if nil_threshold is None:
         nil_threshold = precision  # without dev data, each link must be that sure
-    threshold = threshold_of(not no_nil, nil_threshold) if no_nil or nil_threshold is not None else None
-    type_filter = _parsed_types(types) if types else None
+    settings = _given_settings(no_nil, nil_threshold, independent, types)
     others, on_ray = [*options.sources(), tune_nil, code], ray is not None
     destination = checked_destination(
         inputs, output, format_, on_ray=on_ray, others=others, kb=kb, has_state=bool(state)
@@ -108,31 +106,31 @@ def link(
     if code:
         import_code(code)
     with working("Opening the KB"):
-        nlp = _pipeline(kb, model, top_k)
-        for _, pipe in nlp.pipeline:
-            if isinstance(pipe, ClusterLinker):
-                pipe._independent |= independent
-            if type_filter and isinstance(pipe, ClusterLinker | TfidfCandidates):
-                pipe._set_types(type_filter)
-        reading = Reading(lines, text_column, skip_bad, length_limit(nlp, max_length), destination.keeps_layout)
-        linker = RecordLinker(nlp, top_k=top_k, explain=explain)
+        nlp = None if model is None else model_pipeline(model, max_length)
+        linker: RecordLinker
+        if nlp is None:
+            linker = Linker(kb, top_k=top_k, explain=explain, **settings)
+        else:
+            configure_linkers(nlp, str(model), kb, top_k, settings)
+            linker = linker_of(nlp, top_k=top_k, explain=explain)
+    longest = (max_length or MAX_TEXT_LENGTH) if nlp is None else nlp.max_length
+    reading = Reading(lines, text_column, skip_bad, longest, destination.keeps_layout)
     if tune_nil is not None:
-        threshold = _tuned_threshold(linker, tune_nil, precision)
-    if threshold is not None:
-        linker.set_threshold(threshold)
+        settings["nil_threshold"] = _tuned_threshold(linker, tune_nil, precision)
+        linker.set_threshold(settings["nil_threshold"])
     with workers_on(ray, n_process) as workers:
         if discover:
             link_flags = {
-                "--nil-threshold": threshold,
+                "--nil-threshold": settings.get("nil_threshold"),
                 "--independent": independent or None,
-                "--types": type_filter,
+                "--types": settings.get("types"),
                 "--top-k": top_k or None,
                 "--explain": explain or None,
             }
-            run = StreamRun(inputs, reading, destination, options, model, linker, workers, link_flags)
+            run = StreamRun(inputs, reading, destination, options, model, nlp, linker, workers, link_flags)
             run.run(partial(print_links, discover=True))
         else:
-            write_links(linker, inputs, reading, destination, workers, print_links)
+            write_links(linker, stream_pipe_of(nlp), inputs, reading, destination, workers, print_links)
 
 
 def _check_agreement(
@@ -149,7 +147,8 @@ def _check_agreement(
 
 def _tuned_threshold(linker: RecordLinker, dev: str, precision: float | None) -> float:
     linker.set_threshold(0.0)
-    with counted(linker.link(read_documents([dev])), "Tuning the NIL threshold", "documents") as records:
+    linked = chain.from_iterable(map(linker.link_batch, full_batches(read_documents([dev]))))
+    with counted(linked, "Tuning the NIL threshold", "documents") as records:
         found = outcomes(records, linker.indexes())
     try:
         best = tuned(found, precision)
@@ -204,19 +203,14 @@ def _parsed_types(pairs: list[str]) -> dict[str, list[str]]:
     return types
 
 
-def _pipeline(kb: str | None, model: str | None, top_k: int) -> Language:
-    if model is None:
-        nlp = blank_pipeline()
-        nlp.add_pipe("mention_finder", config={"kb": kb})
-    else:
-        nlp = loaded_pipeline(model)
-    if kb is not None:
-        for name, pipe in nlp.components:
-            if isinstance(pipe, MentionFinder):  # it may share the KB of a component that goes
-                pipe._use(pipe._searcher().index)
-            elif isinstance(pipe, ClusterLinker | TfidfCandidates | AfterCandidates):
-                nlp.remove_pipe(name)
-        nlp.add_pipe("cluster_linker", config={"kb": kb, "overwrite": True, "k": max(top_k, DEFAULT_K)})
-    if not any(isinstance(pipe, ClusterLinker) for _, pipe in nlp.pipeline):
-        raise bad_input(model, None, "the pipeline has no cluster_linker", "Give --kb as well")
-    return nlp
+def _given_settings(no_nil: bool, nil_threshold: float | None, independent: bool, types: list[str] | None) -> Record:
+    """The linker's settings that flags ask for. A `--model` keeps its own for the rest."""
+    settings: Record = {}
+    if no_nil or nil_threshold is not None:
+        settings |= {"nil": not no_nil, "nil_threshold": nil_threshold}
+    if independent:
+        settings["independent"] = True
+    if types:
+        settings["types"] = _parsed_types(types)
+    LinkerSettings(**settings)  # so that a bad value is refused before any slow work
+    return settings

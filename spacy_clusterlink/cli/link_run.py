@@ -7,7 +7,8 @@ from typing import Any
 
 from ..io.documents.formats import Format
 from ..io.documents.reading import Reading
-from ..pipeline.records import RecordLinker
+from ..linking.linker import RecordLinker
+from ..pipeline.streaming_coref import StreamingCoref
 from ..run.links import check_link_paths, linked_records, write_linked
 from ..run.workers import Workers
 from ..types import Record
@@ -32,6 +33,7 @@ def checked_destination(
 
 def write_links(
     linker: RecordLinker,
+    stream_pipe: StreamingCoref | None,
     inputs: list[str],
     reading: Reading,
     destination: Destination,
@@ -42,8 +44,8 @@ def write_links(
         return counted(items, "Linking", unit, shown=not destination.on_terminal)
 
     if not destination.wants_table:
-        write_linked(linker, inputs, reading, destination.path, destination.format, workers, progress)
+        write_linked(linker, stream_pipe, inputs, reading, destination.path, destination.format, workers, progress)
         return
-    with linked_records(linker, inputs, reading, workers) as records:
+    with linked_records(linker, stream_pipe, inputs, reading, workers) as records:
         for position, record in enumerate(records, 1):
             print_record(record, position)

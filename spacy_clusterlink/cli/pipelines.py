@@ -1,57 +1,44 @@
-"""Load the pipelines and the code that a command names."""
+"""Make the linker that a command's flags ask for, and import the code that it names."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from importlib.metadata import EntryPoints
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-import catalogue  # type: ignore[import-untyped]
-import spacy
 from spacy.language import Language
-from spacy.pipeline import TrainablePipe
 from spacy.util import import_file
 
-from ..errors import ClusterlinkError, bad_input, first_sentence
-from ..io.documents.records import MAX_TEXT_LENGTH
+from ..errors import bad_input, first_sentence
+from ..io.pipelines import loaded_pipeline
+from ..linking.settings import DEFAULT_K
+from ..pipeline.cluster_linker import ClusterLinker
+from ..pipeline.tfidf_candidates import TfidfCandidates
+from ..pipeline.trained_pipe import TrainedPipe
 
 
-def blank_pipeline() -> Language:
-    with _without_plugin("spacy_transformers"):  # it takes seconds to import, and only a model can use it
-        nlp = spacy.blank("en")
-    nlp.max_length = MAX_TEXT_LENGTH
+def model_pipeline(model: str, max_length: int | None) -> Language:
+    nlp = loaded_pipeline(model)
+    nlp.max_length = max_length or nlp.max_length
     return nlp
 
 
-@contextmanager
-def _without_plugin(package: str) -> Iterator[None]:
-    """Each new pipeline imports every installed factory, so the next one that is made still finds the package's."""
-    installed = catalogue.AVAILABLE_ENTRY_POINTS
-    points = (point for group in installed.groups for point in installed.select(group=group))
-    catalogue.AVAILABLE_ENTRY_POINTS = EntryPoints(p for p in points if p.module.partition(".")[0] != package)
-    try:
-        yield
-    finally:
-        catalogue.AVAILABLE_ENTRY_POINTS = installed
+def _replace_linkers(nlp: Language, kb: str, top_k: int) -> None:
+    """Put one linker for the KB in place of the pipeline's linkers and their trained parts."""
+    for name, pipe in nlp.components:
+        if isinstance(pipe, ClusterLinker | TfidfCandidates | TrainedPipe):
+            nlp.remove_pipe(name)
+    nlp.add_pipe("cluster_linker", config={"kb": kb, "overwrite": True, "k": max(top_k, DEFAULT_K)})
 
 
-def loaded_pipeline(model: str) -> Language:
-    try:
-        return spacy.load(model)
-    except ClusterlinkError:
-        raise
-    except Exception as error:  # a pipeline can fail to load in any way that its components can
-        cure = "Name an installed spaCy pipeline or its folder"
-        raise bad_input(model, None, f"the pipeline does not load ({first_sentence(error)})", cure) from error
-
-
-def length_limit(nlp: Language, wanted: int | None) -> int:
-    """Sets the longest text that the pipeline takes. spaCy's default is there for the memory of its own models."""
-    has_model = any(
-        isinstance(pipe, TrainablePipe) and not type(pipe).__module__.startswith("spacy_clusterlink")
-        for _, pipe in nlp.pipeline
-    )
-    nlp.max_length = wanted or (nlp.max_length if has_model else MAX_TEXT_LENGTH)
-    return nlp.max_length
+def configure_linkers(nlp: Language, model: str, kb: str | None, top_k: int, settings: dict[str, Any]) -> None:
+    if kb is not None:
+        _replace_linkers(nlp, kb, top_k)
+    if not any(isinstance(pipe, ClusterLinker) for _, pipe in nlp.pipeline):
+        raise bad_input(model, None, "the pipeline has no cluster_linker", "Give --kb as well")
+    for _, pipe in nlp.pipeline:
+        if isinstance(pipe, ClusterLinker):
+            pipe.settings = replace(pipe.settings, **settings)
+        elif isinstance(pipe, TfidfCandidates) and "types" in settings:
+            pipe.types = settings["types"]
 
 
 def import_code(path: Path) -> None:

@@ -13,7 +13,7 @@ from ..io.downloads import download
 from ..io.files import whole_file
 from ..kb.cache import open_index
 from ..learn.datasets import DOWNLOADED_KBS, SPLITS, kb_of, splits_of
-from ..learn.gold import reference_doc
+from ..pipeline.corpus import reference_doc
 from . import run
 from .terminal import messages, working
 

@@ -7,13 +7,16 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from spacy.language import Language
+
 from ..errors import bad_input
 from ..io.documents.readers import documents_in, read_documents
 from ..io.documents.reading import Reading
 from ..io.documents.records import InputRecord
 from ..io.files import STANDARD_STREAM
+from ..linking.linker import RecordLinker
 from ..pipeline.mention_encoder import models_in
-from ..pipeline.records import RecordLinker
+from ..pipeline.pipeline_linker import stream_pipe_of
 from ..run.file_run import STATE_FILES, FileRun, recover
 from ..run.final_ids import with_final_ids
 from ..run.paths import are_files, check_outside
@@ -26,7 +29,6 @@ from ..streaming.storage import State, locked
 from ..streaming.stream import Stream
 from ..types import Record
 from .destination import Destination
-from .pipelines import blank_pipeline
 from .stream_options import StreamOptions
 from .terminal import counted
 
@@ -43,6 +45,7 @@ class StreamRun:
         destination: Destination,
         options: StreamOptions,
         model: str | None,
+        nlp: Language | None,
         linker: RecordLinker | None,
         workers: Workers,
         link_flags: dict[str, Any],
@@ -56,7 +59,8 @@ class StreamRun:
         self._linker, self._finds_mentions, self._workers = linker, linker is not None, workers
         self._stack = ExitStack()
         self._reads_files = are_files(inputs)
-        self._defaults = Settings(find_model=None if linker is None else partial(models_in, linker.nlp))
+        self._defaults = Settings(find_model=None if nlp is None else partial(models_in, nlp))
+        self._stream_pipe = stream_pipe_of(nlp)
 
     def run(self, print_record: Callable[[Record, int], None]) -> None:
         state = self._options.state
@@ -101,7 +105,7 @@ class StreamRun:
             PipeRun(folder, saved, stream, self._destination.path).run(documents, options.final, options.checkpoint)
 
     def _stream(self, state: State | None, source: object) -> Stream:
-        pipe = self._linker.stream_pipe if self._linker else None
+        pipe = self._stream_pipe
         if pipe and state is None:
             state, source = pipe.stream.to_state(), self._model
         settings = pipe.settings if pipe else self._defaults
@@ -115,8 +119,6 @@ class StreamRun:
         return self._annotated(read_documents([path]), stream, Workers())
 
     def _annotated(self, documents: Iterator[InputRecord], stream: Stream, workers: Workers) -> Iterator[Annotated]:
-        if self._linker is None and stream.encoder.needs_spans:  # other encoders read only the text and offsets
-            self._linker = RecordLinker(blank_pipeline())
         return self._stack.enter_context(
             workers.annotated(self._linker, stream, documents, from_files=self._reads_files)
         )

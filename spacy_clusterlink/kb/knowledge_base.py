@@ -1,6 +1,6 @@
 """The public face of an index."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -13,7 +13,9 @@ from .build import write_index
 from .cache import Kb, entities_of, open_index
 from .grown import load_index
 from .index import Index
+from .manifest import is_cached
 from .scispacy_views import AliasToCuis, Concept, CuiToEntity
+from .search.searcher import Searcher, Vectors
 
 Entities: TypeAlias = Iterable[Entity | Mapping[str, Any]] | Kb
 
@@ -21,8 +23,30 @@ Entities: TypeAlias = Iterable[Entity | Mapping[str, Any]] | Kb
 class KnowledgeBase(Mapping[str, Entity]):
     """A mapping from ids to entities, which stay on disk. Make one with `open` or `build`."""
 
-    def __init__(self, index: Index) -> None:
+    def __init__(self, index: Index | Callable[[], Index]) -> None:
+        """Given a function, it opens the index on first use."""
         self._index = index
+        self._searchers: dict[Vectors, Searcher] = {}
+        self._companions: list[KnowledgeBase] = []
+
+    @property
+    def index(self) -> Index:
+        if not isinstance(self._index, Index):
+            self._index = self._index()
+        return self._index
+
+    def searcher(self, vectors: Vectors = "name") -> Searcher:
+        """The search over the index as it is now. Its caches last until the KB grows."""
+        index, searcher = self.index, self._searchers.get(vectors)
+        if searcher is None or searcher.index is not index:
+            searcher = self._searchers[vectors] = Searcher(index, vectors)
+        return searcher
+
+    def grow_with(self, other: "KnowledgeBase") -> None:
+        """Whatever is added to either is added to both, as long as they hold the same entities."""
+        if other is not self and not any(companion is other for companion in self._companions):
+            self._companions.append(other)
+            other.grow_with(self)
 
     @classmethod
     def open(cls, kb: Kb, *, refresh: bool = False) -> "KnowledgeBase":
@@ -61,15 +85,18 @@ class KnowledgeBase(Mapping[str, Entity]):
     def add(self, entities: Entities) -> None:
         """Add entities to the index folder. One with a known id or alt id gives its names to that entity.
 
-        This object shows the result. Others that have the index open, components included, keep what they opened.
+        This object shows the result, as do the components of its pipeline. Others keep what they opened.
         """
-        add_to_index(placed_entities(_iterable(entities)), self.path)
-        self._index = load_index(self.path)
+        copies = [kb for kb in self._companions if kb.index.fingerprint == self.index.fingerprint]
+        rows = list(placed_entities(_iterable(entities)))
+        for kb in (self, *(copy for copy in copies if not is_cached(copy.path))):
+            add_to_index(rows, kb.path)
+            kb._index = open_index(kb.path, entity_vectors=kb.index.has_entity_vectors)
 
     @property
     def path(self) -> Path:
         """The index folder."""
-        return self._index.path
+        return self.index.path
 
     @property
     def cui_to_entity(self) -> Mapping[str, Concept]:
@@ -79,19 +106,19 @@ class KnowledgeBase(Mapping[str, Entity]):
     @property
     def alias_to_cuis(self) -> Mapping[str, set[str]]:
         """As in scispaCy: from a name or alias, exactly as the KB writes it, to the ids that have it."""
-        return AliasToCuis(self._index)
+        return AliasToCuis(self.index)
 
     def __getitem__(self, concept_id: str) -> Entity:
-        number = self._index.number(concept_id) if isinstance(concept_id, str) else None
+        number = self.index.number(concept_id) if isinstance(concept_id, str) else None
         if number is None:
             raise KeyError(concept_id)
-        return self._index.entity(number)
+        return self.index.entity(number)
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._index.ids)
+        return iter(self.index.ids)
 
     def __len__(self) -> int:
-        return len(self._index)
+        return len(self.index)
 
     def __repr__(self) -> str:
         return f"<KnowledgeBase of {len(self):,} entities at {self.path}>"

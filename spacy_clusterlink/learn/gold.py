@@ -1,24 +1,6 @@
-"""Labelled documents, on their way from a file through spaCy's `Example` to a component.
+"""A labelled document. Training needs only a text and offsets, so no span is lost to tokens, overlaps or alignment."""
 
-Training needs only a text and character offsets, so no span is lost to tokens, overlaps or alignment.
-"""
-
-from collections.abc import Callable, Iterable, Iterator
-from pathlib import Path
-from typing import Any, NamedTuple, cast
-
-from spacy.language import Language
-from spacy.tokens import Doc, Span
-from spacy.training import Corpus, Example
-from spacy.util import filter_spans, registry
-
-from ..errors import ClusterlinkError
-from ..io.documents.readers import read_documents
-from ..pipeline.mentions import SPANS_GIVEN, spans_of
-from ..tokens import with_boundaries
-from ..types import NIL, Record
-
-_GOLD = "clusterlink.gold"
+from typing import NamedTuple
 
 
 class GoldSpan(NamedTuple):
@@ -31,55 +13,3 @@ class GoldSpan(NamedTuple):
 class GoldDocument(NamedTuple):
     text: str
     spans: tuple[GoldSpan, ...]
-
-
-def gold_document(reference: Doc, spans_key: str | None) -> GoldDocument:
-    """All that `reference_doc` was given; or for any other Doc, its spans with their `kb_id_`."""
-    if (kept := reference.user_data.get(_GOLD)) is None:
-        kept = [
-            (span.start_char, span.end_char, span.label_, {"": None, NIL: ()}.get(span.kb_id_, (span.kb_id_,)))
-            for span in spans_of(reference, spans_key)
-        ]
-    spans = (GoldSpan(start, end, label, None if ids is None else tuple(ids)) for start, end, label, ids in kept)
-    return GoldDocument(reference.text, tuple(spans))
-
-
-def reference_doc(nlp: Language, record: Record) -> Doc:
-    """A Doc whose entities are the longest spans that do not overlap. Its user data holds all spans and all ids."""
-    given = record.get("spans", ())
-    gold: list[Any] = [
-        [s["start"], s["end"], s.get("label") or "", None if s.get("kb_ids") is None else list(map(str, s["kb_ids"]))]
-        for s in given
-    ]
-    doc = with_boundaries(nlp.tokenizer(record["text"]), {s["start"] for s in given}, {s["end"] for s in given})
-    spans = [
-        doc.char_span(start, end, label or "ENTITY", "" if ids is None else ids[0] if ids else NIL)
-        for start, end, label, ids in gold
-    ]
-    doc.set_ents(filter_spans(cast(list[Span], spans)))
-    doc.user_data[_GOLD] = gold
-    return doc
-
-
-def example_of(reference: Doc) -> Example:
-    """The predicted side gets the gold spans without their ids, as a linker would get them from NER."""
-    predicted = Doc(reference.vocab, [token.text for token in reference], [bool(t.whitespace_) for t in reference])
-    predicted.set_ents([Span(predicted, ent.start, ent.end, ent.label) for ent in reference.ents])
-    predicted.user_data[SPANS_GIVEN] = True
-    return Example(predicted, reference)
-
-
-@registry.readers("spacy_clusterlink.Corpus.v1")
-def corpus_reader(path: str | Path | None) -> Callable[[Language], Iterable[Example]]:
-    """Labelled documents in any format that the commands read, or in a `.spacy` file."""
-
-    def examples(nlp: Language) -> Iterator[Example]:
-        if path is None:
-            raise ClusterlinkError("A corpus has no path. Give --paths.train and --paths.dev.")
-        if Path(path).suffix == ".spacy" and Path(path).is_file():
-            references: Iterable[Doc] = (example.reference for example in Corpus(path)(nlp))
-        else:
-            references = (reference_doc(nlp, document.record) for document in read_documents([path]))
-        return map(example_of, references)
-
-    return examples

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from ..errors import ClusterlinkError
 from ..kb.gold_ids import bare_id, entities_by_gold_id
 from ..kb.index import Index
-from ..linking.queries import Mention, Query, queries_for
-from ..pipeline.mentions import TypeFilter
+from ..linking.queries import Query, TypeFilter, queries_for
 from ..text.abbreviations import find_abbreviations
+from ..types import Mention
 from .gold import GoldDocument
 
 _CURE = "Give spans 'kb_ids', spelled as the KB spells its ids or alt_ids"
@@ -36,16 +36,15 @@ class Labeller:
 
     def __call__(self, document: GoldDocument) -> Labelled:
         places = sorted({span[:2] for span in document.spans})
-        labels: dict[tuple[int, int], list[str]] = {place: [] for place in places}
         ids: dict[tuple[int, int], set[str]] = {}
-        for start, end, label, given in document.spans:
-            labels[start, end].append(label)
+        for start, end, _, given in document.spans:
             if given is not None:
                 ids.setdefault((start, end), set()).update(map(bare_id, given))
-        mentions = [Mention(*place, self._types.allowed(labels[place])) for place in places]
-        queries = queries_for(document.text, mentions, find_abbreviations(document.text))
+        labelled = [Mention(start, end, label) for start, end, label, _ in document.spans]
+        queries = queries_for(document.text, labelled, find_abbreviations(document.text), self._types)
+        query_at = {mention[:2]: query for mention, query in zip(labelled, queries, strict=True)}
         gold = [self._gold(ids[place]) if place in ids else None for place in places]
-        return Labelled(document.text, mentions, queries, gold)
+        return Labelled(document.text, [Mention(*place) for place in places], [query_at[p] for p in places], gold)
 
     def _gold(self, ids: set[str]) -> Gold:
         return Gold(frozenset(entity for id_ in ids for entity in self._entities.get(id_, ())), frozenset(ids))

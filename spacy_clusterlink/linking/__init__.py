@@ -1,1 +1,1 @@
-"""Model-free affinities, and the linking of one document with them. Knows nothing of spaCy."""
+"""The `Linker` and its stages, which work on plain text and offsets."""

@@ -7,17 +7,17 @@ from itertools import repeat
 
 from .calibration import Coefficients, probability
 from .constrained_linkage import Assignment
-from .mention_affinity import Node
+from .graph import Node
 
 _SUREST = 0.997
 _TIE_SHARPNESS = 6
 _HOPELESS = 1e-30
 
 
-def judged(nodes: Sequence[Node], coefficients: Coefficients, found: Sequence[Assignment[str]]) -> dict[int, float]:
+def judged(nodes: Sequence[Node], coefficients: Coefficients, assigned: Sequence[Assignment[str]]) -> dict[int, float]:
     """An id that an earlier component set has no evidence, and keeps its weight."""
-    weights = {node: each.step for node, each in enumerate(found) if each.entity is not None and each.via is None}
-    for root, features in link_evidence(nodes, found):
+    weights = {node: each.step for node, each in enumerate(assigned) if each.entity is not None and each.via is None}
+    for root, features in link_evidence(nodes, assigned):
         weights[root] = min(probability(coefficients, features), _ceiling(nodes[root]))
     return weights
 
@@ -30,18 +30,18 @@ def _ceiling(node: Node) -> float:
     return max(node.confidence, 1 / ties)
 
 
-def link_evidence(nodes: Sequence[Node], found: Sequence[Assignment[str]]) -> Iterator[tuple[int, dict[str, float]]]:
+def link_evidence(nodes: Sequence[Node], assigned: Sequence[Assignment[str]]) -> Iterator[tuple[int, dict[str, float]]]:
     """For each node that joined its entity directly: its own evidence, and that of the nodes that it carries."""
     branches: dict[int, list[int]] = {}
-    for member, each in enumerate(found):
+    for member, each in enumerate(assigned):
         if each.root is not None:
             branches.setdefault(each.root, []).append(member)
-    branches_of = Counter(found[root].entity for root in branches)
+    branches_of = Counter(assigned[root].entity for root in branches)
     for root, members in branches.items():
         node, fit = nodes[root], nodes[root].ranking.fit
         if fit is None:
             continue
-        tied = [nodes[member] for member in members if found[member].strength >= found[root].strength / 2]
+        tied = [nodes[member] for member in members if assigned[member].strength >= assigned[root].strength / 2]
         psi, weakest = _logit(node.confidence), _logit(min([each.psi.get(node.best or "", 0.0) for each in tied]))
         if fit.exact:
             yield root, {"psi": psi, "weakest_tied": weakest - psi}
@@ -57,7 +57,7 @@ def link_evidence(nodes: Sequence[Node], found: Sequence[Assignment[str]]) -> It
             "mention_says_more": nested * (not query_is_covered),
             "proper_names_differ": float(not (is_common or query_is_covered or name_is_covered)),
             "inexact_proper": float(not is_common),
-            "inexact_repeats": is_common * math.log(sum(len(each.mentions) for each in tied)),
+            "inexact_repeats": is_common * math.log(sum(len(each.places) for each in tied)),
             "weakest_tied": weakest - psi,
             "other_branches": nested * math.log(branches_of[node.best]),
         }

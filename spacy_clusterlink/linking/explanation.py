@@ -1,27 +1,26 @@
 """Why a mention has its link: the edges that joined it to its entity, and the entities that lost."""
 
 from collections.abc import Sequence
-from typing import Any
 
-from ..kb.index import Index, kb_name
-from .document import Link
-from .mention_affinity import Node
+from ..kb.index import kb_name
+from ..types import Record
+from .clustering import Decision
+from .graph import Graph, Node
 
 _RUNNERS_UP = 4
 
 
-def explanations(text: str, nodes: Sequence[Node], links: Sequence[Link], index: Index | None) -> list[dict[str, Any]]:
-    steps = [
-        _first_step(text, node, link, nodes, index) if link.scores else {}
-        for node, link in zip(nodes, links, strict=True)
-    ]
+def explanations(graph: Graph, decisions: Sequence[Decision]) -> list[Record]:
+    """The `why` of each node."""
+    pairs, index = list(zip(graph.nodes, decisions, strict=True)), graph.index
+    steps = [_first_step(graph, node, decision) if decision.scores else {} for node, decision in pairs]
     explained = []
-    for position, (node, link) in enumerate(zip(nodes, links, strict=True)):
-        path, at = [], position if link.scores else None
+    for position, (node, decision) in enumerate(pairs):
+        path, at = [], position if decision.scores else None
         while at is not None:
             path.append(steps[at])
-            at = links[at].via
-        others = link.scores[1:] if link.scores else node.ranking.scores
+            at = decisions[at].via
+        others = decision.scores[1:] if decision.scores else node.ranking.scores
         runners_up = [
             _entity(id_, kb_name(index, id_, node.ranking.numbers.get(id_)), score)
             for id_, score in others[:_RUNNERS_UP]
@@ -30,13 +29,18 @@ def explanations(text: str, nodes: Sequence[Node], links: Sequence[Link], index:
     return explained
 
 
-def _first_step(text: str, node: Node, link: Link, nodes: Sequence[Node], index: Index | None) -> dict[str, Any]:
-    if link.via is not None:
-        start, end, _ = nodes[link.via].mentions[0]
-        return {"start": start, "end": end, "text": text[start:end], "score": round(link.step, 4)}
-    id_, number = link.scores[0][0], node.ranking.name
-    return _entity(id_, index.names[number] if index and number is not None else kb_name(index, id_), link.step)
+def given_explanation(written: str, kb_id: str, score: float) -> Record:
+    """The `why` of a mention that came with its id."""
+    return {"read_as": written, "path": [{"kb_id": kb_id, "name": None, "score": score}], "runners_up": []}
 
 
-def _entity(id_: str, name: str | None, score: float) -> dict[str, Any]:
+def _first_step(graph: Graph, node: Node, decision: Decision) -> Record:
+    if decision.via is not None:
+        start, end = graph.nodes[decision.via].places[0]
+        return {"start": start, "end": end, "text": graph.text[start:end], "score": round(decision.step, 4)}
+    id_, name, index = decision.scores[0][0], node.ranking.name, graph.index
+    return _entity(id_, index.names[name] if index and name is not None else kb_name(index, id_), decision.step)
+
+
+def _entity(id_: str, name: str | None, score: float) -> Record:
     return {"kb_id": id_, "name": name, "score": round(score, 4)}

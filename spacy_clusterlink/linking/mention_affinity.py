@@ -5,62 +5,22 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import chain, pairwise, repeat
-from typing import NamedTuple
 
 from ..text.abbreviations import spells
 from ..text.morphology import GENERIC_HEADS, ROOTS, same_stem
-from ..text.normalize import NEGATIONS, is_acronym, is_marker, query_words
+from ..text.normalize import NEGATIONS, is_acronym
 from .calibration import Coefficients, probability
 from .entity_affinity import Ranking
-from .queries import Mention, Origin, Query
+from .graph import Edge, Node
 
 _NEIGHBOURS = 8  # on each side, for each thing that two names can share
-_POINTS_BACK = re.compile(r"\b(?:the|this|these|that|those|such|his|her|its|their)\s+$", re.IGNORECASE)
 _ARTICLE = re.compile(r"^[Tt]he ")  # which NER often takes in
 _GLOSS_OPENS = re.compile(r"\s*[(\[]\s*")
 _GLOSS_CLOSES = re.compile(r"\s*[)\],;]")
 
 Pair = tuple[int, int]
-
-
-class Node:
-    """The mentions of a document that have one query."""
-
-    def __init__(self, query: Query, mentions: list[Mention], ranking: Ranking, text: str) -> None:
-        self.query, self.mentions, self.ranking, self._text = query, mentions, ranking, text
-        self.words, self.acronym, self.letters, self.stems = _wording(query)
-        self.psi, self.named = dict(ranking.scores), ranking.named
-        self.best: str | None
-        self.best, self.confidence = ranking.scores[0] if ranking.scores else (None, 0.0)
-
-    @cached_property
-    def first(self) -> int:
-        return min(mention.start for mention in self.mentions)
-
-    @cached_property
-    def points_back(self) -> float:
-        before = [self._text[max(0, mention.start - 8) : mention.start] for mention in self.mentions]
-        return sum(bool(_POINTS_BACK.search(words)) for words in before) / len(before)
-
-
-@lru_cache(maxsize=10_000)
-def _wording(query: Query) -> tuple[tuple[str, ...], bool, str, tuple[str, ...]]:
-    """Its words, whether it is an acronym and with which letters, and its stems."""
-    name = query.name
-    cores = [text for text, origin in query.forms if origin is Origin.CORE]
-    words = query_words(cores[0] if cores else name)[:50]
-    acronym = is_acronym(name)
-    letters = "".join(filter(str.isalpha, name.lower())) if acronym else ""
-    return words, acronym, letters, tuple({word[:5] for word in words if not is_marker(word)})
-
-
-class Edge(NamedTuple):
-    vague: int
-    clear: int
-    phi: float
-    carries: float  # how strongly an entity passes along it
 
 
 def mention_edges(text: str, nodes: Sequence[Node], coefficients: Coefficients) -> list[Edge]:
@@ -87,7 +47,7 @@ def pair_evidence(text: str, nodes: Sequence[Node]) -> Iterator[tuple[Pair, dict
         vague, clear = pair if certainties[pair[0]] < certainties[pair[1]] else pair[::-1]
         if nodes[vague].query.types != nodes[clear].query.types:
             continue
-        if nodes[vague].named and nodes[clear].best not in nodes[vague].named:
+        if (named := nodes[vague].ranking.named) and nodes[clear].best not in named:
             continue
         if features := _features(nodes[vague], nodes[clear], pair in glosses):
             pairs.append((vague, clear, features))
@@ -102,7 +62,7 @@ def pair_evidence(text: str, nodes: Sequence[Node]) -> Iterator[tuple[Pair, dict
 
 def _glosses(text: str, nodes: Sequence[Node]) -> set[Pair]:
     """Pairs written as "one (other)", where the other can be a second name and not just a remark."""
-    placed = sorted([(m.start, m.end, index) for index, node in enumerate(nodes) for m in node.mentions])
+    placed = sorted([(start, end, index) for index, node in enumerate(nodes) for start, end in node.places])
     return {
         (min(first, second), max(first, second))
         for (first_start, end, first), (start, second_end, second) in pairwise(placed)
@@ -148,13 +108,13 @@ def _neighbours(nodes: Sequence[Node]) -> set[Pair]:
 
 def _is_within(words: Sequence[str], by: Sequence[str]) -> bool:
     for word in words:
-        if word not in by and not any(map(_are_kin, repeat(word), by)):
+        if word not in by and not any(map(_are_related, repeat(word), by)):
             return False
     return bool(words)
 
 
 @lru_cache(maxsize=20_000)
-def _are_kin(word: str, other: str) -> bool:
+def _are_related(word: str, other: str) -> bool:
     return other in ROOTS.get(word, ()) or other in GENERIC_HEADS.get(word, ()) or same_stem(word, other)
 
 
@@ -184,7 +144,7 @@ def _features(vague: Node, clear: Node, gloss: bool) -> dict[str, float] | None:
     if not (inside or around or gloss or spelled):
         return None
     shortens, lengthens = inside and not around, around and not inside
-    repeats_head = shortens and clear.first < vague.first and _is_within(vague.words[-1:], clear.words[-1:])
+    repeats_head = shortens and clear.start < vague.start and _is_within(vague.words[-1:], clear.words[-1:])
     agreement = sum(psi * clear.psi.get(id_, 0.0) for id_, psi in vague.psi.items())
     support = vague.psi.get(clear.best or "", 0.0) / (vague.confidence or 1)
     rival = vague.confidence * (vague.best != clear.best)

@@ -1,26 +1,52 @@
 """Turn a mention into the texts that are looked up for it."""
 
 import re
-from collections.abc import Iterable
+from bisect import bisect_right
+from collections.abc import Iterable, Mapping, Sequence
 from enum import IntEnum
 from functools import lru_cache
 from operator import itemgetter
 from typing import NamedTuple
 
-from ..text.abbreviations import Abbreviation
+from ..errors import ClusterlinkError
+from ..kb.index import Index
 from ..text.coordination import coordinated_parts
 from ..text.normalize import name_words, plain
 from ..text.short_forms import ShortForms
 from ..text.variants import chemical_variants, without_cause
+from ..types import Abbreviation, Mention, Offsets
 
 _NUMBER = re.compile(r"(?<=[A-Z])[1-9]\d?$")
 _PLURAL = re.compile(r"(?<=[A-Z0-9]{2})s$")
 
 
-class Mention(NamedTuple):
-    start: int
-    end: int
-    types: frozenset[str] | None = None  # the KB types that it may link to; None allows all
+TypesSetting = Mapping[str, str | Sequence[str]] | None
+
+
+class TypeFilter:
+    """The `types` setting: which KB types each label may link to. Other labels may link to any."""
+
+    def __init__(self, setting: TypesSetting = None) -> None:
+        self.by_label = {
+            label: frozenset([types] if isinstance(types, str) else types) for label, types in (setting or {}).items()
+        }
+
+    def check(self, index: Index) -> None:
+        for label, types in self.by_label.items():
+            if types and types.isdisjoint(index.type_names):
+                known = ", ".join(index.type_names[:20]) or "none"
+                raise ClusterlinkError(
+                    f"'types' maps {label} to {', '.join(sorted(types))}, which the KB does not have. "
+                    f"Use one of its types: {known}."
+                )
+
+    def by_place(self, mentions: Iterable[Mention]) -> dict[Offsets, frozenset[str] | None]:
+        """The types allowed at each mention's offsets, by all the labels there. None allows any."""
+        allowed: dict[Offsets, frozenset[str] | None] = {}
+        for start, end, label, _, _ in mentions:
+            earlier, own = allowed.get((start, end), frozenset()), self.by_label.get(label)
+            allowed[start, end] = None if earlier is None or own is None else earlier | own
+        return allowed
 
 
 class Origin(IntEnum):
@@ -35,7 +61,7 @@ class Query(NamedTuple):
     """Mentions with equal queries get equal candidates. The first form is the whole name."""
 
     forms: tuple[tuple[str, Origin], ...]
-    types: frozenset[str] | None
+    types: frozenset[str] | None  # the KB types that it may link to; None allows all
 
     @property
     def name(self) -> str:
@@ -81,13 +107,18 @@ class Expander:
 
     def _meaning(self, short: str, position: int) -> str:
         definitions = self._definitions[short]
-        return next((long for start, long in reversed(definitions) if start <= position), definitions[0][1])
+        return definitions[max(bisect_right(definitions, position, key=itemgetter(0)) - 1, 0)][1]
 
 
-def queries_for(text: str, mentions: Iterable[Mention], abbreviations: Iterable[Abbreviation]) -> list[Query]:
+def queries_for(
+    text: str, mentions: Sequence[Mention], abbreviations: Iterable[Abbreviation], type_filter: TypeFilter | None = None
+) -> list[Query]:
+    """A query for each mention."""
     expander = Expander(text, abbreviations)
+    allowed = type_filter.by_place(mentions) if type_filter and type_filter.by_label else {}
     queries, earlier = [], dict[tuple[str, object], Query]()
-    for start, end, types in mentions:
+    for start, end, _, _, _ in mentions:
+        types = allowed.get((start, end))
         key = text[start:end], types
         if not expander.is_fixed or key not in earlier:
             written = plain(key[0]) or key[0].strip()

@@ -4,7 +4,7 @@ from spacy.language import Language
 from spacy.pipeline import Pipe
 from spacy.tokens import Doc
 
-from .. import extensions
+from ..extensions.abbreviations import store_definitions
 from ..text.abbreviations import find_abbreviations
 from ..tokens import text_of
 
@@ -27,5 +27,5 @@ class AbbreviationFinder(Pipe):
 
     def __call__(self, doc: Doc) -> Doc:
         text = text_of(doc)
-        extensions.set_definitions(doc, text, find_abbreviations(text))
+        store_definitions(doc, text, find_abbreviations(text))
         return doc

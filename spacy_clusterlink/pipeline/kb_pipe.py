@@ -1,86 +1,79 @@
-"""What the components that use a KB share: opening it late, and saving it with the pipeline."""
+"""What the components that take a `kb` share: opening it late, and saving it with the pipeline."""
 
 import hashlib
 import json
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
 import srsly
-from spacy.pipeline import Pipe
+from spacy.tokens import Doc
+from spacy.vocab import Vocab
 
 from ..errors import ClusterlinkError, bad_input, too_new
 from ..kb.cache import cached_index, open_index
 from ..kb.index import Index
 from ..kb.knowledge_base import KnowledgeBase
-from ..kb.search.searcher import Searcher, Vectors
-from .mentions import TypeFilter, TypesSetting
-
-DEFAULT_K = 64
+from ..kb.search.searcher import Vectors
+from ..linking.scispacy.linker_names import located
+from .batch_pipe import BatchPipe
+from .neighbours import Stage
 
 _FORMAT_VERSION = 1
 _STATE = "component.json"
 _INDEX = "index"
 
 
-class KbPipe(Pipe):
+class KbPipe(Stage, BatchPipe):
+    model = None
+
     def __init__(
-        self,
-        name: str,
-        kb: str | None,
-        spans_key: str | None,
-        types: TypesSetting = None,
-        *,
-        k: int = DEFAULT_K,
-        vectors: Vectors = "name",
+        self, vocab: Vocab, name: str, kb: str | None, spans_key: str | None, vectors: Vectors = "name"
     ) -> None:
-        self.name = name
-        self._set_k(k)
-        self._spans_key = spans_key
-        self._source: str | Path | None = kb
-        self._types = TypeFilter(types)
-        self._vectors = vectors
-        self._opened: Searcher | None = None
+        super().__init__(spans_key)
+        self.vocab, self.name, self.vectors = vocab, name, vectors
+        self.has_kb_setting = kb is not None
+        self.own_kb = None if kb is None else KnowledgeBase(partial(_opened, kb, vectors))
 
     @property
     def kb(self) -> KnowledgeBase:
-        """The KB, opened if need be."""
-        return KnowledgeBase(self._searcher().index)
+        """The KB, which opens on first use."""
+        return self.required_kb(None)
 
-    def _has_kb(self) -> bool:
-        return self._source is not None
+    def required_kb(self, doc: Doc | None) -> KnowledgeBase:
+        if (kb := self.kb_for(doc)) is None:
+            raise ClusterlinkError(f"'{self.name}' has no KB. Set its 'kb' to a KB file or an index folder.")
+        return kb
 
-    def _searcher(self) -> Searcher:
-        if self._opened is None:
-            if self._source is None:
-                raise ClusterlinkError(f"'{self.name}' has no KB. Set its 'kb' to a KB file or an index folder.")
-            self._use(open_index(self._source, entity_vectors=self._vectors == "entity"))
-        assert self._opened is not None
-        return self._opened
+    def kb_for(self, doc: Doc | None) -> KnowledgeBase | None:
+        return self.own_kb
 
-    def _set_k(self, k: int) -> None:
-        if k < 1:
-            raise ClusterlinkError(f"'k' of '{self.name}' is {k}. Ask for at least one candidate.")
-        self._k = k
+    def kb_to_save(self) -> KnowledgeBase | None:
+        return self.kb_for(None)
 
-    def _set_types(self, types: TypesSetting) -> None:
-        self._types = TypeFilter(types)
-        if self._has_kb():
-            self._types.check(self._searcher().index)
+    def find_listeners(self, component: Any) -> None:
+        super().find_listeners(component)
+        if self.own_kb is not None and isinstance(component, KbPipe) and component.own_kb is not None:
+            self.own_kb.grow_with(component.own_kb)
 
-    def _use(self, index: Index) -> None:
-        self._types.check(index)
-        self._source, self._opened = index.path, Searcher(index, self._vectors)
+    def state(self) -> dict[str, Any]:
+        """What to save beside the index, as JSON."""
+        return {}
+
+    def load_state(self, state: dict[str, Any]) -> None:
+        """Take the result of `state`, which may be missing."""
 
     def _index_to_save(self, exclude: Iterable[str]) -> Index | None:
-        return None if self._source is None or "kb" in exclude else self._searcher().index
+        kb = None if "kb" in exclude else self.kb_to_save()
+        return None if kb is None else kb.index
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         folder, index = Path(path), self._index_to_save(exclude)
         folder.mkdir(parents=True, exist_ok=True)
         if index:
             index.copy_to(folder / _INDEX)
-        state = {"version": _FORMAT_VERSION, "has_index": index is not None}
+        state = {"version": _FORMAT_VERSION, "has_index": index is not None, **self.state()}
         (folder / _STATE).write_text(json.dumps(state) + "\n", encoding="utf-8")
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
@@ -89,26 +82,32 @@ class KbPipe(Pipe):
             state = json.loads(file.read_bytes())
         except (FileNotFoundError, ValueError):
             state = None
-        if _checked(state, file).get("has_index") and "kb" not in exclude:
-            self._use(open_index(Path(path, _INDEX), entity_vectors=self._vectors == "entity"))
+        self.load_state(_checked(state, file))
+        if state.get("has_index") and "kb" not in exclude:
+            self.own_kb = KnowledgeBase(_opened(Path(path, _INDEX), self.vectors))
         return self
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
         index = self._index_to_save(exclude)
         files = index.contents() if index else {}
-        return srsly.msgpack_dumps({"version": _FORMAT_VERSION, "index": files})
+        return srsly.msgpack_dumps({"version": _FORMAT_VERSION, "index": files, **self.state()})
 
     def from_bytes(self, bytes_data: bytes, *, exclude: Iterable[str] = ()) -> Self:
-        files = _checked(srsly.msgpack_loads(bytes_data), self.name).get("index", {})
+        state = _checked(srsly.msgpack_loads(bytes_data), self.name)
+        self.load_state(state)
 
         def unpack(folder: Path) -> None:
             folder.mkdir()
-            for name, content in files.items():
+            for name, content in state["index"].items():
                 (folder / Path(name).name).write_bytes(content)
 
-        if files and "kb" not in exclude:
-            self._use(cached_index(hashlib.sha256(bytes_data).hexdigest()[:32], unpack))
+        if state.get("index") and "kb" not in exclude:
+            self.own_kb = KnowledgeBase(cached_index(hashlib.sha256(bytes_data).hexdigest()[:32], unpack))
         return self
+
+
+def _opened(kb: str | Path, vectors: Vectors) -> Index:
+    return open_index(located(kb), entity_vectors=vectors == "entity")
 
 
 def _checked(state: Any, source: object) -> dict[str, Any]:

@@ -14,11 +14,11 @@ from thinc.api import Model, Optimizer
 
 from ..errors import ClusterlinkError
 from ..extras import depend_on_neural
-from ..learn.gold import gold_document
 from ..learn.mention_examples import LabelledPassage, labelled_mentions
 from ..learn.neural import mention_architectures  # noqa: F401
 from ..learn.progress import tracked
 from ..streaming.encoders.neural import MentionModel, Passage
+from .corpus import gold_document
 from .neighbours import Sharing
 from .saved_files import SavedFiles
 from .stream_surroundings import names_dev_corpus
@@ -54,9 +54,6 @@ class MentionEncoder(SavedFiles, Sharing, TrainablePipe):
     @property
     def kind(self) -> str:
         return self.model.name
-
-    def remove_listener(self, listener: Model, component_name: str) -> bool:
-        return False
 
     def find_listeners(self, component: Any) -> None:
         if isinstance(component, StreamingCoref):
@@ -154,10 +151,10 @@ class MentionEncoder(SavedFiles, Sharing, TrainablePipe):
             self._known_fingerprint = self._learner().network.fingerprint()
         return self._known_fingerprint
 
-    def _files(self) -> dict[str, bytes]:
+    def files(self) -> dict[str, bytes]:
         return self._learner().files() if self.model.shims else {}
 
-    def _load(self, files: Mapping[str, bytes]) -> None:
+    def load_files(self, files: Mapping[str, bytes]) -> None:
         from ..learn.neural.mention_training import Learner
 
         learner = Learner.from_files(files)

@@ -1,103 +1,128 @@
-"""Read a Doc's mentions, wherever they are kept, and write their ids back."""
+"""The adapter between spaCy and the linker: a `Doc` as a `Document`, and links as its spans' attributes."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from weakref import WeakKeyDictionary
+from collections.abc import Iterable, Mapping
 
 from spacy.tokens import Doc, Span
 
-from .. import extensions
-from ..errors import ClusterlinkError
+from ..extensions import abbreviations, links
+from ..extensions.storage import store, store_for_text, stored, stored_for_text
 from ..kb.index import Index
-from ..linking.queries import Mention, Query, queries_for
-from ..text.abbreviations import Abbreviation, abbreviations_in, find_abbreviations
+from ..linking.affinities import Affinities
+from ..linking.entity_affinity import Ranking
+from ..linking.explanation import given_explanation
+from ..linking.graph import Edge
+from ..text.abbreviations import find_abbreviations
 from ..tokens import text_of
-from ..types import NIL, Offsets
+from ..types import NIL, Abbreviation, Document, Link, Mention, Offsets, ScoredIds
 from .scispacy_abbreviations import detected, filled_in
 
-SPANS_GIVEN = "clusterlink.spans_given"  # set in user_data when the input lists every mention
-
-TypesSetting = Mapping[str, str | Sequence[str]] | None
-
-
-class TypeFilter:
-    """The `types` setting: which KB types each label may link to. Other labels may link to any."""
-
-    def __init__(self, setting: TypesSetting) -> None:
-        self.by_label = {
-            label: frozenset([types] if isinstance(types, str) else types) for label, types in (setting or {}).items()
-        }
-
-    def check(self, index: Index) -> None:
-        for label, types in self.by_label.items():
-            if types and types.isdisjoint(index.type_names):
-                known = ", ".join(index.type_names[:20]) or "none"
-                raise ClusterlinkError(
-                    f"'types' maps {label} to {', '.join(sorted(types))}, which the KB does not have. "
-                    f"Use one of its types: {known}."
-                )
-
-    def allowed(self, labels: Iterable[str]) -> frozenset[str] | None:
-        each = [self.by_label.get(label) for label in labels]
-        return None if None in each else frozenset().union(*filter(None, each))
+# Where the input lists every mention, they wait in this span group. They may overlap, and an NER must not see them.
+GIVEN = "clusterlink.given"
 
 
 def spans_of(doc: Doc, spans_key: str | None) -> list[Span]:
-    return list(doc.ents if spans_key is None else doc.spans.get(spans_key, ()))
+    key = GIVEN if GIVEN in doc.spans else spans_key
+    return list(doc.ents if key is None else doc.spans.get(key, ()))
 
 
 def is_linked(span: Span) -> bool:
     return span.kb_id_ not in ("", NIL)
 
 
-def abbreviations_of(doc: Doc, text: str, names: Iterable[str] | None = None) -> list[Abbreviation]:
-    """Given some names, it may leave out those that they do not use."""
-    if (found := extensions.definitions(doc)) is not None:
-        return found
-    if theirs := detected(doc):
-        return filled_in(text, theirs, find_abbreviations(text))
-    return find_abbreviations(text) if names is None else abbreviations_in(text, names)
-
-
-# Several components of a pipeline ask for the same queries.
-_LAST_QUERIES: WeakKeyDictionary[Doc, tuple[object, tuple[str, list[Query]]]] = WeakKeyDictionary()
-
-
-def _queries(doc: Doc, mentions: list[Mention], expand: bool) -> tuple[str, list[Query]]:
-    key, last = (mentions, expand, extensions.definitions(doc), detected(doc)), _LAST_QUERIES.get(doc)
-    if last is None or last[0] != key:
-        text = text_of(doc)
-        abbreviations = abbreviations_of(doc, text, {text[m.start : m.end] for m in mentions}) if expand else []
-        last = _LAST_QUERIES[doc] = key, (text, queries_for(text, mentions, abbreviations))
-    return last[1]
-
-
-class DocMentions:
-    """Some spans as mentions in text order. Spans with the same offsets share their attributes, so they are one."""
-
-    def __init__(self, doc: Doc, spans: Iterable[Span], types: TypeFilter, *, expand: bool = True) -> None:
-        twins: dict[Offsets, list[Span]] = {}
-        for span in spans:
-            twins.setdefault((span.start_char, span.end_char), []).append(span)
-        places = sorted(twins)
-        self.spans = [twins[place][0] for place in places]
-        self.mentions = [Mention(*place, types.allowed(span.label_ for span in twins[place])) for place in places]
-        self.text, self.queries = _queries(doc, self.mentions, expand) if places else ("", [])
-
-    def by_query(self) -> dict[Query, list[Span]]:
-        groups: dict[Query, list[Span]] = {}
-        for span, query in zip(self.spans, self.queries, strict=True):
-            groups.setdefault(query, []).append(span)
-        return groups
-
-
 def set_kb_ids(doc: Doc, spans_key: str | None, ids: Mapping[Offsets, str], *, overwrite: bool) -> None:
     """A Span is a temporary view, so write to the tokens, or put the span back in its group."""
-    for position, span in enumerate(spans_of(doc, spans_key)):
+    key = GIVEN if GIVEN in doc.spans else spans_key
+    for position, span in enumerate(spans_of(doc, key)):
         if (kb_id := ids.get((span.start_char, span.end_char))) is None or (is_linked(span) and not overwrite):
             continue
-        if spans_key is None:
+        if key is None:
             for token in span:
                 token.ent_kb_id_ = kb_id
         else:
             span.kb_id = doc.vocab.strings.add(kb_id)
-            doc.spans[spans_key][position] = span
+            doc.spans[key][position] = span
+
+
+def mention_of(span: Span, kb_id: str | None = None, candidates: ScoredIds | None = None) -> Mention:
+    return Mention(span.start_char, span.end_char, span.label_, kb_id, candidates)
+
+
+def document_of(doc: Doc, mentions: Iterable[Mention]) -> Document:
+    text = text_of(doc)
+    return Document(text, list(mentions), _abbreviations(doc, text))
+
+
+def _abbreviations(doc: Doc, text: str) -> list[Abbreviation] | None:
+    """Those that an earlier component found."""
+    if (ours := abbreviations.definitions(doc)) is not None:
+        return ours
+    return filled_in(text, theirs, find_abbreviations(text)) if (theirs := detected(doc)) else None
+
+
+def given_id(span: Span, index: Index | None, *, overwrite: bool) -> str | None:
+    """The id that a span is to keep: an earlier link, or the `id` of a ruler's pattern if the KB has it."""
+    if is_linked(span) and not overwrite:
+        return span.kb_id_
+    return span.id_ if span.id and index is not None and index.number(span.id_) is not None else None
+
+
+def earlier_candidates(span: Span, index: Index | None) -> ScoredIds | None:
+    """The candidates that an earlier component gave the span, unless they belong to another KB."""
+    if stored("candidates", span) is None or (source := links.candidates_source(span)) == links.FROM_LINKER:
+        return None
+    candidates = tuple(links.scored_ids("candidates", span))
+    if index is None:
+        return candidates
+    if source is None:
+        return candidates if any(index.number(id_) is not None for id_, _ in candidates) else None
+    return candidates if source == index.fingerprint else None
+
+
+def store_link(span: Span, mention: Mention, link: Link) -> None:
+    """All the attributes but `kb_id_`."""
+    store("cluster", span, link.cluster)
+    if mention.kb_id:
+        _complete(span, mention.kb_id)
+        return
+    store("kb_ents", span, [(link.kb_id, link.score), *link.runners_up] if link.kb_id else [])
+    links.store_why(span, link.why)
+    if mention.candidates is None and link.candidates is not None:
+        links.store_candidates(span, link.candidates, links.FROM_LINKER)
+
+
+def _complete(span: Span, kb_id: str) -> None:
+    """Give a span whose id came from another component the attributes that go with it, where it lacks them."""
+    if span.kb_id_ != kb_id or not stored("kb_ents", span):
+        store("kb_ents", span, [(kb_id, 1.0)])
+    why = links.why(span)
+    if not (why and why["path"] and why["path"][-1]["kb_id"] == kb_id):
+        links.store_why(span, given_explanation(span.text, kb_id, dict(stored("kb_ents", span)).get(kb_id, 1.0)))
+
+
+def stored_link(span: Span, name: str | None, *, explain: bool) -> Link:
+    """What the components said of a span. Its entity's `name` is not among the attributes."""
+    kb_id, scores = span.kb_id_ if is_linked(span) else None, dict(links.scored_ids("kb_ents", span))
+    score, candidates = scores.pop(kb_id or "", None), tuple(links.scored_ids("candidates", span))
+    why = links.why(span) if explain else None
+    return Link(kb_id, name, score, stored("cluster", span), tuple(scores.items()), candidates, why)
+
+
+def store_affinities(doc: Doc, index: Index, spans_key: str | None, affinities: Affinities) -> None:
+    rankings = [[ranking.scores, ranking.name] for ranking in affinities.rankings]
+    plain = [affinities.places, rankings, list(map(list, affinities.edges))]
+    store_for_text(_affinities_name(index, spans_key), doc, plain)
+
+
+def stored_affinities(doc: Doc, index: Index, spans_key: str | None) -> Affinities | None:
+    if (plain := stored_for_text(_affinities_name(index, spans_key), doc)) is None:
+        return None
+    places, rankings, edges = plain
+    return Affinities(
+        [[(start, end) for start, end in node] for node in places],
+        [Ranking([(id_, psi) for id_, psi in scores], name=name) for scores, name in rankings],
+        [Edge(*edge) for edge in edges],
+    )
+
+
+def _affinities_name(index: Index, spans_key: str | None) -> str:
+    return f"clusterlink.affinities.{index.fingerprint}.{spans_key or ''}"

@@ -16,18 +16,18 @@ _MANIFEST = "trained.json"
 
 
 class SavedFiles:
-    """A component supplies `_files` and `_load`. One that has not been trained has no files."""
+    """A component supplies `files` and `load_files`. One that has not been trained has no files."""
 
     name: str
 
-    def _files(self) -> dict[str, bytes]:
+    def files(self) -> dict[str, bytes]:
         raise NotImplementedError
 
-    def _load(self, files: Mapping[str, bytes]) -> None:
+    def load_files(self, files: Mapping[str, bytes]) -> None:
         raise NotImplementedError
 
     def _with_manifest(self) -> dict[str, bytes]:
-        files = self._files()
+        files = self.files()
         manifest = {"version": _FORMAT_VERSION, "files": {name: zlib.crc32(data) for name, data in files.items()}}
         return files | {_MANIFEST: json.dumps(manifest, indent=1).encode()}
 
@@ -58,7 +58,7 @@ class SavedFiles:
             if name not in files or zlib.crc32(files[name]) != checksum:
                 raise _damaged(source, name)
         if checksums:
-            self._load({name: files[name] for name in checksums})
+            self.load_files({name: files[name] for name in checksums})
         return self
 
 

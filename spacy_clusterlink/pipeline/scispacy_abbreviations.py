@@ -5,13 +5,14 @@ from typing import Any
 
 from spacy.tokens import Doc, Span
 
-from .. import extensions
-from ..text.abbreviations import Abbreviation
+from ..extensions.abbreviations import listed_abbreviations
+from ..extensions.storage import stored
+from ..types import Abbreviation
 
 
 def detected(doc: Doc) -> list[Abbreviation]:
     """The detector lists every use of a short form. The use nearest to the long form is the definition."""
-    if not (uses := extensions.listed_abbreviations(doc)):
+    if not (uses := listed_abbreviations(doc)):
         return []
     text = doc.text
     found = [each for use in uses if (each := _offsets(doc, text, use))]
@@ -31,7 +32,7 @@ def _short_form(text: str, found: Abbreviation) -> str:
 
 def _offsets(doc: Doc, text: str, use: Any) -> Abbreviation | None:
     """None for what the detector does not write: other packages use the attribute's name too."""
-    if isinstance(use, Span) and isinstance(long := extensions.stored("long_form", use), Span):
+    if isinstance(use, Span) and isinstance(long := stored("long_form", use), Span):
         return Abbreviation(use.start_char, use.end_char, long.start_char, long.end_char)
     if isinstance(use, Mapping) and "long_text" in use:  # with `make_serializable`
         short_place, long_place = (_place(doc, text, use, form) for form in ("short", "long"))

@@ -20,7 +20,6 @@ from .. import extensions
 from ..errors import ClusterlinkError
 from ..evaluation.metrics.clustering import ClusterScores
 from ..evaluation.stream_tuning import DevStream
-from ..learn.gold import gold_document
 from ..streaming.clustering.ids import last_values
 from ..streaming.encoders.encoder import StreamMention
 from ..streaming.encoders.neural import MentionModel, NeuralEncoder
@@ -30,6 +29,7 @@ from ..streaming.settings import DEFAULT_LIMIT, PARTS, Settings
 from ..streaming.storage import STATE_FILE, State, damaged, locked, parsed_state, read_state, state_bytes
 from ..streaming.stream import Stream
 from ..types import NIL, Offsets
+from .corpus import gold_document
 from .mentions import is_linked, set_kb_ids, spans_of
 from .neighbours import Sharing
 from .stream_surroundings import IS_EXAMPLE, Surroundings, names_dev_corpus
@@ -278,9 +278,6 @@ class StreamingCoref(Sharing, Pipe):
         """spaCy sets this each time that it links a pipeline, after the earlier components' turns."""
         self.surroundings.relink()
         self._read_blocks(is_built=False)
-
-    def remove_listener(self, listener: Model, component_name: str) -> bool:
-        return False
 
     def find_listeners(self, component: Any) -> None:
         self.surroundings.add([component])

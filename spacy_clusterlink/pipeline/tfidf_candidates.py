@@ -1,17 +1,28 @@
 """The `tfidf_candidates` component."""
 
-from spacy.language import Language
-from spacy.tokens import Doc
+from collections.abc import Iterator, Sequence
 
-from .. import extensions
+from spacy.language import Language
+from spacy.tokens import Doc, Span
+from spacy.vocab import Vocab
+
+from ..extensions.links import store_candidates
+from ..kb.knowledge_base import KnowledgeBase
 from ..kb.search.searcher import Vectors
-from .kb_pipe import DEFAULT_K, KbPipe
-from .mentions import DocMentions, spans_of
+from ..linking.graph import abbreviations_of
+from ..linking.queries import TypeFilter, TypesSetting, queries_for
+from ..linking.settings import DEFAULT_K, check_k
+from ..linking.sources import TfidfSource
+from ..linking.stages import CandidateSource
+from ..types import ScoredIds
+from .kb_pipe import KbPipe
+from .mentions import document_of, mention_of, spans_of
 
 
 @Language.factory(
     "tfidf_candidates",
     default_config={"kb": None, "k": DEFAULT_K, "types": None, "vectors": "name", "spans_key": None},
+    requires=["doc.ents"],
     assigns=["span._.candidates"],
 )
 def make_tfidf_candidates(
@@ -23,16 +34,64 @@ def make_tfidf_candidates(
     vectors: Vectors,
     spans_key: str | None,
 ) -> "TfidfCandidates":
-    return TfidfCandidates(name, kb, spans_key, types, k=k, vectors=vectors)
+    return TfidfCandidates(nlp.vocab, name, kb, spans_key, vectors, k=k, types=types)
 
 
 class TfidfCandidates(KbPipe):
     """Gives each mention its `k` best entities."""
 
-    def __call__(self, doc: Doc) -> Doc:
-        searcher = self._searcher()
-        found = DocMentions(doc, spans_of(doc, self._spans_key), self._types)
-        each = searcher.all_scored_ids([(query.texts, self._k, query.types) for query in found.queries])
-        for span, candidates in zip(found.spans, each, strict=True):
-            extensions.store_candidates(span, candidates, searcher.index.fingerprint)
-        return doc
+    def __init__(
+        self,
+        vocab: Vocab,
+        name: str,
+        kb: str | None,
+        spans_key: str | None,
+        vectors: Vectors,
+        *,
+        k: int,
+        types: TypesSetting,
+    ) -> None:
+        super().__init__(vocab, name, kb, spans_key, vectors)
+        check_k(k)
+        self.k, self.types = k, types
+
+    @property
+    def source(self) -> TfidfSource:
+        return TfidfSource(self.kb, self.k, self.vectors)
+
+    def annotate(self, docs: Sequence[Doc]) -> None:
+        index, types = self.kb.index, TypeFilter(self.types)
+        types.check(index)
+        for span, candidates in proposed(self.source, docs, self.spans_key, types):
+            store_candidates(span, candidates, index.fingerprint)
+
+
+class BorrowingPipe(KbPipe):
+    """A component that uses its pipeline's `tfidf_candidates`' KB, unless it has a `kb` setting."""
+
+    def lender(self, doc: Doc | None) -> TfidfCandidates | None:
+        return self.neighbours.nearest(TfidfCandidates, doc)
+
+    def is_beside_lender(self) -> bool:
+        return self.neighbours.is_present(TfidfCandidates)
+
+    def kb_for(self, doc: Doc | None) -> KnowledgeBase | None:
+        lender = None if self.has_kb_setting else self.lender(doc)
+        return self.own_kb if lender is None else lender.kb
+
+    def kb_to_save(self) -> KnowledgeBase | None:
+        """A borrowed KB is saved once, by the generator, unless that has been left behind in another pipeline."""
+        return None if self.is_beside_lender() and not self.has_kb_setting else self.kb_for(None)
+
+
+def proposed(
+    source: CandidateSource, docs: Sequence[Doc], spans_key: str | None, types: TypeFilter
+) -> Iterator[tuple[Span, ScoredIds]]:
+    """Each span of the Docs, with the source's candidates."""
+    spans, queries = [], []
+    for doc in docs:
+        if own := spans_of(doc, spans_key):
+            document = document_of(doc, map(mention_of, own))
+            spans += own
+            queries += queries_for(document.text, document.mentions or (), abbreviations_of(document), types)
+    return zip(spans, source.candidates(queries), strict=True)

@@ -31,7 +31,7 @@ def link_dataset(
     from ..io.documents.formats import Format, format_of
     from ..io.documents.reading import Reading
     from ..pipeline.cluster_linker import ClusterLinker
-    from ..pipeline.records import RecordLinker
+    from ..pipeline.pipeline_linker import linker_of, stream_pipe_of
     from .links import check_link_paths, write_linked
     from .workers import workers_on
 
@@ -46,9 +46,6 @@ def link_dataset(
     check_link_paths(names, path, format_, on_ray=True)
     keeps_layout = format_ in (Format.PUBTATOR, Format.BIOC_XML, Format.BIOC_JSON)
     reading = Reading(skip_bad=skip_bad, max_length=nlp.max_length, keeps_layout=keeps_layout)
-    linker = RecordLinker(nlp, top_k=top_k, explain=explain)
-    try:
-        with workers_on(address or os.environ.get("RAY_ADDRESS") or "local", n_process) as workers:
-            return write_linked(linker, names, reading, path, format_, workers)
-    finally:
-        linker.release()
+    linker = linker_of(nlp, top_k=top_k, explain=explain)
+    with workers_on(address or os.environ.get("RAY_ADDRESS") or "local", n_process) as workers:
+        return write_linked(linker, stream_pipe_of(nlp), names, reading, path, format_, workers)

@@ -14,7 +14,8 @@ from ..io.documents.reading import Reading
 from ..io.documents.writers import write_documents
 from ..io.files import STANDARD_STREAM
 from ..io.whole_writes import whole_file
-from ..pipeline.records import RecordLinker
+from ..linking.linker import RecordLinker
+from ..pipeline.streaming_coref import StreamingCoref
 from ..streaming.records import clustered
 from ..types import Record
 from .paths import are_files, check_outside, check_sources
@@ -53,11 +54,11 @@ def check_not_shards(output: str) -> None:
 
 @contextmanager
 def linked_records(
-    linker: RecordLinker, inputs: list[str], reading: Reading, workers: Workers
+    linker: RecordLinker, stream_pipe: StreamingCoref | None, inputs: list[str], reading: Reading, workers: Workers
 ) -> Iterator[Iterator[Record]]:
     documents, from_files = documents_in(inputs, reading), are_files(inputs)
-    if linker.stream_pipe:
-        stream = linker.stream_pipe.stream
+    if stream_pipe:
+        stream = stream_pipe.stream
         with workers.annotated(linker, stream, documents, from_files=from_files) as annotated:
             yield (clustered(stream, document) for document in annotated)
     else:
@@ -67,6 +68,7 @@ def linked_records(
 
 def write_linked(
     linker: RecordLinker,
+    stream_pipe: StreamingCoref | None,
     inputs: list[str],
     reading: Reading,
     output: str,
@@ -76,7 +78,7 @@ def write_linked(
 ) -> int:
     """Returns the number of documents."""
     if workers.on_ray and names_folder(output):
-        if linker.stream_pipe:
+        if stream_pipe:
             check_not_shards(output)
         shards = linked_shards(linker, inputs, reading, Path(output), workers.number)
         with closing(shards), progress(shards, "shards") as counts:
@@ -86,12 +88,15 @@ def write_linked(
     def numbered(results: Iterator[Any]) -> AbstractContextManager[Iterator[Any]]:
         return progress((result for result, _ in zip(results, numbers, strict=False)), "documents")
 
-    if format_ is Format.JSONL and not linker.stream_pipe:
+    if format_ is Format.JSONL and not stream_pipe:
         linked = workers.linked(linker, documents_in(inputs, reading), from_files=are_files(inputs), as_lines=True)
         with linked as lines, numbered(lines) as counted_lines:
             _write_lines(counted_lines, output)
     else:
-        with linked_records(linker, inputs, reading, workers) as records, numbered(records) as counted_records:
+        with (
+            linked_records(linker, stream_pipe, inputs, reading, workers) as records,
+            numbered(records) as counted_records,
+        ):
             write_documents(counted_records, output, format_)
     return next(numbers)
 

@@ -6,12 +6,14 @@ import shutil
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import chdir, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
+from itertools import chain
 from logging.handlers import QueueHandler
 from pathlib import Path
 from queue import SimpleQueue
 from typing import NamedTuple
 
 from ..errors import ClusterlinkError, bad_input, refuse
+from ..io.documents.batches import full_batches
 from ..io.documents.folders import document_files
 from ..io.documents.readers import documents_in
 from ..io.documents.reading import Reading
@@ -19,7 +21,7 @@ from ..io.documents.records import InputRecord
 from ..io.documents.writers import json_line
 from ..io.files import STANDARD_STREAM, format_suffix
 from ..io.whole_writes import whole_file, whole_folder
-from ..pipeline.records import RecordLinker
+from ..linking.linker import RecordLinker
 
 _NOT_SHARED = "Keep the input and the output on a disk that every machine mounts, or give a file as the output"
 
@@ -83,7 +85,8 @@ class _ShardLinking:
             count = 0
             place = nullcontext() if Path(shard.input).is_absolute() else chdir(self.origin)
             with place, _kept_warnings() as warnings, whole_file(shard.output) as file:
-                for record in self.linker.link(self._documents(shard.input)):
+                batches = full_batches(self._documents(shard.input))
+                for record in chain.from_iterable(map(self.linker.link_batch, batches)):
                     file.write(json_line(record))
                     count += 1
             yield count, [warnings.get().getMessage() for _ in range(warnings.qsize())]

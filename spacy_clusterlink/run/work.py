@@ -1,12 +1,13 @@
 """What a worker does with a batch. Nothing here depends on an earlier batch."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ..io.documents.records import InputRecord
 from ..io.documents.writers import json_line
-from ..pipeline.records import RecordLinker
-from ..streaming.records import Annotated, unlinked_mentions
+from ..linking.linker import RecordLinker
+from ..pipeline.pipeline_linker import PipelineLinker
+from ..streaming.records import unlinked_mentions
 from ..streaming.stream import Draft, Drafter
 from ..types import Record
 
@@ -19,7 +20,7 @@ class Linking:
     as_lines: bool
 
     def __call__(self, batch: Sequence[InputRecord]) -> Iterator[Record | bytes]:
-        records = self.linker.link(batch)
+        records = self.linker.link_batch(batch)
         return map(json_line, records) if self.as_lines else records
 
 
@@ -31,9 +32,8 @@ class Drafting:
     drafter: Drafter
 
     def __call__(self, batch: Sequence[InputRecord]) -> Iterator[tuple[Record, Draft]]:
-        annotated: Iterable[Annotated] = self.linker.annotate(batch) if self.linker else ((d.record, {}) for d in batch)
-        for record, spans in annotated:
-            _, mentions, _ = unlinked_mentions((record, spans))
+        for record in self.linker.link_batch(batch) if self.linker else (document.record for document in batch):
+            _, mentions, _ = unlinked_mentions((record, {}))
             yield record, self.drafter.draft(record["text"], mentions)
 
 
@@ -41,7 +41,7 @@ class Drafting:
 class Annotating:
     """Gives each document's record and its Doc. A user's encoder may keep state, so it must run in one process."""
 
-    linker: RecordLinker
+    linker: PipelineLinker
 
     def __call__(self, batch: Sequence[InputRecord]) -> Iterator[tuple[Record, bytes | None]]:
         return self.linker.serialised(batch)

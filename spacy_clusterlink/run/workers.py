@@ -5,11 +5,15 @@ from contextlib import contextmanager, nullcontext
 from itertools import chain
 from typing import Any, NamedTuple
 
-from ..io.documents.records import InputRecord
-from ..pipeline.records import RecordLinker
+import spacy
+
+from ..io.documents.batches import BATCH_SIZE, full_batches
+from ..io.documents.records import MAX_TEXT_LENGTH, InputRecord
+from ..linking.linker import RecordLinker
+from ..pipeline.pipeline_linker import PipelineLinker
 from ..streaming.records import Annotated
 from ..streaming.stream import Stream
-from .batches import arrived_batches, full_batches
+from .batches import arrived_batches
 from .outcomes import Work
 from .pool import Pool
 from .ray_connection import connected
@@ -36,13 +40,18 @@ class Workers(NamedTuple):
         self, linker: RecordLinker | None, stream: Stream, documents: Iterable[InputRecord], *, from_files: bool
     ) -> Iterator[Iterator[Annotated]]:
         """Ready for the stream to cluster. Without a `linker`, the documents' own spans are the mentions."""
-        if not self.are_elsewhere and linker:
-            yield linker.annotate(documents, batched=from_files, with_spans=stream.encoder.needs_spans)
+        batches = full_batches(documents, BATCH_SIZE if from_files else 1)
+        if stream.encoder.needs_spans:  # other encoders read only the text and offsets
+            pipeline = linker if isinstance(linker, PipelineLinker) else PipelineLinker(_tokenizing(), first=linker)
+            if self.are_elsewhere:
+                with self._results(Annotating(pipeline), documents, from_files) as results:
+                    yield pipeline.restored(results)
+            else:
+                yield chain.from_iterable(map(pipeline.with_spans, batches))
+        elif not self.are_elsewhere and linker:
+            yield ((record, {}) for batch in batches for record in linker.link_batch(batch))
         elif not self.are_elsewhere:
             yield ((document.record, {}) for document in documents)
-        elif linker and stream.encoder.needs_spans:
-            with self._results(Annotating(linker), documents, from_files) as results:
-                yield linker.restored(results)
         else:
             with self._results(Drafting(linker, stream.drafter()), documents, from_files) as results:
                 yield results
@@ -60,6 +69,12 @@ class Workers(NamedTuple):
                 yield pool.results(batches)
         else:
             yield chain.from_iterable(map(work, batches))
+
+
+def _tokenizing() -> spacy.Language:
+    nlp = spacy.blank("en")
+    nlp.max_length = MAX_TEXT_LENGTH
+    return nlp
 
 
 @contextmanager

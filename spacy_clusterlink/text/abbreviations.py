@@ -10,16 +10,8 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import NamedTuple
 
+from ..types import Abbreviation
 from .normalize import FUNCTION_WORDS, GREEK_LETTERS, plain
-
-
-class Abbreviation(NamedTuple):
-    """A definition, as character offsets."""
-
-    short_start: int
-    short_end: int
-    long_start: int
-    long_end: int
 
 
 class _Brackets(NamedTuple):

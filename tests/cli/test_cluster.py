@@ -14,7 +14,7 @@ from streams import documents
 
 from spacy_clusterlink import ClusterlinkError
 from spacy_clusterlink.cli import app
-from spacy_clusterlink.pipeline import records as pipeline_records
+from spacy_clusterlink.pipeline import pipeline_linker
 from spacy_clusterlink.run import file_run
 
 DOCUMENTS = documents(120)
@@ -96,7 +96,7 @@ def test_it_follows_link_in_a_pipe():
 
 
 def test_a_model_finds_mentions_and_supplies_settings_and_its_stream(tmp_path, monkeypatch):
-    monkeypatch.setattr(pipeline_records, "_WARM_UP", 0)
+    monkeypatch.setattr(pipeline_linker, "_WARM_UP", 0)
     nlp = pipeline("entity_ruler", ("streaming_coref", {"regain_ids": False}))
     nlp.get_pipe("entity_ruler").add_patterns([{"label": "TREE", "pattern": name} for name in ("oak", "oaks", "elm")])
     oak = nlp("An elm and an oak.").ents[1]._.cluster

@@ -15,7 +15,7 @@ from training_data import record
 
 from spacy_clusterlink import ClusterlinkError, __version__
 from spacy_clusterlink.learn.datasets import kb_of, splits_of
-from spacy_clusterlink.learn.gold import corpus_reader, gold_document
+from spacy_clusterlink.pipeline.corpus import corpus_reader, gold_document
 
 SAMPLE = ROOT / "assets" / "sample"
 

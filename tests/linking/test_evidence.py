@@ -16,10 +16,11 @@ from spacy_clusterlink.kb.search.scratch import item_of, ranked, select, sort_de
 from spacy_clusterlink.linking.calibration import default_calibration, logit, probability
 from spacy_clusterlink.linking.context_evidence import ContextWords
 from spacy_clusterlink.linking.entity_affinity import EntityAffinity, presence_features
-from spacy_clusterlink.linking.queries import Mention, Origin, Query, queries_for
+from spacy_clusterlink.linking.queries import Origin, Query, queries_for
 from spacy_clusterlink.text.abbreviations import abbreviations_in, find_abbreviations
 from spacy_clusterlink.text.morphology import GENERIC_HEADS, derivations, same_stem
 from spacy_clusterlink.text.normalize import content_words, is_marker, name_words
+from spacy_clusterlink.types import Mention
 
 WORDS = "renal kidney fibrosis fibrotic disease syndrome type 1 2 non acute zorbital zorbitally почечный 𠀀"
 
@@ -169,6 +170,6 @@ def test_skipping_unused_abbreviations_changes_no_query():
         for name in rng.sample(["ARF", "AS", "SAS", "type 2 DM", "C9", "NHL", "TFs", "βB", "fever"], 2):
             mentions.append(Mention(len(text) + 2, len(text := f"{text}, {name}")))
         expected = queries_for(text, mentions, find_abbreviations(text))
-        assert queries_for(text, mentions, abbreviations_in(text, [text[a:b] for a, b, _ in mentions])) == expected
+        assert queries_for(text, mentions, abbreviations_in(text, [text[a:b] for a, b, *_ in mentions])) == expected
         expanded += expected != queries_for(text, mentions, [])
     assert expanded > 150

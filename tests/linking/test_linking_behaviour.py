@@ -4,9 +4,10 @@ import pytest
 from helpers import KB, SAMPLES, clusterlink, links, marked, pipeline, records
 
 from spacy_clusterlink import Entity
-from spacy_clusterlink.linking.entity_affinity import Ranking
-from spacy_clusterlink.linking.mention_affinity import Node, _neighbours
-from spacy_clusterlink.linking.queries import Mention, queries_for
+from spacy_clusterlink.linking.graph import Node
+from spacy_clusterlink.linking.mention_affinity import _neighbours
+from spacy_clusterlink.linking.queries import queries_for
+from spacy_clusterlink.types import Mention
 
 CASES = records((SAMPLES / "cases.jsonl").read_text(encoding="utf-8"))
 
@@ -122,7 +123,7 @@ def test_the_pairs_considered_grow_linearly():
         text = "".join(f"dystrophy {number:05}" for number in range(count))
         mentions = [Mention(15 * number, 15 * number + 15) for number in range(count)]
         queries = queries_for(text, mentions, [])
-        return len(_neighbours([Node(q, [m], Ranking([]), text) for q, m in zip(queries, mentions, strict=True)]))
+        return len(_neighbours([Node(text, q, [m[:2]]) for q, m in zip(queries, mentions, strict=True)]))
 
     assert 0 < pairs(2000) < 11 * pairs(200)
 

@@ -12,9 +12,10 @@ from spacy.tokens import DocBin
 from spacy.training import Example
 from training_data import EXHAUSTIVE, KB, SCREENED, TEXTS, examples, record, scorer_pipeline, train
 
-from spacy_clusterlink import ClusterlinkError, Entity, KnowledgeBase
+from spacy_clusterlink import ClusterlinkError, Entity, KnowledgeBase, Linker
 from spacy_clusterlink.learn.scoring.graph import Batch, Marked
-from spacy_clusterlink.pipeline.affinities import stored_affinities
+from spacy_clusterlink.pipeline.mentions import stored_affinities
+from spacy_clusterlink.pipeline.pipeline_linker import PipelineLinker
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*not calibrated")
 
@@ -86,14 +87,14 @@ def test_a_label_is_a_name_for_other_documents_only(kb, tiny_encoder):
     nlp = scorer_pipeline(kb, tiny_encoder, SCREENED)
     train(nlp, 0, ["a {rex=dog}", "a {rex=dog}", "{tom=cat}", "my {tom=cat}", "our {tom=cat}"])
     assert [dict(ent._.candidates).keys() for ent in nlp(marked(nlp, "{rex} {tom}")).ents] == [{"dog"}, {"cat"}]
-    graphs = nlp.get_pipe("cross_encoder_scorer")._training_graphs.values()
+    graphs = nlp.get_pipe("cross_encoder_scorer").scoring.training_graphs.values()
     assert [len(graph.choices[0].entities) for graph in graphs] == [0, 1, 1, 1]
 
 
 def test_only_uncertain_mentions_are_read(kb, tiny_encoder):
     nlp = scorer_pipeline(kb, tiny_encoder, SCREENED)
     train(nlp, 0, ["{cold=cold} {hound=dog}", "{cold=flu}"])
-    graph = next(iter(nlp.get_pipe("cross_encoder_scorer")._training_graphs.values()))
+    graph = next(iter(nlp.get_pipe("cross_encoder_scorer").scoring.training_graphs.values()))
     assert [len(choice.asked) for choice in graph.choices] == [2, 0]
 
 
@@ -107,7 +108,8 @@ def test_dev_calibrates_both_affinities(paper, tmp_path, kb, tiny_encoder):
         scorer.initialize(lambda: examples(nlp), dev=lambda nlp: examples(nlp, *dev))
         scorer.model.from_bytes(paper[0].get_pipe("cross_encoder_scorer").model.to_bytes())
         nlp.to_disk(tmp_path)
-        _, rankings, edges = stored_affinities(spacy.load(tmp_path)(marked(nlp, UNLABELLED[0])), scorer._index(), None)
+        index = nlp.get_pipe("tfidf_candidates").kb.index
+        _, rankings, edges = stored_affinities(spacy.load(tmp_path)(marked(nlp, UNLABELLED[0])), index, None)
         return rankings[0].confidence, edges[0].phi
 
     agreeing, contradicting = confidences(TEXTS), confidences(["ice {cold=flu} {chill=cold} {cat=cat}"])
@@ -254,3 +256,13 @@ def test_a_name_that_was_labelled_once_links(kb, tiny_encoder):
     nlp = scorer_pipeline(kb, tiny_encoder, SCREENED)
     train(nlp, 0)
     assert links(nlp, "{rex} {zzz}") == ["dog", "NIL"]
+
+
+@pytest.mark.parametrize("without", [[], ["cross_encoder_scorer"]])
+def test_a_loaded_linker_links_as_the_trained_pipeline_does(nlp, tmp_path, without):
+    nlp.to_disk(tmp_path / "whole")
+    loaded = spacy.load(tmp_path / "whole", exclude=without)
+    loaded.to_disk(tmp_path / "part")
+    linker, inputs = Linker.load(tmp_path / "part", top_k=9, explain=True), list(map(record, UNLABELLED))
+    assert isinstance(linker, Linker)
+    assert list(linker.link(inputs)) == list(PipelineLinker(loaded, top_k=9, explain=True).link(inputs))

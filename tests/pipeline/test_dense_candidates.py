@@ -32,7 +32,7 @@ def nearest(nlp, name):
 def test_it_overfits_the_kbs_synonyms(nlp):
     """Every name of an entity ends up nearer to its main name than to any other entity's."""
     entities = list(nlp.get_pipe("tfidf_candidates").kb.values())
-    embedder = nlp.get_pipe("dense_candidates")._space().embedder
+    embedder = nlp.get_pipe("dense_candidates").space().embedder
     main_names = embedder([entity.canonical_name for entity in entities])
     hits = [(embedder(e.aliases) @ main_names.T).argmax(axis=1) == number for number, e in enumerate(entities)]
     assert sum(map(sum, hits)) / sum(map(len, hits)) > 0.97

@@ -16,8 +16,8 @@ from thinc.api import Adam, use_ops
 
 from spacy_clusterlink import ClusterlinkError
 from spacy_clusterlink.cli import app
-from spacy_clusterlink.learn.gold import gold_document
 from spacy_clusterlink.learn.mention_examples import descriptions, labelled_mentions
+from spacy_clusterlink.pipeline.corpus import gold_document
 
 pytestmark = pytest.mark.slow
 

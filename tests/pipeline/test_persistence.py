@@ -103,7 +103,7 @@ def test_format_1_opens_whole(stored):
 
 def test_format_1_searches_like_a_new_index(stored):
     """Fails if names come to be normalised differently without a new format version."""
-    old, new = (KnowledgeBase.open(kb)._index for kb in (stored / "mention_finder" / "index", KB))
+    old, new = (KnowledgeBase.open(kb).index for kb in (stored / "mention_finder" / "index", KB))
     assert list(old.words) == list(new.words)
     assert (old.name_spellings == new.name_spellings).all()
     assert (old.trigrams == new.trigrams).all()

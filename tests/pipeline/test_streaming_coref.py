@@ -21,9 +21,8 @@ from spacy.training import Example
 from streams import documents
 
 from spacy_clusterlink import ClusterlinkError
-from spacy_clusterlink.io.documents.records import InputRecord
-from spacy_clusterlink.pipeline import records as records_module
-from spacy_clusterlink.pipeline.records import RecordLinker
+from spacy_clusterlink.pipeline import pipeline_linker as records_module
+from spacy_clusterlink.pipeline.pipeline_linker import PipelineLinker
 from spacy_clusterlink.streaming import rewinding
 from spacy_clusterlink.streaming.clustering import clusters as clusters_module
 from spacy_clusterlink.streaming.encoders import full_names, name_vectors
@@ -423,10 +422,10 @@ def test_new_words_stay_in_neither_the_strings_nor_the_lemmatizer(monkeypatch, b
     nlp.get_pipe("lemmatizer").initialize(lookups=lookups)
     nlp("words")
     assert nlp.get_pipe("lemmatizer").cache
-    linker, strings = RecordLinker(nlp) if by_command else None, len(nlp.vocab.strings)
+    linker, strings = PipelineLinker(nlp) if by_command else None, len(nlp.vocab.strings)
     texts = [f"word{number}s" for number in range(40)]
     if linker:
-        assert len(list(linker.annotate((InputRecord({"text": t}, "", 1) for t in texts), batched=True))) == 40
+        assert len(list(linker.link(texts))) == 40
     else:
         with nlp.memory_zone():
             assert [doc[0].lemma_ for doc in nlp.pipe(texts)] == [text[:-1] for text in texts]

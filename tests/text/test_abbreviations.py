@@ -1,9 +1,12 @@
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spacy_clusterlink.linking.queries import Mention, queries_for
+from spacy_clusterlink.linking.queries import queries_for
 from spacy_clusterlink.text.abbreviations import find_abbreviations
+from spacy_clusterlink.types import Mention
 
 
 def pairs(text):
@@ -74,3 +77,11 @@ def test_mentions_are_spelled_out(text, mention, name):
     start = text.rindex(mention)
     [query] = queries_for(text, [Mention(start, start + len(mention))], find_abbreviations(text))
     assert query.name == name
+
+
+def test_a_short_form_means_its_latest_definition_however_many_there_are():
+    long_forms = ["acute renal failure", "acute rheumatic fever"] * 500
+    text = "ARF. " + "".join(f"He has {long_form} (ARF). ARF eased. " for long_form in long_forms)
+    mentions = [Mention(0, 3), *(Mention(*use.span()) for use in re.finditer("ARF(?= eased)", text))]
+    queries = queries_for(text, mentions, find_abbreviations(text))
+    assert [query.name for query in queries] == [long_forms[0], *long_forms]

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 from ...kb.gold_ids import bare_id, entities_by_gold_id
 from ...kb.index import Index
 from ...kb.search.searcher import Searcher
-from ...linking.queries import Mention, queries_for
+from ...linking.queries import queries_for
 from ...text.abbreviations import find_abbreviations
 from ...text.normalize import plain
-from ...types import Record
+from ...types import Mention, Record
 
 _RECALL_AT = (1, 2, 4, 8, 16, 32, 64)
 _HIGHLY_AMBIGUOUS = 10  # the paper's cut

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 
 from ...kb.index import Index
-from ...linking.document import link_nodes
+from ...linking.affinities import Affinities
+from ...linking.clustering import link_nodes
 from ..labels import Labelled
-from .affinities import Affinities
 
 
 def accuracies(scored: Iterable[tuple[Labelled, Affinities]], index: Index) -> list[float | None]:

@@ -8,10 +8,11 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from ...kb.index import Index
+from ...linking.affinities import Affinities
 from ...linking.entity_affinity import Ranking
-from ...linking.mention_affinity import Edge, edge_between
+from ...linking.mention_affinity import edge_between
 from ...types import Array
-from .graph import Batch, Choice, Graph, Tie, batch_of
+from .graph import Batch, Choice, LogitGraph, Tie, batch_of
 from .losses import Decisions, probabilities
 from .targets import Target, choice_targets, tie_targets
 
@@ -34,12 +35,6 @@ class Scales(NamedTuple):
     phi: Scale = Scale()
 
 
-class Affinities(NamedTuple):
-    places: list[list[tuple[int, int]]]  # the offsets of each node's mentions
-    rankings: list[Ranking]
-    edges: list[Edge]
-
-
 def with_answers(choices: Sequence[Choice], ties: Sequence[Tie], answers: Array) -> tuple[list[Choice], list[Tie]]:
     """Add the cross-encoders' logits for `batch_of` these choices and ties."""
     waiting = iter(answers.tolist())
@@ -51,9 +46,9 @@ def with_answers(choices: Sequence[Choice], ties: Sequence[Tie], answers: Array)
     return answered, [tie._replace(logit=tie.logit + next(waiting)) if tie.asked else tie for tie in ties]
 
 
-def answered(graph: Graph, index: Index, predict: Predict) -> Graph:
+def answered(graph: LogitGraph, index: Index, predict: Predict) -> LogitGraph:
     answers = predict(batch_of(graph, index, graph.choices, graph.ties))
-    return Graph(graph.document, *with_answers(graph.choices, graph.ties, answers))
+    return LogitGraph(graph.document, *with_answers(graph.choices, graph.ties, answers))
 
 
 def ranking_of(choice: Choice, index: Index, scale: Scale) -> Ranking:
@@ -63,7 +58,7 @@ def ranking_of(choice: Choice, index: Index, scale: Scale) -> Ranking:
     return Ranking(scores, choice.named, None if choice.names is None else int(choice.names[order[0]]))
 
 
-def affinities_of(graph: Graph, index: Index, scales: Scales) -> Affinities:
+def affinities_of(graph: LogitGraph, index: Index, scales: Scales) -> Affinities:
     mentions = graph.document.mentions
     rankings = [ranking_of(choice, index, scales.psi) for choice in graph.choices]
     phis = expit(scales.phi(np.array([tie.logit for tie in graph.ties]))).tolist()
@@ -74,7 +69,7 @@ def affinities_of(graph: Graph, index: Index, scales: Scales) -> Affinities:
     )
 
 
-def calibrated(graphs: Sequence[Graph]) -> Scales:
+def calibrated(graphs: Sequence[LogitGraph]) -> Scales:
     """The scales under which the labels of some answered graphs are likeliest."""
     return Scales(
         _fitted([(g.choices[target.position].logits, target) for g in graphs for target in choice_targets(g)]),

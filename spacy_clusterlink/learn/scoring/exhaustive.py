@@ -13,7 +13,7 @@ from ...linking.mention_affinity import Pair
 from ...types import Array
 from ..labels import Labelled
 from .affinities import Predict
-from .graph import Batch, Choice, Graph, Tie, corefer, description, marked
+from .graph import Batch, Choice, LogitGraph, Tie, corefer, description, marked
 from .losses import triplet_loss
 from .recipe import Lesson, Recipe, Sources
 
@@ -25,7 +25,7 @@ class Exhaustive(Recipe):
     def __init__(self, *, margin: float, negatives: int, neighbours: int) -> None:
         self._margin, self._negatives, self._neighbours = margin, negatives, neighbours
 
-    def graph(self, sources: Sources, document: Labelled, *, for_training: bool = False) -> Graph:
+    def graph(self, sources: Sources, document: Labelled, *, for_training: bool = False) -> LogitGraph:
         queries = document.queries
         choices = [
             Choice([member], entities, np.zeros(len(entities)), np.arange(len(entities)))
@@ -37,14 +37,14 @@ class Exhaustive(Recipe):
             for second in range(first + 1, min(first + self._neighbours + 1, len(queries)))
             if queries[first].types == queries[second].types
         ]
-        return Graph(document, choices, ties)
+        return LogitGraph(document, choices, ties)
 
-    def lessons(self, graph: Graph, index: Index, predict: Predict) -> Iterator[Lesson]:
+    def lessons(self, graph: LogitGraph, index: Index, predict: Predict) -> Iterator[Lesson]:
         """Negatives, and the positives of φ, are mined with the cross-encoders as they are now."""
         yield from self._entity_lessons(graph, index, predict)
         yield from self._mention_lessons(graph, predict)
 
-    def _entity_lessons(self, graph: Graph, index: Index, predict: Predict) -> Iterator[Lesson]:
+    def _entity_lessons(self, graph: LogitGraph, index: Index, predict: Predict) -> Iterator[Lesson]:
         for choice, gold in zip(graph.choices, graph.document.gold, strict=True):
             if gold and gold.entities and (rivals := sorted(set(choice.entities.tolist()) - gold.entities)):
                 mention = marked(graph.document, choice.members)
@@ -54,7 +54,7 @@ class Exhaustive(Recipe):
                 hardest = [wrong[position] for position in top(predict(Batch(entities=wrong)), self._negatives)]
                 yield self._lesson(Batch(entities=right + hardest), len(right))
 
-    def _mention_lessons(self, graph: Graph, predict: Predict) -> Iterator[Lesson]:
+    def _mention_lessons(self, graph: LogitGraph, predict: Predict) -> Iterator[Lesson]:
         gold, mentions = graph.document.gold, [marked(graph.document, choice.members) for choice in graph.choices]
         verdicts = {tie.pair: corefer(gold[tie.pair[0]], gold[tie.pair[1]]) for tie in graph.ties}
         pairs = [pair for pair, same in verdicts.items() if same is not None]

@@ -34,7 +34,7 @@ class Tie(NamedTuple):
     features: Mapping[str, float]
 
 
-class Graph(NamedTuple):
+class LogitGraph(NamedTuple):
     document: Labelled
     choices: list[Choice]
     ties: list[Tie]
@@ -56,7 +56,7 @@ class Batch(NamedTuple):
 
 
 def marked(document: Labelled, members: Sequence[int]) -> Marked:
-    text, (start, end, _) = document.text, document.mentions[members[0]]
+    text, (start, end, *_) = document.text, document.mentions[members[0]]
     return Marked(text[max(0, start - _CONTEXT) : start], document.queries[members[0]].name, text[end : end + _CONTEXT])
 
 
@@ -67,7 +67,7 @@ def description(index: Index, entity: int) -> str:
     return "; ".join(filter(None, [name, *index.types(entity), *aliases, index.definition(entity)]))
 
 
-def batch_of(graph: Graph, index: Index, choices: Sequence[Choice], ties: Sequence[Tie]) -> Batch:
+def batch_of(graph: LogitGraph, index: Index, choices: Sequence[Choice], ties: Sequence[Tie]) -> Batch:
     """What is asked about some of a graph's nodes and ties."""
     described = cache(partial(description, index))
     mention = cache(lambda member: marked(graph.document, [member]))

@@ -11,7 +11,7 @@ from ...linking.queries import Query
 from ...types import Array
 from ..labels import Labelled
 from .affinities import Predict
-from .graph import Batch, Graph
+from .graph import Batch, LogitGraph
 
 if TYPE_CHECKING:
     from ..neural.name_space import NameSpace
@@ -23,7 +23,7 @@ class Sources(NamedTuple):
     searcher: Searcher
     k: int
     dense: "NameSpace | None"
-    supplied: Mapping[Query, Array] = {}  # by a component of the user's own
+    supplied: Mapping[Query, Array] = {}  # in place of the search's
 
     def candidates(self, query: Query) -> Array:
         if query in self.supplied:
@@ -43,15 +43,15 @@ class Recipe:
     name: str
     corrects: bool  # whether the cross-encoders correct other scores, and so should start by saying nothing
 
-    def fit(self, sources: Sources, documents: Sequence[Labelled]) -> list[Graph]:
+    def fit(self, sources: Sources, documents: Sequence[Labelled]) -> list[LogitGraph]:
         """Learn whatever comes before the cross-encoders, and give the documents' training graphs."""
         return [self.graph(sources, document, for_training=True) for document in documents]
 
-    def graph(self, sources: Sources, document: Labelled, *, for_training: bool = False) -> Graph:
+    def graph(self, sources: Sources, document: Labelled, *, for_training: bool = False) -> LogitGraph:
         """A graph for training owes nothing to its own document's labels."""
         raise NotImplementedError
 
-    def lessons(self, graph: Graph, index: Index, predict: Predict) -> Iterator[Lesson]:
+    def lessons(self, graph: LogitGraph, index: Index, predict: Predict) -> Iterator[Lesson]:
         raise NotImplementedError
 
     def files(self) -> dict[str, bytes]:

@@ -12,12 +12,13 @@ from scipy.special import expit, softmax
 from ...kb.index import Index
 from ...kb.storage import top
 from ...linking.calibration import Calibration, default_calibration, logit
-from ...linking.mention_affinity import Node, pair_evidence
+from ...linking.graph import Node
+from ...linking.mention_affinity import pair_evidence
 from ...types import Array
 from ..labelled_names import LabelledNames
 from ..labels import Labelled
 from .affinities import Predict, Scale, ranking_of, with_answers
-from .graph import Choice, Graph, Tie, batch_of
+from .graph import Choice, LogitGraph, Tie, batch_of
 from .losses import Decisions
 from .recipe import Lesson, Recipe, Sources
 from .screen_evidence import Evidence, EvidenceGatherer
@@ -42,7 +43,7 @@ class Screened(Recipe):
         self._entity_model: EvidenceModel
         self._tie_model: EvidenceModel
 
-    def fit(self, sources: Sources, documents: Sequence[Labelled]) -> list[Graph]:
+    def fit(self, sources: Sources, documents: Sequence[Labelled]) -> list[LogitGraph]:
         from ..neural.evidence_model import EvidenceModel
 
         lexicon, index = sources.searcher.lexicon, sources.searcher.index
@@ -50,7 +51,7 @@ class Screened(Recipe):
         self._gatherer = EvidenceGatherer(lexicon, calibration, LabelledNames.gathered(lexicon, documents))
         evidence = [self._gatherer(sources, document, hide_own_labels=True) for document in documents]
 
-        def graphs() -> list[Graph]:
+        def graphs() -> list[LogitGraph]:
             return [self._graph(*each, index, for_training=True) for each in zip(documents, evidence, strict=True)]
 
         # An empty model changes nothing, so each is fitted to the graphs as the one before it leaves them.
@@ -59,29 +60,25 @@ class Screened(Recipe):
         self._tie_model = EvidenceModel.fitted(*_tie_rows(graphs()))
         return graphs()
 
-    def graph(self, sources: Sources, document: Labelled, *, for_training: bool = False) -> Graph:
+    def graph(self, sources: Sources, document: Labelled, *, for_training: bool = False) -> LogitGraph:
         evidence = self._gatherer(sources, document, hide_own_labels=for_training)
         return self._graph(document, evidence, sources.searcher.index, for_training=for_training)
 
-    def _graph(self, document: Labelled, evidence: list[Evidence], index: Index, *, for_training: bool) -> Graph:
+    def _graph(self, document: Labelled, evidence: list[Evidence], index: Index, *, for_training: bool) -> LogitGraph:
         key = _key(document) if for_training else None
         choices = [self._choice(each, index, key) for each in evidence]
-        nodes = [
-            Node(
-                document.queries[choice.members[0]],
-                [document.mentions[member] for member in choice.members],
-                ranking_of(choice, index, Scale()),
-                document.text,
-            )
-            for choice in choices
-        ]
+        nodes = []
+        for choice in choices:
+            places = [document.mentions[member][:2] for member in choice.members]
+            nodes.append(Node(document.text, document.queries[choice.members[0]], places))
+            nodes[-1].rank(ranking_of(choice, index, Scale()))
         ties = []
         for (vague, clear), features in pair_evidence(document.text, nodes):
             correction = self._tie_model(tuple(features), np.array([list(features.values())]), key)
             score = logit(self._gatherer.calibration.coreference, features) + float(correction[0])
             is_open = expit(abs(score)) < self._certain and nodes[vague].best != nodes[clear].best
             ties.append(Tie((vague, clear), score, bool(is_open), features))
-        return Graph(document, choices, ties)
+        return LogitGraph(document, choices, ties)
 
     def _choice(self, evidence: Evidence, index: Index, key: int | None) -> Choice:
         members, found, untrained = evidence
@@ -94,7 +91,7 @@ class Screened(Recipe):
         named = frozenset(index.ids.take(found.entities[found.named()]))
         return Choice(members, found.entities, logits, asked[shares[asked] >= _LEAST_SHARE], named, found.names)
 
-    def lessons(self, graph: Graph, index: Index, predict: Predict) -> Iterator[Lesson]:
+    def lessons(self, graph: LogitGraph, index: Index, predict: Predict) -> Iterator[Lesson]:
         of_choices = [target for target in choice_targets(graph) if len(graph.choices[target.position].asked)]
         of_ties = [target for target in tie_targets(graph) if graph.ties[target.position].asked]
         if targets := of_choices + of_ties:
@@ -122,7 +119,7 @@ def _key(document: Labelled) -> int:
     return zlib.crc32(document.text.encode(errors="replace"))
 
 
-def _entity_rows(graphs: list[Graph], evidence: list[list[Evidence]]) -> tuple[tuple[str, ...], list["Row"]]:
+def _entity_rows(graphs: list[LogitGraph], evidence: list[list[Evidence]]) -> tuple[tuple[str, ...], list["Row"]]:
     names: tuple[str, ...] = ()
     rows: list[Row] = []
     for graph, of_nodes in zip(graphs, evidence, strict=True):
@@ -137,7 +134,7 @@ def _entity_rows(graphs: list[Graph], evidence: list[list[Evidence]]) -> tuple[t
     return names, rows
 
 
-def _tie_rows(graphs: list[Graph]) -> tuple[tuple[str, ...], list["Row"]]:
+def _tie_rows(graphs: list[LogitGraph]) -> tuple[tuple[str, ...], list["Row"]]:
     labelled = [(g.ties[target.position], target, _key(g.document)) for g in graphs for target in tie_targets(g)]
     return tuple(labelled[0][0].features) if labelled else (), [
         (np.array([list(tie.features.values())]), np.array([tie.logit]), target.right, target.weight, key)

@@ -3,9 +3,9 @@ from itertools import pairwise, permutations
 from hypothesis import given
 from hypothesis import strategies as st
 
-from spacy_clusterlink.linking.document import assignments, link_nodes
+from spacy_clusterlink.linking.clustering import assignments, link_nodes
 from spacy_clusterlink.linking.entity_affinity import Ranking
-from spacy_clusterlink.linking.mention_affinity import Edge
+from spacy_clusterlink.linking.graph import Edge
 
 WEIGHTS = st.sampled_from([0.1, 0.3, 0.5, 0.7, 0.9])
 SIZE = 5

@@ -1,4 +1,4 @@
-"""Find a KB's names in running text."""
+"""Find every stretch of a text that is one of a KB's names."""
 
 import re
 import unicodedata
@@ -30,7 +30,7 @@ _NEGATING_PREFIX = re.compile(r"\bnon[-‐‑–\s]$", re.IGNORECASE)
 _POINTING_PHRASE = re.compile(r"\b(?:[Tt]he|[Tt]his|[Tt]hese|[Hh]is|[Hh]er|[Tt]heir) ([^\W\d_]{5,})\b(?!-| of\b)")
 
 
-class Found(NamedTuple):
+class Match(NamedTuple):
     start: int
     end: int
     entities: tuple[int, ...]  # those that have the name
@@ -44,28 +44,28 @@ class _Stretch(NamedTuple):
     is_before_word: bool
 
 
-class Finder:
+class NameMatcher:
     def __init__(self, index: Index, stop_words: Container[str]) -> None:
         self._index = index
         self._stop_words = stop_words
         self._entities = lru_cache(maxsize=_CACHED_STRETCHES)(self._entities_named)
 
-    def find(self, text: str, boundaries: Iterable[int], abbreviations: Sequence[Abbreviation]) -> list[Found]:
+    def find(self, text: str, boundaries: Iterable[int], abbreviations: Sequence[Abbreviation]) -> list[Match]:
         """Every stretch that is a name, longest first; then the abbreviations and short forms of those.
 
         `boundaries` are where tokens start, which split words in scripts without spaces.
         """
         # The document's definition of a short form beats the KB's.
         defined = {text[start:end].removesuffix("s") for start, end, _, _ in abbreviations}
-        found = [
+        matches = [
             name
             for name in self._names(text, boundaries)
             if text[name.start : name.end].removesuffix("s") not in defined
         ]
-        found.sort(key=lambda name: (name.start - name.end, name.start, name.entities))
-        return [*found, *_short_forms(text, found, abbreviations), *self._anaphors(text, found)]
+        matches.sort(key=lambda name: (name.start - name.end, name.start, name.entities))
+        return [*matches, *_short_forms(text, matches, abbreviations), *self._anaphors(text, matches)]
 
-    def _names(self, text: str, boundaries: Iterable[int]) -> Iterator[Found]:
+    def _names(self, text: str, boundaries: Iterable[int]) -> Iterator[Match]:
         for start, end, key in self._stretches(text, _pieces(text, set(boundaries))):
             if text.count("(", start, end) > text.count(")", start, end) and text.startswith(")", end):
                 end += 1
@@ -73,7 +73,7 @@ class Finder:
                 end += 1
             stretch = _Stretch(text[start:end], _stands_out(text, start, end), text[end : end + 2].strip().isalpha())
             if (entities := self._entities(stretch, key)) and _is_in_place(text, start, end):
-                yield Found(start, end, entities)
+                yield Match(start, end, entities)
 
     def _entities_named(self, stretch: _Stretch, key: int | str) -> tuple[int, ...]:
         index = self._index
@@ -90,7 +90,7 @@ class Finder:
             lasts = all_lasts[at : at + _KEYS_AT_ONCE // _MAX_PIECES, None]
             firsts = np.maximum(lasts - lengths, 0)
             window_keys = (sums[lasts + 1] - sums[firsts]).ravel()
-            order = np.argsort(window_keys)  # sorted keys are found several times faster
+            order = np.argsort(window_keys)  # sorted keys are matches several times faster
             hits = order[self._index.by_words.has(window_keys[order])]
             for hit, key in zip(hits.tolist(), window_keys[hits].tolist(), strict=True):
                 last = lasts.item(hit // _MAX_PIECES)
@@ -133,10 +133,10 @@ class Finder:
         own_name = self._index.canonical_name(self._index.name_entities[name])
         return word == own_name or (key in THINGS and name_words(own_name) == (key,))
 
-    def _anaphors(self, text: str, found: list[Found]) -> Iterator[Found]:
+    def _anaphors(self, text: str, matches: list[Match]) -> Iterator[Match]:
         """Phrases such as "the dystrophy", after a longer name that ends in that word."""
-        heads: dict[str, Found] = {}
-        for name in sorted(found):
+        heads: dict[str, Match] = {}
+        for name in sorted(matches):
             written = text[name.start : name.end]
             *modifiers, head = name_words(written)
             if (
@@ -149,7 +149,7 @@ class Finder:
         for phrase in _POINTING_PHRASE.finditer(text) if heads else ():
             antecedent = heads.get("".join(content_words(phrase[1])))
             if antecedent and antecedent.end < phrase.start() and phrase[1] not in self._stop_words:
-                yield Found(*phrase.span(1), antecedent.entities)
+                yield Match(*phrase.span(1), antecedent.entities)
 
 
 def _is_in_place(text: str, start: int, end: int) -> bool:
@@ -211,13 +211,13 @@ def _pieces(text: str, boundaries: set[int]) -> list[tuple[int, int]]:
     return pieces
 
 
-def _short_forms(text: str, found: list[Found], abbreviations: Sequence[Abbreviation]) -> Iterator[Found]:
+def _short_forms(text: str, matches: list[Match], abbreviations: Sequence[Abbreviation]) -> Iterator[Match]:
     """Every use of an abbreviation whose long form is a name, or ends with one."""
-    by_end = {name.end: name for name in reversed(found)}
+    by_end = {name.end: name for name in reversed(matches)}
     meanings = {
         text[short_start:short_end]: by_end[long_end].entities
         for short_start, short_end, long_start, long_end in abbreviations
         if long_end in by_end and 2 * (long_end - by_end[long_end].start) > long_end - long_start
     }
     for start, end, short in ShortForms(meanings).uses(text):
-        yield Found(start, end, meanings[short])
+        yield Match(start, end, meanings[short])

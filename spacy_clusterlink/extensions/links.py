@@ -1,0 +1,81 @@
+"""The attributes that hold a mention's link: `cluster`, `kb_ents`, `candidates` and `why`."""
+
+from collections.abc import Iterable
+from functools import partial
+from typing import Any
+
+from spacy.tokens import Doc, Span
+
+from ..types import Record
+from .storage import data, discard, key, mark_empty, span_with_text, store, stored
+
+FROM_LINKER = "linker"
+_CANDIDATES_SOURCE = "clusterlink_candidates_source"
+_OWN_WHY = "clusterlink_why"  # in place of "why", if the user has taken that name
+_WHY_START = "clusterlink_why_start"  # where the span started when the offsets in its path were counted
+
+
+def scored_ids(name: str, span: Span) -> list[tuple[str, float]]:
+    """A list of pairs, although serialising turns lists into tuples and JSON does the opposite."""
+    return [(id_, score) for id_, score in stored(name, span) or ()]
+
+
+def store_candidates(span: Span, candidates: Iterable[tuple[str, float]], source: str) -> None:
+    store("candidates", span, list(candidates))
+    store(_CANDIDATES_SOURCE, span, source)
+
+
+def candidates_source(span: Span) -> str | None:
+    """The fingerprint of a generator's index, `FROM_LINKER`, or None if the user set the candidates."""
+    return stored(_CANDIDATES_SOURCE, span)
+
+
+def _set_candidates(span: Span, candidates: Any) -> None:
+    store("candidates", span, candidates)
+    discard(_CANDIDATES_SOURCE, span)
+
+
+def why(span: Span) -> Record | None:
+    """A copy, since mentions share theirs. None if its path leads out of a Doc that was cut from a longer one."""
+    if (kept := stored(_why_name(), span) or stored(_OWN_WHY, span)) is None:
+        return None
+    copy = {**kept, **{part: [dict(step) for step in kept[part]] for part in ("path", "runners_up")}}
+    counted_from = stored(_WHY_START, span)
+    shift = 0 if counted_from is None else span.start_char - counted_from
+    for step in copy["path"][:-1]:
+        step["start"], step["end"] = step["start"] + shift, step["end"] + shift
+        if span_with_text(span.doc, step["start"], step["text"]) is None:
+            return None
+    return copy
+
+
+def store_why(span: Span, why: Record | None) -> None:
+    store(_why_name(), span, why)
+    if why and len(why["path"]) > 1:
+        store(_WHY_START, span, span.start_char)
+
+
+def _why_name() -> str:
+    return "why" if Span.get_extension("why")[2] is why else _OWN_WHY
+
+
+def mark_without_mentions(doc: Doc) -> None:
+    for name in ("cluster", "kb_ents", "candidates", _why_name()):
+        mark_empty(name, doc)
+
+
+def store_merges(doc: Doc, merged: dict[str, str]) -> None:
+    data(doc)[key("merged")] = merged
+
+
+def register() -> None:
+    if not Span.has_extension("cluster"):
+        Span.set_extension("cluster", default=None)
+    if not Span.has_extension("kb_ents"):
+        Span.set_extension("kb_ents", getter=partial(scored_ids, "kb_ents"), setter=partial(store, "kb_ents"))
+    if not Span.has_extension("candidates"):
+        Span.set_extension("candidates", getter=partial(scored_ids, "candidates"), setter=_set_candidates)
+    if not Span.has_extension("why"):
+        Span.set_extension("why", getter=why, setter=store_why)
+    if not Doc.has_extension("merged"):
+        Doc.set_extension("merged", default={})

@@ -1,0 +1,85 @@
+"""Cluster the nodes of a scored graph with their candidates, at most one entity to a cluster."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from ..kb.index import Index
+from .cluster_evidence import judged
+from .constrained_linkage import Assignment, constrained_linkage
+from .entity_affinity import Ranking
+from .graph import Edge, Graph
+from .mention_affinity import mention_edges
+from .queries import Query
+from .settings import LinkerSettings
+
+_LIKELY = 0.5  # unlinked mentions share a cluster only if they probably corefer
+
+# For each node that joined its entity directly, the probability of that link, given the whole clustering.
+Judge = Callable[[Sequence[Assignment[str]]], dict[int, float]]
+
+
+class Decision(NamedTuple):
+    """What clustering makes of a node."""
+
+    scores: list[tuple[str, float]]  # the linked entity, then the runners-up; empty for NIL
+    first: int  # the first node of the cluster
+    via: int | None = None  # the next node on the way to the entity
+    step: float = 0.0  # the weight of the edge to that node, or else to the entity
+
+
+def decide(graph: Graph, settings: LinkerSettings) -> list[Decision]:
+    nodes, threshold = graph.nodes, settings.least_score
+    for node in nodes:
+        if node.kb_id:
+            node.rank(Ranking([(node.kb_id, 1.0)], frozenset([node.kb_id])))
+        elif not (threshold or node.ranking.scores) and graph.index is not None:
+            node.rank(_any_entity(node.query, graph.index))
+    rankings = [node.ranking for node in nodes]
+    if settings.independent:
+        return link_nodes(rankings, [], threshold)
+    if graph.edges is not None:  # such a scorer has been calibrated on the user's own text
+        return link_nodes(rankings, graph.edges, threshold)
+    edges = mention_edges(graph.text, nodes, graph.calibration.coreference)
+    if not settings.resolve_abbreviations:  # or else clustering would resolve them
+        edges = [edge for edge in edges if nodes[edge.vague].acronym == nodes[edge.clear].acronym]
+    return link_nodes(rankings, edges, threshold, partial(judged, nodes, graph.calibration.link))
+
+
+def assignments(nodes: Sequence[Ranking], phi: Sequence[Edge]) -> list[Assignment[str]]:
+    """Algorithm 1. With no φ edges, each node takes its own best candidate."""
+    # Only a node's best ψ edge can ever be used: after it, the node has an entity.
+    psi = [(i, *node.scores[0]) for i, node in enumerate(nodes) if node.scores]
+    return constrained_linkage(len(nodes), [(edge.vague, edge.clear, edge.carries) for edge in phi], psi)
+
+
+def link_nodes(
+    nodes: Sequence[Ranking], phi: Sequence[Edge], threshold: float, judge: Judge | None = None
+) -> list[Decision]:
+    """A node's score is the weakest edge on its best path to its entity. Below `threshold`, it is NIL."""
+    assigned = assignments(nodes, phi)
+    if judge:
+        within = [(a, b, carries) for a, b, _, carries in phi if assigned[a].entity == assigned[b].entity]
+        to_entities = [(node, assigned[node].entity or "", weight) for node, weight in judge(assigned).items()]
+        assigned = constrained_linkage(len(nodes), within, to_entities)
+    entities = [assignment.entity if assignment.strength >= threshold else None for assignment in assigned]
+    unlinked = [(a, b, w) for a, b, w, _ in phi if w >= _LIKELY and entities[a] is entities[b] is None]
+    clusters: list[Assignment[str]] = constrained_linkage(len(nodes), unlinked, ()) if unlinked else []
+    firsts = [cluster.first for cluster in clusters] or range(len(nodes))
+    decisions = []
+    for node, entity, assignment, first in zip(nodes, entities, assigned, firsts, strict=True):
+        if entity is None:
+            decisions.append(Decision([], first))
+        else:
+            cap = assignment.strength
+            runners_up = [pair if pair[1] <= cap else (pair[0], cap) for pair in node.scores if pair[0] != entity]
+            decisions.append(Decision([(entity, cap), *runners_up], assignment.first, assignment.via, assignment.step))
+    return decisions
+
+
+def _any_entity(query: Query, index: Index) -> Ranking:
+    """ψ for a mention that must link although it shares nothing with any name."""
+    allowed = [0] if query.types is None else np.flatnonzero(index.entities_of_types(query.types))[:1].tolist()
+    return Ranking([(index.ids[entity], 0.0) for entity in allowed])

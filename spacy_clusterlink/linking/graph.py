@@ -1,0 +1,112 @@
+"""One document as the graph of Angell et al.: its mentions are nodes, with ψ to entities and φ to each other."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from typing import NamedTuple
+
+from ..kb.index import Index
+from ..kb.search.searcher import Searcher
+from ..text.abbreviations import abbreviations_in
+from ..text.normalize import is_acronym, is_marker, query_words
+from ..types import Abbreviation, Document, Offsets, ScoredIds
+from .calibration import Calibration, default_calibration
+from .entity_affinity import Ranking
+from .queries import Origin, Query, TypeFilter, queries_for
+
+_POINTS_BACK = re.compile(r"\b(?:the|this|these|that|those|such|his|her|its|their)\s+$", re.IGNORECASE)
+_UNRANKED = Ranking([])
+
+
+class Node:
+    """The mentions of a document that are read alike, and so get one link. `places` are in text order."""
+
+    def __init__(
+        self,
+        text: str,
+        query: Query,
+        places: list[Offsets],
+        kb_id: str | None = None,
+        candidates: ScoredIds | None = None,
+    ) -> None:
+        self._text, self.query, self.places = text, query, places
+        self.kb_id, self.candidates = kb_id, candidates
+        self.words, self.acronym, self.letters, self.stems = _wording(query)
+        self.rank(_UNRANKED)
+
+    def rank(self, ranking: Ranking) -> None:
+        """Give the node its ψ."""
+        self.ranking, self.psi = ranking, dict(ranking.scores)
+        self.best: str | None
+        self.best, self.confidence = ranking.scores[0] if ranking.scores else (None, 0.0)
+
+    @property
+    def start(self) -> int:
+        return self.places[0][0]
+
+    @cached_property
+    def points_back(self) -> float:
+        """The share of its mentions that follow a word such as "the"."""
+        before = [self._text[max(0, start - 8) : start] for start, _ in self.places]
+        return sum(bool(_POINTS_BACK.search(words)) for words in before) / len(before)
+
+
+class Edge(NamedTuple):
+    """φ between two nodes, by their positions."""
+
+    vague: int
+    clear: int
+    phi: float
+    carries: float  # how strongly an entity passes along it
+
+
+@dataclass
+class Graph:
+    text: str
+    nodes: list[Node]
+    searcher: Searcher | None  # the KB as it was when linking began
+    edges: list[Edge] | None = None  # a scorer's own φ, which replaces the built-in one
+    calibration: Calibration = field(default_factory=default_calibration)  # for the built-in one
+
+    @property
+    def index(self) -> Index | None:
+        return self.searcher.index if self.searcher else None
+
+
+def graph_of(document: Document, types: TypeFilter, searcher: Searcher | None, *, expand: bool = True) -> Graph:
+    """The document's nodes, not yet scored. `expand` spells out its abbreviations.
+
+    A mention that is linked to this KB can carry others. One that is linked elsewhere takes no part.
+    """
+    mentions = sorted(document.mentions or (), key=lambda mention: mention[:2])
+    kept = {(mention.start, mention.end): mention.kb_id for mention in mentions if mention.kb_id}
+    if elsewhere := {place for place, id_ in kept.items() if not searcher or searcher.index.number(id_) is None}:
+        mentions = [mention for mention in mentions if mention[:2] not in elsewhere]
+    queries = queries_for(document.text, mentions, abbreviations_of(document) if expand else (), types)
+    alike: dict[tuple[Query, str | None, ScoredIds | None], list[Offsets]] = {}
+    previous = None
+    for mention, query in zip(mentions, queries, strict=True):
+        if (place := (mention.start, mention.end)) != previous:
+            kb_id, previous = kept.get(place), place
+            alike.setdefault((query, kb_id, None if kb_id else mention.candidates), []).append(place)
+    nodes = [Node(document.text, query, places, id_, candidates) for (query, id_, candidates), places in alike.items()]
+    return Graph(document.text, nodes, searcher)
+
+
+def abbreviations_of(document: Document) -> Sequence[Abbreviation]:
+    """At least those that the document's mentions use."""
+    if document.abbreviations is not None:
+        return document.abbreviations
+    return abbreviations_in(document.text, {document.text[m.start : m.end] for m in document.mentions or ()})
+
+
+@lru_cache(maxsize=10_000)
+def _wording(query: Query) -> tuple[tuple[str, ...], bool, str, tuple[str, ...]]:
+    """A query's words, whether it is an acronym and with which letters, and its stems."""
+    name = query.name
+    cores = [text for text, origin in query.forms if origin is Origin.CORE]
+    words = query_words(cores[0] if cores else name)[:50]
+    acronym = is_acronym(name)
+    letters = "".join(filter(str.isalpha, name.lower())) if acronym else ""
+    return words, acronym, letters, tuple({word[:5] for word in words if not is_marker(word)})

@@ -1,0 +1,203 @@
+"""The linker. The components, the command and its workers all call it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import fields, replace
+from os import PathLike
+from typing import Any, Protocol, runtime_checkable
+
+from ..errors import ClusterlinkError, bad_input
+from ..garbage import rare_collections
+from ..io.documents.batches import BATCH_SIZE
+from ..io.documents.records import InputRecord
+from ..io.pipelines import loaded_pipeline
+from ..kb.cache import Kb
+from ..kb.index import Index
+from ..kb.knowledge_base import KnowledgeBase
+from ..text.abbreviations import find_abbreviations
+from ..types import Document, LinkedDocument, Record
+from .clustering import decide
+from .graph import Graph, graph_of
+from .links import kept_link, links_of
+from .name_finder import NameFinder
+from .queries import TypeFilter
+from .records import Input, document_of, input_batches, linked_record
+from .scispacy.candidates import ScispacyGenerator, ScispacySource
+from .scispacy.filters import filtered
+from .scispacy.linker_names import kb_named, located
+from .scorers import CandidateScorer, WordScorer
+from .settings import DEFAULT_K, LinkerSettings
+from .sources import TfidfSource
+from .stages import CandidateSource, Finder, Scorer
+
+
+class RecordLinker(Protocol):
+    """What a command runs: a `Linker`, or a spaCy pipeline with components that only spaCy can run."""
+
+    def link(self, documents: Iterable[Input], *, batch_size: int = BATCH_SIZE) -> Iterator[Record]: ...
+
+    def link_batch(self, batch: Sequence[InputRecord]) -> Iterator[Record]: ...
+
+    def indexes(self) -> list[Index]: ...
+
+    def set_threshold(self, nil_threshold: float) -> None: ...
+
+
+@runtime_checkable
+class LinkerComponent(Protocol):
+    """What `cluster_linker` offers to those who run a whole pipeline."""
+
+    settings: LinkerSettings
+
+    def indexes(self) -> list[Index]: ...
+
+    def linker_for(self, nlp: Any, *, top_k: int, explain: bool) -> RecordLinker: ...
+
+
+class Linker:
+    """Links the mentions of documents to a KB. Threads may share one.
+
+    It takes the settings of `cluster_linker`, and `top_k` and `explain` as the command does. Its stages are the
+    attributes `finder`, `source` and `scorer`, and the arguments of those names replace them.
+    """
+
+    def __init__(
+        self,
+        kb: Kb | KnowledgeBase | None = None,
+        *,
+        finder: Finder | None = None,
+        source: CandidateSource | None = None,
+        scorer: Scorer | None = None,
+        top_k: int = 0,
+        explain: bool = False,
+        linker_name: str | None = None,
+        candidate_generator: Any = None,
+        **settings: Any,
+    ) -> None:
+        if top_k < 0:
+            raise ClusterlinkError(f"'top_k' is {top_k}. Give a number from 0.")
+        self.top_k, self.explain = top_k, explain
+        self.settings = _changed(LinkerSettings(overwrite=True, k=max(top_k, DEFAULT_K)), settings)
+        generator = None if candidate_generator is None else ScispacyGenerator(candidate_generator)
+        self.kb = _opened(kb, generator, linker_name)
+        if generator and not source:
+            source = ScispacySource(generator, self.settings.k, self.kb)
+        if self.kb is None and not (source or scorer):
+            raise ClusterlinkError("There is nothing to link to. Give the Linker a KB file or an index folder.")
+
+        self.finder = finder
+        self.source = source
+        self.scorer = scorer or CandidateScorer()
+        if self.kb is not None:
+            TypeFilter(self.settings.types).check(self.kb.index)
+            self.finder = finder or NameFinder(self.kb)
+            self.source = source or TfidfSource(self.kb, self.settings.k)
+            self.scorer = scorer or WordScorer(self.settings.k, self.settings.max_entities_per_mention)
+
+    @staticmethod
+    def load(folder: str | PathLike[str], *, top_k: int = 0, explain: bool = False, **settings: Any) -> RecordLinker:
+        """Open a saved or trained pipeline. Any settings replace those of its `cluster_linker`."""
+        nlp = loaded_pipeline(folder)
+        if not (components := linker_components(nlp)):
+            raise bad_input(folder, None, "the pipeline has no cluster_linker", "Add one, or give the Linker a KB")
+        for component in components:
+            component.settings = _changed(component.settings, settings)
+        return components[-1].linker_for(nlp, top_k=top_k, explain=explain)
+
+    def link(self, documents: Iterable[Input], *, batch_size: int = BATCH_SIZE) -> Iterator[Record]:
+        """The output record of each text or input record, in order. It reads at most one batch ahead."""
+        return (record for batch in input_batches(documents, batch_size) for record in self.link_batch(batch))
+
+    def link_batch(self, batch: Sequence[InputRecord]) -> Iterator[Record]:
+        """The output records of checked input. Those before a bad one come out before its error does."""
+        try:
+            with rare_collections():
+                records = self._linked_records([input_.record for input_ in batch])
+        except Exception:
+            if len(batch) > 1:
+                for input_ in batch:
+                    yield from self.link_batch([input_])
+            raise
+        yield from records
+
+    def _linked_records(self, records: Sequence[Record]) -> list[Record]:
+        documents = [document_of(record, keep_ids=not self.settings.overwrite) for record in records]
+        results = self.link_documents(documents, with_candidates=self.top_k > 0, explain=self.explain)
+        return [
+            linked_record(record, linked, top_k=self.top_k, explain=self.explain)
+            for record, linked in zip(records, results, strict=True)
+        ]
+
+    def link_documents(
+        self, documents: Sequence[Document], *, with_candidates: bool = False, explain: bool = False
+    ) -> list[LinkedDocument]:
+        """The whole algorithm: mentions, queries, candidates, scores, clusters and links."""
+        searcher, types = None if self.kb is None else self.kb.searcher(), TypeFilter(self.settings.types)
+        documents = [self._with_mentions(document) for document in documents]
+        graphs = [graph_of(each, types, searcher, expand=self.settings.resolve_abbreviations) for each in documents]
+        if with_candidates or not self._scorer_searches_itself():
+            _add_candidates(graphs, self.source)
+        self.scorer.score(graphs)
+        return [
+            self._linked(document, graph, with_candidates, explain)
+            for document, graph in zip(documents, graphs, strict=True)
+        ]
+
+    def _with_mentions(self, document: Document) -> Document:
+        if document.mentions is not None or self.finder is None:
+            return document
+        if document.abbreviations is None:  # the finder and the queries both need them
+            document = document._replace(abbreviations=find_abbreviations(document.text))
+        return document._replace(mentions=self.finder.find(document))
+
+    def _scorer_searches_itself(self) -> bool:
+        """Whether the candidates can go unlisted. The default scorer needs far fewer of the default source's."""
+        source, scorer = self.source, self.scorer
+        if not (type(source) is TfidfSource and type(scorer) is WordScorer) or self.settings.filters_by_name:
+            return False
+        return source.kb is self.kb and source.k == scorer.k and source.vectors == "name"
+
+    def _linked(self, document: Document, graph: Graph, with_candidates: bool, explain: bool) -> LinkedDocument:
+        decisions = decide(graph, self.settings)
+        if self.settings.filters_by_name:
+            decisions = filtered(graph, decisions, self.settings)
+        shown, mentions = self.settings.max_entities_per_mention, document.mentions or ()
+        links = links_of(graph, decisions, shown=shown, with_candidates=with_candidates, explain=explain)
+        for start, end, _, kb_id, _ in mentions:
+            if kb_id:
+                links[start, end] = kept_link(document.text[start:end], kb_id, graph.index, explain=explain)
+        return LinkedDocument(mentions, links)
+
+    def indexes(self) -> list[Index]:
+        return [] if self.kb is None else [self.kb.index]
+
+    def set_threshold(self, nil_threshold: float) -> None:
+        self.settings = replace(self.settings, nil=True, nil_threshold=nil_threshold)
+
+
+def linker_components(nlp: Any) -> list[LinkerComponent]:
+    return [pipe for _, pipe in nlp.pipeline if isinstance(pipe, LinkerComponent)]
+
+
+def _add_candidates(graphs: Sequence[Graph], source: CandidateSource | None) -> None:
+    """Ask the source about the nodes that have neither candidates nor an id."""
+    nodes = [node for graph in graphs for node in graph.nodes if node.candidates is None and not node.kb_id]
+    if source and nodes:
+        for node, candidates in zip(nodes, source.candidates([node.query for node in nodes]), strict=True):
+            node.candidates = tuple(candidates)
+
+
+def _changed(settings: LinkerSettings, changes: dict[str, Any]) -> LinkerSettings:
+    known = [setting.name for setting in fields(settings)]
+    if unknown := [name for name in changes if name not in known]:
+        raise ClusterlinkError(f"The Linker has no setting '{unknown[0]}'. Its settings are {', '.join(known)}.")
+    return replace(settings, **changes)
+
+
+def _opened(
+    kb: Kb | KnowledgeBase | None, generator: ScispacyGenerator | None, linker_name: str | None
+) -> KnowledgeBase | None:
+    if kb is not None:
+        return kb if isinstance(kb, KnowledgeBase) else KnowledgeBase.open(kb)
+    if generator:
+        return generator.kb
+    return None if linker_name is None else KnowledgeBase.open(located(kb_named(linker_name)))

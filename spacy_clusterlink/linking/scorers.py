@@ -1,0 +1,98 @@
+"""The scorers that need no training."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from ..kb.index import Index
+from ..kb.manifest import damage_reported
+from ..kb.search.name_search import RIVALS
+from ..kb.search.searcher import Search, Searcher
+from ..types import Array
+from .calibration import default_calibration
+from .entity_affinity import DenseNames, EntityAffinity, Ranking
+from .graph import Graph, Node
+from .queries import Query
+from .sources import searches_for
+
+# These hold caches, which last as long as the KB stays as it is, and are not sent to workers.
+_AFFINITIES: WeakKeyDictionary[Searcher, dict[bool, EntityAffinity]] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True)
+class WordScorer:
+    """The default ψ: how a mention's words fit an entity's names, and how the document's words fit the entity.
+
+    For a node without candidates it searches the KB for `k` of its own. `shown` is how many entities each link will
+    list, and `dense` adds the evidence of a name encoder.
+    """
+
+    k: int
+    shown: int
+    dense: DenseNames | None = None
+
+    def score(self, graphs: Sequence[Graph]) -> None:
+        # A name encoder's evidence takes in a mention's neighbours, which must be of its own document.
+        for together in [[graph] for graph in graphs] if self.dense else [graphs]:
+            if together and together[0].searcher:
+                self._score(together, together[0].searcher)
+
+    def _score(self, graphs: Sequence[Graph], searcher: Searcher) -> None:
+        nodes = [node for graph in graphs for node in graph.nodes]
+        texts, shortlists = [(graph.text, len(graph.nodes)) for graph in graphs], self._shortlists(nodes, searcher)
+        with damage_reported(searcher.index.path):
+            affinity = _affinity(searcher, self.dense is not None)
+            rankings = affinity.rankings(texts, [node.query for node in nodes], shortlists, self.dense)
+        for node, ranking in zip(nodes, rankings, strict=True):
+            node.rank(ranking)
+        for graph in graphs:
+            graph.calibration = default_calibration(self.dense is not None)
+
+    def _shortlists(self, nodes: Sequence[Node], searcher: Searcher) -> list[Array]:
+        """The numbers of the entities to weigh for each node."""
+        to_search = [node for node in nodes if node.candidates is None and not node.kb_id]
+        if self.dense is None and self.shown <= RIVALS:
+            # An exact name needs only a few rivals, whether the search is run here or has been run for the node.
+            to_search += self._with_own_candidates(nodes, searcher)
+            entities = searcher.contenders.many(self._searches(to_search))
+        else:
+            entities = [numbers for numbers, _ in searcher.searches.many(self._searches(to_search))]
+        searched = dict(zip(to_search, entities, strict=True))
+        return [searched[node] if node in searched else _given_entities(node, searcher.index) for node in nodes]
+
+    def _with_own_candidates(self, nodes: Sequence[Node], searcher: Searcher) -> list[Node]:
+        """The nodes whose candidates are just what the search gives."""
+        supplied = [node for node in nodes if node.candidates]
+        own = searcher.all_scored_ids(self._searches(supplied))
+        return [node for node, candidates in zip(supplied, own, strict=True) if node.candidates == tuple(candidates)]
+
+    def _searches(self, nodes: Sequence[Node]) -> list[Search]:
+        return searches_for((node.query for node in nodes), self.k)
+
+
+class CandidateScorer:
+    """With no KB there are no names to compare, so the candidates' own scores stand for ψ."""
+
+    def score(self, graphs: Sequence[Graph]) -> None:
+        for node in (node for graph in graphs for node in graph.nodes):
+            best_first = sorted(node.candidates or (), key=lambda candidate: -candidate[1])
+            node.rank(Ranking([(id_, min(max(float(score), 0.0), 1.0)) for id_, score in best_first]))
+
+
+def entities_of(ids: Sequence[str], query: Query, index: Index) -> Array:
+    """The numbers of the entities that the KB has, and that the query's types allow."""
+    entities = np.array([number for number in map(index.number, ids) if number is not None], np.int32)
+    return entities if query.types is None else entities[index.entities_of_types(query.types)[entities]]
+
+
+def _given_entities(node: Node, index: Index) -> Array:
+    return entities_of([node.kb_id] if node.kb_id else [id_ for id_, _ in node.candidates or ()], node.query, index)
+
+
+def _affinity(searcher: Searcher, is_dense: bool) -> EntityAffinity:
+    affinities = _AFFINITIES.setdefault(searcher, {})
+    if is_dense not in affinities:
+        affinities[is_dense] = EntityAffinity(searcher.lexicon, default_calibration(is_dense))
+    return affinities[is_dense]

@@ -1,0 +1,56 @@
+"""Make one `Linker` of a pipeline's components, so that it can link records with no `Doc`."""
+
+from dataclasses import replace
+from typing import Any
+
+from spacy.language import Language
+
+from ..kb.knowledge_base import KnowledgeBase
+from ..learn.dense_source import DenseSource
+from ..linking.linker import Linker
+from ..linking.name_finder import NameFinder
+from ..linking.scorers import WordScorer
+from ..linking.settings import LinkerSettings
+from ..linking.sources import MergedSource
+from ..tokens import TokenStarts
+from .abbreviation_finder import AbbreviationFinder
+from .cross_encoder_scorer import CrossEncoderScorer
+from .dense_candidates import DenseCandidates
+from .mention_encoder import MentionEncoder
+from .mention_finder import MentionFinder
+from .pipeline_linker import stream_pipe_of
+from .tfidf_candidates import TfidfCandidates
+
+_STAGES = (MentionFinder, TfidfCandidates, DenseCandidates, CrossEncoderScorer)  # in their order
+
+
+def linker_of_stages(
+    nlp: Language, last: object, kb: KnowledgeBase, settings: LinkerSettings, *, top_k: int, explain: bool
+) -> Linker | None:
+    """For the `cluster_linker` that is `last`. None unless the pipeline is just its stages, and they agree with it."""
+    pipes: list[Any] = [pipe for _, pipe in nlp.pipeline if not isinstance(pipe, AbbreviationFinder | MentionEncoder)]
+    if stream := stream_pipe_of(nlp):
+        if stream.spans_key != settings.spans_key or stream.stream.encoder.needs_spans:
+            return None
+        pipes.remove(stream)
+    stages: list[Any] = [next((pipe for pipe in pipes if type(pipe) is kind), None) for kind in _STAGES]
+    if pipes != [*filter(None, stages), last] or any(s.spans_key != settings.spans_key for s in filter(None, stages)):
+        return None
+    finder, generator, dense, scorer = stages
+    if not (_agrees(generator, kb, settings) if generator else dense is scorer is None):
+        return None
+
+    linker = Linker(kb, top_k=top_k, explain=explain, **vars(replace(settings, overwrite=True)))
+    linker.finder = finder and NameFinder(finder.kb, finder.stop_words, TokenStarts(nlp.tokenizer))
+    if generator:
+        linker.source = MergedSource(generator.source, DenseSource(dense.space())) if dense else generator.source
+        linker.scorer = WordScorer(generator.k, settings.max_entities_per_mention, dense and dense.space())
+    if scorer:
+        linker.scorer = scorer.scorer()
+    return linker
+
+
+def _agrees(generator: TfidfCandidates, kb: KnowledgeBase, settings: LinkerSettings) -> bool:
+    """Whether the generator asks the same KB the same questions as the linker does."""
+    has_same_types = (generator.types or None) == (settings.types or None)
+    return has_same_types and settings.resolve_abbreviations and generator.kb.index.fingerprint == kb.index.fingerprint
