@@ -8,7 +8,6 @@ import random
 import sys
 import tempfile
 import time
-from itertools import pairwise
 from pathlib import Path
 from statistics import median
 
@@ -21,8 +20,8 @@ from spacy_clusterlink.io.documents.records import InputRecord
 from spacy_clusterlink.kb.cache import open_index
 from spacy_clusterlink.kb.search.lexicon import Lexicon
 from spacy_clusterlink.kb.search.name_search import NameSearch
-from spacy_clusterlink.kb.search.related_words import SAME
 from spacy_clusterlink.kb.storage import positions, top
+from spacy_clusterlink.kernels.records import RELATED, TRIGRAM, WORD, Relation
 from spacy_clusterlink.linking.queries import queries_for
 from spacy_clusterlink.text.abbreviations import find_abbreviations
 from spacy_clusterlink.types import Mention, Record
@@ -34,19 +33,22 @@ QUERIES = 200
 
 def exact_best(lexicon: Lexicon, texts: tuple[str, ...]) -> np.ndarray:
     """The 64 best entities when every name is scored, by sparse products and with none of the search's code."""
-    index, (_, starts, all_words, all_trigrams, all_kin) = lexicon.index, lexicon.readings([texts])
+    index = lexicon.index
     rows = index.name_words
     names = csr_matrix((rows.values, rows.columns, rows.offsets), (len(index.names), len(index.words)))
     scores = np.zeros(len(index.names), np.float32)
-    for start, end in pairwise(starts):
-        words, trigrams = all_words[start["words"] : end["words"]], all_trigrams[start["trigrams"] : end["trigrams"]]
-        keys, inverse = np.unique(trigrams["key"].view(np.uint64), return_inverse=True)
+    for reading in (reading for text in texts for reading in lexicon.split(text)):
+        analysed = lexicon.analysed(reading)
+        words = np.frombuffer(b"".join(word.record for word in analysed), WORD)
+        trigrams = np.frombuffer(b"".join(word.trigrams for word in analysed), TRIGRAM)
+        related = np.frombuffer(b"".join(word.related for word in analysed), RELATED)
+        keys, inverse = np.unique(trigrams["key"], return_inverse=True)
         weights, at = np.bincount(inverse, trigrams["weight"]), positions(index.trigrams, keys)
         unit = weights / np.linalg.norm(weights)
         products = index.trigram_words.weighted_sum(at[at >= 0], unit[at >= 0], len(index.words))
-        kin, shares = all_kin[start["kin"] : end["kin"]], words["norm"] / np.linalg.norm(words["norm"])
-        credits = kin["closeness"] * (kin["kinship"] != SAME) * shares.repeat(words["kin"])
-        np.maximum.at(products, kin["word"], credits * index.word_norms[kin["word"]])
+        shares = (words["norm"] / np.linalg.norm(words["norm"])).repeat(words["related"])
+        credits = related["closeness"] * (related["relation"] != Relation.SAME) * shares
+        np.maximum.at(products, related["word"], credits * index.word_norms[related["word"]])
         np.maximum(scores, np.minimum(names @ products / index.name_norms, 0.99), out=scores)
         scores[index.by_words[words["hash"].sum()]] = 1
     scores[[name for text in texts for name in index.names_with_letters(text)]] = 1

@@ -1,7 +1,4 @@
-"""Runs the command in forks of a process that has already imported it, which saves seconds on every start.
-
-Run as a script with no arguments, it only compiles the kernels, so that the test processes need not each do so.
-"""
+"""Runs the command in forks of a process that has already imported it, which saves seconds on every start."""
 
 import atexit
 import gc
@@ -17,7 +14,7 @@ from pathlib import Path
 KB = str(Path(__file__).with_name("samples") / "kb.jsonl")
 
 
-def load_compiled_code():
+def warm_up():
     import spacy
 
     nlp = spacy.blank("en")
@@ -88,7 +85,6 @@ def run(arguments, stdin, environment):
 if __name__ == "__main__":
     from spacy_clusterlink.cli import main
 
-    load_compiled_code()
-    if sys.argv[1:]:
-        serve(socket.socket(fileno=int(sys.argv[1])))
-        main()
+    warm_up()
+    serve(socket.socket(fileno=int(sys.argv[1])))
+    main()

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 from importlib import metadata
+from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 
 import pytest
@@ -17,12 +18,15 @@ from spacy.cli.package import package
 
 from spacy_clusterlink import __version__
 
+pytestmark = pytest.mark.slow
+
 PACKAGE = "spacy_clusterlink"
+UNOPTIMISED = {"CFLAGS": "-O0"}  # which compiles in a third of the time
 # Libraries whose versions a declared one chooses.
 COMES_WITH = {
     "requests": {"urllib3"},
     "spacy": {"catalogue", "srsly", "thinc"},
-    "spacy-transformers": {"tokenizers", "transformers"},
+    "transformers": {"tokenizers"},
 }
 
 SCRIPT = """
@@ -49,13 +53,14 @@ def run(*command, **options):
 
 def install(source, target):
     options = ["--isolated", "--no-index", "--no-deps", "--no-build-isolation", "--no-compile", "--no-cache-dir"]
-    run(sys.executable, "-m", "pip", "install", *options, "--disable-pip-version-check", "--target", target, source)
+    options += ["--disable-pip-version-check", "--target", target]
+    run(sys.executable, "-m", "pip", "install", *options, source, env=os.environ | UNOPTIMISED)
     return target
 
 
 def distribution(site, name="spacy-clusterlink"):
-    (found,) = metadata.distributions(name=name, path=[str(site)])
-    return found
+    (installed,) = metadata.distributions(name=name, path=[str(site)])
+    return installed
 
 
 def requirements(of, extras=()):
@@ -64,15 +69,20 @@ def requirements(of, extras=()):
 
 
 def contents(folder):
+    """A compiled kernel counts by its name alone, and Cython's headers are only for building."""
     files = (file for file in (folder / PACKAGE).rglob("*") if file.is_file() and "__pycache__" not in file.parts)
-    return {str(file.relative_to(folder)): file.read_bytes() for file in files if not file.name.startswith(".")}
+    return {
+        str(file.relative_to(folder)): b"" if file.name.endswith(tuple(EXTENSION_SUFFIXES)) else file.read_bytes()
+        for file in files
+        if not file.name.startswith(".") and file.suffix != ".pxd"
+    }
 
 
 @pytest.fixture(scope="module")
 def source(tmp_path_factory):
     """A copy, since building leaves files behind and an old egg-info would hide a missing one."""
     folder = tmp_path_factory.mktemp("source")
-    shutil.copytree(ROOT / PACKAGE, folder / PACKAGE, ignore=shutil.ignore_patterns("__pycache__"))
+    shutil.copytree(ROOT / PACKAGE, folder / PACKAGE, ignore=shutil.ignore_patterns("__pycache__", "*.so", "*.pyd"))
     for file in filter(Path.is_file, ROOT.iterdir()):
         if file.name != ".git":
             shutil.copy(file, folder)
@@ -84,8 +94,9 @@ def site(source, tmp_path_factory):
     """Where the wheel is installed. `build` makes it from the sdist."""
     pytest.importorskip("build", reason="needs the dev extra")
     folder = tmp_path_factory.mktemp("wheel")
-    run(sys.executable, "-m", "build", "--no-isolation", shutil.copytree(source, folder / "source"), "-o", folder)
-    return install(*folder.glob("*-py3-none-any.whl"), folder / "site")
+    copy = shutil.copytree(source, folder / "source")
+    run(sys.executable, "-m", "build", "--no-isolation", copy, "-o", folder, env=os.environ | UNOPTIMISED)
+    return install(*folder.glob("*.whl"), folder / "site")
 
 
 @pytest.fixture
@@ -112,7 +123,7 @@ def test_the_wheel_holds_every_file_and_nothing_else(site):
 
 
 @pytest.mark.skipif(not shutil.which("git"), reason="needs git")
-def test_a_git_url_installs_the_same(source, site, tmp_path, monkeypatch):
+def test_a_git_url_installs_the_same_and_links(source, site, dependencies, tmp_path, monkeypatch):
     for name in [name for name in os.environ if name.startswith("GIT_")]:  # a hook's would point at the checkout
         monkeypatch.delenv(name)
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
@@ -123,6 +134,17 @@ def test_a_git_url_installs_the_same(source, site, tmp_path, monkeypatch):
     assert contents(cloned) == contents(site)
     for file in ("METADATA", "entry_points.txt"):
         assert distribution(cloned).read_text(file) == distribution(site).read_text(file)
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, (cloned, dependencies)))}
+    command = [sys.executable, "-S", cloned / "bin" / "clusterlink", "link", "-", "--kb", KB]
+    (linked,) = records(run(*command, input="Take aspirin.", cwd=tmp_path, env=environment))
+    assert [span["kb_id"] for span in linked["spans"]] == ["X:09"]
+
+
+def test_a_checkout_whose_kernels_are_not_built_says_so(source, dependencies):
+    environment = os.environ | {"PYTHONPATH": str(dependencies), "PYTHONDONTWRITEBYTECODE": "1"}
+    command = [sys.executable, "-S", "-c", f"import {PACKAGE}.kernels"]
+    failed = subprocess.run(command, capture_output=True, encoding="utf-8", cwd=source, env=environment)
+    assert "are not built. Install it with pip" in failed.stderr
 
 
 def test_a_base_install_runs_a_packaged_pipeline_and_the_command(site, dependencies, tmp_path):
@@ -137,9 +159,6 @@ def test_a_base_install_runs_a_packaged_pipeline_and_the_command(site, dependenc
     (needed,) = (r for r in requirements(distribution(model, "en_terms")) if r.name != "spacy")
     assert canonicalize_name(needed.name) == "spacy-clusterlink" and __version__ in needed.specifier
 
-    for compiled in (ROOT / PACKAGE).rglob("*.nb[ic]"):  # or else it would all be compiled again
-        (copy := site / compiled.relative_to(ROOT)).parent.mkdir(exist_ok=True)
-        shutil.copy(compiled, copy)
     (empty := tmp_path / "empty").mkdir()
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, (site, model, dependencies)))}
     command = [site / "bin" / "clusterlink", "link", "-", "--kb", KB, "--discover"]
@@ -166,7 +185,7 @@ def imports(node, deferred=False):
 
 
 def test_every_import_is_declared(site):
-    """An extra's libraries are imported only where they are used, or in `ml/` and `ray_*`, which themselves are."""
+    """An extra's libraries are imported only where they are used, or in `neural/` and `ray_*`, which themselves are."""
     ours, providers = distribution(site), metadata.packages_distributions()
 
     def declared(extras):
@@ -180,7 +199,8 @@ def test_every_import_is_declared(site):
         if name.endswith(".py")
         for module, deferred in imports(ast.parse(code))
         if module not in sys.stdlib_module_names
-        and (optional if deferred or re.search(r"\bml\b|\bray_", name) else base).isdisjoint(
+        and not (module == "cython" and "kernels" in name)  # compiled away
+        and (optional if deferred or re.search(r"\bneural\b|\bray_", name) else base).isdisjoint(
             map(canonicalize_name, providers.get(module, [module]))
         )
     }

@@ -1,6 +1,6 @@
 """ψ: the probability that a mention means a candidate entity."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import accumulate, compress, pairwise
 from typing import Any, NamedTuple, Protocol
@@ -8,18 +8,25 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from ..batch_cache import BatchCache
-from ..kb.search.kernel_tables import fixed
-from ..kb.search.lexicon import Lexicon
+from ..kb.manifest import damage_reported
+from ..kb.search.lexicon import Lexicon, lists_of
+from ..kb.search.name_search import MOST_NAMES, likely_names
+from ..kb.spellings import spelling
+from ..kernels.context_evidence import CONTEXT_FEATURES, context_features
+from ..kernels.name_evidence import FORM, NAME_FEATURES, SHORTLISTED, Candidates, shortlist_by_name
+from ..kernels.psi import ranked_psi
+from ..text.normalize import is_acronym
 from ..types import Array
 from .calibration import Calibration, Coefficients
-from .context_evidence import ContextWords, Profiles, add_context
-from .name_evidence import FEATURES, FINALIST, FORM, ROW, Candidates, SpecialWords, find_finalists, form_record
-from .psi import ranked_psi
-from .queries import Query
+from .context_words import ContextWords
+from .queries import Origin, Query
+
+FEATURES = NAME_FEATURES + CONTEXT_FEATURES
 
 _CACHED_QUERIES = 10_000
 _TELLS_APART = "fit_among_namesakes"  # and says nothing of whether the KB holds any of them
-_AS_A_WHOLE, _SAME_LETTERS = map(FEATURES.index, ("exact_as_a_whole", "same_letters"))
+_ORIGIN_FLAGS = {origin: tuple(origin is other for other in Origin) for origin in Origin}
+_COLUMN = {name: column for column, name in enumerate(FEATURES)}
 
 
 class Fit(NamedTuple):
@@ -30,7 +37,7 @@ class Fit(NamedTuple):
     both_covered: float
 
 
-_FIT = list(map(FEATURES.index, Fit._fields))
+_FIT = [_COLUMN[name] for name in Fit._fields]
 
 
 class Ranking(NamedTuple):
@@ -79,14 +86,23 @@ class DenseNames(Protocol):
     def evidence(self, queries: Sequence[Query], finalists: Sequence[Finalists | None]) -> list[dict[str, Array]]: ...
 
 
-class _ByName(NamedTuple):
-    """One query's finalists, before any document is seen."""
+class _Shortlist(NamedTuple):
+    """One query's best entities by their names alone, before any document is seen."""
 
-    finalists: bytes
-    rows: bytes
+    records: bytes  # `SHORTLISTED`
+    name_features: bytes
     ids: tuple[str, ...]
     named: frozenset[str]
     numbers: dict[str, int]
+
+
+class _Table(NamedTuple):
+    """Several queries' shortlists, end to end."""
+
+    shortlists: list[_Shortlist]
+    offsets: Array  # where each starts
+    records: Array
+    features: Array  # a row for each record
 
 
 _Weighing = tuple[Query, bytes, tuple[int, ...]]  # with its candidates, and those that are favoured
@@ -95,13 +111,9 @@ _Weighing = tuple[Query, bytes, tuple[int, ...]]  # with its candidates, and tho
 class EntityAffinity:
     def __init__(self, lexicon: Lexicon, calibration: Calibration) -> None:
         self._lexicon, self._calibration = lexicon, calibration
-        profiles = lexicon.index.profiles
-        self._profiles = Profiles(
-            fixed(profiles.offsets, np.int32), fixed(profiles.columns, np.int32), fixed(profiles.values, np.float32)
-        )
-        self._special = SpecialWords(lexicon.generic_heads, lexicon.negations)
+        self._profiles = lists_of(lexicon.index.profiles)
         self._context_words = ContextWords(lexicon.index)
-        self._by_name = BatchCache(self._weigh_names, _CACHED_QUERIES)
+        self._shortlists = BatchCache(self._weigh_names, _CACHED_QUERIES)
         self._weights = lru_cache(maxsize=2)(self._weights_of)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -118,24 +130,25 @@ class EntityAffinity:
 
         Each text comes with how many of the queries are its own. With `dense`, there is one text.
         """
-        by_name, offsets, finalists, rows = self._table(texts, queries, candidates, dense, None)
-        names, values = FEATURES, _matrix(rows)
-        if dense and len(rows):
-            found = [each for each in self._with_dense(queries, offsets, finalists, rows, dense) if each]
-            names, values = found[0].feature_names, np.hstack([each.values for each in found]).T
+        table = self._table(texts, queries, candidates, dense, None)
+        shortlists, offsets, records, values = table
+        feature_names = FEATURES
+        if dense and len(records):
+            extended = list(filter(None, _finalists(table, queries, dense)))
+            feature_names, values = extended[0].feature_names, np.hstack([finalists.values for finalists in extended]).T
         # Not a matrix product, whose rounding depends on a row's place, and would break ties differently.
-        logits, presences = np.einsum("fn,wn->wf", values, self._weights(names))
+        logits, presences = np.einsum("fn,wn->wf", values, self._weights(feature_names))
         presences += self._calibration.presence.get("bias", 0.0)
-        order, psi = ranked_psi(offsets, finalists, rows, logits, presences)
+        order, psi = ranked_psi(offsets, records["form"], table.features[:, _COLUMN["part"]], logits, presences)
         firsts = offsets[:-1][offsets[:-1] < offsets[1:]]
         best = firsts + order[firsts]
-        fits = zip(finalists["name"][best].tolist(), map(Fit._make, values[best][:, _FIT].tolist()), strict=True)
+        fits = zip(records["name"][best].tolist(), map(Fit._make, values[best][:, _FIT].tolist()), strict=True)
         places, shares = order.tolist(), psi.tolist()
         return [
             Ranking(list(zip(map(ids.__getitem__, places[a:b]), shares[a:b], strict=True)), named, *next(fits), numbers)
             if ids
             else Ranking([])
-            for (_, _, ids, named, numbers), (a, b) in zip(by_name, pairwise(offsets.tolist()), strict=True)
+            for (_, _, ids, named, numbers), (a, b) in zip(shortlists, pairwise(offsets.tolist()), strict=True)
         ]
 
     def evidence(
@@ -148,7 +161,7 @@ class EntityAffinity:
     ) -> list[Finalists | None]:
         """The `favoured` candidates, and the name encoder's, are finalists however badly their words fit."""
         table = self._table([(text, len(queries))], queries, candidates, dense, favoured)
-        return self._with_dense(queries, *table[1:], dense)
+        return _finalists(table, queries, dense)
 
     def _table(
         self,
@@ -157,91 +170,114 @@ class EntityAffinity:
         candidates: Sequence[Array],
         dense: DenseNames | None,
         favoured: Sequence[Array] | None,
-    ) -> tuple[list[_ByName], Array, Array, Array]:
-        """All the queries' finalists and rows of features, end to end, after where each query's start."""
+    ) -> _Table:
         kept: list[tuple[int, ...]] = list(map(tuple, favoured)) if favoured else [()] * len(queries)
         if dense:
-            kept = [(*its, *dense.nearest(query)[0]) for its, query in zip(kept, queries, strict=True)]
-        by_name = self._by_name.many(list(map(_weighing, queries, candidates, kept)))
-        offsets = np.array([0, *accumulate(len(each.ids) for each in by_name)])
-        finalists = np.frombuffer(b"".join([each.finalists for each in by_name]), FINALIST)
-        rows = np.frombuffer(bytearray().join([each.rows for each in by_name]), ROW)
-        starts, words = self._context_words([query.name for query in queries] + [text for text, _ in texts])
-        documents = np.array([0, *accumulate(count for _, count in texts)])
-        add_context(self._profiles, documents, offsets, finalists, rows, starts, words)
-        return by_name, offsets, finalists, rows
+            kept = [(*entities, *dense.nearest(query)[0]) for entities, query in zip(kept, queries, strict=True)]
+        with damage_reported(self._lexicon.index.path):
+            shortlists = self._shortlists.many(list(map(_weighing, queries, candidates, kept)))
+            offsets = _offsets(len(shortlist.ids) for shortlist in shortlists)
+            records = np.frombuffer(b"".join([shortlist.records for shortlist in shortlists]), SHORTLISTED)
+            by_name = np.frombuffer(b"".join([shortlist.name_features for shortlist in shortlists]), np.float32)
+            by_name = by_name.reshape(-1, len(NAME_FEATURES))
+            by_context = context_features(
+                self._profiles,
+                _offsets(count for _, count in texts),
+                offsets,
+                records,
+                by_name[:, _COLUMN["exact"]],
+                by_name[:, _COLUMN["qualified"]],
+                *self._context_words([query.name for query in queries] + [text for text, _ in texts]),
+            )
+        return _Table(shortlists, offsets, records, np.concatenate([by_name, by_context], axis=1))
 
-    def _weigh_names(self, weighings: list[_Weighing]) -> list[_ByName]:
-        lexicon = self._lexicon
-        starts, entities = _distinct_and_sorted([packed for _, packed, _ in weighings])
-        is_favoured = np.zeros(len(entities), bool)
-        for position, (_, _, favoured) in enumerate(weighings):
-            if favoured:
-                its = slice(starts[position], starts[position + 1])
-                is_favoured[its] = np.isin(entities[its], favoured)
-        forms = [form_record(number, *form) for query, _, _ in weighings for number, form in enumerate(query.forms)]
-        offsets, finalists, rows = find_finalists(
+    def _weigh_names(self, weighings: list[_Weighing]) -> list[_Shortlist]:
+        lexicon, queries = self._lexicon, [query for query, _, _ in weighings]
+        offsets, records, features = shortlist_by_name(
             lexicon.words,
             lexicon.names,
-            self._special,
-            lexicon.readings([query.texts for query, _, _ in weighings], 0),
-            np.array(forms, FORM),
-            Candidates(starts, entities, is_favoured),
+            lexicon.generic_heads,
+            lexicon.negations,
+            lexicon.readings([query.texts for query in queries], 0),
+            np.array([_form(number, *form) for query in queries for number, form in enumerate(query.forms)], FORM),
+            self._candidates(weighings),
             self._weights(FEATURES)[0].astype(np.float32),
         )
-        entities, values = finalists["entity"][: offsets[-1]], _matrix(rows)[: offsets[-1]]
-        ids, numbers = tuple(lexicon.index.ids.take(entities)), entities.tolist()
-        named = (values[:, _AS_A_WHOLE] * values[:, _SAME_LETTERS]).tolist()
+        ids, numbers = tuple(lexicon.index.ids.take(records["entity"])), records["entity"].tolist()
+        is_named = (features[:, _COLUMN["exact_as_a_whole"]] * features[:, _COLUMN["same_letters"]]).tolist()
         return [
-            _ByName(
-                finalists[start:end].tobytes(),
-                values[start:end].tobytes(),
+            _Shortlist(
+                records[start:end].tobytes(),
+                features[start:end].tobytes(),
                 ids[start:end],
-                frozenset(compress(ids[start:end], named[start:end])),
+                frozenset(compress(ids[start:end], is_named[start:end])),
                 dict(zip(ids[start:end], numbers[start:end], strict=True)),
             )
             for start, end in pairwise(offsets.tolist())
         ]
+
+    def _candidates(self, weighings: list[_Weighing]) -> Candidates:
+        offsets, entities = _distinct_and_sorted([packed for _, packed, _ in weighings])
+        is_favoured = np.zeros(len(entities), bool)
+        for position, (_, _, favoured) in enumerate(weighings):
+            if favoured:
+                own = slice(offsets[position], offsets[position + 1])
+                is_favoured[own] = np.isin(entities[own], favoured)
+        first_names = self._lexicon.index.entity_names
+        name_counts, names = np.zeros(len(entities) + 1, np.int64), [np.zeros(0, np.int32)]
+        for at in np.flatnonzero(first_names[entities + 1] - first_names[entities] > MOST_NAMES):
+            query = weighings[offsets.searchsorted(at, "right") - 1][0]
+            names.append(likely_names(self._lexicon, query.texts, entities[at]))
+            name_counts[at + 1] = len(names[-1])
+        return Candidates(offsets, entities, is_favoured, name_counts.cumsum(), np.concatenate(names))
 
     def _weights_of(self, features: tuple[str, ...]) -> Array:
         """A row for the choice among finalists, and one for the entity's presence."""
         choice, presence = self._calibration.choice, {**self._calibration.presence, _TELLS_APART: 0.0}
         return np.array([[weights.get(name, 0.0) for name in features] for weights in (choice, presence)])
 
-    def _with_dense(
-        self, queries: Sequence[Query], offsets: Array, finalists: Array, rows: Array, dense: DenseNames | None
-    ) -> list[Finalists | None]:
-        entities, names, forms = (finalists[field].copy() for field in ("entity", "name", "form"))
-        values = _matrix(rows).astype(float)
-        found = [
-            Finalists(entities[a:b], names[a:b], forms[a:b], FEATURES, values[a:b].T) if a < b else None
-            for a, b in pairwise(offsets.tolist())
-        ]
-        if dense is None:
-            return found
-        return [
-            each and each.with_features(extra)
-            for each, extra in zip(found, dense.evidence(queries, found), strict=True)
-        ]
 
-
-def presence_features(found: Finalists, logits: Array) -> dict[str, float]:
+def presence_features(finalists: Finalists, logits: Array) -> dict[str, float]:
     """Evidence that the KB holds the entity at all: that of the best candidate."""
-    features = dict(zip(found.feature_names, found.values[:, logits.argmax()].tolist(), strict=True))
+    features = dict(zip(finalists.feature_names, finalists.values[:, logits.argmax()].tolist(), strict=True))
     del features[_TELLS_APART]
     return features
 
 
-def _weighing(query: Query, entities: Array, favoured: tuple[int, ...] = ()) -> _Weighing:
+def _finalists(table: _Table, queries: Sequence[Query], dense: DenseNames | None) -> list[Finalists | None]:
+    entities, names, forms = (table.records[field].copy() for field in ("entity", "name", "form"))
+    values = table.features.astype(float)
+    by_query = [
+        Finalists(entities[a:b], names[a:b], forms[a:b], FEATURES, values[a:b].T) if a < b else None
+        for a, b in pairwise(table.offsets.tolist())
+    ]
+    if dense is None:
+        return by_query
+    return [
+        finalists and finalists.with_features(extra)
+        for finalists, extra in zip(by_query, dense.evidence(queries, by_query), strict=True)
+    ]
+
+
+def _weighing(query: Query, entities: Array, favoured: tuple[int, ...]) -> _Weighing:
     return query, entities.astype(np.int32, copy=False).tobytes() if query.name else b"", favoured
+
+
+def _form(number: int, text: str, origin: Origin) -> tuple[int, ...]:
+    """A `FORM` record."""
+    written, letters, _ = spelling(text)
+    is_short = len(text) <= 4
+    in_capitals = spelling(text.upper()).written if is_short else 0
+    return written, letters, in_capitals, number, is_acronym(text), is_short, text.islower(), *_ORIGIN_FLAGS[origin]
+
+
+def _offsets(lengths: Iterable[int]) -> Array:
+    return np.array([0, *accumulate(lengths)], np.int64)
 
 
 def _distinct_and_sorted(packed: Sequence[bytes]) -> tuple[Array, Array]:
     """Where each list of entities starts, and the lists end to end."""
-    lists = np.arange(len(packed) + 1) << 32
-    keys = np.unique(lists[:-1].repeat([len(each) // 4 for each in packed]) + np.frombuffer(b"".join(packed), np.int32))
+    lists = np.arange(len(packed) + 1, dtype=np.int64) << 32
+    owners = lists[:-1].repeat([len(entities) // 4 for entities in packed])
+    keys = np.unique(owners + np.frombuffer(b"".join(packed), np.int32))
     return keys.searchsorted(lists), keys.astype(np.int32)
-
-
-def _matrix(rows: Array) -> Array:
-    return rows.view(np.float32).reshape(-1, len(FEATURES))

@@ -9,12 +9,12 @@ from rapidfuzz.distance import OSA
 
 from spacy_clusterlink import Entity
 from spacy_clusterlink.kb.cache import open_index
-from spacy_clusterlink.kb.search import related_words as kin
 from spacy_clusterlink.kb.search.lexicon import Lexicon
-from spacy_clusterlink.kb.search.postings import BLOCK, Lists, best_columns
-from spacy_clusterlink.kb.search.scratch import item_of, ranked, select, sort_descending
+from spacy_clusterlink.kb.search.name_search import MOST_NAMES, likely_names
+from spacy_clusterlink.kernels.records import RELATED, Relation
+from spacy_clusterlink.linking import entity_affinity
 from spacy_clusterlink.linking.calibration import default_calibration, logit, probability
-from spacy_clusterlink.linking.context_evidence import ContextWords
+from spacy_clusterlink.linking.context_words import ContextWords
 from spacy_clusterlink.linking.entity_affinity import EntityAffinity, presence_features
 from spacy_clusterlink.linking.queries import Origin, Query, queries_for
 from spacy_clusterlink.text.abbreviations import abbreviations_in, find_abbreviations
@@ -30,9 +30,9 @@ def random_names(seed):
     return lambda: " ".join(rng.sample(WORDS.split(), rng.randint(1, 4)))
 
 
-def kin_of(lexicon, word):
-    found = np.frombuffer(lexicon._analysed([word], 1)[0].kin, kin.KIN)
-    return {lexicon.index.words[w]: (kinship, closeness) for w, kinship, closeness, _ in found if kinship != kin.ALIKE}
+def related_to(lexicon, word):
+    related = np.frombuffer(lexicon.analysed([word])[0].related, RELATED)
+    return {lexicon.index.words[w]: (how, closeness) for w, how, closeness, _ in related if how != Relation.ALIKE}
 
 
 def test_derived_words_are_those_that_morphology_generates(hpo):
@@ -41,7 +41,7 @@ def test_derived_words_are_those_that_morphology_generates(hpo):
     total = 0
     for word in random.Random(0).sample(sorted(known), 500):
         expected = derivations(word) & known
-        assert {other for other, (kinship, _) in kin_of(lexicon, word).items() if kinship == kin.DERIVED} == expected
+        assert {other for other, (how, _) in related_to(lexicon, word).items() if how == Relation.DERIVED} == expected
         assert {other for other in known if other[:4] == word[:4] and same_stem(word, other)} == expected
         total += len(expected)
     assert total > 100
@@ -58,7 +58,7 @@ def test_misspellings_are_one_edit_away_and_start_alike(make_kb, letters):
     lexicon = Lexicon(open_index(make_kb(*(Entity(name, name) for name in known))))
     for asked in sorted({word() for _ in range(300)} - known):
         expected = {name for name in known if name[:2] == asked[:2] and OSA.distance(name, asked) == 1}
-        assert set(kin_of(lexicon, asked)) == expected
+        assert set(related_to(lexicon, asked)) == expected
         found += len(expected)
     assert found > 10
 
@@ -74,7 +74,7 @@ def expected_features(lexicon, text, name):
             * (0.5 if word in GENERIC_HEADS else 1)
         )
 
-    closeness = np.array([[kin_of(lexicon, a).get(word, (0, 0))[1] for word in words] for a in asked])
+    closeness = np.array([[related_to(lexicon, a).get(word, (0, 0))[1] for word in words] for a in asked])
     shares, weights = np.array(list(map(weight, asked))), np.array(list(map(weight, words)))
     matched, missing = closeness.max(axis=1), 1 - closeness.max(axis=0)
     vectors = [dict(zip(*lexicon.trigram_vector(each), strict=True)) for each in (text, name)]
@@ -125,27 +125,35 @@ def test_features_and_psi_follow_their_definitions(make_kb, seed):
     assert ranking.scores == sorted(ranking.scores, key=lambda each: -round(each[1], 7))
 
 
-def test_selection_and_sorting_equal_pythons():
+def test_an_entity_with_very_many_names_is_weighed_by_a_few_that_hold_its_best(make_kb, monkeypatch):
     rng = random.Random(0)
-    for size in [*range(20), 500]:
-        scores = [rng.choice([-2.5, -1.0, 0.0, 0.25, 3.0]) for _ in range(size)]
-        ranks, count = (
-            np.array([ranked(score, at) for at, score in enumerate(scores)], np.int64),
-            rng.randint(0, size + 2),
-        )
-        sort_descending(ranks, kept := select(ranks, size, count))
-        assert list(map(item_of, ranks[:kept])) == sorted(range(size), key=lambda at: -scores[at])[:count]
+    words = ["".join(rng.choices("bdfgklmnprst", k=7)) for _ in range(300)]
+    aliases = sorted({" ".join(rng.sample(words, 3)) for _ in range(8 * MOST_NAMES)})
+    index = open_index(make_kb(Entity("A", aliases[0]), Entity("B", "main name", aliases), Entity("C", aliases[-1])))
+    lexicon, exact = Lexicon(index), rng.sample(aliases, 10)
+    texts = [
+        "main name",
+        *exact,
+        *(" ".join(reversed(alias.split())) for alias in exact),
+        *(alias.replace(" ", "").upper() for alias in exact),
+        *(f"{alias} qqq" for alias in exact),
+        *(alias[:-1] for alias in exact),
+    ]
+    assert max(len(likely_names(lexicon, [text], 1)) for text in texts) < MOST_NAMES / 2
 
+    def evidence():
+        queries = [Query(((text, Origin.WHOLE),), None) for text in texts]
+        return EntityAffinity(lexicon, default_calibration()).evidence("", queries, [np.arange(3)] * len(texts))
 
-def test_postings_within_the_budget_give_the_exact_best():
-    rng, size, sums = np.random.default_rng(0), 2 * BLOCK + 9, np.zeros(BLOCK, "f")
-    for scale in (0.0, 1.0) * 5:
-        holds, allowed, gains = rng.random((6, size)) < 0.01, rng.random(size) < 0.7, rng.random(6, "f")
-        norms = np.sqrt(gains @ holds + rng.random(size, "f"))  # so that no score exceeds the root of its sum
-        lists = Lists(np.append(0, holds.sum(axis=1).cumsum()), holds.nonzero()[1].copy(), norms, allowed, sums)
-        found = best_columns(lists, np.arange(6), gains, gains, scale, size, 10)
-        assert set(map(item_of, found)) == set(np.argsort(-(gains @ holds) * allowed / norms)[:10])
-        assert not sums.any()
+    bounded = evidence()
+    monkeypatch.setattr(entity_affinity, "MOST_NAMES", len(index.names))
+    gaps = []
+    for few, every in zip(bounded, evidence(), strict=True):
+        assert few.entities.tolist() == every.entities.tolist() and few.names.tolist() == every.names.tolist()
+        gaps.append(np.abs(few.values - every.values).max(axis=1))
+    gaps = dict(zip(few.feature_names, np.max(gaps, axis=0), strict=True))
+    assert 0 < gaps.pop("entity_mean_agreement") < 0.05  # over a sample, so not every name was weighed
+    assert max(gaps.values()) == 0
 
 
 def test_context_words_are_the_texts_own_words_whatever_came_before(make_kb):

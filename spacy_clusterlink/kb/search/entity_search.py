@@ -82,8 +82,8 @@ class EntitySearch:
     def search(self, texts: Sequence[str], k: int, allowed: Array | None) -> tuple[Array, Array]:
         """The `k` allowed entities with the highest cosine to any of the texts, and those cosines."""
         scores = np.maximum.reduce([self._cosines(text) for text in texts])
-        found = np.flatnonzero(scores > 0 if allowed is None else (scores > 0) & allowed)
-        best = found[top(scores[found], k)]
+        matched = np.flatnonzero(scores > 0 if allowed is None else (scores > 0) & allowed)
+        best = matched[top(scores[matched], k)]
         return best, np.minimum(scores[best], 1)
 
     def _cosines(self, text: str) -> Array:

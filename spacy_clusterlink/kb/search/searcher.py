@@ -52,10 +52,10 @@ class Searcher:
         return list(map(list, self._with_ids.many(searches)))
 
     def _scored_ids(self, searches: Sequence[Search]) -> list[list[tuple[str, float]]]:
-        found = self.searches.many(searches)
-        entities, scores = map(np.concatenate, zip(*found, strict=True))
+        results = self.searches.many(searches)
+        entities, scores = map(np.concatenate, zip(*results, strict=True))
         pairs = zip(self.index.ids.take(entities), scores.astype(float).round(4).tolist(), strict=True)
-        return [list(islice(pairs, len(its))) for its, _ in found]
+        return [list(islice(pairs, len(own_entities))) for own_entities, _ in results]
 
     def _search_all(self, searches: Sequence[Search]) -> list[Found]:
         if isinstance(self._method, EntitySearch):
@@ -68,16 +68,16 @@ class Searcher:
         if isinstance(self._method, EntitySearch):
             return [entities for entities, _ in self.searches.many(searches)]
         rivals = self._by_settings(self._method.rivals, searches)
-        rest = iter(self.searches.many([search for search, found in zip(searches, rivals, strict=True) if not found]))
-        return [(found or next(rest))[0] for found in rivals]
+        rest = iter(self.searches.many([search for search, few in zip(searches, rivals, strict=True) if not few]))
+        return [(few or next(rest))[0] for few in rivals]
 
     def _by_settings(self, method: Callable[..., list[ResultT]], searches: Sequence[Search]) -> list[ResultT]:
         """One call for all the searches with the same `k` and types."""
         places: dict[tuple[int, frozenset[str] | None], list[int]] = {}
         for place, (_, k, types) in enumerate(searches):
             places.setdefault((k, types), []).append(place)
-        found: dict[int, ResultT] = {}
+        results: dict[int, ResultT] = {}
         with damage_reported(self.index.path):
             for settings, alike in places.items():
-                found.update(zip(alike, method([searches[place][0] for place in alike], *settings), strict=True))
-        return [found[place] for place in range(len(searches))]
+                results.update(zip(alike, method([searches[place][0] for place in alike], *settings), strict=True))
+        return [results[place] for place in range(len(searches))]

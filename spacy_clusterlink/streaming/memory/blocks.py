@@ -6,32 +6,11 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from ...compiled import compiled, step
+from ...kernels.inverted_lists import with_room
+from ...kernels.sparse_blocks import close_gaps, sparse_dots
 from .vectors import Block
 
 ItemT = TypeVar("ItemT", bound=Hashable)
-
-_SPREAD = 0x9E3779B97F4A7C15 - (1 << 64)
-
-
-def with_room(table: np.ndarray, size: int) -> np.ndarray:
-    """The table, or a longer copy. The system gives memory to the zeros at its end only once they are used."""
-    if size <= len(table):
-        return table
-    longer = np.zeros((size + size // 2, *table.shape[1:]), table.dtype)
-    longer[: len(table)] = table
-    return longer
-
-
-def terms(block: Block) -> tuple[np.ndarray, np.ndarray]:
-    """A sparse block as kernels take it. Features are signed, because numba mixes unsigned numbers into floats."""
-    return np.frombuffer(block.features or b"", np.int64), np.frombuffer(block.weights)
-
-
-@step
-def mixed(feature: int) -> int:
-    """31 bits that depend on all of the feature's."""
-    return (feature * _SPREAD >> 33) & 0x7FFFFFFF
 
 
 class Rows(Generic[ItemT]):
@@ -81,7 +60,7 @@ class SparseBlocks(Rows[Block]):
     def __init__(self) -> None:
         super().__init__()
         self.spans = np.zeros((1, 2), np.int64)  # by row
-        self.features, self.weights = np.zeros(64, np.int64), np.zeros(64)
+        self.features, self.weights = np.zeros(64, np.uint64), np.zeros(64)
         self._end = 0
 
     def __getitem__(self, row: int) -> Block:
@@ -89,7 +68,7 @@ class SparseBlocks(Rows[Block]):
         return Block(self.features[start:end].tobytes(), self.weights[start:end].tobytes())
 
     def _fill(self, row: int, item: Block) -> None:
-        features, weights = terms(item)
+        features, weights = item.feature_array(), item.weight_array()
         if self._end + len(features) > len(self.features):
             self._repack(len(features))
         start, end = self._end, self._end + len(features)
@@ -100,57 +79,13 @@ class SparseBlocks(Rows[Block]):
     def _repack(self, more: int) -> None:
         rows = self.used()
         rows = rows[np.argsort(self.spans[rows, 0], kind="stable")]
-        self._end = _close_gaps(rows, self.spans, self.features, self.weights)
+        self._end = close_gaps(rows, self.spans, self.features, self.weights)
         needed = (self._end + more) * 9 // 8  # with some to spare, or a full memory would be repacked at every step
         self.features = with_room(self.features, needed)
         self.weights = with_room(self.weights, needed)
 
     def dots_with(self, query: Block, rows: np.ndarray) -> np.ndarray:
-        return _sparse_dots(*terms(query), rows, self.spans, self.features, self.weights)
-
-
-@compiled
-def _close_gaps(rows: np.ndarray, spans: np.ndarray, features: np.ndarray, weights: np.ndarray) -> int:
-    end = 0
-    for row in rows:
-        start = end
-        for at in range(spans[row, 0], spans[row, 1]):
-            features[end], weights[end] = features[at], weights[at]
-            end += 1
-        spans[row, 0], spans[row, 1] = start, end
-    return end
-
-
-@compiled
-def _sparse_dots(
-    asked: np.ndarray,
-    asked_weights: np.ndarray,
-    rows: np.ndarray,
-    spans: np.ndarray,
-    features: np.ndarray,
-    weights: np.ndarray,
-) -> np.ndarray:
-    mask = 255
-    while mask < 16 * len(asked):
-        mask = 2 * mask + 1
-    places = np.zeros(mask + 1, np.int32)  # a hash table of the query's terms, counted from 1
-    for term in range(len(asked)):
-        place = mixed(asked[term]) & mask
-        while places[place]:
-            place = (place + 1) & mask
-        places[place] = term + 1
-    dots = np.zeros(len(rows), np.float64)
-    for number in range(len(rows)):
-        total = 0.0
-        for at in range(spans[rows[number], 0], spans[rows[number], 1]):
-            place = mixed(features[at]) & mask
-            while places[place]:
-                if asked[places[place] - 1] == features[at]:
-                    total += asked_weights[places[place] - 1] * weights[at]
-                    break
-                place = (place + 1) & mask
-        dots[number] = total
-    return dots
+        return sparse_dots(query.feature_array(), query.weight_array(), rows, self.spans, self.features, self.weights)
 
 
 class DenseBlocks(Rows[Block]):

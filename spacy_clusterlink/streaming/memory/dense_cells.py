@@ -11,7 +11,7 @@ from typing import Any
 import faiss
 import numpy as np
 
-from .blocks import with_room
+from ...kernels.inverted_lists import with_room
 
 _LENGTH = 2048  # float16 holds every whole number up to this
 _ROUNDING = 0.005  # more than rounding changes a cosine

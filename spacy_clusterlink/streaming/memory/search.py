@@ -32,9 +32,9 @@ logger = logging.getLogger(__name__)
 
 @cache
 def _has_faiss() -> bool:
-    if not (found := find_spec("faiss") is not None):
+    if not (is_installed := find_spec("faiss") is not None):
         logger.warning("Without FAISS, each mention is compared with all of this large memory. pip install faiss-cpu")
-    return found
+    return is_installed
 
 
 class Search:
@@ -59,9 +59,9 @@ class Search:
             self._until_refit -= 1
 
     def remove(self, row: int) -> None:
-        for each in (self._postings, self._minhash, self._cells):
-            if each:
-                each.remove(row)
+        for index in (self._postings, self._minhash, self._cells):
+            if index:
+                index.remove(row)
 
     def above(self, query: Vector, floor: float) -> Hits:
         """The rows over a floor of 0 or more. For a lone sparse block, it is exact at any size."""
@@ -81,10 +81,10 @@ class Search:
         if len(self._index) > 1.1 * EXACT_ROWS:  # not at once, since a memory can hover around that size
             self._index.stop_scanning()
         # A mean of cosines is over the floor only if one of them is, so each block can be searched by itself.
-        found = [self._dense_candidates(query, floor)] if is_dense else []
+        candidates = [self._dense_candidates(query, floor)] if is_dense else []
         if query[0].features is not None:
-            found.append(self._lists().newest(query[0]) if len(query) == 1 else self._bands().candidates(query))
-        return self._scored(query, np.unique(np.concatenate(found)), floor)
+            candidates.append(self._lists().newest(query[0]) if len(query) == 1 else self._bands().candidates(query))
+        return self._scored(query, np.unique(np.concatenate(candidates)), floor)
 
     def _scored(self, query: Vector, rows: np.ndarray, floor: float) -> Hits:
         if not len(rows):

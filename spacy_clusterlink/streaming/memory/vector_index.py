@@ -5,7 +5,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from .blocks import DenseBlocks, Rows, SparseBlocks, with_room
+from ...kernels.inverted_lists import with_room
+from .blocks import DenseBlocks, Rows, SparseBlocks
 from .postings import Postings
 from .vectors import Block, Vector
 

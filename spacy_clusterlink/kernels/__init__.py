@@ -1,0 +1,10 @@
+"""The inner loops, which Cython compiles at install. They cannot run as plain Python.
+
+A module's `.pxd` file declares what other kernels may use. Indexing a typed array is checked, so a damaged file raises
+IndexError. Indexing a pointer is not, so each use of one says why it is safe. Scratch memory belongs to one call.
+"""
+
+from importlib.util import find_spec
+
+if find_spec(f"{__name__}._cython_runtime") is None:
+    raise ImportError("The kernels of spacy-clusterlink are not built. Install it with pip, or run `make install`.")
