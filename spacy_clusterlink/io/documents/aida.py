@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from functools import partial
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 
-from ...errors import OnBad, bad_input, refuse
+from ...errors import ClusterlinkError, OnBad, bad_input, refuse
 from ...types import Record
 from ..files import SPOILED, Lines, read_lines, source_name
-from .records import InputRecord, check_length, check_mentions, sound_documents
+from .records import InputRecord, check_length, check_mentions
 from .splits import Split
 
 OPENING = "-DOCSTART- ("
@@ -34,39 +35,41 @@ def aida_stream(path: str | Path, split: Split | None = None) -> Iterator[InputR
 
 def aida_documents(source: str, lines: Lines, bad: OnBad = refuse) -> Iterator[InputRecord]:
     """A mention that has no entity is a gold NIL."""
-    entries = (entry for entry in _entries(lines) if not _is_spoiled(*entry[1:]))
-    return sound_documents(partial(_document, source), entries, bad)
+    for _, own_lines in groupby(_by_document(lines), itemgetter(0)):
+        try:
+            document = _document(source, (line for _, line in own_lines))
+        except ClusterlinkError as error:
+            bad(error)
+        else:
+            if document:
+                yield document
 
 
-def _is_spoiled(opening: str, body: Lines) -> bool:
-    return SPOILED in opening or any(SPOILED in line for _, line in body)
-
-
-def _entries(lines: Lines) -> Iterator[tuple[int, str, Lines]]:
-    """Each document's line number, first line and other lines."""
-    first, opening = 0, ""
-    body: list[tuple[int, str]] = []
+def _by_document(lines: Lines) -> Iterator[tuple[int, tuple[int, str]]]:
+    """Each numbered line, after the number of its document's first line."""
+    first = 0
     for number, line in lines:
         line = line.rstrip()
-        if line.startswith("-DOCSTART-") or (line and not opening) or _HEADER.fullmatch(line.lstrip()):
-            if opening:
-                yield first, opening, body
-            first, opening, body = number, line.lstrip(), []
-        else:
-            body.append((number, line))
-    if opening:
-        yield first, opening, body
+        if line.startswith("-DOCSTART-") or (line and not first) or _HEADER.fullmatch(line.lstrip()):
+            first = number
+        if first:
+            yield first, (number, line)
 
 
-def _document(source: str, first: int, opening: str, body: Lines) -> InputRecord:
-    """Spaces join the tokens, and line breaks the sentences."""
-    if not (header := _HEADER.fullmatch(opening)):
+def _document(source: str, lines: Iterator[tuple[int, str]]) -> InputRecord | None:
+    """Spaces join the tokens, and line breaks the sentences. A document with a spoiled line gives None."""
+    first, opening = next(lines)
+    if SPOILED in opening:
+        return None
+    if not (header := _HEADER.fullmatch(opening.lstrip())):
         cure = "Start each document with a line such as '-DOCSTART- (1 EU)'"
         raise bad_input(source, first, "this is not the first line of an AIDA document", cure)
     parts: list[str] = []
     spans: list[Record] = []
     length, gap = 0, ""
-    for number, line in body:
+    for number, line in lines:
+        if SPOILED in line:
+            return None
         if not line:
             gap = gap and "\n"
             continue
@@ -81,6 +84,7 @@ def _document(source: str, first: int, opening: str, body: Lines) -> InputRecord
             ids = _gold_ids(cells[2], source, number)
             if cells[0] == "B":
                 spans.append({"start": start, "end": end, "kb_ids": ids})
+                check_mentions(len(spans), source, first)
             elif spans and spans[-1]["end"] == length and spans[-1]["kb_ids"] == ids:
                 spans[-1]["end"] = end
             else:
@@ -88,7 +92,6 @@ def _document(source: str, first: int, opening: str, body: Lines) -> InputRecord
                 raise bad_input(source, number, fault, "Tag the first token of a mention B")
         parts.append(gap + token)
         length, gap = end, " "
-    check_mentions(len(spans), source, first)
     return InputRecord({"id": header[1], "text": "".join(parts), "spans": spans}, source, first)
 
 

@@ -10,7 +10,7 @@ from ...errors import ClusterlinkError, OnBad, bad_input, refuse
 from ...types import Record
 from ..files import SPOILED, Lines
 from .offsets import UNITS, QuotedMention, placed
-from .records import InputRecord, check_length, check_mentions, sound_documents
+from .records import MAX_MENTIONS, MAX_TEXT_LENGTH, InputRecord, check_length, check_mentions, sound_documents
 
 _PASSAGE = re.compile(r"([^|\s]+)\|([A-Za-z]\w*)\|(.*)")
 _OPENING = re.compile(r"[^|\s]+\|[ta]\||[^|\s\d]*\d[^|\s]*\|(?:title|abstract)\|")  # "id|title|" heads a table
@@ -25,10 +25,11 @@ class _Entry:
 
     id: str
     line: int
-    passages: list[tuple[str, str]]  # each one's name and text
+    passages: list[tuple[str, str]]  # names and texts
     annotations: list[tuple[int, list[str]]] = field(default_factory=list)
     fault: ClusterlinkError | None = None
     is_spoiled: bool = False
+    length: int = 0  # of the text after the title
 
 
 def opens_pubtator(line: str) -> bool:
@@ -64,6 +65,9 @@ def _entries(source: str, lines: Lines) -> Iterator[_Entry]:
             entry.fault = entry.fault or bad_input(source, number, *fault)
         if entry and SPOILED in line:
             entry.is_spoiled = True
+        if entry and (entry.length > MAX_TEXT_LENGTH or len(entry.annotations) > MAX_MENTIONS):
+            yield entry  # to be refused now, without gathering the rest of it
+            entry = _Entry(entry.id, number, entry.passages[:1], is_spoiled=True)
         follows_blank = False
     if entry:
         yield entry
@@ -83,6 +87,7 @@ def _add(entry: _Entry | None, number: int, line: str, passage: re.Match[str] | 
         if not entry or id_ != entry.id or name == entry.passages[-1][0] == "a":
             return f"this {_PASSAGE_TYPES.get(name, 'passage')} follows no title", f"Put '{id_}|t|' before it"
         entry.passages.append((name, text))
+        entry.length += 1 + len(text)
         return None
     cells = list(map(str.strip, line.split("\t")))
     if len(cells) < 4 or not entry or not entry.passages or cells[0] != entry.id:
