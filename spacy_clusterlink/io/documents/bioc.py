@@ -133,7 +133,7 @@ class _Reader:
         for key in LEVELS[level:]:
             children = self._objects(node, key)
             fields[key] = [self._part(child, layout, LEVELS.index(key) + 1, shift, bool(text)) for child in children]
-        relations = [{"id": "", "infons": {}, "nodes": []} | each for each in self._objects(node, "relations")]
+        relations = [{"id": "", "infons": {}, "nodes": []} | given for given in self._objects(node, "relations")]
         fields |= {"annotations": [], "relations": relations}
         for annotation in self._objects(node, "annotations"):
             stretches = []
@@ -187,7 +187,7 @@ class _Reader:
         return value
 
     def _objects(self, node: Record, key: str) -> list[Record]:
-        if not all(isinstance(each, dict) for each in self._field(node, key, list)):
+        if not all(isinstance(child, dict) for child in self._field(node, key, list)):
             raise self._error(f"'{key}' is not a list of objects", "Write the document as BioC")
         return node.get(key) or []
 

@@ -74,7 +74,7 @@ def _document(record: Record, clean: Clean) -> Record:
     document: Record = {
         "id": "" if record.get("id") is None else clean(str(record["id"])),
         "infons": _infons(record.get("infons"), clean),
-        "passages": [_part(each, text, 1, clean) for each in passages or [{"start": 0, "end": len(text)}]],
+        "passages": [_part(part, text, 1, clean) for part in passages or [{"start": 0, "end": len(text)}]],
         "annotations": [],
         "relations": _relations(record.get("relations"), clean),
     }
@@ -106,7 +106,7 @@ def _part(part: Record, text: str, level: int, clean: Clean) -> Record:
     """A passage holds either text or sentences."""
     start, end = part["start"], part["end"]
     has_sentences = level < len(LEVELS) and _tile(part.get("sentences"), text, start, end)
-    sentences = [_part(each, text, level + 1, clean) for each in part["sentences"]] if has_sentences else []
+    sentences = [_part(inner, text, level + 1, clean) for inner in part["sentences"]] if has_sentences else []
     node = {"offset": start, "infons": _infons(part.get("infons"), clean), "text": "" if sentences else text[start:end]}
     node |= {"sentences": sentences} if level < len(LEVELS) else {}
     return node | {"annotations": [], "relations": _relations(part.get("relations"), clean)}

@@ -25,7 +25,7 @@ def document_files(inputs: Iterable[str | Path], bad: OnBad) -> Iterator[str | P
             is_empty = False
             yield file
         if passed:
-            names = ", ".join(source_name(each.relative_to(path)) for each in passed[:_LISTED])
+            names = ", ".join(source_name(entry.relative_to(path)) for entry in passed[:_LISTED])
             more = f" and {len(passed) - _LISTED:,} more" if len(passed) > _LISTED else ""
             logger.warning("%s: passed over as hidden, or as no documents: %s%s.", source_name(path), names, more)
         if is_empty:

@@ -122,7 +122,8 @@ def _text_file_documents(text: TextFile, name: str, suffix: str, reading: Readin
     if is_table or (not reading.lines and table.looks_like_table(text, reading.text_column)):
         return table.table_documents(source, name, text.lines(bad), reading.text_column, bad)
     if _MARKUP.match(first):
-        logger.warning("%s: this is read as plain text, so its markup is linked too. Save it as text.", source)
+        fault = "this is HTML, RTF or XML, whose markup would be linked"
+        raise bad_input(source, None, fault, "Save it as plain text, or give it as the 'text' of a JSON document")
     return _line_documents(text, name, bad) if reading.lines else _whole_text(text, name)
 
 
@@ -182,8 +183,8 @@ def _json_lines(text: TextFile, bad: OnBad) -> Iterator[tuple[int, Record]]:
             bad(error)
             continue
         inner = None if "text" in record else next((record[key] for key in _WRAPPERS if key in record), None)
-        is_wrapper = isinstance(inner, list) and all(isinstance(each, dict) for each in inner)
-        yield from ((number, each) for each in inner or ()) if is_wrapper else [(number, record)]
+        is_wrapper = isinstance(inner, list) and all(isinstance(item, dict) for item in inner)
+        yield from ((number, item) for item in inner or ()) if is_wrapper else [(number, record)]
 
 
 def _without_records(source: str, numbered: Lines) -> Iterator[tuple[int, str]]:

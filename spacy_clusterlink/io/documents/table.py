@@ -44,7 +44,7 @@ def _fits(column: str | None, header: Header[int], lines: Lines) -> bool:
             return False
     own_and_next = [line for number, line in numbered if number >= header.line][:2]
     widths = ({len(line_cells(line, other)) for line in own_and_next} for other in "\t;|")
-    return header.delimiter != "," or not any(len(each) == 1 and each != {1} for each in widths)
+    return header.delimiter != "," or not any(len(counts) == 1 and counts != {1} for counts in widths)
 
 
 def looks_like_table(text: TextFile, column: str | None) -> bool:

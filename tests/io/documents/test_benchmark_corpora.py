@@ -300,7 +300,7 @@ def test_convert_writes_each_corpus(tmp_path, medmentions, zeshel):
         ("aida --corpus zeshel -o out", "this is not Zeshel"),
         ("empty --corpus medmentions -o out", "there are no documents"),
         ("corpus.txt --corpus medmentions --dates dates -o dates", "the output would replace an input"),
-        ("zeshel --corpus zeshel -o zeshel/mentions/test.json", "the output would go among the corpus's files"),
+        ("zeshel --corpus zeshel -o zeshel/mentions/new.json", "the output would go among the corpus's files"),
     ],
 )
 @pytest.mark.usefixtures("medmentions", "zeshel")

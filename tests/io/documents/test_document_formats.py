@@ -15,6 +15,8 @@ from spacy_clusterlink import ClusterlinkError
 from spacy_clusterlink.io import files
 from spacy_clusterlink.io.documents import docbin
 from spacy_clusterlink.io.documents import records as document
+from spacy_clusterlink.io.documents.aida import aida_documents
+from spacy_clusterlink.io.documents.pubtator import pubtator_documents
 from spacy_clusterlink.io.documents.readers import documents_in
 from spacy_clusterlink.io.documents.reading import Reading
 
@@ -173,8 +175,9 @@ def test_prose_stays_prose(prose, name, caplog):
 
 
 @pytest.mark.parametrize("markup", ['<!DOCTYPE article PUBLIC "" "a.dtd"><article/>', "<html>a", "{\\rtf1 a}"])
-def test_markup_that_is_read_as_prose_gets_a_warning(markup, caplog):
-    assert texts(read(markup)) == [markup] and "its markup is linked too" in caplog.text
+def test_markup_is_not_read_as_prose(markup):
+    with pytest.raises(ClusterlinkError, match="whose markup would be linked"):
+        read(markup)
 
 
 def test_a_brat_note_may_have_several_lines():
@@ -338,6 +341,25 @@ def test_too_many_mentions_are_refused(monkeypatch, name, content):
     monkeypatch.setattr(document, "MAX_MENTIONS", 2)
     with pytest.raises(ClusterlinkError, match="over 2 mentions"):
         read(content, name)
+
+
+@pytest.mark.parametrize(
+    ("reader", "opening", "line", "message"),
+    [
+        (pubtator_documents, "1|t|a", f"1|body|{'a' * 100_000}", "over 10,000,000 characters"),
+        (pubtator_documents, "1|t|a", "1\t0\t1\ta", "over 200 mentions"),
+        (aida_documents, "-DOCSTART- (1)", "a" * 100_000, "over 10,000,000 characters"),
+        (aida_documents, "-DOCSTART- (1)", "a\tB\ta\tA", "over 200 mentions"),
+    ],
+    ids=range(4),
+)
+def test_a_document_is_refused_as_soon_as_it_passes_a_limit(monkeypatch, reader, opening, line, message):
+    monkeypatch.setattr(document, "MAX_MENTIONS", 200)
+    monkeypatch.setattr("spacy_clusterlink.io.documents.pubtator.MAX_MENTIONS", 200)
+    lines = enumerate([opening, *[line] * 300], 1)
+    with pytest.raises(ClusterlinkError, match=message):
+        list(reader("in", lines))
+    assert len(list(lines)) > 90
 
 
 def test_a_small_docbin_that_unpacks_past_the_limit_is_refused(monkeypatch):
