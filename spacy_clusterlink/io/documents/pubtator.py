@@ -122,8 +122,8 @@ def _document(source: str, with_passages: bool, entry: _Entry) -> InputRecord:
     for span, [(start, end)] in zip(spans, places, strict=True):
         span.update(start=start, end=end)
     passages = _passages(entry, len(text)) if with_passages and others else []
-    fields = {"spans": spans, "relations": relations, "passages": passages}
-    record = {"id": entry.id, "text": text} | {key: value for key, value in fields.items() if value}
+    lists: Record = {"spans": spans, "relations": relations, "passages": passages}
+    record = {"id": entry.id, "text": text} | {key: value for key, value in lists.items() if value}
     return InputRecord(record, source, entry.line)
 
 
