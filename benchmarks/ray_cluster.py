@@ -56,7 +56,7 @@ def main() -> None:
         run, firsts, repeats = partial(on_ray, kb, workers), [], []
         rounds: dict[str, list[Timing]] = defaultdict(list)
         with connected("local", num_cpus=workers):
-            run(few, f"{scratch}/warm.jsonl")  # Ray Data's own actors start, and the index reaches the cache
+            run(few, f"{scratch}/warm.jsonl")  # so that the index reaches the cache
             for _ in range(options.rounds):
                 firsts.append((link(once) - start_up) / len(records))
                 repeats.append((link(folder) - start_up) / total)
