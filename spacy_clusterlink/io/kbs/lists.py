@@ -50,7 +50,7 @@ class ListColumn:
 
     def __init__(self, field: str, heading: str, separator: str | None) -> None:
         self.field, self._heading, self._known = field, heading.strip(), separator
-        self._separators = [separator] if separator else []
+        self._separators = [separator] if separator in (";", ",") else []  # bars always separate
         self._alone: Counter[str] = Counter()  # the cells in which each separator is the first of SEPARATORS to occur
         self._within: set[str] = set()  # the separators that occur beside an earlier one, and so are text
         self._votes = 0.0
@@ -67,7 +67,8 @@ class ListColumn:
             return
         self._ids.append(hash(id_))
         self._cells.append(hash((id_, cell)))
-        if not (held := [mark for mark in SEPARATORS if mark in cell and len(_split(cell, mark)) > 1]):
+        undecided = (mark for mark in SEPARATORS if mark in cell and mark not in self._within)
+        if not (held := [mark for mark in undecided if mark == "|" or len(_split(cell, mark)) > 1]):
             return
         self._alone[held[0]] += 1
         self._within.update(held[1:])
@@ -118,8 +119,6 @@ class ListColumn:
 
 
 def _split(cell: str, separator: str) -> list[str]:
-    if separator not in (";", ","):
-        return cell.split(separator)
     parts, start, depth = [], 0, 0
     for mark in _MARK.finditer(cell):
         if mark[0] == separator and not depth:

@@ -130,7 +130,8 @@ def _stanzas(path: Path, lines: Lines, scopes: tuple[str, ...]) -> Iterator[tupl
 
 def _is_withdrawn(scope_and_type: str, type_labels: dict[str, str]) -> bool:
     """A type's id may be a bare number, and then only its label tells."""
-    return any(_WITHDRAWN.search(f"{word} {type_labels.get(word, '')}") for word in scope_and_type.split())
+    synonym_type = "".join(scope_and_type.split()[-1:])
+    return synonym_type not in SCOPES and bool(_WITHDRAWN.search(f"{synonym_type} {type_labels.get(synonym_type)}"))
 
 
 def _scope(tag: str, scope_and_type: str) -> str:

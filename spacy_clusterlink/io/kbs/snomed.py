@@ -18,7 +18,7 @@ from .table import headed_rows
 _VERSION = ("id", "effectiveTime", "active")  # what every file says of a row
 _DESCRIPTION = (*_VERSION, "conceptId", "typeId", "term")
 _FULL_NAME, _DEFINITION = "900000000000003001", "900000000000550004"  # any other type is a synonym
-_TAGGED = re.compile(r"(.+) \(([^()]+)\)")  # a full name ends in its kind: "Asthma (disorder)"
+_TAGGED = re.compile(r"(.+)\s\(([^()]+)\)")  # a full name ends in its kind: "Asthma (disorder)"
 _FILE = re.compile(r"x?sct2_(Concept|Description|TextDefinition)_(Snapshot|Full|Delta)?", re.IGNORECASE)
 
 logger = logging.getLogger(__name__)
