@@ -75,12 +75,18 @@ def held_warnings() -> Iterator[list[str]]:
 
 @contextmanager
 def sole_builder(entry: Path, *, wait: bool = True) -> Iterator[None]:
-    with FileLock(lock := entry.with_name(f".{entry.name}.lock"), blocking=wait):
-        try:
-            yield
-        finally:
-            with suppress(OSError):  # a waiter notices, and locks a new file
-                lock.unlink()
+    lock = FileLock(path := entry.with_name(f".{entry.name}.lock"))
+    try:
+        lock.acquire(blocking=wait)
+    except OSError:
+        if not wait:  # a builder goes on where the file system has no locks, and at worst builds a second time
+            raise
+    try:
+        yield
+    finally:
+        with suppress(OSError):  # a waiter notices, and locks a new file
+            path.unlink()
+        lock.release()
 
 
 def evict_beside(newest: Path, origin: str | None) -> None:

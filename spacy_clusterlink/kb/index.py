@@ -127,12 +127,6 @@ class Index(EntityTable):
         """The files that an addition replaces, as they were when the index was opened."""
         return {MANIFEST: manifest_bytes(self.manifest)}
 
-    def _base_files(self) -> list[str]:
-        return self.mapped_files()
-
-    def _held_files(self) -> dict[str, bytes]:
-        return self.held_files()
-
 
 def _reopened(path: Path, manifest: Manifest) -> Index:
     _check_same_base(path, manifest)

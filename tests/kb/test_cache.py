@@ -1,3 +1,4 @@
+import errno
 import gc
 import logging
 import os
@@ -105,6 +106,15 @@ def test_those_who_ask_at_once_share_one_build(cache):
     with ThreadPoolExecutor(4) as pool:
         paths = {index.path for index in pool.map(lambda _: cached_index("0" * 32, build), range(4))}
     assert len(builds) == 1 and set(cache.iterdir()) == paths
+
+
+@posix
+def test_where_there_are_no_locks_indexes_are_built_and_none_is_removed(tmp_path, cache, monkeypatch):
+    def flock(*_):
+        raise OSError(errno.ENOLCK, "No locks available")
+
+    monkeypatch.setattr("fcntl.flock", flock)
+    assert {KnowledgeBase.open(edited(tmp_path / "kb.csv", name)).path for name in "ab"} == set(cache.iterdir())
 
 
 KILLED = """

@@ -90,9 +90,10 @@ def plain_columns(cells: list[str], renaming: Renaming) -> Columns | None:
     keys = renaming.plain_keys(cells)
     if _ID_SPELLINGS.isdisjoint(keys) or "canonical_name" not in (fields := _spelled(keys)):
         return None
-    if not _EXPORT_HEADINGS.isdisjoint(cells):
-        return Columns(fields, "export")
-    return Columns(_with_all_names(fields, cells, keys, ""))
+    if _EXPORT_HEADINGS.isdisjoint(cells):
+        return Columns(_with_all_names(fields, cells, keys, ""))
+    fields[_IGNORE] = [column for column, cell in enumerate(cells) if cell in _EXPORT_HEADINGS]
+    return Columns(_with_all_names(fields, cells, keys, ""), "export")
 
 
 def looser_columns(cells: list[str], renaming: Renaming) -> Columns | None:
@@ -133,7 +134,7 @@ def looser_columns(cells: list[str], renaming: Renaming) -> Columns | None:
     ]
     fields = _with_all_names(fields, cells, keys, subject)
     if subject in _CTD_SUBJECTS and (cells[0].startswith("#") or "parentids" in keys):
-        return Columns(fields, "CTD" if "parentids" in keys or subject == "gene" else None, subject.title())
+        return Columns(fields, None if key_set.isdisjoint({"treenumbers", "biogridids"}) else "CTD", subject.title())
     return Columns(fields)
 
 

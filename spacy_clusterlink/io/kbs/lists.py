@@ -12,6 +12,7 @@ from itertools import combinations
 
 import numpy as np
 
+from ...entity import MAX_NAME_LENGTH
 from ...errors import bad_input
 from ...text.normalize import FUNCTION_WORDS, content_words, is_acronym, is_marker
 
@@ -46,11 +47,11 @@ logger = logging.getLogger(__name__)
 
 
 class ListColumn:
-    """Call `see` for every row, then `settle`, and then `items`. A `separator` that is known needs no evidence."""
+    """Call `see` for every row, then `settle`, and then `items`. `separators` that are known need no evidence."""
 
-    def __init__(self, field: str, heading: str, separator: str | None) -> None:
-        self.field, self._heading, self._known = field, heading.strip(), separator
-        self._separators = [separator] if separator in (";", ",") else []  # bars always separate
+    def __init__(self, field: str, heading: str, separators: str | None) -> None:
+        self.field, self._heading, self._known = field, heading.strip(), separators
+        self._separators = [mark for mark in separators or "" if mark != "|"]  # bars always separate
         self._alone: Counter[str] = Counter()  # the cells in which each separator is the first of SEPARATORS to occur
         self._within: set[str] = set()  # the separators that occur beside an earlier one, and so are text
         self._votes = 0.0
@@ -121,6 +122,8 @@ class ListColumn:
 def _split(cell: str, separator: str) -> list[str]:
     parts, start, depth = [], 0, 0
     for mark in _MARK.finditer(cell):
+        if mark.start() - start > MAX_NAME_LENGTH:
+            break  # this name will be refused
         if mark[0] == separator and not depth:
             parts.append(cell[start : mark.start()])
             start = mark.end()

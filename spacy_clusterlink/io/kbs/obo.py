@@ -17,6 +17,7 @@ from .filters import SCOPES, Filters
 
 _OPENING = re.compile(r"(?:format-version|data-version|ontology|default-namespace):|\[(?:Term|Typedef)\]|!")
 _STANZA = re.compile(r"^\[Term\] *\n[\w-]+:", re.MULTILINE)
+_STANZA_KIND = re.compile(r"\[\w+\]")
 _TAG = re.compile(r"([\w-]+)\s*:\s*(.*)")
 _QUOTED = re.compile(r'"((?:[^"\\]|\\.)*+)"([^\[{!]*)')  # the text, and then a synonym's scope and type
 _SYNONYM_TYPE = re.compile(r'(\S+)\s+"([^"]*)')
@@ -109,7 +110,7 @@ def _stanzas(path: Path, lines: Lines, scopes: tuple[str, ...]) -> Iterator[tupl
         line = raw.strip()
         if not line or line.startswith("!"):
             continue
-        if stanza := re.match(r"\[\w+\]", line):
+        if stanza := _STANZA_KIND.match(line):
             yield start, kind, tags
             start, kind, tags = number, stanza[0], defaultdict(list)
         elif not (pair := _TAG.match(line)):

@@ -103,7 +103,7 @@ class _TableReader:
         self._table, self._fields, self._renaming = table, table.columns.fields, filters.columns
         self._renaming.meet(table.headings)
         self._lists = {
-            column: ListColumn(field, table.headings[column], _separator(table, field, column) or filters.separator)
+            column: ListColumn(field, table.headings[column], _separators(table, field, column, filters.separator))
             for field in LIST_FIELDS
             for column in self._fields.get(field, ())
         }
@@ -176,11 +176,14 @@ class _TableReader:
         return False
 
 
-def _separator(table: Table, field: str, column: int) -> str | None:
-    """What the layout tells. HGNC's custom downloads put commas between symbols, and quote each name."""
-    if table.columns.layout == "HGNC" and field == "aliases" and "name" not in table.headings[column].lower():
-        return ","
-    return "|" if table.columns.layout or field == "other_names" else None
+def _separators(table: Table, field: str, column: int, chosen: str | None) -> str | None:
+    """Those that are known without the cells. HGNC's custom downloads put commas between symbols, and quote each name."""
+    if field == "other_names":
+        return "|"
+    if chosen or not table.columns.layout:
+        return chosen
+    holds_symbols = table.columns.layout == "HGNC" and "name" not in table.headings[column].lower()
+    return ";," if holds_symbols else "|"
 
 
 class _UnreadColumn:

@@ -139,6 +139,15 @@ def test_the_likeliest_of_several_kinds_of_name_is_the_main_one(read):
     assert read("id,symbol\n1,TP53\n") == [Entity("1", "TP53")]
 
 
+@pytest.mark.parametrize("header", ["disease id,disease name,parent ids", "hgnc_id,symbol,status"])
+def test_a_table_that_only_resembles_a_publishers_is_split_like_any_other(read, header):
+    assert read(f"{header},synonyms\n1,a,,b; c\n")[0].aliases == ("b", "c")
+
+
+def test_a_column_of_names_that_is_added_to_an_export_is_read(read):
+    assert read("id,name,other_variants,symbol\nNEW:1,a,held back,AB\n") == [Entity("NEW:1", "a", ["AB"])]
+
+
 def test_the_command_maps_headings(tmp_path):
     (tmp_path / "kb").write_text("id;Nr;Wirkstoff;Marke\n9;1;Ibuprofen;Dolormin, Nurofen\n")
     command = ["index", str(tmp_path / "kb"), "-o", str(tmp_path / "index"), "--separator", ","]
