@@ -174,7 +174,6 @@ class Lookup:
 
     def __init__(self, sorted_keys: Array, rows: Array) -> None:
         self.keys, self.rows, self._key_items = sorted_keys, rows, items_of(sorted_keys)
-        self._keys, self._rows = sorted_keys, rows
 
     @staticmethod
     def of(keys: Array) -> "Lookup":
