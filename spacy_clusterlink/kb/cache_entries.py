@@ -109,6 +109,6 @@ def _is_outdated(entry: Path, origin: str | None) -> bool:
 def _remove(entry: Path) -> None:
     """It is moved away first, so that nobody finds half of it."""
     if entry.suffix != _EVICTED:
-        with sole_builder(entry, wait=False), sole_mover(entry):
+        with sole_mover(entry), sole_builder(entry, wait=False):
             entry = entry.rename(entry.with_name(entry.name + _EVICTED))
     shutil.rmtree(entry)

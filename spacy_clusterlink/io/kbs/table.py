@@ -177,7 +177,7 @@ class _TableReader:
 
 
 def _separators(table: Table, field: str, column: int, chosen: str | None) -> str | None:
-    """Those that are known without the cells. HGNC's custom downloads put commas between symbols, and quote each name."""
+    """The separators that need no evidence. HGNC's custom downloads put commas between symbols, and quote names."""
     if field == "other_names":
         return "|"
     if chosen or not table.columns.layout:
