@@ -208,7 +208,7 @@ def test_added_names_are_found_and_linked(kb, vectors):
     assert found(nlp) == ["A:1", "X:08"]
     assert nlp(TEXT).ents[0].label_ == "Novelty"
     assert links(nlp, "{Zorblux syndrome}") == links(nlp, "{quuxian fevers}") == ["A:1"]
-    assert len({nlp.get_pipe(name)._searcher().index.fingerprint for name in nlp.pipe_names}) == 1
+    assert len({nlp.get_pipe(name).kb.index.fingerprint for name in nlp.pipe_names}) == 1
 
 
 def test_added_types_definitions_and_alt_ids_count(kb):
@@ -251,10 +251,10 @@ def test_an_addition_changes_the_fingerprint_and_no_file_of_the_base(kb):
     def state():
         return {file.name: (file.stat().st_ino, file.stat().st_mtime_ns) for file in kb.path.glob("*.npy")}
 
-    before, fingerprints = state(), {kb._index.fingerprint}
+    before, fingerprints = state(), {kb.index.fingerprint}
     for entity in ADDED:
         kb.add([entity])
-        fingerprints.add(kb._index.fingerprint)
+        fingerprints.add(kb.index.fingerprint)
     assert state() == before
     assert len(fingerprints) == 3
     assert len(list(kb.path.iterdir())) == len(before) + 2

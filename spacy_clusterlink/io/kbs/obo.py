@@ -92,13 +92,17 @@ def _whole_lines(lines: Lines) -> Lines:
     """In format 1.2, a backslash at the end of a line joins the next to it, unless that reads as a line by itself."""
     start, pieces = 0, [""]
     for number, line in lines:
-        last = pieces[-1].rstrip("\n")
-        if (len(last) - len(last.rstrip("\\"))) % 2 and line.strip() and not re.match(r"\s*(?:[\w-]+:|\[\w+\])", line):
-            pieces[-1:] = last[:-1], line
+        if pieces[-1].endswith("\\\n") and _continues(pieces[-1], line):
+            pieces[-1:] = pieces[-1][:-2], line
         else:
             yield start, "".join(pieces)
             start, pieces = number, [line]
     yield start, "".join(pieces)
+
+
+def _continues(above: str, line: str) -> bool:
+    backslashes = len(above) - 1 - len(above[:-1].rstrip("\\"))
+    return bool(backslashes % 2 and line.strip() and not re.match(r"\s*(?:[\w-]+:|\[\w+\])", line))
 
 
 def _stanzas(path: Path, lines: Lines, scopes: tuple[str, ...]) -> Iterator[tuple[int, str, Tags]]:
@@ -142,4 +146,4 @@ def _scope(tag: str, scope_and_type: str) -> str:
 
 
 def _unescape(value: str) -> str:
-    return _ESCAPE.sub(lambda escape: _ESCAPED.get(escape[1], escape[1]), value)
+    return _ESCAPE.sub(lambda escape: _ESCAPED.get(escape[1], escape[1]), value) if "\\" in value else value
