@@ -70,10 +70,10 @@ class DevStream:
         def best(thresholds: Iterable[float]) -> float:
             return max(thresholds, key=lambda each: (round(self.conll(each), 9), -abs(each - default)))
 
-        found = best((default, *_GRID))
+        chosen = best((default, *_GRID))
         for step in _REFINEMENTS:
-            found = best(round(min(max(found + change, 0.0), 1.0), 2) for change in (0, -step, step))
-        return found
+            chosen = best(round(min(max(chosen + change, 0.0), 1.0), 2) for change in (0, -step, step))
+        return chosen
 
     def matching_count(self) -> float:
         """The paper's criterion: bisect until there are as many clusters as entities."""

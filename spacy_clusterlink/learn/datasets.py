@@ -43,16 +43,16 @@ _DEV_SHARE = 10  # without a dev split, one labelled training document in so man
 
 def _only_file(folder: Path, stem: str) -> Path | None:
     files = sorted(path for path in folder.glob(f"{stem}.*") if path.is_file())
-    found = [path for path in files if format_suffix(path) in _SUFFIXES]
-    found = found or [path for path in files if format_suffix(path) in _LATER_SUFFIXES]
-    if len(found) > 1:
-        raise bad_input(folder, None, f"both {found[0].name} and {found[1].name} are here", "Keep one of them")
-    return found[0] if found else None
+    matches = [path for path in files if format_suffix(path) in _SUFFIXES]
+    matches = matches or [path for path in files if format_suffix(path) in _LATER_SUFFIXES]
+    if len(matches) > 1:
+        raise bad_input(folder, None, f"both {matches[0].name} and {matches[1].name} are here", "Keep one of them")
+    return matches[0] if matches else None
 
 
 def kb_of(data: Path, dataset: str, given: str) -> list[str | Path]:
-    if found := given or _only_file(data / dataset, "kb"):
-        return [found]
+    if source := given or _only_file(data / dataset, "kb"):
+        return [source]
     cure = "Give --vars.kb, or put the KB there as kb.csv, kb.tsv, kb.obo or kb.jsonl"
     if dataset in _KBS:
         for names in ([_KBS[dataset]], DOWNLOADED_KBS[dataset]):

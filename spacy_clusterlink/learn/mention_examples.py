@@ -43,22 +43,22 @@ def descriptions(mentions: Sequence[LabelledPassage], kb: str | None) -> dict[st
     names: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for passage, entity in mentions:
         names[entity][passage.name] += 1
-    found = {} if kb is None else _kb_descriptions(kb, names)
-    for entity in names.keys() - found.keys():
+    described = {} if kb is None else _kb_descriptions(kb, names)
+    for entity in names.keys() - described.keys():
         title, *others = (name for name, _ in names[entity].most_common(_MAX_NAMES))
-        found[entity] = Description(title, "; ".join(others))
-    return found
+        described[entity] = Description(title, "; ".join(others))
+    return described
 
 
 def _kb_descriptions(kb: str, wanted: Collection[str]) -> dict[str, Description]:
-    found: dict[str, Description] = {}
+    described: dict[str, Description] = {}
     for entity in entities_of(kb):
         for id_ in map(bare_id, (entity.concept_id, *entity.alt_ids)):
-            if id_ in wanted and (id_ not in found or id_ == bare_id(entity.concept_id)):
+            if id_ in wanted and (id_ not in described or id_ == bare_id(entity.concept_id)):
                 text = entity.definition or "; ".join(entity.aliases[:_MAX_NAMES])
-                found[id_] = Description(entity.canonical_name, text)
-    if not found:
+                described[id_] = Description(entity.canonical_name, text)
+    if not described:
         raise bad_input(kb, None, "the KB has none of the gold ids", "Give the KB that they come from, or no KB")
-    if missing := len(wanted) - len(found):
+    if missing := len(wanted) - len(described):
         logger.warning("%s lacks %d of the %d gold ids. Their mentions' names describe them.", kb, missing, len(wanted))
-    return found
+    return described

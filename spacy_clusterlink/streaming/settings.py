@@ -46,7 +46,7 @@ class Settings:
     def make_encoder(self) -> Encoder:
         if isinstance(self.encoder, str) and self.encoder in ENCODERS:
             return ENCODERS[self.encoder]()
-        # A user's function may have had a neural encoder's name before we did.
+        # A stored stream may name a user's function that is called like a neural encoder.
         if isinstance(self.encoder, str) and self.encoder in NEURAL_ENCODERS and not registry.has("misc", self.encoder):
             return NEURAL_ENCODERS[self.encoder](self.encoder, self.find_model)
         return RegisteredEncoder(function_of("encoder", self.encoder, [*ENCODERS, *NEURAL_ENCODERS]))

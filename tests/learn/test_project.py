@@ -49,6 +49,7 @@ def project(tmp_path_factory, tiny_encoder):
     return folder
 
 
+@pytest.mark.slow
 def test_the_trained_pipeline_links_raw_text_and_knows_the_labelled_names(project):
     nlp = spacy.load(project / "training" / "sample" / "model-best")
     kb = nlp.get_pipe("tfidf_candidates").kb
@@ -65,11 +66,13 @@ def test_the_trained_pipeline_links_raw_text_and_knows_the_labelled_names(projec
     assert hits(nlp) > hits(untrained)
 
 
+@pytest.mark.slow
 def test_spacy_evaluate_reports_it(project):
     scores = evaluate(project / "training/sample/model-best", project / "corpus/sample/test.spacy", per_component=True)
     assert scores["cross_encoder_scorer"]["link_acc"] > 0.8
 
 
+@pytest.mark.slow
 def test_a_package_installs_and_links_without_the_project(project, tmp_path):
     run("-m", "spacy", "project", "run", "package", cwd=project)
     (wheel,) = project.glob("packages/*/dist/*.whl")
@@ -82,6 +85,7 @@ def test_a_package_installs_and_links_without_the_project(project, tmp_path):
     assert run("-c", code, cwd=tmp_path) == "True\n"
 
 
+@pytest.mark.slow
 def test_with_another_kb_the_model_only_finds_mentions(project):
     model = project / "training/sample/model-best"
     done = clusterlink(
@@ -90,6 +94,7 @@ def test_with_another_kb_the_model_only_finds_mentions(project):
     assert [span["kb_id"] for span in records(done.stdout)[0]["spans"]] == ["T1"]
 
 
+@pytest.mark.slow
 def test_the_papers_config_runs(tiny_encoder, tmp_path):
     corpus = write_jsonl(tmp_path / "corpus.jsonl", records((SAMPLE / "train.jsonl").read_text(encoding="utf-8"))[:1])
     paths = {"train": corpus, "dev": corpus, "kb": SAMPLE / "kb.jsonl", "encoder": tiny_encoder}
@@ -106,6 +111,7 @@ def test_spacy_finds_a_config_valid(config, capsys):
     assert "Config is valid" in capsys.readouterr().out
 
 
+@pytest.mark.slow
 def test_the_kb_only_config_runs(tiny_encoder):
     overrides = {"paths.kb": str(SAMPLE / "kb.jsonl"), "paths.teacher": tiny_encoder}
     nlp = spacy.util.load_model_from_config(

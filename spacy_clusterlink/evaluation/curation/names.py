@@ -64,9 +64,9 @@ class Namer:
                 return "an abbreviation from one document"
             if self._acronym_uses[letters_of(text)] > 1:
                 return "an abbreviation with several meanings"
-        for longer, its_words in words.items():
+        for longer, longer_words in words.items():
             # "dystrophy" beside "Duchenne dystrophy". One that is far commoner than the longer is the real name.
-            is_part = words[text] < its_words and not all(map(_is_filler, its_words - words[text]))
+            is_part = words[text] < longer_words and not all(map(_is_filler, longer_words - words[text]))
             if is_part and 2 * cluster.variants[longer].documents >= documents:
                 return "part of a longer name"
         if text in self._last_words or any(text in _surname(rival.name or "") for rival in cluster.nearest):

@@ -32,10 +32,10 @@ def is_discovered(cluster: str) -> bool:
 
 def rivals(span: Record) -> list[Rival]:
     """The runners-up of `link --explain`, or else the other candidates."""
-    found = [Rival(each["kb_id"], each.get("name"), each.get("score")) for each in _why(span).get("runners_up") or ()]
-    if not found:
-        found = [Rival(id_, None, score) for id_, score in span.get("candidates") or ()]
-    return [rival for rival in found if rival.kb_id != span["cluster"]]
+    others = [Rival(each["kb_id"], each.get("name"), each.get("score")) for each in _why(span).get("runners_up") or ()]
+    if not others:
+        others = [Rival(id_, None, score) for id_, score in span.get("candidates") or ()]
+    return [rival for rival in others if rival.kb_id != span["cluster"]]
 
 
 class Predictions:

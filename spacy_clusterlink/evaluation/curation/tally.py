@@ -76,9 +76,9 @@ class TalliedCluster:
         if is_discovered(self.id):
             self._add_rivals([rival for span in spans for rival in rivals(span)])
 
-    def _add_rivals(self, found: list[Rival]) -> None:
+    def _add_rivals(self, others: list[Rival]) -> None:
         best: dict[str, Rival] = {}
-        for rival in sorted(self.nearest + found, key=lambda rival: -(rival.score or 0)):
+        for rival in sorted(self.nearest + others, key=lambda rival: -(rival.score or 0)):
             best.setdefault(rival.kb_id, rival)
         self.nearest = list(best.values())[:NEAREST]
 
@@ -118,7 +118,7 @@ def _example(record: Record, span: Record) -> Example:
     text, start, end = record["text"], span["start"], span["end"]
     left, right = max(0, start - _CONTEXT), end + _CONTEXT
     # The mention's first character tells whether a sentence ends just before it.
-    opens = [found.end() for found in _SENTENCE_END.finditer(text, left, start + 1) if found.end() <= start]
+    opens = [stop.end() for stop in _SENTENCE_END.finditer(text, left, start + 1) if stop.end() <= start]
     closes = _SENTENCE_END.search(text, end, right)
     before = text[opens[-1] : start] if opens else "…" * (left > 0) + text[left:start]
     after = text[end : closes.start()] if closes else text[end:right] + "…" * (right < len(text))

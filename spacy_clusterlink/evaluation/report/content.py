@@ -114,8 +114,8 @@ class _Content:
             self._size += len(embedded(name[:_MAX_NAME]))
         return self._numbers[id_]
 
-    def _rivals(self, found: list[Rival]) -> list[list[Any]]:
-        return [[self._ref(rival.kb_id, rival.name), _rounded(rival.score)] for rival in found[:_RIVALS]]
+    def _rivals(self, others: list[Rival]) -> list[list[Any]]:
+        return [[self._ref(rival.kb_id, rival.name), _rounded(rival.score)] for rival in others[:_RIVALS]]
 
     def _mistake(self, mistake: Mistake) -> list[Any]:
         return [mistake.kind, [self._ref(id_) for id_ in mistake.gold]]

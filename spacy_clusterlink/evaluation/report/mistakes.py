@@ -52,15 +52,15 @@ class Judge:
 
     def mistakes(self, record: Record) -> Iterator[tuple[Offsets, Mistake]]:
         gold = _gold(record)
-        found = {(span["start"], span["end"]): span for span in reversed(record["spans"])}
-        for place, span in sorted(found.items()):
+        predicted = {(span["start"], span["end"]): span for span in reversed(record["spans"])}
+        for place, span in sorted(predicted.items()):
             ids = gold.get(place)
             if place not in gold and record["gold"] is not None:
                 yield place, Mistake("spurious", written(record, span), span["cluster"], ())
             elif ids is not None and (kind := self._kind(span["cluster"], ids)):
                 yield place, Mistake(kind, written(record, span), span["cluster"], ids)
         for (start, end), ids in gold.items():
-            if (start, end) not in found and ids is not None:
+            if (start, end) not in predicted and ids is not None:
                 yield (start, end), Mistake("unfound", written(record, {"start": start, "end": end}), None, ids)
 
     def name(self, gold_id: str) -> str | None:

@@ -56,8 +56,10 @@ class NameIndex:
         searched, size = (self._gpu_copy, _GPU_QUERIES) if on_gpu else (self._stored, 1)
         # FAISS picks its arithmetic by the size of a batch, so all have one size. A CPU gains little from more than 1.
         padded = np.resize(queries, (-(-len(queries) // size) * size, queries.shape[1]))
-        found = [searched.search(padded[at : at + size], count, params=settings) for at in range(0, len(padded), size)]
-        cosines, names = (np.vstack(each)[: len(queries)] for each in zip(*found, strict=True))
+        results = [
+            searched.search(padded[at : at + size], count, params=settings) for at in range(0, len(padded), size)
+        ]
+        cosines, names = (np.vstack(each)[: len(queries)] for each in zip(*results, strict=True))
         return cosines, names
 
     @cached_property

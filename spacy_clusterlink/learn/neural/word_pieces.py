@@ -62,9 +62,9 @@ class WordPieces:
         return WordPieces, (self.saved,)
 
     def __call__(self, text: str) -> Pieces:
-        found = self._tokenizer.encode(text.encode(errors="replace").decode(), add_special_tokens=False)
-        offsets = found.offsets
-        return Pieces(found.ids, [start for start, _ in offsets], [end for _, end in offsets])
+        encoding = self._tokenizer.encode(text.encode(errors="replace").decode(), add_special_tokens=False)
+        offsets = encoding.offsets
+        return Pieces(encoding.ids, [start for start, _ in offsets], [end for _, end in offsets])
 
     def _leading(self, text: str, count: int) -> tuple[int, ...]:
         """The first ids of a short text that is likely to recur, such as a name."""

@@ -56,7 +56,7 @@ def name_entry(name: str, label: str) -> Entry:
     proper = not name[:1].islower() and not name.rpartition(" ")[2][:1].islower()
     qualified = _QUALIFIED.match(name) if proper and not label.upper().startswith("PER") else None
     main = (_words(qualified[0]) if qualified else ()) or words
-    before_preposition = _words(name[: found.start()]) if (found := _PREPOSITION.search(name)) else ()
+    before_preposition = _words(name[: preposition.start()]) if (preposition := _PREPOSITION.search(name)) else ()
     head = next((word for word in reversed(before_preposition or main) if not _marker(word)), "")
     key = "\t".join((" ".join(words), markers, label if len(main) == 1 else ""))
     return Entry(name, label, key, (_block(words, main, head, markers, label, proper),))

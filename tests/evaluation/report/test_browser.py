@@ -5,6 +5,7 @@ from helpers import ROOT, write_jsonl
 from predictions import predicted, run, span
 
 playwright = pytest.importorskip("playwright.sync_api", reason="needs Playwright: install the dev extra")
+pytestmark = pytest.mark.slow
 
 WHY = {
     "path": [
