@@ -4,6 +4,7 @@ import spacy
 from spacy.util import fix_random_seed
 
 from spacy_clusterlink.pipeline.corpus import example_of, reference_doc
+from spacy_clusterlink.pipeline.mentions import spans_of
 
 ARCHITECTURES = {"trained-names": "TrainedNames", "mlm": "MaskedLM", "relic": "Relic", "blink": "Blink"}
 # Synonyms share little of their spelling, and look-alikes are different entities.
@@ -44,4 +45,7 @@ def initialized(kind, source, stream=None, seed=0, **settings):
 
 
 def ids(nlp, records=RECORDS):
-    return [ent._.cluster for example in examples(nlp, records) for ent in nlp(example.predicted).ents]
+    docs = (nlp(example.predicted) for example in examples(nlp, records))
+    clusters = [span._.cluster for doc in docs for span in spans_of(doc, None)]
+    assert clusters and all(clusters)
+    return clusters

@@ -74,9 +74,7 @@ class MentionEncoder(SavedFiles, Sharing, TrainablePipe):
         if not (encoder := self.model.attrs["encoder"]):
             cure = "Set its model's 'encoder' to a Hugging Face encoder or its folder"
             raise ClusterlinkError(f"'{self.name}' has no encoder to start from. {cure}.")
-        mentions = (
-            [] if self.kind == "mlm" else self._labelled(tracked(get_examples(), "Reading the training documents"))
-        )
+        mentions = [] if self.kind == "mlm" else self._labelled(tracked(get_examples(), "Reading the corpus"))
         numbers = {entity: number for number, entity in enumerate(dict.fromkeys(m.entity for m in mentions))}
         if len(numbers) < 2 and self.kind != "mlm":
             cure = "Give the training spans their 'kb_ids', for two entities or more, and check 'spans_key'"

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Self
 from weakref import WeakKeyDictionary
 
 from spacy.language import Language
-from spacy.pipeline import Lemmatizer, Pipe
+from spacy.pipeline import Pipe
 from spacy.tokens import Doc
 from spacy.training import Example
 from thinc.api import Model
@@ -68,13 +68,6 @@ def make_streaming_coref(
 ) -> "StreamingCoref":
     settings = Settings(encoder, algorithm, policy, limit, threshold, regain_ids, ignore_labels)
     return StreamingCoref(nlp, name, settings, spans_key)
-
-
-def forget_lemmas(nlp: Language) -> None:
-    """A memory zone leaves the lemmatizer's cache, which would grow with every new word."""
-    for _, pipe in nlp.pipeline:
-        if isinstance(pipe, Lemmatizer):
-            pipe.cache.clear()
 
 
 class _Piped(NamedTuple):

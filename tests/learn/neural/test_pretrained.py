@@ -51,6 +51,12 @@ def test_pickled_weights_are_refused_with_the_cure(published):
         TextEncoder.pretrained(str(published), max_tokens=8)
 
 
+def test_a_missing_folder_is_not_looked_for_on_the_hub(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(ClusterlinkError, match=r"no such folder.*how to convert"):
+        TextEncoder.pretrained("./biobert", max_tokens=8)
+
+
 def test_the_manuals_conversion_gives_the_papers_config_its_cased_encoder(published, tmp_path, monkeypatch):
     code = re.search(r"```python\n(import os.*?)```", (ROOT / "docs" / "training.md").read_text("utf-8"), re.DOTALL)[1]
     folder = re.search(r'^encoder = "(.*)"', (ROOT / "configs" / "paper-linker.cfg").read_text(), re.MULTILINE)[1]
