@@ -112,7 +112,9 @@ def test_a_stream_refuses_other_weights(tiny_encoder):
 def test_the_command_tunes_resumes_and_refuses_another_model(saved, tiny_encoder, tmp_path):
     dev, output = write_jsonl(tmp_path / "dev.jsonl", RECORDS), tmp_path / "out.jsonl"
     state = ["--output", output, "--state", tmp_path / "state", "--final"]
-    cluster(write_jsonl(tmp_path / "a.jsonl", RECORDS[:1]), "--model", saved / "relic", "--tune", dev, *state)
+    first = write_jsonl(tmp_path / "a.jsonl", [labelled(["kidney", "heart"])])
+    cluster(first, "--model", saved / "relic", "--tune", dev, *state)
+    output.rename(tmp_path / "first.jsonl")  # one file holds the results of one model
     initialized("relic", tiny_encoder, {"threshold": 0.9}).to_disk(tmp_path / "other")
     for folder in (saved / "relic", tmp_path / "other"):  # as a pipeline without a stream of its own
         spacy.load(folder, exclude=["streaming_coref"]).to_disk(tmp_path / f"bare-{folder.name}")

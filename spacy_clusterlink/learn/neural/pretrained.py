@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -18,7 +19,7 @@ _CASED_SHARE = 0.01  # of a vocabulary's words. An uncased one has none with a c
 
 def load_pretrained(source: str) -> tuple[Any, Any]:
     """The transformer and the tokenizer. BERT's first format, which BioBERT has, names no model type and no case."""
-    if (source.startswith(".") or os.path.isabs(source)) and not os.path.isdir(source):
+    if (source.startswith(".") or Path(source).is_absolute()) and not Path(source).is_dir():
         raise FileNotFoundError("there is no such folder")
     is_typed = "model_type" in PretrainedConfig.get_config_dict(source)[0]
     config_cls, tokenizer_cls = (AutoConfig, AutoTokenizer) if is_typed else (BertConfig, BertTokenizerFast)
