@@ -2,6 +2,9 @@
 
 A module's `.pxd` file declares what other kernels may use. Indexing a typed array is checked, so a damaged file raises
 IndexError. Indexing a pointer is not, so each use of one says why it is safe. Scratch memory belongs to one call.
+
+Annotate a local that holds a comparison or a running sum. Otherwise Cython may make it a Python object, which gives the
+same result many times slower; `cython --annotate` shows such lines in yellow.
 """
 
 from importlib.util import find_spec

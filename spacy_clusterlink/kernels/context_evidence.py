@@ -97,10 +97,12 @@ class _Context:
             number = self.vocabulary.find(self.words[at])
             if number >= 0:
                 self.owners[number] = query
-        total_fit = 0.0
+        total_fit: float = 0.0
         for at in range(self.offsets[query], self.offsets[query + 1]):
             entity: int64 = self.entities[at]
-            is_named, in_document, in_others = self.named.find(entity) >= 0, 0.0, 0.0
+            is_named: cython.bint = self.named.find(entity) >= 0
+            in_document: float = 0.0
+            in_others: float = 0.0
             for item in range(self.profiles.offsets[entity], self.profiles.offsets[entity + 1]):
                 number = self.vocabulary.find(self.profiles.columns[item])
                 if number >= 0 and self.owners[number] != query:

@@ -92,7 +92,7 @@ class InvertedLists:
                 self.slot_of_row = with_room(self.slot_of_row.base, row + 1)
             while (self.list_count + end - start) * 3 // 2 >= len(self.features):
                 self.rehash()
-            in_tails = 0.0
+            in_tails: float = 0.0
             for at in range(start, end):
                 if self.lists[self.place(features[at])].size >= _HEAD:
                     in_tails += weights[at] * weights[at]
@@ -126,7 +126,8 @@ class InvertedLists:
         """Rows among which are all above the floor, if no block is longer than 1."""
         order = self.order  # the terms that have a list, longest list first
         order.size = self.hits.size = 0
-        shared, in_tails = 0.0, 0.0
+        shared: float = 0.0
+        in_tails: float = 0.0
         for term in range(len(features)):
             size: int64 = self.lists[self.place(features[term])].size
             if size:
@@ -134,24 +135,25 @@ class InvertedLists:
                 shared += weights[term] * weights[term]
                 in_tails += weights[term] * weights[term] * (size > _HEAD)
         order.sort()
-        room = floor * floor - 1e-12
+        room: float = floor * floor - 1e-12
         spare, least_reach = shared - room, floor * _UNIT / (sqrt(in_tails) + 1e-12)
         for place in range(order.size if spare > 0 else 0):
             term = item_of(order.values[place])
             own: List = self.lists[self.place(features[term])]
-            is_needed = weights[term] * weights[term] > room
+            is_needed: cython.bint = weights[term] * weights[term] > room
             if not is_needed:
                 room -= weights[term] * weights[term]
             size = own.size if is_needed and own.tail_reach > least_reach else min(own.size, _HEAD)
             for offset in range(size):
                 slot = self.pool[own.start + offset]
                 if (offset < _HEAD or self.slots[slot].reach > least_reach) and self.slots[slot].row != _REMOVED:
-                    lacking, at = 0.0, order.size
+                    lacking: float = 0.0
+                    at = order.size
                     while at and lacking < spare:
                         at -= 1
                         other = item_of(order.values[at])
                         bit = _bit(features[other])
-                        is_lacking = ~self.signatures[slot, bit >> 6] >> (bit & 63) & 1
+                        is_lacking: cython.int = ~self.signatures[slot, bit >> 6] >> (bit & 63) & 1
                         lacking += weights[other] * weights[other] * is_lacking
                     if lacking < spare:
                         self.hits.append(slot)

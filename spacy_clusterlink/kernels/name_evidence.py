@@ -212,8 +212,8 @@ def shortlist_by_name(
 class _Weigher:
     words: WordTables
     names: NameTables
-    generic_heads: Ints
-    negations: Ints
+    generic_heads: Numbering
+    negations: Numbering
     readings: Readings
     candidates: Candidates
     choice: NameFeatures
@@ -249,8 +249,8 @@ class _Weigher:
         candidates: Candidates,
         choice: Floats,
     ) -> None:
-        self.words, self.names, self.generic_heads, self.negations = words, names, generic_heads, negations
-        self.readings, self.candidates = readings, candidates
+        self.words, self.names, self.readings, self.candidates = words, names, readings, candidates
+        self.generic_heads, self.negations = _set_of(generic_heads), _set_of(negations)
         for at in range(_width()):
             cython.cast(cython.p_float, cython.address(self.choice))[at] = choice[at]
         count = len(candidates.entities)
@@ -264,9 +264,11 @@ class _Weigher:
     def describe_name(self, row: cython.pointer[NameFeatures], name: int64, is_canonical: cython.bint) -> cython.int:
         match: Match = self.match(name)
         form: Form = self.form
-        written, has_several_words = self.names.spellings[name, 0], len(self.query) > 1
-        same_case, same_letters = written == form.written, self.names.spellings[name, 1] == form.letters
-        same_words = match.key == self.query_key
+        written: uint32 = self.names.spellings[name, 0]
+        same_case: cython.bint = written == form.written
+        same_letters: cython.bint = self.names.spellings[name, 1] == form.letters
+        same_words: cython.bint = match.key == self.query_key
+        has_several_words: cython.bint = len(self.query) > 1
         # Words may move, but numbers may not: COL4A6 is not COL6A4.
         shuffled: cython.bint = same_words and self.numbers > 1 and not same_letters and self.is_shuffled(name)
         exact: cython.bint = same_letters or (same_words and not shuffled)
@@ -355,7 +357,7 @@ class _Weigher:
     @cython.cfunc
     def relate(self, first: int64, end: int64) -> cython.void:
         """Fill in the closeness of the reading's related words, but for those that are only spelled alike."""
-        self.related.clear(16)
+        self.related.clear(128)
         for at in range(first, end):
             if self.readings.related[at].relation != ALIKE:
                 self.related.add(self.readings.related[at].word)
@@ -455,8 +457,8 @@ class _Weigher:
     def look_up(self, number: int64, word: cython.pointer[NameWord]) -> cython.int:
         word.number, word.hash, word.optional = number, self.words.hashes[number], sqrt(self.words.optional[number])
         word.product = self.vector.product(self.words, number) / self.vector.norm
-        word.weight = self.weight(number, _holds(self.generic_heads, number))
-        word.is_marker, word.is_negation = self.words.is_marker[number] != 0, _holds(self.negations, number)
+        word.weight = self.weight(number, self.generic_heads.find(number) >= 0)
+        word.is_marker, word.is_negation = self.words.is_marker[number] != 0, self.negations.find(number) >= 0
         word.related, word.missing = self.related.find(number), 1
         if word.related >= 0:
             word.related *= len(self.query)
@@ -465,6 +467,7 @@ class _Weigher:
         return 0
 
     @cython.cfunc
+    @cython.inline
     def weight(self, number: int64, is_generic_head: cython.bint) -> float:
         """How much a word says, from near 0 for a word in every entity's names to 1 for a word in none."""
         count: int64 = self.words.entity_counts[number] if number >= 0 else 0
@@ -512,9 +515,9 @@ def _width() -> int64:
 
 
 @cython.cfunc
-@cython.inline
-def _holds(numbers: Ints, number: int64) -> cython.bint:
-    for at in range(len(numbers)):  # noqa: SIM110, since a generator would run as Python
-        if numbers[at] == number:
-            return True
-    return False
+def _set_of(words: Ints) -> Numbering:
+    numbering = Numbering()
+    numbering.clear(8 * len(words))
+    for word in words:
+        numbering.add(word)
+    return numbering

@@ -39,12 +39,14 @@ class PostingSearch:
         self._choose(budget)
         best, least = self._best, 0.0
         best.size = 0
+        # `_sum_block` lists only places inside the block, and says how many.
+        sums, touched = cython.address(self._sums[0]), cython.address(self._touched[0])
         first: int64 = 0
         while first < len(self._norms):
             for at in range(self._sum_block(first + _BLOCK)):
-                place: int64 = self._touched[at]
-                total, column = self._sums[place], first + place
-                self._sums[place] = 0
+                place: int64 = touched[at]
+                total, column = sums[place], first + place
+                sums[place] = 0
                 if (
                     total > scale * least * least
                     and total > least * self._norms[column]

@@ -27,7 +27,8 @@ class Ranks:
         low: int64 = 0
         high: int64 = self.size - 1
         while low < high and low < count <= high:
-            pivot, kept = ranks[(low + high) >> 1], low
+            pivot: int64 = ranks[(low + high) >> 1]
+            kept: int64 = low
             ranks[(low + high) >> 1] = ranks[high]
             for at in range(low, high):  # with no branch to mispredict
                 rank = ranks[at]

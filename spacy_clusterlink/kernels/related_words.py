@@ -83,7 +83,7 @@ def find_related(
     for position in range(len(asked)):
         word = cython.address(asked[position])
         word.norm = finder.begin(letters[first_letter : first_letter + word.length], first_letter)
-        may_be_misspelt = word.number < 0 and word.length >= _SHORTEST_MISSPELT
+        may_be_misspelt: cython.bint = word.number < 0 and word.length >= _SHORTEST_MISSPELT
         if wants_alike or may_be_misspelt:
             finder.find_alike(budget, neighbours)
         if word.number >= 0:
@@ -211,7 +211,7 @@ class _Finder:
             if word == other_word:
                 # Cheaper than fetching the word's letters.
                 opening = first_not_below(lists.columns, opening, opening_end, word)
-                opens_alike = opening < opening_end and lists.columns[opening] == word
+                opens_alike: cython.bint = opening < opening_end and lists.columns[opening] == word
                 if opens_alike and self.is_derived(word) and self.words.entity_counts[word]:
                     self.add(word, DERIVED, 1.0)
             one += word <= other_word
@@ -285,7 +285,7 @@ class _Finder:
         ):
             tail += 1
         differing = max(length, other_length) - head - tail
-        is_swapped = (
+        is_swapped: cython.bint = (
             differing == 2
             and length == other_length
             and self.letters[head] == self.other_letters[head + 1]

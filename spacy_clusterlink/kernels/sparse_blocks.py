@@ -38,7 +38,7 @@ def sparse_dots(
     result = np.empty(len(rows))
     dots: DoubleBuffer = result
     for position in range(len(rows)):
-        total = 0.0
+        total: float = 0.0
         for at in range(spans[rows[position], 0], spans[rows[position], 1]):
             term = terms.find(features[at])
             if term >= 0:
