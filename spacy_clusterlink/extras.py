@@ -22,7 +22,7 @@ def require_neural(user: str) -> None:
 
 
 def require_ray() -> None:
-    _require("Linking on Ray", "ray", "ray", "pyarrow", "pandas")
+    _require("Linking on Ray", "ray", "ray")
 
 
 def require_parquet(source: str) -> None:

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from ..io.documents.destination import Destination
 from ..io.documents.reading import Reading
 from ..io.documents.records import MAX_TEXT_LENGTH
 from ..pipeline.pipeline_linker import linker_of
@@ -12,7 +13,6 @@ from ..run.paths import check_sources
 from ..run.workers import Workers
 from ..types import Record
 from . import stream_flags as flags
-from .destination import Destination
 from .options import Inputs, Lines, MaxLength, Output, OutputFormat, Processes, SkipBad, TextColumn
 from .pipelines import import_code, model_pipeline
 from .stream_run import StreamRun

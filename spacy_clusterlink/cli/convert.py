@@ -9,6 +9,7 @@ import typer
 
 from ..errors import ClusterlinkError, bad_input
 from ..io.documents.aida import aida_stream
+from ..io.documents.destination import Destination
 from ..io.documents.medmentions import medmentions_stream
 from ..io.documents.readers import documents_in
 from ..io.documents.reading import Reading
@@ -16,8 +17,8 @@ from ..io.documents.records import InputRecord
 from ..io.documents.splits import Split
 from ..io.documents.zeshel import zeshel_stream
 from ..io.files import STANDARD_STREAM, source_name
-from .destination import Destination
-from .options import Inputs, Lines, OutputFormat, SkipBad, TextColumn, check_paths, check_sources
+from ..run.paths import check_paths, check_sources
+from .options import Inputs, Lines, OutputFormat, SkipBad, TextColumn
 from .terminal import counted
 
 

@@ -17,8 +17,8 @@ from ..io.documents.readers import read_documents
 from ..io.documents.records import InputRecord
 from ..io.files import source_name
 from ..kb.cache import open_index
+from ..run.paths import check_paths
 from ..types import Record
-from .options import check_paths
 from .terminal import counted, print_table, working
 
 logger = logging.getLogger(__name__)

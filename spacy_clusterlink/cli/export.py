@@ -13,7 +13,7 @@ from ..evaluation.curation.tally import Tally
 from ..io.documents.readers import read_documents
 from ..io.files import STANDARD_STREAM, format_suffix
 from ..kb.cache import open_index
-from .options import check_outside, check_overwrite, check_paths
+from ..run.paths import check_outside, check_overwrite, check_paths
 from .terminal import counted, messages, working
 
 logger = logging.getLogger(__name__)

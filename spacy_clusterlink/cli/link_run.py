@@ -5,6 +5,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
+from ..io.documents.destination import Destination
 from ..io.documents.formats import Format
 from ..io.documents.reading import Reading
 from ..linking.linker import RecordLinker
@@ -12,7 +13,6 @@ from ..pipeline.streaming_coref import StreamingCoref
 from ..run.links import check_link_paths, linked_records, write_linked
 from ..run.workers import Workers
 from ..types import Record
-from .destination import Destination
 from .terminal import counted
 
 

@@ -6,10 +6,6 @@ import typer
 
 from ..io.documents.formats import Format
 from ..io.documents.records import MAX_TEXT_LENGTH
-from ..run.paths import check_outside as check_outside
-from ..run.paths import check_overwrite as check_overwrite
-from ..run.paths import check_paths as check_paths
-from ..run.paths import check_sources as check_sources
 
 _INPUTS_HELP = (
     "Files or folders of JSON, Parquet, CSV, TSV, PubTator, BioC, PubMed XML, brat, AIDA, .spacy or plain text. "

@@ -10,7 +10,7 @@ from spacy.tokens import DocBin
 from ..errors import bad_input
 from ..io.documents.writers import write_documents
 from ..io.downloads import download
-from ..io.files import whole_file
+from ..io.whole_writes import whole_file
 from ..kb.cache import open_index
 from ..learn.datasets import DOWNLOADED_KBS, SPLITS, kb_of, splits_of
 from ..pipeline.corpus import reference_doc

@@ -16,10 +16,11 @@ from ..evaluation.report.page import page
 from ..io.documents.pairs import paired_documents
 from ..io.documents.readers import read_documents
 from ..io.documents.records import InputRecord
-from ..io.files import STANDARD_STREAM, format_suffix, source_name, whole_file
+from ..io.files import STANDARD_STREAM, format_suffix, source_name
+from ..io.whole_writes import whole_file
 from ..kb.cache import open_index
+from ..run.paths import check_outside, check_overwrite, check_paths
 from ..types import Record
-from .options import check_outside, check_overwrite, check_paths
 from .terminal import counted, working
 
 logger = logging.getLogger(__name__)

@@ -10,6 +10,7 @@ from typing import Any
 from spacy.language import Language
 
 from ..errors import bad_input
+from ..io.documents.destination import Destination
 from ..io.documents.readers import documents_in, read_documents
 from ..io.documents.reading import Reading
 from ..io.documents.records import InputRecord
@@ -18,17 +19,15 @@ from ..linking.linker import RecordLinker
 from ..pipeline.mention_encoder import models_in
 from ..pipeline.pipeline_linker import stream_pipe_of
 from ..run.file_run import STATE_FILES, FileRun, recover
-from ..run.final_ids import with_final_ids
 from ..run.paths import are_files, check_outside
 from ..run.pipe_run import PipeRun
 from ..run.provenance import provenance
 from ..run.workers import Workers
-from ..streaming.records import Annotated, clustered
+from ..streaming.records import Annotated, clustered, with_final_ids
 from ..streaming.settings import Settings
 from ..streaming.storage import State, locked
 from ..streaming.stream import Stream
 from ..types import Record
-from .destination import Destination
 from .stream_options import StreamOptions
 from .terminal import counted
 

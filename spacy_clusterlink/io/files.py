@@ -19,9 +19,6 @@ from typing import Any
 import charset_normalizer
 
 from ..errors import ClusterlinkError, OnBad, bad_input, refuse
-from .whole_writes import refuse_folder as refuse_folder
-from .whole_writes import whole_file as whole_file
-from .whole_writes import whole_folder as whole_folder
 
 STANDARD_STREAM = "-"
 MAX_LINE_LENGTH = 100_000_000

@@ -9,7 +9,7 @@ from typing import Any, Self
 import srsly
 
 from ..errors import bad_input, too_new
-from ..io.files import whole_folder
+from ..io.whole_writes import whole_folder
 
 _FORMAT_VERSION = 1
 _MANIFEST = "trained.json"

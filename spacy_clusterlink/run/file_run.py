@@ -61,7 +61,7 @@ def recover(folder: StateFolder, output: Path, final: bool) -> Saved:
     if not saved.checkpoint or saved.checkpoint["run"]["base"] != saved.checksum:  # the stream has moved on
         _remove_run(folder)
         return Saved(saved.stream, None)
-    # A checkpoint of version 0.5 leaves these two to the command.
+    # A checkpoint of release 0.4 leaves these two to the command.
     run = saved.checkpoint["run"] = {"output": _name_from(folder, output), "final": final} | saved.checkpoint["run"]
     spool, published = folder.path / _SPOOL, _output_of(folder, run)
     _remove_draft(published)

@@ -28,7 +28,7 @@ def link_dataset(
     If the program is connected to Ray, that cluster is used. Otherwise `address` names one, or is "local".
     """
     # spaCy imports this package for every pipeline, and few of them need these.
-    from ..io.documents.formats import Format, format_of
+    from ..io.documents.destination import Destination
     from ..io.documents.reading import Reading
     from ..pipeline.cluster_linker import ClusterLinker
     from ..pipeline.pipeline_linker import linker_of, stream_pipe_of
@@ -42,10 +42,10 @@ def link_dataset(
         raise ClusterlinkError("The pipeline has no cluster_linker. Add one with nlp.add_pipe.")
     if top_k < 0 or (n_process is not None and n_process < 1):
         raise ClusterlinkError("Give an n_process from 1, and a top_k from 0.")
-    path, format_ = os.fspath(output), format_of(os.fspath(output))
+    destination = Destination(os.fspath(output), None)
+    path, format_ = destination.path, destination.format
     check_link_paths(names, path, format_, on_ray=True)
-    keeps_layout = format_ in (Format.PUBTATOR, Format.BIOC_XML, Format.BIOC_JSON)
-    reading = Reading(skip_bad=skip_bad, max_length=nlp.max_length, keeps_layout=keeps_layout)
+    reading = Reading(skip_bad=skip_bad, max_length=nlp.max_length, keeps_layout=destination.keeps_layout)
     linker = linker_of(nlp, top_k=top_k, explain=explain)
     with workers_on(address or os.environ.get("RAY_ADDRESS") or "local", n_process) as workers:
         return write_linked(linker, stream_pipe_of(nlp), names, reading, path, format_, workers)

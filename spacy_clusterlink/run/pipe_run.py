@@ -17,13 +17,12 @@ from ..io.documents.formats import Format
 from ..io.documents.writers import json_line, write_documents
 from ..io.files import STANDARD_STREAM, open_bytes
 from ..io.whole_writes import whole_file
-from ..streaming.records import Annotated, clustered
+from ..streaming.records import Annotated, clustered, with_final_ids
 from ..streaming.storage import StateFolder
 from ..streaming.stream import Stream
 from ..types import Record
 from .checkpoints import feed
 from .file_run import Saved, undo_unfinished_run
-from .final_ids import with_final_ids
 
 _GZIP_MEMBER = b"\x1f\x8b\x08\0\0\0\0\0"  # how one begins that has no name and no time, as ours do
 

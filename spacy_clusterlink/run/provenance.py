@@ -34,7 +34,7 @@ def provenance(
 
 
 def changes(stored: Provenance | None, current: Provenance, *, may_grow: bool = False) -> str:
-    """What differs, in words. `may_grow` allows additions to an index. A run of version 0.5 stored none."""
+    """What differs, in words. `may_grow` allows additions to an index. A run of release 0.4 stored none."""
     if stored is None:
         return ""
     names = [name for name in stored | current if stored.get(name) != current.get(name)]

@@ -1,11 +1,11 @@
 """Cluster documents that are in the file format, and apply the merges that they report."""
 
 import json
-import tempfile
 from collections.abc import Iterable, Iterator, Mapping
 from typing import IO, Any
 
 from ..io.documents.writers import json_line
+from ..io.scratch import scratch_file
 from ..types import NIL, Offsets, Record
 from .clustering.ids import last_values
 from .encoders.encoder import StreamMention
@@ -60,7 +60,8 @@ def final_records(lines: IO[bytes]) -> Iterator[Record]:
         yield record
 
 
-def finalised(records: Iterable[Record]) -> Iterator[Record]:
-    with tempfile.TemporaryFile() as spool:
+def with_final_ids(records: Iterable[Record]) -> Iterator[Record]:
+    """Holds a stream's records back until it ends."""
+    with scratch_file() as spool:
         spool.writelines(map(json_line, records))
         yield from final_records(spool)

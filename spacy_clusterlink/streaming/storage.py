@@ -12,7 +12,7 @@ import numpy as np
 from filelock import lock_descriptor
 
 from ..errors import ClusterlinkError, bad_input, too_new
-from ..io.files import whole_file
+from ..io.whole_writes import whole_file
 
 STATE_FILE = "stream.state"
 LOCK_FILE = "lock"  # it has content once a stream is stored, so that a lost state is not taken for a new folder

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from ...io.cells import guarded, list_cell
 from ...io.documents.writers import write_documents
-from ...io.files import STANDARD_STREAM, format_suffix, whole_file
+from ...io.files import STANDARD_STREAM, format_suffix
+from ...io.whole_writes import whole_file
 from ...types import Record
 from .discoveries import Discovery
 from .predictions import Rival

@@ -2,13 +2,13 @@
 
 import json
 import math
-import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import IO, Any, NamedTuple
 
 from ...io.documents.records import InputRecord
 from ...io.documents.writers import json_line
+from ...io.scratch import scratch_file
 from ...streaming.clustering.ids import derived_id
 from ...types import NIL, Record, is_document_id
 
@@ -87,7 +87,7 @@ class Predictions:
 @contextmanager
 def spooled(documents: Iterable[tuple[InputRecord, list[Record] | None]]) -> Iterator[Predictions]:
     """Each document comes with its gold spans, or None."""
-    with tempfile.TemporaryFile() as spool:
+    with scratch_file() as spool:
         predictions = Predictions(spool)
         for document, gold in documents:
             predictions.add(document, gold)

@@ -6,7 +6,6 @@ documents, and the other columns are arrays with an item for each.
 """
 
 import struct
-import tempfile
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
@@ -23,6 +22,7 @@ from srsly import msgpack
 from ...errors import ClusterlinkError, OnBad, bad_input, first_sentence
 from ...types import Record
 from ..files import read_errors
+from ..scratch import scratch_file
 from .records import MAX_TEXT_LENGTH, InputRecord, check_length, checked_document, sound_documents
 from .spacy_docs import doc_of, record_of
 
@@ -93,7 +93,7 @@ def docbin_bytes(records: Iterable[Record]) -> Iterator[bytes]:
     """Nothing comes out until the records have ended, because each column starts with its size."""
     docbin, count = DocBin(_ATTRIBUTES, store_user_data=True), 0
     with ExitStack() as stack:
-        columns = {key: stack.enter_context(tempfile.TemporaryFile()) for key in _BYTE_COLUMNS + _ITEM_COLUMNS}
+        columns = {key: stack.enter_context(scratch_file()) for key in _BYTE_COLUMNS + _ITEM_COLUMNS}
         for record in records:
             docbin.add(doc := doc_of(_english(), record))
             count += 1

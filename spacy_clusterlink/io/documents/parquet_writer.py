@@ -1,13 +1,13 @@
 """Write Parquet: a row for each document, and a column for each field that any of them has."""
 
 import json
-import tempfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from typing import IO, Any
 
 from ...types import Record
+from ..scratch import scratch_file
 from .parquet import AS_JSON, NULL_IS_ABSENT, NULL_IS_NONE
 
 _ROW_GROUP_BYTES = 1 << 23
@@ -51,7 +51,7 @@ def parquet_bytes(records: Iterable[Record]) -> Iterator[bytes]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    with tempfile.TemporaryFile() as spool, tempfile.TemporaryFile() as table:
+    with scratch_file() as spool, scratch_file() as table:
         schema = _spooled(records, spool)
         spool.seek(0)
         with pq.ParquetWriter(table, schema) as writer:

@@ -3,12 +3,12 @@
 import sys
 from collections.abc import Iterable
 
-from ..errors import ClusterlinkError, bad_input
-from ..extras import require_parquet
-from ..io.documents.formats import Format, format_of
-from ..io.documents.writers import write_documents
-from ..io.files import STANDARD_STREAM, format_suffix
-from ..types import Record
+from ...errors import ClusterlinkError, bad_input
+from ...extras import require_parquet
+from ...types import Record
+from ..files import STANDARD_STREAM, format_suffix
+from .formats import Format, format_of
+from .writers import write_documents
 
 # Another program would open a file of such a name as what it is not.
 _UNWRITABLE_SUFFIXES = (
