@@ -40,6 +40,7 @@ NOT_RUN = {
     ("scale.md", "needs a cluster"): 2,
     ("streams.md", "trains"): 1,
     ("training.md", "trains"): 3,
+    ("training.md", "tests/learn/neural/test_pretrained.py runs it"): 1,
 }
 # Stand-ins for the files that the examples expect a reader to have.
 READERS_FILES = {

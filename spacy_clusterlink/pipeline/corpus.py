@@ -15,6 +15,7 @@ from ..learn.gold import GoldDocument, GoldSpan
 from ..tokens import with_boundaries
 from ..types import NIL, Record
 from .mentions import GIVEN, spans_of, stored_link
+from .stream_surroundings import IS_EXAMPLE
 
 _GOLD = "clusterlink.gold"
 
@@ -52,6 +53,7 @@ def example_of(reference: Doc, spans_key: str | None = None) -> Example:
     predicted = Doc(reference.vocab, [token.text for token in reference], [bool(t.whitespace_) for t in reference])
     spans = spans_of(reference, spans_key) or reference.ents
     predicted.spans[GIVEN] = [Span(predicted, span.start, span.end, span.label) for span in spans]
+    predicted.user_data[IS_EXAMPLE] = True
     return Example(predicted, reference)
 
 

@@ -108,7 +108,7 @@ class CrossEncoderScorer(TrainedPipe, TrainablePipe):
             )
             warnings.warn(fault, stacklevel=1)
         self.scoring.initialize(training, self._sources(for_training=True))
-        self.scoring.calibrate_on(held_out.values(), self._sources())
+        self.scoring.calibrate_on(list(held_out.values()), self._sources())
         self.trained_for = self.generator().kb.index.fingerprint
 
     def update(

@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import ray
-from filelock import FileLock
 
-from ..kb.cache import cache_folder, cached_index
+from ..kb.cache import cached_index
 from ..kb.index import Index
 
 _PIECE = 1 << 25  # bytes, so that no process holds a whole index
@@ -19,8 +18,7 @@ class SentIndex(NamedTuple):
     files: dict[str, list[Any]]  # references to each file's pieces in Ray's object store
 
     def opened(self) -> Index:
-        with FileLock(cache_folder() / f".{self.key}.lock"):  # or each worker of a machine would write its own copy
-            return cached_index(self.key, self._write)
+        return cached_index(self.key, self._write)
 
     def _write(self, folder: Path) -> None:
         folder.mkdir()

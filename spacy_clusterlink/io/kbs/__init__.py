@@ -46,10 +46,6 @@ class KbFile(NamedTuple):
             raise bad_input(self.path, None, "the KB is empty", "Add at least one entity, with an id and a name")
 
 
-def read_entities(path: Path) -> Iterator[Entity]:
-    return (entity for _, entity in (kb_folder(path) or kb_file(path)).entities(Filters()))
-
-
 def kb_folder(path: Path) -> KbFile | None:
     if not path.is_dir():
         return None

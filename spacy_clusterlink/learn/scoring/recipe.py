@@ -10,6 +10,7 @@ from ...kb.search.searcher import Searcher
 from ...linking.queries import Query
 from ...types import Array
 from ..labels import Labelled
+from ..progress import tracked
 from .affinities import Predict
 from .graph import Batch, LogitGraph
 
@@ -45,7 +46,9 @@ class Recipe:
 
     def fit(self, sources: Sources, documents: Sequence[Labelled]) -> list[LogitGraph]:
         """Learn whatever comes before the cross-encoders, and give the documents' training graphs."""
-        return [self.graph(sources, document, for_training=True) for document in documents]
+        return [
+            self.graph(sources, document, for_training=True) for document in tracked(documents, "Finding candidates")
+        ]
 
     def graph(self, sources: Sources, document: Labelled, *, for_training: bool = False) -> LogitGraph:
         """A graph for training owes nothing to its own document's labels."""

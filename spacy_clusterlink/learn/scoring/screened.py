@@ -17,6 +17,7 @@ from ...linking.mention_affinity import pair_evidence
 from ...types import Array
 from ..labelled_names import LabelledNames
 from ..labels import Labelled
+from ..progress import tracked
 from .affinities import Predict, Scale, ranking_of, with_answers
 from .graph import Choice, LogitGraph, Tie, batch_of
 from .losses import Decisions
@@ -49,7 +50,10 @@ class Screened(Recipe):
         lexicon, index = sources.searcher.lexicon, sources.searcher.index
         calibration = default_calibration(dense=sources.dense is not None)
         self._gatherer = EvidenceGatherer(lexicon, calibration, LabelledNames.gathered(lexicon, documents))
-        evidence = [self._gatherer(sources, document, hide_own_labels=True) for document in documents]
+        evidence = [
+            self._gatherer(sources, document, hide_own_labels=True)
+            for document in tracked(documents, "Gathering evidence")
+        ]
 
         def graphs() -> list[LogitGraph]:
             return [self._graph(*each, index, for_training=True) for each in zip(documents, evidence, strict=True)]

@@ -1,7 +1,7 @@
 """The cross-encoders and their recipe as a stage of the linker, with their training."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 
@@ -16,6 +16,7 @@ from ...types import Mention
 from ..gold import GoldDocument
 from ..labels import Labelled
 from ..neural import cross_encoder_model
+from ..progress import tracked
 from .affinities import Scale, Scales, affinities_of, answered, calibrated
 from .graph import LogitGraph
 from .recipe import Recipe, Sources
@@ -51,9 +52,9 @@ class ScoringModel:
         self.training_graphs = dict(zip(training, self.recipe.fit(sources, list(training.values())), strict=True))
         self._scales, self._dev_graphs = Scales(), []
 
-    def calibrate_on(self, dev: Iterable[Labelled], sources: Sources) -> None:
+    def calibrate_on(self, dev: Sequence[Labelled], sources: Sources) -> None:
         """From now on, whenever the weights have changed."""
-        self._dev_graphs = [self.recipe.graph(sources, document) for document in dev]
+        self._dev_graphs = [self.recipe.graph(sources, document) for document in tracked(dev, "Reading dev")]
         self.note_update()
 
     def note_update(self) -> None:

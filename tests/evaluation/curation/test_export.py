@@ -8,9 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from predictions import predicted, run
 
-from spacy_clusterlink import ClusterlinkError
+from spacy_clusterlink import ClusterlinkError, KnowledgeBase
 from spacy_clusterlink.io.cells import guarded, list_cell, list_items, unguarded
-from spacy_clusterlink.io.kbs import read_entities
 
 TERMS = ROOT / "assets" / "terms.csv"
 
@@ -113,10 +112,10 @@ def test_a_table_is_safe_in_a_spreadsheet_and_reads_back_after_editing(export, t
             writer = csv.DictWriter(file, columns, delimiter=";", extrasaction="ignore")
             writer.writeheader()
             writer.writerows(table)
-        assert [(e.canonical_name, e.aliases) for e in read_entities(tmp_path / "saved.csv")] == expected
+        assert [(e.canonical_name, e.aliases) for e in KnowledgeBase.read(tmp_path / "saved.csv")] == expected
         table[1]["id"] = "NEW:0e5"
-    assert [(e.canonical_name, e.aliases) for e in read_entities(path)] == expected
-    assert [entity.types for entity in read_entities(path)][1] == ("=T",)
+    assert [(e.canonical_name, e.aliases) for e in KnowledgeBase.read(path)] == expected
+    assert [entity.types for entity in KnowledgeBase.read(path)][1] == ("=T",)
 
 
 @given(st.lists(st.text("'=-\\|a1 ").map(str.strip).filter(bool), min_size=1))
@@ -127,7 +126,7 @@ def test_any_text_survives_its_escapes(items):
 
 def test_other_tables_keep_their_apostrophes_and_backslashes(tmp_path):
     (tmp_path / "kb.csv").write_text("id,name,aliases\n'007,'+' strand,a\\|b\\\\c\n")
-    (entity,) = read_entities(tmp_path / "kb.csv")
+    (entity,) = KnowledgeBase.read(tmp_path / "kb.csv")
     assert (entity.concept_id, entity.canonical_name, entity.aliases) == ("'007", "'+' strand", ("a\\", "b\\\\c"))
 
 
