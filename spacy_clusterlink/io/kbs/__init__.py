@@ -1,11 +1,10 @@
 """Read a KB file or folder, recognising its format by content."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from ...entity import Entity
 from ...errors import ClusterlinkError, bad_input, refuse
 from ..files import format_suffix, open_bytes, open_text, read_errors, read_lines
 from ..json_files import json_objects, json_records
