@@ -13,7 +13,7 @@ unexport PYTHONDONTWRITEBYTECODE
 demo: .venv/.demo
 	@$(BIN)/python assets/demo.py
 
-install: .venv/.kernels
+install: .venv/.install .venv/.kernels
 
 lint: install
 	$(BIN)/ruff check .
