@@ -18,6 +18,7 @@ from ..linking.linker import RecordLinker, linker_components
 from ..linking.records import Input, input_batches, linked_record
 from ..tokens import text_of, with_boundaries
 from ..types import LinkedDocument, Mention, Offsets, Record
+from .kb_pipe import KbPipe
 from .mentions import GIVEN, is_linked, mention_of, spans_of, stored_link
 from .streaming_coref import StreamingCoref
 
@@ -45,7 +46,7 @@ class PipelineLinker:
             spans_keys.append(stream.spans_key)
         self._spans_keys = list(dict.fromkeys(spans_keys)) or [None]
         self._characters = 0
-        self.indexes()  # so that a bad KB fails at once, and workers share one index
+        open_kbs(nlp)
 
     def indexes(self) -> list[Index]:
         return [index for linker in self._linkers for index in linker.indexes()]
@@ -141,6 +142,13 @@ class PipelineLinker:
             for place, span in self._by_offsets(doc).items()
         }
         return linked_record(record, LinkedDocument(mentions, links), top_k=self._top_k, explain=self._explain)
+
+
+def open_kbs(nlp: Language) -> None:
+    """Now, so that a bad KB fails at once, and workers get the index and not a path that they may be unable to read."""
+    for _, pipe in nlp.pipeline:
+        if isinstance(pipe, KbPipe) and (kb := pipe.kb_for(None)) is not None:
+            kb.searcher(pipe.vectors)
 
 
 def linker_of(nlp: Language, *, top_k: int = 0, explain: bool = False) -> RecordLinker:

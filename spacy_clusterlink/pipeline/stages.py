@@ -18,7 +18,7 @@ from .cross_encoder_scorer import CrossEncoderScorer
 from .dense_candidates import DenseCandidates
 from .mention_encoder import MentionEncoder
 from .mention_finder import MentionFinder
-from .pipeline_linker import stream_pipe_of
+from .pipeline_linker import open_kbs, stream_pipe_of
 from .tfidf_candidates import TfidfCandidates
 
 _STAGES = (MentionFinder, TfidfCandidates, DenseCandidates, CrossEncoderScorer)  # in their order
@@ -40,6 +40,7 @@ def linker_of_stages(
     if not (_agrees(generator, kb, settings) if generator else dense is scorer is None):
         return None
 
+    open_kbs(nlp)
     linker = Linker(kb, top_k=top_k, explain=explain, **vars(replace(settings, overwrite=True)))
     linker.finder = finder and NameFinder(finder.kb, finder.stop_words, TokenStarts(nlp.tokenizer))
     if generator:

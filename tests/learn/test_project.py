@@ -60,8 +60,7 @@ def test_the_trained_pipeline_links_raw_text_and_knows_the_labelled_names(projec
     untrained.add_pipe("cluster_linker", config={"kb": str(SAMPLE / "kb.jsonl")})
 
     def hits(linker):
-        pairs = [(linker(e.predicted), e.reference) for e in corpus_reader(SAMPLE / "test.jsonl")(linker)]
-        return sum(a.kb_id_ == b.kb_id_ for found, gold in pairs for a, b in zip(found.ents, gold.ents, strict=True))
+        return linker.evaluate(corpus_reader(SAMPLE / "test.jsonl")(linker))["nel_micro_r"]
 
     assert hits(nlp) > hits(untrained)
 

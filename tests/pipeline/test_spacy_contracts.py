@@ -130,7 +130,7 @@ def test_an_ner_is_not_handed_the_gold_spans_and_the_linker_is(tmp_path):
     examples = list(spacy.registry.readers.get("spacy_clusterlink.Corpus.v1")(corpus)(nlp))
     assert not any(example.predicted.has_annotation("ENT_IOB") for example in examples)
     scores = nlp.evaluate(examples)
-    assert (scores["ents_r"], scores["nel_micro_p"]) == (0.5, 0.5)
+    assert (scores["ents_r"], scores["nel_micro_r"]) == (0.5, 0.5)
 
 
 def test_a_linker_with_nothing_to_find_its_mentions_is_a_problem_for_analyze_pipes():
