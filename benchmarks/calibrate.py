@@ -34,7 +34,7 @@ from spacy_clusterlink.learn.scoring.recipe import Sources
 from spacy_clusterlink.linking.calibration import Calibration, default_calibration, file_name
 from spacy_clusterlink.linking.cluster_evidence import judged, link_evidence
 from spacy_clusterlink.linking.clustering import assignments, link_nodes
-from spacy_clusterlink.linking.entity_affinity import EntityAffinity, Finalists, presence_features
+from spacy_clusterlink.linking.entity_affinity import EntityAffinity, Shortlist, presence_features
 from spacy_clusterlink.linking.graph import Node
 from spacy_clusterlink.linking.mention_affinity import mention_edges, pair_evidence
 from spacy_clusterlink.linking.queries import Query, queries_for
@@ -178,7 +178,7 @@ def small_kb_examples(examples: list[Example], scratch: Path) -> Iterator[Exampl
 def with_hidden_entities(example: Example, tenth: int = 0) -> Example:
     ids = example.corpus.index.ids
     hidden = {id_ for gold in example.gold for id_ in gold[0] if is_hidden(id_, tenth)}
-    candidates = [found[[id_ not in hidden for id_ in ids.take(found)]] for found in example.candidates]
+    candidates = [entities[[id_ not in hidden for id_ in ids.take(entities)]] for entities in example.candidates]
     return replace(example, candidates=candidates)
 
 
@@ -186,22 +186,22 @@ def affinities(examples: list[Example], calibration: Calibration) -> dict[Corpus
     return {corpus: EntityAffinity(corpus.lexicon, calibration) for corpus in {e.corpus for e in examples}}
 
 
-def labelled_finalists(examples: list[Example], calibration: Calibration) -> Iterator[tuple[Finalists, Any, float]]:
+def labelled_shortlists(examples: list[Example], calibration: Calibration) -> Iterator[tuple[Shortlist, Any, float]]:
     affinity = affinities(examples, calibration)
     for example in examples:
         corpus = example.corpus
         evidence = affinity[corpus].evidence(example.text, list(example.groups), example.candidates, corpus.dense)
-        for node, found in enumerate(evidence):
-            if found:
-                right = [id_ in example.gold[node][0] for id_ in example.corpus.index.ids.take(found.entities)]
-                yield found, np.array(right), example.weight(node)
+        for node, shortlist in enumerate(evidence):
+            if shortlist:
+                right = [id_ in example.gold[node][0] for id_ in example.corpus.index.ids.take(shortlist.entities)]
+                yield shortlist, np.array(right), example.weight(node)
 
 
 def fit_choice(examples: list[Example], calibration: Calibration) -> dict[str, float]:
-    """Softmax regression over the finalists, where one of them is right."""
-    rows = [row for row in labelled_finalists(examples, calibration) if row[1].any()]
+    """Softmax regression over the shortlist, where one of them is right."""
+    rows = [row for row in labelled_shortlists(examples, calibration) if row[1].any()]
     names = rows[0][0].feature_names
-    features = np.hstack([found.values for found, _, _ in rows]).T
+    features = np.hstack([shortlist.values for shortlist, _, _ in rows]).T
     right = np.concatenate([right for _, right, _ in rows])
     weights = np.array([weight for _, _, weight in rows])
     owner = np.repeat(np.arange(len(rows)), [len(right) for _, right, _ in rows])
@@ -228,10 +228,10 @@ def fit_logistic(rows: list[tuple[dict[str, float], bool, float]], limits: dict[
 
 def fit_presence(examples: list[Example], calibration: Calibration) -> dict[str, float]:
     rows = []
-    for found, right, weight in labelled_finalists(examples, calibration):
-        logits = found.logits(calibration.choice)
+    for shortlist, right, weight in labelled_shortlists(examples, calibration):
+        logits = shortlist.logits(calibration.choice)
         # ψ is presence times share, so this is the label that makes the best candidate's ψ come true.
-        share, features = softmax(logits).max(), presence_features(found, logits)
+        share, features = softmax(logits).max(), presence_features(shortlist, logits)
         if right[logits.argmax()]:
             rows.append((features, True, weight))
         else:

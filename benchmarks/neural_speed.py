@@ -85,10 +85,10 @@ def dense_candidates(index: Index, documents: list[list[Passage]]) -> None:
             "In a batch": lambda: built._stored.search(queries, 64, params=settings)[0],
         },
     )
-    finalists = [np.unique(index.name_entities[found[found >= 0]])[:24] for found in built.search(queries, 64)[1]]
-    wanted = [row_items(index.entity_names, entities)[0] for entities in finalists]
+    shortlists = [np.unique(index.name_entities[found[found >= 0]])[:24] for found in built.search(queries, 64)[1]]
+    wanted = [row_items(index.entity_names, entities)[0] for entities in shortlists]
     compare(
-        "Read their finalists' vectors",
+        "Read their candidates' vectors",
         {
             "reconstruct_batch": lambda: np.array([built._stored.reconstruct_batch(each)[-1] for each in wanted]),
             "Decoded at once (kept)": lambda: np.array([built.vectors(each)[-1] for each in wanted]),

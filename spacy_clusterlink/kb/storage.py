@@ -82,11 +82,11 @@ class Strings(Sequence[str]):
     """UTF-8 strings laid end to end, decoded only when asked for."""
 
     def __init__(self, data: Array, offsets: Array) -> None:
-        self._data = data.data
-        self._offsets, self._bounds = offsets, items_of(offsets)
+        self.data = data.data
+        self.offsets, self._bounds = offsets, items_of(offsets)
 
     def __len__(self) -> int:
-        return len(self._offsets) - 1
+        return len(self.offsets) - 1
 
     @overload
     def __getitem__(self, index: int) -> str: ...
@@ -95,19 +95,19 @@ class Strings(Sequence[str]):
     def __getitem__(self, index: int | slice) -> str | list[str]:
         if isinstance(index, slice):
             return self.take(np.arange(*index.indices(len(self))))
-        return str(self._data[self._bounds[index] : self._bounds[index + 1]], "utf-8")
+        return str(self.data[self._bounds[index] : self._bounds[index + 1]], "utf-8")
 
     def __iter__(self) -> Iterator[str]:
         return map(self.__getitem__, range(len(self)))
 
     def take(self, rows: Array) -> list[str]:
         if len(rows) in _WORTH_JOINING:
-            items, offsets = row_items(self._offsets, np.asarray(rows))
-            if (content := np.asarray(self._data)[items].tobytes()).isascii():  # so that bytes are characters
+            items, offsets = row_items(self.offsets, np.asarray(rows))
+            if (content := np.asarray(self.data)[items].tobytes()).isascii():  # so that bytes are characters
                 text = content.decode()
                 return [text[start:end] for start, end in pairwise(offsets.tolist())]
-        bounds = zip(self._offsets[rows].tolist(), self._offsets[rows + 1].tolist(), strict=True)
-        return [str(self._data[start:end], "utf-8") for start, end in bounds]
+        bounds = zip(self.offsets[rows].tolist(), self.offsets[rows + 1].tolist(), strict=True)
+        return [str(self.data[start:end], "utf-8") for start, end in bounds]
 
 
 class Folder:

@@ -53,7 +53,7 @@ class Ranking(NamedTuple):
         return self.scores[0][1] if self.scores else 0.0
 
 
-class Finalists(NamedTuple):
+class Shortlist(NamedTuple):
     """The candidates whose names fit best, each with the evidence of its best name."""
 
     entities: Array
@@ -68,7 +68,7 @@ class Finalists(NamedTuple):
     def logits(self, choice: Coefficients) -> Array:
         return np.array([choice.get(name, 0.0) for name in self.feature_names]) @ self.values
 
-    def with_features(self, extra: Mapping[str, Array]) -> "Finalists":
+    def with_features(self, extra: Mapping[str, Array]) -> "Shortlist":
         values = np.vstack([self.values, *extra.values()])
         return self._replace(feature_names=(*self.feature_names, *extra), values=values)
 
@@ -83,10 +83,10 @@ class DenseNames(Protocol):
     @property
     def nearest(self) -> Callable[[Query], tuple[Array, Array]]: ...
 
-    def evidence(self, queries: Sequence[Query], finalists: Sequence[Finalists | None]) -> list[dict[str, Array]]: ...
+    def evidence(self, queries: Sequence[Query], shortlists: Sequence[Shortlist | None]) -> list[dict[str, Array]]: ...
 
 
-class _Shortlist(NamedTuple):
+class _NameShortlist(NamedTuple):
     """One query's best entities by their names alone, before any document is seen."""
 
     records: bytes  # `SHORTLISTED`
@@ -99,7 +99,7 @@ class _Shortlist(NamedTuple):
 class _Table(NamedTuple):
     """Several queries' shortlists, end to end."""
 
-    shortlists: list[_Shortlist]
+    shortlists: list[_NameShortlist]
     offsets: Array  # where each starts
     records: Array
     features: Array  # a row for each record
@@ -134,8 +134,8 @@ class EntityAffinity:
         shortlists, offsets, records, values = table
         feature_names = FEATURES
         if dense and len(records):
-            extended = list(filter(None, _finalists(table, queries, dense)))
-            feature_names, values = extended[0].feature_names, np.hstack([finalists.values for finalists in extended]).T
+            extended = list(filter(None, _shortlists_of(table, queries, dense)))
+            feature_names, values = extended[0].feature_names, np.hstack([shortlist.values for shortlist in extended]).T
         # Not a matrix product, whose rounding depends on a row's place, and would break ties differently.
         logits, presences = np.einsum("fn,wn->wf", values, self._weights(feature_names))
         presences += self._calibration.presence.get("bias", 0.0)
@@ -158,10 +158,10 @@ class EntityAffinity:
         candidates: Sequence[Array],
         dense: DenseNames | None = None,
         favoured: Sequence[Array] | None = None,
-    ) -> list[Finalists | None]:
-        """The `favoured` candidates, and the name encoder's, are finalists however badly their words fit."""
+    ) -> list[Shortlist | None]:
+        """The `favoured` candidates, and the name encoder's, are shortlisted however badly their words fit."""
         table = self._table([(text, len(queries))], queries, candidates, dense, favoured)
-        return _finalists(table, queries, dense)
+        return _shortlists_of(table, queries, dense)
 
     def _table(
         self,
@@ -191,7 +191,7 @@ class EntityAffinity:
             )
         return _Table(shortlists, offsets, records, np.concatenate([by_name, by_context], axis=1))
 
-    def _weigh_names(self, weighings: list[_Weighing]) -> list[_Shortlist]:
+    def _weigh_names(self, weighings: list[_Weighing]) -> list[_NameShortlist]:
         lexicon, queries = self._lexicon, [query for query, _, _ in weighings]
         offsets, records, features = shortlist_by_name(
             lexicon.words,
@@ -206,7 +206,7 @@ class EntityAffinity:
         ids, numbers = tuple(lexicon.index.ids.take(records["entity"])), records["entity"].tolist()
         is_named = (features[:, _COLUMN["exact_as_a_whole"]] * features[:, _COLUMN["same_letters"]]).tolist()
         return [
-            _Shortlist(
+            _NameShortlist(
                 records[start:end].tobytes(),
                 features[start:end].tobytes(),
                 ids[start:end],
@@ -232,30 +232,30 @@ class EntityAffinity:
         return Candidates(offsets, entities, is_favoured, name_counts.cumsum(), np.concatenate(names))
 
     def _weights_of(self, features: tuple[str, ...]) -> Array:
-        """A row for the choice among finalists, and one for the entity's presence."""
+        """A row for the choice within a shortlist, and one for the entity's presence."""
         choice, presence = self._calibration.choice, {**self._calibration.presence, _TELLS_APART: 0.0}
         return np.array([[weights.get(name, 0.0) for name in features] for weights in (choice, presence)])
 
 
-def presence_features(finalists: Finalists, logits: Array) -> dict[str, float]:
+def presence_features(shortlist: Shortlist, logits: Array) -> dict[str, float]:
     """Evidence that the KB holds the entity at all: that of the best candidate."""
-    features = dict(zip(finalists.feature_names, finalists.values[:, logits.argmax()].tolist(), strict=True))
+    features = dict(zip(shortlist.feature_names, shortlist.values[:, logits.argmax()].tolist(), strict=True))
     del features[_TELLS_APART]
     return features
 
 
-def _finalists(table: _Table, queries: Sequence[Query], dense: DenseNames | None) -> list[Finalists | None]:
+def _shortlists_of(table: _Table, queries: Sequence[Query], dense: DenseNames | None) -> list[Shortlist | None]:
     entities, names, forms = (table.records[field].copy() for field in ("entity", "name", "form"))
     values = table.features.astype(float)
     by_query = [
-        Finalists(entities[a:b], names[a:b], forms[a:b], FEATURES, values[a:b].T) if a < b else None
+        Shortlist(entities[a:b], names[a:b], forms[a:b], FEATURES, values[a:b].T) if a < b else None
         for a, b in pairwise(table.offsets.tolist())
     ]
     if dense is None:
         return by_query
     return [
-        finalists and finalists.with_features(extra)
-        for finalists, extra in zip(by_query, dense.evidence(queries, by_query), strict=True)
+        shortlist and shortlist.with_features(extra)
+        for shortlist, extra in zip(by_query, dense.evidence(queries, by_query), strict=True)
     ]
 
 

@@ -147,12 +147,12 @@ def _features(vague: Node, clear: Node, gloss: bool) -> dict[str, float] | None:
     repeats_head = shortens and clear.start < vague.start and _is_within(vague.words[-1:], clear.words[-1:])
     agreement = sum(psi * clear.psi.get(id_, 0.0) for id_, psi in vague.psi.items())
     support = vague.psi.get(clear.best or "", 0.0) / (vague.confidence or 1)
-    rival = vague.confidence * (vague.best != clear.best)
+    dissent = vague.confidence * (vague.best != clear.best)
     return {
         "agreement": math.sqrt(agreement),
         "support": support**0.25,
-        "certain_of_another": rival**2 * (not vague.acronym),
-        "acronym_certain_of_another": rival**2 * vague.acronym,
+        "certain_of_another": dissent**2 * (not vague.acronym),
+        "acronym_certain_of_another": dissent**2 * vague.acronym,
         "clear_confidence": clear.confidence * (inside or around),
         "same_stems": float(inside and around),
         "shortens": float(shortens),

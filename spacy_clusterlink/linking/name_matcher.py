@@ -90,7 +90,7 @@ class NameMatcher:
             lasts = all_lasts[at : at + _KEYS_AT_ONCE // _MAX_PIECES, None]
             firsts = np.maximum(lasts - lengths, 0)
             window_keys = (sums[lasts + 1] - sums[firsts]).ravel()
-            order = np.argsort(window_keys)  # sorted keys are matches several times faster
+            order = np.argsort(window_keys)  # sorted keys are looked up several times faster
             hits = order[self._index.by_words.has(window_keys[order])]
             for hit, key in zip(hits.tolist(), window_keys[hits].tolist(), strict=True):
                 last = lasts.item(hit // _MAX_PIECES)

@@ -54,9 +54,9 @@ class WordScorer:
         """The numbers of the entities to weigh for each node."""
         to_search = [node for node in nodes if node.candidates is None and not node.kb_id]
         if self.dense is None and self.shown <= RIVALS:
-            # An exact name needs only a few rivals, whether the search is run here or has been run for the node.
+            # An exact name needs only a few candidates, whether the search is run here or has been run for the node.
             to_search += self._with_own_candidates(nodes, searcher)
-            entities = searcher.contenders.many(self._searches(to_search))
+            entities = searcher.shortlists.many(self._searches(to_search))
         else:
             entities = [numbers for numbers, _ in searcher.searches.many(self._searches(to_search))]
         searched = dict(zip(to_search, entities, strict=True))

@@ -64,7 +64,7 @@ _NOT_SHORT_FORM = re.compile(
 
 def find_abbreviations(text: str) -> list[Abbreviation]:
     """Definitions of the forms "long form (SF)", "SF (long form)" and "(long form, SF)", in text order."""
-    return [found for brackets in _bracketed(text) if (found := _definition(text, brackets))]
+    return [definition for brackets in _bracketed(text) if (definition := _definition(text, brackets))]
 
 
 def abbreviations_in(text: str, names: Iterable[str]) -> list[Abbreviation]:
@@ -72,7 +72,7 @@ def abbreviations_in(text: str, names: Iterable[str]) -> list[Abbreviation]:
     if len(text) > _LONG_TEXT:
         return find_abbreviations(text)
     waiting = [(brackets, _possible_short_forms(text, brackets)) for brackets in _bracketed(text)]
-    found: list[Abbreviation] = []
+    definitions: list[Abbreviation] = []
     for _ in range(2 if waiting else 0):
         used, unused, new = "\n".join(map(plain, names)), [], []
         for brackets, shorts in waiting:
@@ -81,8 +81,8 @@ def abbreviations_in(text: str, names: Iterable[str]) -> list[Abbreviation]:
             elif definition := _definition(text, brackets):
                 new.append(definition)
         names = [text[each.long_start : each.long_end] for each in new]
-        found, waiting = found + new, unused
-    return found
+        definitions, waiting = definitions + new, unused
+    return definitions
 
 
 def _bracketed(text: str) -> Iterator[_Brackets]:
@@ -106,9 +106,9 @@ def _definition(text: str, brackets: _Brackets) -> Abbreviation | None:
     before_end, fields = brackets
     if _is_list_marker(text, *fields[0]):
         return None
-    found = _long_form_before(text, fields[0], before_end) or _long_form_inside(text, fields[0], before_end)
-    if found or len(fields) == 1:
-        return found
+    definition = _long_form_before(text, fields[0], before_end) or _long_form_inside(text, fields[0], before_end)
+    if definition or len(fields) == 1:
+        return definition
     return _long_form_before(text, fields[1], fields[0][1], floor=fields[0][0]) or _long_form_before(
         text, fields[-1], before_end, strict=True
     )

@@ -73,7 +73,7 @@ def compound_splits(word: str) -> Iterator[tuple[str, str]]:
             yield word[:cut], word[cut:]
 
 
-def _kin(*families: str) -> dict[str, tuple[str, ...]]:
+def _related_words(*families: str) -> dict[str, tuple[str, ...]]:
     members: dict[str, list[str]] = {}
     for family in map(content_words, families):
         for word in family:
@@ -82,7 +82,7 @@ def _kin(*families: str) -> dict[str, tuple[str, ...]]:
 
 
 # English nouns beside the Greek and Latin forms that medicine uses for them.
-ROOTS = _kin(
+ROOTS = _related_words(
     "kidney renal nephro",
     "liver hepatic hepato",
     "heart cardiac cardio",
@@ -113,7 +113,7 @@ ROOTS = _kin(
     "pain ache algia",
 )
 # Heads that say only that something is wrong. Writers choose among them freely.
-GENERIC_HEADS = _kin(
+GENERIC_HEADS = _related_words(
     "disease disorder syndrome abnormality anomaly defect dysfunction impairment disturbance damage injury lesion "
     "toxicity pathy"
 )

@@ -21,6 +21,6 @@ class ShortForms:
         for word in _WORD_START.finditer(text):
             for short in self._by_initial.get(word[0], ()):
                 start = word.start()
-                if start >= end and text.startswith(short, start) and (found := _END.match(text, start + len(short))):
-                    end = found.end()
+                if start >= end and text.startswith(short, start) and (ending := _END.match(text, start + len(short))):
+                    end = ending.end()
                     yield start, end, short

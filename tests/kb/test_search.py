@@ -10,7 +10,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from spacy_clusterlink import Entity
 from spacy_clusterlink.kb.cache import open_index
 from spacy_clusterlink.kb.search.lexicon import Lexicon
-from spacy_clusterlink.kb.search.name_search import RIVALS, NameSearch
+from spacy_clusterlink.kb.search.name_search import SHORTLIST_SIZE, NameSearch
 from spacy_clusterlink.kb.search.searcher import Searcher
 from spacy_clusterlink.text.normalize import name_words
 
@@ -113,13 +113,13 @@ def test_the_quick_search_finds_every_exact_name_and_does_not_depend_on_earlier_
     index = open_index(hpo)
     queries = [[index.names[n]] for n in random.Random(0).sample(range(len(index.names)), 100)]
     cold, warm = NameSearch(Lexicon(index)), NameSearch(Lexicon(index))
-    exact, found = warm.exact(queries, 64, None), cold.rivals(queries, 64, None)
+    exact, found = warm.exact(queries, 64, None), cold.shortlists(queries, 64, None)
     for (best, scores), (entities, _) in zip(exact, found, strict=True):
         assert entities[: (count := (scores == 1).sum())].tolist() == best[:count].tolist()
-        assert len(entities) <= max(count, RIVALS)
-    assert [each.tolist() for each, _ in warm.rivals(queries, 64, None)] == [each.tolist() for each, _ in found]
+        assert len(entities) <= max(count, SHORTLIST_SIZE)
+    assert [each.tolist() for each, _ in warm.shortlists(queries, 64, None)] == [each.tolist() for each, _ in found]
     assert np.mean([best[1] in entities for (best, _), (entities, _) in zip(exact, found, strict=True)]) > 0.8
-    assert cold.rivals([["no such name"]], 64, None) == [None]
+    assert cold.shortlists([["no such name"]], 64, None) == [None]
 
 
 @pytest.mark.parametrize("odd", ["", "é"])

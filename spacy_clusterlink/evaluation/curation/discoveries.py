@@ -8,7 +8,7 @@ from ...kb.index import Index, kb_name
 from ...kb.search.searcher import Searcher
 from ...types import NIL
 from .names import Namer, Names
-from .predictions import Rival, is_discovered
+from .predictions import Candidate, is_discovered
 from .tally import NEAREST, TalliedCluster, Tally
 
 _SEARCHED_NAMES = 3
@@ -18,7 +18,7 @@ class Discovery(NamedTuple):
     id: str
     cluster: TalliedCluster
     names: Names
-    nearest: list[Rival]
+    nearest: list[Candidate]
 
 
 class Discoverer:
@@ -38,6 +38,8 @@ class Discoverer:
         names, nearest = self.names(cluster), cluster.nearest
         if not nearest and self._searcher:
             texts = (names.name, *names.aliases)[:_SEARCHED_NAMES]
-            nearest = [Rival(id_, None, score) for id_, score in self._searcher.scored_ids(texts, NEAREST, None)]
-        nearest = [rival._replace(name=rival.name or kb_name(self._index, rival.kb_id)) for rival in nearest]
+            nearest = [Candidate(id_, None, score) for id_, score in self._searcher.scored_ids(texts, NEAREST, None)]
+        nearest = [
+            candidate._replace(name=candidate.name or kb_name(self._index, candidate.kb_id)) for candidate in nearest
+        ]
         return Discovery(NEW_PREFIX + cluster.id.removeprefix(f"{NIL}:"), cluster, names, nearest)

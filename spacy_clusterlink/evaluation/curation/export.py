@@ -11,7 +11,7 @@ from ...io.files import STANDARD_STREAM, format_suffix
 from ...io.whole_writes import whole_file
 from ...types import Record
 from .discoveries import Discovery
-from .predictions import Rival
+from .predictions import Candidate
 from .tally import one_line
 
 SUFFIXES = (".csv", ".tsv", ".jsonl")
@@ -48,7 +48,7 @@ def _record(discovery: Discovery) -> Record:
         "documents": cluster.documents,
         "note": f"The name is {names.doubt}." if names.doubt else "",
         "other_variants": names.held_back,
-        "nearest": [rival._asdict() for rival in discovery.nearest],
+        "nearest": [candidate._asdict() for candidate in discovery.nearest],
         "first_document": cluster.first_document,
         "last_document": cluster.last_document,
         "examples": [example.before + example.mention + example.after for example in cluster.examples],
@@ -70,6 +70,6 @@ def _row(discovery: Discovery) -> dict[str, str]:
     return cells | {key: list_cell(one_line(item).strip() for item in items) for key, items in lists.items()}
 
 
-def _described(rival: Rival) -> str:
-    score = None if rival.score is None else f"({rival.score:.2f})"
-    return " ".join(filter(None, [rival.kb_id, rival.name, score]))
+def _described(candidate: Candidate) -> str:
+    score = None if candidate.score is None else f"({candidate.score:.2f})"
+    return " ".join(filter(None, [candidate.kb_id, candidate.name, score]))

@@ -69,7 +69,7 @@ class Namer:
             is_part = words[text] < longer_words and not all(map(_is_filler, longer_words - words[text]))
             if is_part and 2 * cluster.variants[longer].documents >= documents:
                 return "part of a longer name"
-        if text in self._last_words or any(text in _surname(rival.name or "") for rival in cluster.nearest):
+        if text in self._last_words or any(text in _surname(candidate.name or "") for candidate in cluster.nearest):
             return "part of a longer name"
         return ""
 

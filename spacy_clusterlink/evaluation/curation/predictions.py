@@ -18,7 +18,7 @@ _CURE = "Give the output of 'link' or 'cluster'"
 _MAX_TITLE = 500
 
 
-class Rival(NamedTuple):
+class Candidate(NamedTuple):
     """A known entity that a mention was not linked to."""
 
     kb_id: str
@@ -30,12 +30,14 @@ def is_discovered(cluster: str) -> bool:
     return cluster.startswith(_UNLINKED)
 
 
-def rivals(span: Record) -> list[Rival]:
+def other_candidates(span: Record) -> list[Candidate]:
     """The runners-up of `link --explain`, or else the other candidates."""
-    others = [Rival(each["kb_id"], each.get("name"), each.get("score")) for each in _why(span).get("runners_up") or ()]
+    others = [
+        Candidate(each["kb_id"], each.get("name"), each.get("score")) for each in _why(span).get("runners_up") or ()
+    ]
     if not others:
-        others = [Rival(id_, None, score) for id_, score in span.get("candidates") or ()]
-    return [rival for rival in others if rival.kb_id != span["cluster"]]
+        others = [Candidate(id_, None, score) for id_, score in span.get("candidates") or ()]
+    return [candidate for candidate in others if candidate.kb_id != span["cluster"]]
 
 
 class Predictions:

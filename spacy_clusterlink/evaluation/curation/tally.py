@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ...types import Record
-from .predictions import Rival, is_discovered, rivals
+from .predictions import Candidate, is_discovered, other_candidates
 
 MAX_VARIANT_LENGTH = 1000
 NEAREST = 3
@@ -45,7 +45,7 @@ class TalliedCluster:
     variants: dict[str, Variant] = field(default_factory=dict)
     labels: Counter[str] = field(default_factory=Counter)
     examples: list[Example] = field(default_factory=list)
-    nearest: list[Rival] = field(default_factory=list)
+    nearest: list[Candidate] = field(default_factory=list)
 
     @property
     def label(self) -> str:
@@ -74,12 +74,12 @@ class TalliedCluster:
             if all(example[1:] != other[1:] for other in self.examples):
                 self.examples.append(example)
         if is_discovered(self.id):
-            self._add_rivals([rival for span in spans for rival in rivals(span)])
+            self._keep_nearest([candidate for span in spans for candidate in other_candidates(span)])
 
-    def _add_rivals(self, others: list[Rival]) -> None:
-        best: dict[str, Rival] = {}
-        for rival in sorted(self.nearest + others, key=lambda rival: -(rival.score or 0)):
-            best.setdefault(rival.kb_id, rival)
+    def _keep_nearest(self, others: list[Candidate]) -> None:
+        best: dict[str, Candidate] = {}
+        for candidate in sorted(self.nearest + others, key=lambda candidate: -(candidate.score or 0)):
+            best.setdefault(candidate.kb_id, candidate)
         self.nearest = list(best.values())[:NEAREST]
 
 

@@ -22,7 +22,7 @@ class _Outcome(NamedTuple):
     name: str
     label: str
     gold: frozenset[str]
-    found: bool
+    is_predicted: bool
     right: bool
     candidates: int | None  # how many it had, where that is known
     rank: int | None  # of the first gold entity among them
@@ -103,7 +103,7 @@ class LinkingScores:
         outcomes = self._outcomes
         labels = sorted({outcome.label for outcome in outcomes})
         summary = _accuracy(outcomes) | {
-            "spans_found": _percent(outcome.found for outcome in outcomes),
+            "spans_found": _percent(outcome.is_predicted for outcome in outcomes),
             "by_label": {label: _accuracy(o for o in outcomes if o.label == label) for label in labels},
             "ambiguous": _accuracy(o for o in outcomes if len(self._meanings[o.name]) > 1 or self._is_shared(o.name)),
             "highly_ambiguous": _accuracy(o for o in outcomes if len(self._meanings[o.name]) >= _HIGHLY_AMBIGUOUS),

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from ...kb.index import Index, kb_name
 from ...types import Record
 from ..curation.discoveries import Discoverer
-from ..curation.predictions import Predictions, Rival, is_discovered, rivals
+from ..curation.predictions import Candidate, Predictions, is_discovered, other_candidates
 from ..curation.tally import TalliedCluster, Tally
 from ..metrics.vocabularies import Vocabularies
 from .mistakes import Judge, Mistake
@@ -23,7 +23,7 @@ _MAX_CHARACTERS = 50_000  # of one document, which the browser must lay out whol
 _MAX_MENTIONS = 2_000
 _MAX_NAME = 300
 _VARIANTS = 12
-_RIVALS = 5
+_CANDIDATES = 5
 _ERRORS_SHARE, _ENTITIES_SHARE = 0.1, 0.4  # of the size; the documents get the rest
 
 
@@ -114,8 +114,11 @@ class _Content:
             self._size += len(embedded(name[:_MAX_NAME]))
         return self._numbers[id_]
 
-    def _rivals(self, others: list[Rival]) -> list[list[Any]]:
-        return [[self._ref(rival.kb_id, rival.name), _rounded(rival.score)] for rival in others[:_RIVALS]]
+    def _candidates(self, others: list[Candidate]) -> list[list[Any]]:
+        return [
+            [self._ref(candidate.kb_id, candidate.name), _rounded(candidate.score)]
+            for candidate in others[:_CANDIDATES]
+        ]
 
     def _mistake(self, mistake: Mistake) -> list[Any]:
         return [mistake.kind, [self._ref(id_) for id_ in mistake.gold]]
@@ -139,7 +142,7 @@ class _Content:
             cluster.first_document,
             cluster.last_document,
             cluster.examples[0],
-            self._rivals(self._discoverer.discovery(cluster).nearest) if is_discovered(cluster.id) else [],
+            self._candidates(self._discoverer.discovery(cluster).nearest) if is_discovered(cluster.id) else [],
             definition,
         ]
 
@@ -162,7 +165,7 @@ class _Content:
                 *place,
                 self._ref(span["cluster"]),
                 _rounded(span.get("score")),
-                self._rivals(rivals(span)),
+                self._candidates(other_candidates(span)),
                 path,
             ]
             yield [*mention, self._mistake(mistakes[place])] if place in mistakes else mention

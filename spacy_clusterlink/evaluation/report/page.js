@@ -44,8 +44,8 @@ function mentionsOf(doc) {
   if (!doc.mentions) {
     const points = /[\ud800-\udbff]/.test(doc.text) ? Array.from(doc.text) : null;
     doc.slice = (start, end) => (points ? points.slice(start, end).join("") : doc.text.slice(start, end));
-    doc.mentions = doc.packed.map(([start, end, ref, score, rivals, path, error]) => ({
-      doc, start, end, score, path, rivals, ref: refs[ref], error: error && mistake(error),
+    doc.mentions = doc.packed.map(([start, end, ref, score, candidates, path, error]) => ({
+      doc, start, end, score, path, candidates, ref: refs[ref], error: error && mistake(error),
     }));
   }
   return doc.mentions;
@@ -149,8 +149,8 @@ function pathOf(mention) {
 function showMention(mention) {
   const { ref, doc } = mention;
   const overlapping = doc.mentions.filter((m) => m !== mention && m.start < mention.end && mention.start < m.end);
-  const rivals = mention.rivals.length ? scored(mention.rivals) : (ref?.nearest ?? []);
-  const rivalsTitle = ref?.discovered ? "Nearest known entities" : mention.path ? "Runners-up" : "Other candidates";
+  const candidates = mention.candidates.length ? scored(mention.candidates) : (ref?.nearest ?? []);
+  const candidatesTitle = ref?.discovered ? "Nearest known entities" : mention.path ? "Runners-up" : "Other candidates";
   fillPanel(
     el("h2", "", ref && dot(ref, doc), text(textOf(mention))),
     muted(text(doc.id), ` · characters ${number(mention.start)}–${number(mention.end)}`),
@@ -162,7 +162,7 @@ function showMention(mention) {
         ref.definition && muted(text(ref.definition)),
       ),
       (data.hasLinks || mention.path) && section("Path", pathOf(mention)),
-      rivals.length > 0 && section(rivalsTitle, scoredList(rivals)),
+      candidates.length > 0 && section(candidatesTitle, scoredList(candidates)),
     ],
     overlapping.length > 0 &&
       section("Overlapping mentions", el("ul", "", overlapping.map((other) =>

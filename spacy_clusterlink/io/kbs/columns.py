@@ -62,11 +62,11 @@ class Renaming:
         self.unmet = {_comparable(heading): heading for heading in fields}  # in no header so far
 
     def plain_keys(self, cells: list[str]) -> list[str]:
-        """The headings' keys, where a renamed one has its field's first spelling, and no rival has that."""
+        """The headings' keys, where a renamed one has its field's first spelling, and no other has that."""
         fields = [self._fields.get(_comparable(cell)) for cell in cells] if self._fields else [None] * len(cells)
         spellings = {field: _SPELLINGS.get(field, _IGNORE).split()[0] for field in fields if field}
-        rivals = {spellings.get(field) for field in ("concept_id", "canonical_name", "definition")}
-        keys = ("" if (key := heading_key(cell)) in rivals else key for cell in cells)
+        taken = {spellings.get(field) for field in ("concept_id", "canonical_name", "definition")}
+        keys = ("" if (key := heading_key(cell)) in taken else key for cell in cells)
         return [spellings[field] if field else key for field, key in zip(fields, keys, strict=True)]
 
     def meet(self, headings: list[str]) -> None:

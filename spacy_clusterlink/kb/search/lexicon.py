@@ -44,8 +44,8 @@ class Lexicon:
     def __init__(self, index: Index) -> None:
         self.index = index
         self.words = WordTables(
-            text=np.asarray(index.words._data),
-            text_offsets=index.words._offsets,
+            text=np.asarray(index.words.data),
+            text_offsets=index.words.offsets,
             hashes=index.word_hashes,
             norms=index.word_norms,
             entity_counts=index.word_entity_counts,

@@ -16,15 +16,15 @@ from ...kernels.name_search import USUAL_K, NameScorer
 from ...types import Array
 from .lexicon import Lexicon
 
-Found = tuple[Array, Array]  # entities, and their scores
+ScoredEntities = tuple[Array, Array]  # numbers, and scores
 
 BUDGET = 400  # postings that bring names to a shortlist, for each fourth root of the number of names
 _FEW_NAMES = 1536  # all are scored
 _RARE_TYPE_NAMES = 50_000  # all are scored, if the shortlist holds too few entities
 _ENOUGH = 8  # with fewer entities, the search runs again
 _MORE_EFFORT = 8
-RIVALS = 5  # entities that are weighed after an exact name. The rest hold about 1% of ψ.
-_RIVAL_BUDGET = 50
+SHORTLIST_SIZE = 5  # entities that are weighed after an exact name. The rest hold about 1% of ψ.
+_SHORTLIST_BUDGET = 50
 _ALL_NAMES = np.zeros(0, np.bool_)
 
 MOST_NAMES = 1000  # of one entity that are all weighed against a query
@@ -36,7 +36,7 @@ class NameSearch:
         self._lexicon, self._index = lexicon, lexicon.index
         self._allowed = lru_cache(maxsize=16)(self._allowed_names)
 
-    def search(self, queries: Sequence[Sequence[str]], k: int, types: frozenset[str] | None) -> list[Found]:
+    def search(self, queries: Sequence[Sequence[str]], k: int, types: frozenset[str] | None) -> list[ScoredEntities]:
         """For each query, the `k` entities of these types with the best score for any of its texts, and the scores."""
         effort, count = -(-k // USUAL_K), self._allowed(types)[1]
         if count <= effort * _FEW_NAMES:
@@ -50,21 +50,23 @@ class NameSearch:
                 results[at] = result
         return results
 
-    def rivals(self, queries: Sequence[Sequence[str]], k: int, types: frozenset[str] | None) -> list[Found | None]:
+    def shortlists(
+        self, queries: Sequence[Sequence[str]], k: int, types: frozenset[str] | None
+    ) -> list[ScoredEntities | None]:
         """For a query whose first text is a name, a quick search, among the names that share a word or a related one.
 
-        It gives the entities with that name, and enough others to make `RIVALS`. It gives None for any other query,
-        and where the full search is small too.
+        It gives the entities with that name, and enough others to make `SHORTLIST_SIZE`. It gives None for any other
+        query, and where the full search is small too.
         """
         allowed, count = self._allowed(types)
         if count <= _FEW_NAMES or k < USUAL_K:
             return [None] * len(queries)
         named = [self._lexicon.names_with_letters(texts[0]) for texts in queries]
         is_named = [bool(names) and (types is None or bool(allowed[names].any())) for names in named]
-        results = iter(self._search(list(compress(queries, is_named)), k, types, 0, _RIVAL_BUDGET, RIVALS))
+        results = iter(self._search(list(compress(queries, is_named)), k, types, 0, _SHORTLIST_BUDGET, SHORTLIST_SIZE))
         return [next(results) if has_name else None for has_name in is_named]
 
-    def exact(self, queries: Sequence[Sequence[str]], k: int, types: frozenset[str] | None) -> list[Found]:
+    def exact(self, queries: Sequence[Sequence[str]], k: int, types: frozenset[str] | None) -> list[ScoredEntities]:
         """Scores every name."""
         return self._search(queries, k, types, 1, 0)
 
@@ -82,8 +84,8 @@ class NameSearch:
         types: frozenset[str] | None,
         effort: int,
         budget: int,
-        rivals: int = 0,
-    ) -> list[Found]:
+        shortlist_size: int = 0,
+    ) -> list[ScoredEntities]:
         lexicon = self._lexicon
         exact_names = [[name for text in texts for name in lexicon.names_with_letters(text)] for texts in queries]
         readings, allowed = lexicon.readings(queries, effort), self._allowed(types)[0]
@@ -93,7 +95,7 @@ class NameSearch:
             np.array([name for names in exact_names for name in names], np.int32),
             min(k, len(self._index)),
             int(budget * len(self._index.names) ** 0.25),
-            rivals,
+            shortlist_size,
         )
         return [(entities[at, :count].copy(), scores[at, :count].copy()) for at, count in enumerate(counts.tolist())]
 

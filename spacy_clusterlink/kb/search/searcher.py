@@ -13,7 +13,7 @@ from ..index import Index
 from ..manifest import damage_reported
 from .entity_search import EntitySearch
 from .lexicon import Lexicon
-from .name_search import Found, NameSearch
+from .name_search import NameSearch, ScoredEntities
 
 Vectors = Literal["name", "entity"]
 Search = tuple[tuple[str, ...], int, frozenset[str] | None]  # texts, k and types
@@ -27,7 +27,7 @@ class Searcher:
     def __init__(self, index: Index, vectors: Vectors = "name") -> None:
         self.index, self.vectors = index, vectors
         self.searches = BatchCache(self._search_all, _CACHED_SEARCHES)
-        self.contenders = BatchCache(self._contenders, _CACHED_SEARCHES)
+        self.shortlists = BatchCache(self._shortlists, _CACHED_SEARCHES)
         self._with_ids = BatchCache(self._scored_ids, _CACHED_SEARCHES // 5)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -41,7 +41,7 @@ class Searcher:
     def _method(self) -> NameSearch | EntitySearch:
         return NameSearch(self.lexicon) if self.vectors == "name" else EntitySearch(self.index)
 
-    def search(self, texts: tuple[str, ...], k: int, types: frozenset[str] | None) -> Found:
+    def search(self, texts: tuple[str, ...], k: int, types: frozenset[str] | None) -> ScoredEntities:
         """The best `k` entities that have one of the types, and their scores."""
         return self.searches((texts, k, types))
 
@@ -57,19 +57,19 @@ class Searcher:
         pairs = zip(self.index.ids.take(entities), scores.astype(float).round(4).tolist(), strict=True)
         return [list(islice(pairs, len(own_entities))) for own_entities, _ in results]
 
-    def _search_all(self, searches: Sequence[Search]) -> list[Found]:
+    def _search_all(self, searches: Sequence[Search]) -> list[ScoredEntities]:
         if isinstance(self._method, EntitySearch):
             allowed = [None if types is None else self.index.entities_of_types(types) for _, _, types in searches]
             return [self._method.search(texts, k, mask) for (texts, k, _), mask in zip(searches, allowed, strict=True)]
         return self._by_settings(self._method.search, searches)
 
-    def _contenders(self, searches: Sequence[Search]) -> list[Array]:
+    def _shortlists(self, searches: Sequence[Search]) -> list[Array]:
         """The entities that are worth weighing against a document, if only words are compared."""
         if isinstance(self._method, EntitySearch):
             return [entities for entities, _ in self.searches.many(searches)]
-        rivals = self._by_settings(self._method.rivals, searches)
-        rest = iter(self.searches.many([search for search, few in zip(searches, rivals, strict=True) if not few]))
-        return [(few or next(rest))[0] for few in rivals]
+        quick = self._by_settings(self._method.shortlists, searches)
+        rest = iter(self.searches.many([search for search, few in zip(searches, quick, strict=True) if not few]))
+        return [(few or next(rest))[0] for few in quick]
 
     def _by_settings(self, method: Callable[..., list[ResultT]], searches: Sequence[Search]) -> list[ResultT]:
         """One call for all the searches with the same `k` and types."""

@@ -28,8 +28,8 @@ class EntityEmbeddings(nn.Module):
     def forward(self, mentions: Tensor, entities: Tensor) -> Tensor:
         count = min(self._negatives, len(self.counts))
         drawn = torch.multinomial(self.counts, count) if count else entities[:0]
-        rivals, places = torch.cat([entities, drawn]).unique(return_inverse=True)
-        scores = self.scale * mentions @ normalize(self.vectors[rivals]).T
+        candidates, places = torch.cat([entities, drawn]).unique(return_inverse=True)
+        scores = self.scale * mentions @ normalize(self.vectors[candidates]).T
         return cross_entropy(scores, places[: len(entities)])
 
 
@@ -47,6 +47,6 @@ class EntityDescriptions(nn.Module):
         return pieces.joined([*pieces(title).ids, END, *pieces(text).ids][: self._room])  # its own END is [ENT]
 
     def forward(self, mentions: Tensor, entities: Tensor) -> Tensor:
-        rivals, places = entities.unique(return_inverse=True)
-        described = self.encoder([self._input(entity) for entity in rivals.tolist()], first_token)
+        candidates, places = entities.unique(return_inverse=True)
+        described = self.encoder([self._input(entity) for entity in candidates.tolist()], first_token)
         return cross_entropy(mentions @ described.T, places)

@@ -11,7 +11,7 @@ from ...batch_cache import BatchCache
 from ...kb.citations import citation_counts
 from ...kb.index import Index
 from ...kb.storage import row_items
-from ...linking.entity_affinity import Finalists
+from ...linking.entity_affinity import Shortlist
 from ...linking.queries import Query
 from ...types import Array
 from .name_embedder import NameEmbedder, unit
@@ -48,8 +48,8 @@ class NameSpace:
         vectors, nearest = self._names(queries), {}
         for types in {query.types for query in queries}:
             chosen = [position for position, query in enumerate(queries) if query.types == types]
-            found = self._vectors.search(vectors[chosen], self._k * _NAMES_FOR_AN_ENTITY, self._allowed(types))
-            for position, cosines, names in zip(chosen, *found, strict=True):
+            hits = self._vectors.search(vectors[chosen], self._k * _NAMES_FOR_AN_ENTITY, self._allowed(types))
+            for position, cosines, names in zip(chosen, *hits, strict=True):
                 entities = self.index.name_entities[names[names >= 0]]
                 first = np.sort(np.unique(entities, return_index=True)[1])[: self._k]
                 nearest[position] = entities[first], cosines[first]
@@ -63,28 +63,28 @@ class NameSpace:
             return None
         return np.packbits(self.index.entities_of_types(types)[self.index.name_entities], bitorder="little")
 
-    def evidence(self, queries: Sequence[Query], finalists: Sequence[Finalists | None]) -> list[dict[str, Array]]:
-        """More features for one document's finalists."""
+    def evidence(self, queries: Sequence[Query], shortlists: Sequence[Shortlist | None]) -> list[dict[str, Array]]:
+        """More features for one document's shortlists."""
         names = self._names(queries)
         evidence = []
-        for position, (query, found) in enumerate(zip(queries, finalists, strict=True)):
+        for position, (query, shortlist) in enumerate(zip(queries, shortlists, strict=True)):
             others = names[max(0, position - _NEIGHBOURS) : position + _NEIGHBOURS + 1]
             others = others[others @ names[position] < 0.999]
-            evidence.append(self._features(self.encoded(query.texts), found, others) if found else {})
+            evidence.append(self._features(self.encoded(query.texts), shortlist, others) if shortlist else {})
         return evidence
 
-    def _features(self, forms: Array, found: Finalists, others: Array) -> dict[str, Array]:
-        names, offsets = row_items(self.index.entity_names, found.entities)
+    def _features(self, forms: Array, shortlist: Shortlist, others: Array) -> dict[str, Array]:
+        names, offsets = row_items(self.index.entity_names, shortlist.entities)
         vectors, starts = self._vectors.vectors(names), offsets[:-1]
         cosines = vectors @ forms.T
         best = np.maximum.reduceat(cosines, starts)
         centres = unit(np.add.reduceat(vectors, starts))
         in_document = centres @ others.T if len(others) else np.zeros((len(centres), 1))
-        citations = np.log1p(self._citations[found.entities])
+        citations = np.log1p(self._citations[shortlist.entities])
         # Scaled so that each spreads about as widely as a lexical feature, since one penalty weighs on them all.
         return {
             "dense_best_name": 5 * best[:, 0],
-            "dense_best_form": 5 * best[np.arange(len(best)), found.forms],
+            "dense_best_form": 5 * best[np.arange(len(best)), shortlist.forms],
             "dense_canonical": 5 * cosines[starts, 0],
             "dense_centre": 5 * centres @ forms[0],
             "dense_nearest_in_document": 5 * in_document.max(axis=1),

@@ -82,7 +82,7 @@ def synonym_pairs(entity_names: Array, count: int, random: Generator) -> Pairs:
 
 
 def contrastive_loss(first: Tensor, second: Tensor, entities: Tensor) -> Tensor:
-    """Each vector must pick its partner from the other side. The names of one entity are no rivals."""
+    """Each vector must pick its partner from the other side. The names of one entity are not each other's negatives."""
     partners = torch.arange(len(first))
     twins = (entities[:, None] == entities) & (partners[:, None] != partners)
     logits = (first @ second.T / _TEMPERATURE).masked_fill(twins, -torch.inf)

@@ -46,10 +46,10 @@ class Exhaustive(Recipe):
 
     def _entity_lessons(self, graph: LogitGraph, index: Index, predict: Predict) -> Iterator[Lesson]:
         for choice, gold in zip(graph.choices, graph.document.gold, strict=True):
-            if gold and gold.entities and (rivals := sorted(set(choice.entities.tolist()) - gold.entities)):
+            if gold and gold.entities and (others := sorted(set(choice.entities.tolist()) - gold.entities)):
                 mention = marked(graph.document, choice.members)
                 right, wrong = (
-                    [(mention, description(index, e)) for e in each] for each in (sorted(gold.entities), rivals)
+                    [(mention, description(index, e)) for e in entities] for entities in (sorted(gold.entities), others)
                 )
                 hardest = [wrong[position] for position in top(predict(Batch(entities=wrong)), self._negatives)]
                 yield self._lesson(Batch(entities=right + hardest), len(right))
@@ -80,7 +80,7 @@ def mined_triplets(
     tree = minimum_spanning_tree(coo_matrix((lengths, tuple(ends[same].T)), (size, size)))
     neighbours = (tree + tree.T).tolil().rows
     for anchor in range(size):
-        rivals = np.flatnonzero(~same & (ends == anchor).any(axis=1))
-        if neighbours[anchor] and len(rivals):
-            hardest = rivals[top(logits[rivals], negatives)]
+        wrong_pairs = np.flatnonzero(~same & (ends == anchor).any(axis=1))
+        if neighbours[anchor] and len(wrong_pairs):
+            hardest = wrong_pairs[top(logits[wrong_pairs], negatives)]
             yield anchor, list(neighbours[anchor]), (ends[hardest].sum(axis=1) - anchor).tolist()

@@ -29,8 +29,8 @@ class Sources(NamedTuple):
     def candidates(self, query: Query) -> Array:
         if query in self.supplied:
             return self.supplied[query]
-        found = self.searcher.search(query.texts, self.k, query.types)[0]
-        return found if self.dense is None else np.union1d(found, self.dense.nearest(query)[0])
+        entities = self.searcher.search(query.texts, self.k, query.types)[0]
+        return entities if self.dense is None else np.union1d(entities, self.dense.nearest(query)[0])
 
 
 class Lesson(NamedTuple):

@@ -8,7 +8,7 @@ from scipy.special import logit as log_odds
 
 from ...kb.search.lexicon import Lexicon
 from ...linking.calibration import Calibration, logit
-from ...linking.entity_affinity import EntityAffinity, Finalists, presence_features
+from ...linking.entity_affinity import EntityAffinity, Shortlist, presence_features
 from ...linking.queries import Query
 from ...types import Array
 from ..labelled_names import LabelledNames
@@ -23,7 +23,7 @@ class Evidence(NamedTuple):
     """For the mentions that have one query."""
 
     members: list[int]
-    finalists: Finalists | None
+    shortlist: Shortlist | None
     untrained: Array  # the logits before any fitting
 
 
@@ -41,15 +41,15 @@ class EvidenceGatherer:
         likenesses = [self.names.likeness(query, counts, self._cosines(query, sources.dense)) for query in groups]
         proposed = [self._allowed(self.names.proposed(each), q) for q, each in zip(groups, likenesses, strict=True)]
         candidates = [np.concatenate([sources.candidates(q), more]) for q, more in zip(groups, proposed, strict=True)]
-        finalists = self._affinity.evidence(document.text, list(groups), candidates, sources.dense, proposed)
+        shortlists = self._affinity.evidence(document.text, list(groups), candidates, sources.dense, proposed)
         evidence = []
-        for members, found, likeness in zip(groups.values(), finalists, likenesses, strict=True):
-            if found is None:
+        for members, shortlist, likeness in zip(groups.values(), shortlists, likenesses, strict=True):
+            if shortlist is None:
                 evidence.append(Evidence(members, None, np.zeros(0)))
             else:
-                of_labels = self.names.evidence(likeness, counts, found.entities)
-                logits = _with_labels(self._logits(found), of_labels["label_same_share"])
-                evidence.append(Evidence(members, found.with_features(of_labels), logits))
+                of_labels = self.names.evidence(likeness, counts, shortlist.entities)
+                logits = _with_labels(self._logits(shortlist), of_labels["label_same_share"])
+                evidence.append(Evidence(members, shortlist.with_features(of_labels), logits))
         return evidence
 
     def _cosines(self, query: Query, dense: "NameSpace | None") -> Array | None:
@@ -62,9 +62,9 @@ class EvidenceGatherer:
     def _allowed(self, entities: Array, query: Query) -> Array:
         return entities if query.types is None else entities[self._index.entities_of_types(query.types)[entities]]
 
-    def _logits(self, found: Finalists) -> Array:
-        logits = found.logits(self.calibration.choice)
-        return log_softmax(logits) + logit(self.calibration.presence, presence_features(found, logits))
+    def _logits(self, shortlist: Shortlist) -> Array:
+        logits = shortlist.logits(self.calibration.choice)
+        return log_softmax(logits) + logit(self.calibration.presence, presence_features(shortlist, logits))
 
 
 def _with_labels(logits: Array, shares: Array) -> Array:

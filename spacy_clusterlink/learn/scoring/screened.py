@@ -85,15 +85,15 @@ class Screened(Recipe):
         return LogitGraph(document, choices, ties)
 
     def _choice(self, evidence: Evidence, index: Index, key: int | None) -> Choice:
-        members, found, untrained = evidence
+        members, shortlist, untrained = evidence
         nothing = np.zeros(0, np.int32)
-        if found is None:
+        if shortlist is None:
             return Choice(members, nothing, untrained, nothing)
-        logits = untrained + self._entity_model(found.feature_names, found.values.T, key)
+        logits = untrained + self._entity_model(shortlist.feature_names, shortlist.values.T, key)
         shares = softmax(logits)
         asked = top(shares, self._top) if shares.max() < self._certain else nothing
-        named = frozenset(index.ids.take(found.entities[found.named()]))
-        return Choice(members, found.entities, logits, asked[shares[asked] >= _LEAST_SHARE], named, found.names)
+        named = frozenset(index.ids.take(shortlist.entities[shortlist.named()]))
+        return Choice(members, shortlist.entities, logits, asked[shares[asked] >= _LEAST_SHARE], named, shortlist.names)
 
     def lessons(self, graph: LogitGraph, index: Index, predict: Predict) -> Iterator[Lesson]:
         of_choices = [target for target in choice_targets(graph) if len(graph.choices[target.position].asked)]
@@ -129,12 +129,12 @@ def _entity_rows(graphs: list[LogitGraph], evidence: list[list[Evidence]]) -> tu
     for graph, of_nodes in zip(graphs, evidence, strict=True):
         key = _key(graph.document)
         for position, right, weight in choice_targets(graph):
-            _, found, untrained = of_nodes[position]
-            assert found is not None
-            names = found.feature_names
-            rows.append((found.values.T, untrained, right, weight, key))
-            if right.any() and not right.all() and found.entities[right][0] % _HIDDEN == 0:
-                rows.append((found.values.T[~right], untrained[~right], right[~right], weight, key))
+            _, shortlist, untrained = of_nodes[position]
+            assert shortlist is not None
+            names = shortlist.feature_names
+            rows.append((shortlist.values.T, untrained, right, weight, key))
+            if right.any() and not right.all() and shortlist.entities[right][0] % _HIDDEN == 0:
+                rows.append((shortlist.values.T[~right], untrained[~right], right[~right], weight, key))
     return names, rows
 
 
