@@ -8,7 +8,7 @@ import numpy as np
 
 from ..kb.index import Index
 from ..kb.manifest import damage_reported
-from ..kb.search.name_search import RIVALS
+from ..kb.search.name_search import SHORTLIST_SIZE
 from ..kb.search.searcher import Search, Searcher
 from ..types import Array
 from .calibration import default_calibration
@@ -53,7 +53,7 @@ class WordScorer:
     def _shortlists(self, nodes: Sequence[Node], searcher: Searcher) -> list[Array]:
         """The numbers of the entities to weigh for each node."""
         to_search = [node for node in nodes if node.candidates is None and not node.kb_id]
-        if self.dense is None and self.shown <= RIVALS:
+        if self.dense is None and self.shown <= SHORTLIST_SIZE:
             # An exact name needs only a few candidates, whether the search is run here or has been run for the node.
             to_search += self._with_own_candidates(nodes, searcher)
             entities = searcher.shortlists.many(self._searches(to_search))
