@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ..io.documents.destination import Destination
-from ..io.documents.reading import Reading
+from ..io.documents.readers import Reading
 from ..io.documents.records import MAX_TEXT_LENGTH
 from ..pipeline.pipeline_linker import linker_of
 from ..run.paths import check_sources

@@ -11,8 +11,7 @@ from ..errors import ClusterlinkError, bad_input
 from ..io.documents.aida import aida_stream
 from ..io.documents.destination import Destination
 from ..io.documents.medmentions import medmentions_stream
-from ..io.documents.readers import documents_in
-from ..io.documents.reading import Reading
+from ..io.documents.readers import Reading, documents_in
 from ..io.documents.records import InputRecord
 from ..io.documents.splits import Split
 from ..io.documents.zeshel import zeshel_stream

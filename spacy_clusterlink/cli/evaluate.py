@@ -12,8 +12,7 @@ from ..evaluation.curation.predictions import FORMATS
 from ..evaluation.metrics.clustering import ClusterScores
 from ..evaluation.metrics.linking import LinkingScores
 from ..evaluation.metrics.vocabularies import Vocabularies
-from ..io.documents.pairs import paired_documents
-from ..io.documents.readers import read_documents
+from ..io.documents.readers import paired_documents, read_documents
 from ..io.documents.records import InputRecord
 from ..io.files import source_name
 from ..kb.cache import open_index

@@ -11,8 +11,7 @@ from ..errors import ClusterlinkError
 from ..evaluation.metrics.confidence import check_precision, outcomes, tuned
 from ..extras import require_ray
 from ..io.documents.batches import full_batches
-from ..io.documents.readers import read_documents
-from ..io.documents.reading import Reading
+from ..io.documents.readers import Reading, read_documents
 from ..io.documents.records import MAX_TEXT_LENGTH
 from ..io.files import source_name
 from ..linking.linker import Linker, RecordLinker

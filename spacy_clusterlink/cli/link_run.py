@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from ..io.documents.destination import Destination
-from ..io.documents.formats import Format
-from ..io.documents.reading import Reading
+from ..io.documents.readers import Reading
+from ..io.documents.writers import Format
 from ..linking.linker import RecordLinker
 from ..pipeline.streaming_coref import StreamingCoref
 from ..run.links import check_link_paths, linked_records, write_linked

@@ -4,8 +4,8 @@ from typing import Annotated
 
 import typer
 
-from ..io.documents.formats import Format
 from ..io.documents.records import MAX_TEXT_LENGTH
+from ..io.documents.writers import Format
 
 _INPUTS_HELP = (
     "Files or folders of JSON, Parquet, CSV, TSV, PubTator, BioC, PubMed XML, brat, AIDA, .spacy or plain text. "

@@ -13,8 +13,7 @@ from ..errors import ClusterlinkError, bad_input
 from ..evaluation.curation.predictions import spooled
 from ..evaluation.report.content import report_content
 from ..evaluation.report.page import page
-from ..io.documents.pairs import paired_documents
-from ..io.documents.readers import read_documents
+from ..io.documents.readers import paired_documents, read_documents
 from ..io.documents.records import InputRecord
 from ..io.files import STANDARD_STREAM, format_suffix, source_name
 from ..io.whole_writes import whole_file

@@ -11,8 +11,7 @@ from spacy.language import Language
 
 from ..errors import bad_input
 from ..io.documents.destination import Destination
-from ..io.documents.readers import documents_in, read_documents
-from ..io.documents.reading import Reading
+from ..io.documents.readers import Reading, documents_in, read_documents
 from ..io.documents.records import InputRecord
 from ..io.files import STANDARD_STREAM
 from ..linking.linker import RecordLinker

@@ -1,4 +1,4 @@
-"""Gold ids as entities of a KB."""
+"""Labelled documents, and their gold ids as entities of a KB."""
 
 import warnings
 from collections import Counter
@@ -11,9 +11,22 @@ from ..kb.index import Index
 from ..linking.queries import Query, TypeFilter, queries_for
 from ..text.abbreviations import find_abbreviations
 from ..types import Mention
-from .gold import GoldDocument
 
 _CURE = "Give spans 'kb_ids', spelled as the KB spells its ids or alt_ids"
+
+
+class GoldSpan(NamedTuple):
+    start: int
+    end: int
+    label: str
+    ids: tuple[str, ...] | None  # empty for a gold NIL, and None if the span is unlabelled
+
+
+class GoldDocument(NamedTuple):
+    """Training needs only a text and offsets, so no span is lost to tokens, overlaps or alignment."""
+
+    text: str
+    spans: tuple[GoldSpan, ...]
 
 
 class Gold(NamedTuple):

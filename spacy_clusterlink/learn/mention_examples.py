@@ -11,7 +11,7 @@ from ..kb.gold_ids import bare_id
 from ..streaming.encoders.encoder import StreamMention
 from ..streaming.encoders.full_names import FullNames
 from ..streaming.encoders.neural import Passage
-from .gold import GoldDocument
+from .labels import GoldDocument
 
 _MAX_NAMES = 10  # in a description
 

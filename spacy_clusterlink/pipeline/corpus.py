@@ -11,7 +11,7 @@ from spacy.util import filter_spans, registry
 
 from ..errors import ClusterlinkError
 from ..io.documents.readers import read_documents
-from ..learn.gold import GoldDocument, GoldSpan
+from ..learn.labels import GoldDocument, GoldSpan
 from ..tokens import with_boundaries
 from ..types import NIL, Record
 from .mentions import GIVEN, spans_of, stored_link

@@ -13,8 +13,7 @@ from thinc.api import Model, Optimizer
 
 from ..extensions.storage import store, stored
 from ..extras import depend_on_neural
-from ..learn.gold import GoldDocument
-from ..learn.labels import Labelled, Labeller, check_labels
+from ..learn.labels import GoldDocument, Labelled, Labeller, check_labels
 from ..learn.neural import cross_encoder_model
 from ..learn.scoring.accuracy import accuracies
 from ..learn.scoring.recipe import Recipe, Sources

@@ -29,7 +29,7 @@ def link_dataset(
     """
     # spaCy imports this package for every pipeline, and few of them need these.
     from ..io.documents.destination import Destination
-    from ..io.documents.reading import Reading
+    from ..io.documents.readers import Reading
     from ..pipeline.cluster_linker import ClusterLinker
     from ..pipeline.pipeline_linker import linker_of, stream_pipe_of
     from .links import check_link_paths, write_linked

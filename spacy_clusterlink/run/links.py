@@ -8,10 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import ClusterlinkError, bad_input
-from ..io.documents.formats import Format
-from ..io.documents.readers import documents_in
-from ..io.documents.reading import Reading
-from ..io.documents.writers import write_documents
+from ..io.documents.readers import Reading, documents_in
+from ..io.documents.writers import Format, write_documents
 from ..io.files import STANDARD_STREAM
 from ..io.whole_writes import whole_file
 from ..linking.linker import RecordLinker

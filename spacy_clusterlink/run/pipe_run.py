@@ -13,8 +13,7 @@ from pathlib import Path
 from typing import IO, TypeVar
 
 from ..errors import bad_input
-from ..io.documents.formats import Format
-from ..io.documents.writers import json_line, write_documents
+from ..io.documents.writers import Format, json_line, write_documents
 from ..io.files import STANDARD_STREAM, open_bytes
 from ..io.whole_writes import whole_file
 from ..streaming.records import Annotated, clustered, with_final_ids

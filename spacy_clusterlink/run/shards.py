@@ -15,8 +15,7 @@ from typing import NamedTuple
 from ..errors import ClusterlinkError, bad_input, refuse
 from ..io.documents.batches import full_batches
 from ..io.documents.folders import document_files
-from ..io.documents.readers import documents_in
-from ..io.documents.reading import Reading
+from ..io.documents.readers import Reading, documents_in
 from ..io.documents.records import InputRecord
 from ..io.documents.writers import json_line
 from ..io.files import STANDARD_STREAM, format_suffix

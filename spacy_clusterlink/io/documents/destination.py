@@ -7,8 +7,7 @@ from ...errors import ClusterlinkError, bad_input
 from ...extras import require_parquet
 from ...types import Record
 from ..files import STANDARD_STREAM, format_suffix
-from .formats import Format, format_of
-from .writers import write_documents
+from .writers import Format, format_of, write_documents
 
 # Another program would open a file of such a name as what it is not.
 _UNWRITABLE_SUFFIXES = (

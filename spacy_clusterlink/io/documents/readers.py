@@ -4,6 +4,8 @@ import json
 import logging
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 
 from ...errors import ClusterlinkError, OnBad, bad_input, refuse
@@ -19,8 +21,7 @@ from .docbin import docbin_documents, is_docbin
 from .folders import document_files
 from .parquet import is_parquet, parquet_records
 from .pubtator import opens_pubtator, pubtator_documents
-from .reading import Reading
-from .records import InputRecord, check_length, checked_document, sound_documents
+from .records import MAX_TEXT_LENGTH, InputRecord, check_length, checked_document, sound_documents
 
 _JSON_SUFFIXES = (".jsonl", ".ndjson", ".json", ".biocjson")
 _JSON_OPENING = re.compile(r"""\[?\s*\{\s*(?:["'}]|$)""")
@@ -34,8 +35,18 @@ _BRAT_MENTION = re.compile(r"T[0-9]+\t\S+ [0-9]+ [0-9]+[;\t]")
 _OTHER_SUFFIXES = (".xml", ".pdf", ".xlsx", ".xls", ".docx")
 _OTHER_OPENINGS = ("<?xml", "%PDF-", "PK\x03\x04")
 _MARKUP = re.compile(r"<!doctype\s|<(?:html|article)[\s>]|\{\\rtf", re.IGNORECASE)
+_CONTROL = re.compile("[\0-\x1f\ufffe\uffff]")  # XML and PubTator hold these as spaces
 
 logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Reading:
+    lines: bool = False  # each line of plain text is a document
+    text_column: str | None = None
+    skip_bad: bool = False
+    max_length: int = MAX_TEXT_LENGTH  # the pipeline's
+    keeps_layout: bool = False  # the output has a place for where a PubTator title ends
 
 
 def read_documents(paths: Iterable[str | Path], *, lines: bool = False) -> Iterator[InputRecord]:
@@ -70,6 +81,18 @@ def documents_in(paths: Iterable[str | Path], reading: Reading) -> Iterator[Inpu
         raise ClusterlinkError(f"Every document was skipped, so nothing is written. The last fault: {last}")
     if skipped:
         logger.warning("Documents read: %s. Faults skipped: %s.", f"{read:,}", f"{skipped:,}")
+
+
+def paired_documents(gold: str, predicted: str) -> Iterator[tuple[InputRecord, InputRecord]]:
+    """Gold documents beside the predictions for them."""
+    cure = "Both files must hold the same documents in the same order"
+    for truth, guess in zip_longest(read_documents([gold]), read_documents([predicted])):
+        if truth is None or guess is None:
+            raise (truth or guess).error("the other file ends before this document", cure)
+        one, other = truth.record["text"], guess.record["text"]
+        if one != other and _CONTROL.sub(" ", one).rstrip() != _CONTROL.sub(" ", other).rstrip():
+            raise guess.error(f"the text differs from that of {truth.source}, line {truth.line}", cure)
+        yield truth, guess
 
 
 def _file_documents(path: str | Path, reading: Reading, bad: OnBad) -> Iterator[InputRecord]:

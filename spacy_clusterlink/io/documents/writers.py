@@ -5,6 +5,7 @@ import json
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import nullcontext
+from enum import Enum
 from functools import partial
 from pathlib import Path
 
@@ -13,7 +14,6 @@ from ..files import STANDARD_STREAM
 from ..whole_writes import whole_file
 from .bioc_writer import bioc_json_bytes, bioc_xml_bytes
 from .docbin import docbin_bytes
-from .formats import Format, format_of
 from .losses import Losses
 from .parquet_writer import parquet_bytes
 from .pubtator_writer import pubtator_bytes
@@ -21,6 +21,33 @@ from .table_writer import table_bytes
 
 # Legal in JSON, but many programs split lines at them.
 _LINE_BREAKS = {"\x85": "\\u0085", "\u2028": "\\u2028", "\u2029": "\\u2029"}
+
+
+class Format(Enum):
+    JSONL = "jsonl"
+    CSV = "csv"
+    TSV = "tsv"
+    PUBTATOR = "pubtator"
+    BIOC_XML = "bioc-xml"
+    BIOC_JSON = "bioc-json"
+    SPACY = "spacy"
+    PARQUET = "parquet"
+
+
+_ENDINGS = {
+    Format.CSV: (".csv",),
+    Format.TSV: (".tsv",),
+    Format.PUBTATOR: (".pubtator",),
+    Format.BIOC_XML: (".xml", ".bioc", ".biocxml"),
+    Format.BIOC_JSON: (".bioc.json", ".biocjson"),
+    Format.SPACY: (".spacy",),
+    Format.PARQUET: (".parquet",),
+}
+
+
+def format_of(output: str) -> Format:
+    name = Path(output).name.lower().removesuffix(".gz")
+    return next((format_ for format_, endings in _ENDINGS.items() if name.endswith(endings)), Format.JSONL)
 
 
 def json_line(record: Record) -> bytes:

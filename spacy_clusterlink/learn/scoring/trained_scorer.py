@@ -13,8 +13,7 @@ from ...linking.graph import Graph
 from ...linking.scorers import entities_of
 from ...linking.sources import merged
 from ...types import Mention
-from ..gold import GoldDocument
-from ..labels import Labelled
+from ..labels import GoldDocument, Labelled
 from ..neural import cross_encoder_model
 from ..progress import tracked
 from .affinities import Scale, Scales, affinities_of, answered, calibrated

@@ -17,8 +17,7 @@ from spacy_clusterlink.io.documents import docbin
 from spacy_clusterlink.io.documents import records as document
 from spacy_clusterlink.io.documents.aida import aida_documents
 from spacy_clusterlink.io.documents.pubtator import pubtator_documents
-from spacy_clusterlink.io.documents.readers import documents_in
-from spacy_clusterlink.io.documents.reading import Reading
+from spacy_clusterlink.io.documents.readers import Reading, documents_in
 
 TABLE = 'id,text,Year\n007,"Café, ""tea""\nand more",2020\n8,=1+1,\n'
 TABLE_RECORDS = [

@@ -10,8 +10,7 @@ from hypothesis import strategies as st
 from spacy.tokens import DocBin
 
 from spacy_clusterlink.io.cells import guarded, without_formula
-from spacy_clusterlink.io.documents.readers import documents_in, read_documents
-from spacy_clusterlink.io.documents.reading import Reading
+from spacy_clusterlink.io.documents.readers import Reading, documents_in, read_documents
 from spacy_clusterlink.io.documents.writers import write_documents
 
 AWKWARD = "ab .|,;-=+@'\"<>&]\\01é💊\xa0\n\r\t\x0c\0\u2028\ufeff"

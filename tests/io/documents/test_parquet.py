@@ -6,8 +6,7 @@ import pytest
 from notes import notes
 
 from spacy_clusterlink import ClusterlinkError
-from spacy_clusterlink.io.documents.readers import documents_in
-from spacy_clusterlink.io.documents.reading import Reading
+from spacy_clusterlink.io.documents.readers import Reading, documents_in
 
 pa = pytest.importorskip("pyarrow", reason="needs pyarrow: install the parquet extra")
 pq = pytest.importorskip("pyarrow.parquet")
