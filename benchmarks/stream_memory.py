@@ -47,7 +47,7 @@ class TrigramEncoder(Encoder):
     default_threshold = 0.8
     _TABLE = np.random.default_rng(0).standard_normal((1 << 15, WIDTH))
 
-    def encode(self, text: str, mentions: Sequence[StreamMention]) -> list[Entry]:
+    def draft(self, text: str, mentions: Sequence[StreamMention]) -> list[Entry]:
         names = [text[mention.start : mention.end].casefold() for mention in mentions]
         return [
             Entry(name, "", name, (dense_block(np.add.reduce([*map(self._word, name.split())])),)) for name in names

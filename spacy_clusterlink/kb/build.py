@@ -14,12 +14,13 @@ from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_matrix, diags, vstack
+from spacy.util import minibatch
 
 from ..entity import Entity, checked_entities
 from ..garbage import rare_collections
 from ..text.normalize import is_marker
 from ..types import Array
-from .id_order import batched, in_id_order
+from .id_order import in_id_order
 from .learned_synonyms import SynonymVotes
 from .lock import whole_index
 from .manifest import write_manifest
@@ -38,7 +39,7 @@ def write_index(entities: Iterable[Entity | Mapping[str, Any]], path: Path, *, e
         folder = Folder(draft)
         with TemporaryFile(dir=draft.parent) as scratch:  # the system's own temporary folder may be in memory
             records, types = in_id_order(checked_entities(entities), scratch)
-            words = write_entities(folder, batched(records, _TEXTS_AT_ONCE), types)
+            words = write_entities(folder, minibatch(records, _TEXTS_AT_ONCE), types)
         fingerprint = _fingerprint(folder, types)
         _write_word_tables(folder, words)
         _write_name_tables(folder, words)
@@ -139,7 +140,7 @@ def _write_trigram_tables(folder: Folder, words: Words) -> None:
 
 
 def _trigram_counts(words: list[str]) -> tuple[csr_matrix, Array]:
-    parts = [count_matrix(*ngram_keys(batch, [3]), len(batch)) for batch in batched(words, _ROWS_AT_ONCE)]
+    parts = [count_matrix(*ngram_keys(batch, [3]), len(batch)) for batch in minibatch(words, _ROWS_AT_ONCE)]
     trigrams = np.unique(np.concatenate([keys for _, keys in parts]))
     for counts, keys in parts:
         counts.resize(counts.shape[0], len(trigrams))

@@ -1,7 +1,7 @@
 """An index that has been added to, read as though it had been built whole.
 
 Entities and names have the numbers that a full build would give them. Their text stays mapped, behind views. Every
-other table is joined in memory on first use, into read-only arrays of the same types as the base's.
+other table is joined in memory on first use, into arrays of the same types as the base's.
 """
 
 from collections.abc import Callable
@@ -28,16 +28,7 @@ ValueT = TypeVar("ValueT")
 
 def _lazy(method: Callable[[Any], ValueT]) -> ValueT:
     """A `cached_property` that mypy lets stand for an attribute of the parent class."""
-
-    def read_only(self: Any) -> ValueT:
-        """Like mapped arrays, or compiled code would need a second version of itself for these."""
-        table = method(self)
-        for part in vars(table).values() if isinstance(table, SparseRows | Lookup | Strings) else [table]:
-            if isinstance(part, np.ndarray):
-                part.flags.writeable = False
-        return table
-
-    return cast(ValueT, cached_property(read_only))
+    return cast(ValueT, cached_property(method))
 
 
 def load_index(path: Path) -> Index:
@@ -136,9 +127,7 @@ class GrownIndex(Index):
         base, added = self.base.folder, self._archive
         offsets = base.array("words.offsets")
         offsets = np.append(offsets[:-1], offsets[-1] + added.array("words.offsets"))
-        data = np.append(base.array("words.utf8"), added.array("words.utf8"))
-        data.flags.writeable = False
-        return Strings(data, offsets)
+        return Strings(np.append(base.array("words.utf8"), added.array("words.utf8")), offsets)
 
     def word_number(self, key: int) -> int:
         added = self._by_hash[key]

@@ -4,14 +4,14 @@ import heapq
 import json
 import logging
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import chain
 from operator import itemgetter
-from typing import IO, TypeVar
+from typing import IO
+
+from spacy.util import minibatch
 
 from ..entity import Entity, Fields, fields_of, merged
 from ..errors import ClusterlinkError
-
-ItemT = TypeVar("ItemT")
 
 _RUN = 100_000  # entities sorted in memory
 _BLOCK = 500  # entities of each run that are in memory while the runs are merged
@@ -21,17 +21,11 @@ _id_of, _types_of = itemgetter(0), itemgetter(3)
 logger = logging.getLogger(__name__)
 
 
-def batched(items: Iterable[ItemT], size: int) -> Iterator[list[ItemT]]:
-    remaining = iter(items)
-    while batch := list(islice(remaining, size)):
-        yield batch
-
-
 def in_id_order(entities: Iterable[Entity], scratch: IO[bytes]) -> tuple[Iterator[Fields], list[str]]:
     """One entity for each id, and all their types. What does not fit in memory waits in the file `scratch`."""
     runs: list[Iterable[Fields]] = []
     types: set[str] = set()
-    for run in batched(map(fields_of, entities), _RUN):
+    for run in minibatch(map(fields_of, entities), _RUN):
         run.sort(key=_id_of)
         types.update(chain.from_iterable(map(_types_of, run)))
         runs.append(_spilled(run, scratch) if len(run) == _RUN else run)
@@ -42,7 +36,7 @@ def in_id_order(entities: Iterable[Entity], scratch: IO[bytes]) -> tuple[Iterato
 
 
 def _spilled(run: list[Fields], scratch: IO[bytes]) -> Iterator[Fields]:
-    blocks = [(scratch.tell(), scratch.write(json.dumps(block).encode())) for block in batched(run, _BLOCK)]
+    blocks = [(scratch.tell(), scratch.write(json.dumps(block).encode())) for block in minibatch(run, _BLOCK)]
 
     def read(start: int, size: int) -> list[Fields]:
         scratch.seek(start)

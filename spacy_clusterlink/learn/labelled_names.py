@@ -59,7 +59,7 @@ class LabelledNames:
         self._by_words: dict[tuple[str, ...], list[int]] = {}
         for number, name in enumerate(self.names):
             self._by_words.setdefault(_key(name), []).append(number)
-        keys, weights = zip(*map(self._trigrams, self.names), strict=True)
+        keys, weights = zip(*map(lexicon.trigram_vector, self.names), strict=True)
         self._keys, columns = np.unique(np.concatenate(keys), return_inverse=True)
         self._vectors = csc_matrix((np.concatenate(weights), (owners(offsets_of(list(map(len, keys)))), columns)))
 
@@ -92,7 +92,7 @@ class LabelledNames:
         for form, text in enumerate(query.texts):
             rows = self._by_words.get(_key(text), [])
             same[min(form, 1), rows] = counts.of_labels[rows]
-        keys, weights = self._trigrams(query.name or "?")
+        keys, weights = self._lexicon.trigram_vector(query.name or "?")
         columns = positions(self._keys, keys)
         trigrams = self._vectors[:, columns[columns >= 0]] @ weights[columns >= 0]
         visible = counts.of_labels > 0
@@ -134,9 +134,6 @@ class LabelledNames:
             vote = np.sqrt(over_labels(np.add, votes) / (votes.sum() + 1))
             features |= {"label_dense": 3 * dense, "label_dense_cubed": 3 * dense**3, "label_dense_vote": 3 * vote}
         return features
-
-    def _trigrams(self, name: str) -> tuple[Array, Array]:
-        return self._lexicon.trigram_vector(name)
 
 
 def _key(name: str) -> tuple[str, ...]:

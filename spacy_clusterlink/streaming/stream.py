@@ -115,7 +115,7 @@ class Stream:
             "settings": self.settings.described(),
             "runs": self.runs,
             "encoder": self.encoder.to_state(),
-            "vectors": pack([self._index.items[row] for row in distinct]) | {"of_held": places},
+            "vectors": pack([self._index[row] for row in distinct]) | {"of_held": places},
             "clusters": self.clusters.to_state(),
             "algorithm": self.algorithm.to_state(),
         }

@@ -130,7 +130,7 @@ def test_a_grown_index_holds_the_same_kinds_of_array_as_its_base_and_joins_them_
             else [each for name, each in vars(table).items() if name not in views]
         )
         arrays = list(map(np.asarray, parts))
-        return type(table), [(a.dtype, a.ndim, a.flags.writeable, a.flags.c_contiguous) for a in arrays]
+        return type(table), [(a.dtype, a.ndim, a.flags.c_contiguous) for a in arrays]
 
     grown, _, _ = grown_and_rebuilt(1, tmp_path)
     tables = [name for name, table in vars(grown.base).items() if isinstance(table, np.ndarray | SparseRows | Lookup)]

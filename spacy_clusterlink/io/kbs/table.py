@@ -10,6 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from ...entity import merged
 from ...errors import bad_input
+from ...types import Record
 from ..cells import NEW_PREFIX, list_items, unguarded
 from ..files import read_lines
 from ..tables import Header, Rows, find_header, table_rows, uses_quotes
@@ -20,7 +21,6 @@ from .merging import grouped
 from .records import Placed, entity_at
 
 ColumnsT = TypeVar("ColumnsT")
-Record = dict[str, Any]
 
 LIST_FIELDS = ("other_names", "aliases", "types", "alt_ids")
 

@@ -1,7 +1,7 @@
 """Put a torch module inside a Thinc model, so that spaCy's optimiser trains it, and save it as safetensors."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import safetensors.torch
@@ -23,6 +23,7 @@ class _Shim(PyTorchShim):
     def __init__(self, module: nn.Module) -> None:
         # Thinc's own serialiser would write a pickle.
         super().__init__(module, serialize_model=weights_of, deserialize_model=with_weights)
+        self.module = module  # Thinc keeps it private, and changes it only in place
 
 
 def attach(model: Model, module: nn.Module) -> None:
@@ -31,7 +32,7 @@ def attach(model: Model, module: nn.Module) -> None:
 
 
 def module_of(model: Model) -> Any:
-    return model.shims[0]._model
+    return cast(_Shim, model.shims[0]).module
 
 
 def run(model: Model, inputs: Any, is_train: bool) -> tuple[np.ndarray, Callable[[np.ndarray], None]]:

@@ -27,15 +27,15 @@ class Encoder:
 
     def encode(self, text: str, mentions: Sequence[StreamMention]) -> list[Entry]:
         """An entry for each of one document's mentions, which are in text order."""
-        raise NotImplementedError
+        return self.finish(text, mentions, self.draft(text, mentions))
 
     def draft(self, text: str, mentions: Sequence[StreamMention]) -> Any:
         """The part of `encode` that no earlier document affects, as plain data. A copy in a worker may do it."""
         return None
 
     def finish(self, text: str, mentions: Sequence[StreamMention], draft: Any) -> list[Entry]:
-        """The rest of `encode`, which is done in the stream's order."""
-        return self.encode(text, mentions)
+        """The rest of `encode`, which is done in the stream's order. By default, the draft is the entries."""
+        return draft
 
     def fit(self, texts: Iterable[str]) -> None:
         """Learn from training text, if there is anything to learn."""

@@ -27,18 +27,12 @@ class FeatureEncoder(Encoder):
     def __init__(self) -> None:
         self._idf: dict[str, float] = {}  # empty: every word counts, and all equally
 
-    def encode(self, text: str, mentions: Sequence[StreamMention]) -> list[Entry]:
+    def draft(self, text: str, mentions: Sequence[StreamMention]) -> list[Entry]:
         context, names = self._context(text), [mention.name(text) for mention in mentions]
         return [
             Entry(name, mention.label, plain_key(name), (surface_block(name, _SURFACE_SHARE), context))
             for name, mention in zip(names, mentions, strict=True)
         ]
-
-    def draft(self, text: str, mentions: Sequence[StreamMention]) -> list[Entry]:
-        return self.encode(text, mentions)
-
-    def finish(self, text: str, mentions: Sequence[StreamMention], draft: list[Entry]) -> list[Entry]:
-        return draft
 
     def _context(self, text: str) -> Block:
         counts = Counter(spelled_words(text))

@@ -18,9 +18,6 @@ class NameEncoder(Encoder):
     def __init__(self) -> None:
         self._full_names = FullNames()
 
-    def encode(self, text: str, mentions: Sequence[StreamMention]) -> list[Entry]:
-        return self.finish(text, mentions, self.draft(text, mentions))
-
     def draft(self, text: str, mentions: Sequence[StreamMention]) -> NamesDraft:
         mentions = _with_majority_labels(text, mentions)
         names, uses = names_in_document(text, mentions)

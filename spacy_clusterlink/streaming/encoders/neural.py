@@ -86,9 +86,6 @@ class NeuralEncoder(Encoder):
             return "the stream was encoded with other weights than the mention_encoder now has"
         return ""
 
-    def encode(self, text: str, mentions: Sequence[StreamMention]) -> list[Entry]:
-        return self.finish(text, mentions, self.draft(text, mentions))
-
     def finish(self, text: str, mentions: Sequence[StreamMention], draft: Any) -> list[Entry]:
         self._weights = self._model().fingerprint()
         return draft
@@ -139,6 +136,7 @@ class TrainedNameEncoder(NeuralEncoder):
         return "stream"
 
     def encode(self, text: str, mentions: Sequence[StreamMention]) -> list[Entry]:
+        """Without a draft's vectors, so that the model runs only once."""
         return self.finish(text, mentions, (self._names.draft(text, mentions), None))
 
     def draft(self, text: str, mentions: Sequence[StreamMention]) -> Any:

@@ -23,7 +23,7 @@ class RegisteredEncoder(Encoder):
         self._function = function
         self._width: int | None = None  # of the stream's rows so far; 0 if they are sparse
 
-    def encode(self, text: str, mentions: Sequence[StreamMention]) -> list[Entry]:
+    def finish(self, text: str, mentions: Sequence[StreamMention], draft: None) -> list[Entry]:
         rows = self._function([mention.span for mention in mentions])
         try:
             blocks = [_block(row) for row in (_sparse_rows(rows) if sparse.issparse(rows) else rows)]

@@ -56,11 +56,6 @@ class VectorIndex:
         return tuple(table[place] for table, place in zip(self.tables, self._combinations[row], strict=True))
 
     @property
-    def items(self) -> "VectorIndex":
-        """The vectors by row."""
-        return self
-
-    @property
     def users(self) -> "array[int]":
         return self._rows.users
 

@@ -37,7 +37,7 @@ def check_tree(stream):
         if not node.children:
             leaves.append(node)
             vector = np.zeros(8)
-            for position, block in enumerate(stream._index.items[node.held.row]):
+            for position, block in enumerate(stream._index[node.held.row]):
                 weights = block.weight_array()
                 features = np.arange(len(weights)) if block.features is None else block.feature_array().astype(int)
                 vector[4 * position + features] = weights
