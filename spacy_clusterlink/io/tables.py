@@ -5,7 +5,6 @@
 
 import csv
 import re
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain, islice
@@ -122,12 +121,11 @@ class _Body:
     def __init__(self, lines: Lines, header: Header) -> None:
         self.rest = (numbered for numbered in lines if numbered[0] > header.line)
         self.row: list[tuple[int, str]] = []
-        self.again: deque[tuple[int, str]] = deque()  # the lines that a broken row took in
         self._delimiter, self._is_spaced = header.delimiter, header.is_spaced
         self._spaced_quote = re.compile(f'(?:^|{re.escape(header.delimiter)}) +"')
 
     def _texts(self) -> Iterator[str]:
-        while numbered := self.again.popleft() if self.again else next(self.rest, None):
+        for numbered in self.rest:
             self.row.append(numbered)
             yield numbered[1]
 
@@ -159,10 +157,12 @@ def _split(source: object, lines: Lines, header: Header, quoted: bool, bad: OnBa
             else:
                 fault = "a double quote is not closed where its cell ends"
                 cure = 'Close the quote, and write a quote inside a quoted cell as ""'
-        bad(bad_input(source, body.row[0][0], fault, cure))
-        body.again.extendleft(reversed(body.row[1:]))
+        broken = bad_input(source, body.row[0][0], fault, cure)
+        if len(body.row) > 1:  # nothing tells where the next row starts
+            raise broken
+        bad(broken)
         body.row.clear()
-    for number, line in chain(body.row, body.again, body.rest):
+    for number, line in chain(body.row, body.rest):
         cells = line.rstrip("\n").split(header.delimiter)
         yield number, [cell.lstrip(" ") for cell in cells] if header.is_spaced else cells
 

@@ -125,10 +125,9 @@ def _text_file_documents(text: TextFile, name: str, suffix: str, reading: Readin
         return pubmed.pubmed_documents(text, bad)
     if root == "collection" or (root == "document" and "<passage>" in text.head()):
         return _bioc_xml_documents(text, bad)
-    below = _first_record(text) if reading.skip_bad and not (reading.lines or suffix in table.SUFFIXES) else ""
-    if suffix == ".pubtator" or opens_pubtator(below):
+    if suffix == ".pubtator":
         return pubtator_documents(source, text.lines(bad), bad, with_passages=reading.keeps_layout)
-    if suffix in _JSON_SUFFIXES or below:
+    if suffix in _JSON_SUFFIXES:
         return _json_documents(text, reading.text_column, bad)
     if suffix in _OTHER_SUFFIXES or first.startswith(_OTHER_OPENINGS):
         if not first:
@@ -148,11 +147,6 @@ def _text_file_documents(text: TextFile, name: str, suffix: str, reading: Readin
         fault = "this is HTML, RTF or XML, whose markup would be linked"
         raise bad_input(source, None, fault, "Save it as plain text, or give it as the 'text' of a JSON document")
     return _line_documents(text, name, bad) if reading.lines else _whole_text(text, name)
-
-
-def _first_record(text: TextFile) -> str:
-    """A line of JSON Lines or PubTator that follows broken ones."""
-    return next(filter(_RECORD.match, text.head().split("\n")[:_STRAY_LINES]), "")
 
 
 def _bioc_xml_documents(text: TextFile, bad: OnBad) -> Iterator[InputRecord]:

@@ -59,24 +59,20 @@ def obo_records(path: Path, lines: Lines, filters: Filters) -> Iterator[tuple[in
             terms[heir][1]["alt_id"] += [id_, *tags["alt_id"]]
     if filters.id_prefix:
         terms = {id_: term for id_, term in terms.items() if id_.upper().startswith(f"{filters.id_prefix}:")} or terms
-    # Ontologies declare the imported terms that they refer to by id alone.
-    nameless = [terms.pop(id_)[0] for id_ in list(terms) if not terms[id_][1]["name"]]
     if obsolete:
         logger.info("%s: left out %d obsolete terms.", path, len(obsolete))
-    if nameless:
-        logger.warning("%s: left out %d terms with no name, the first on line %d.", path, len(nameless), nameless[0])
     for id_, (number, tags) in terms.items():
-        yield (
-            number,
-            {
+        # Ontologies declare the imported terms that they refer to by id alone. Those have nothing to be linked by.
+        if names := tags["name"] + tags["synonym"]:
+            record = {
                 "concept_id": id_,
-                "canonical_name": tags["name"][0],
-                "aliases": tags["name"][1:] + tags["synonym"],
+                "canonical_name": names[0],
+                "aliases": names[1:],
                 "types": tags["namespace"] or header["default-namespace"],
                 "definition": " ".join(tags["def"]),
                 "alt_ids": tags["alt_id"],
-            },
-        )
+            }
+            yield number, record
 
 
 def _heir(id_: str, obsolete: dict[str, Tags]) -> str:
@@ -88,29 +84,12 @@ def _heir(id_: str, obsolete: dict[str, Tags]) -> str:
     return id_
 
 
-def _whole_lines(lines: Lines) -> Lines:
-    """In format 1.2, a backslash at the end of a line joins the next to it, unless that reads as a line by itself."""
-    start, pieces = 0, [""]
-    for number, line in lines:
-        if pieces[-1].endswith("\\\n") and _continues(pieces[-1], line):
-            pieces[-1:] = pieces[-1][:-2], line
-        else:
-            yield start, "".join(pieces)
-            start, pieces = number, [line]
-    yield start, "".join(pieces)
-
-
-def _continues(above: str, line: str) -> bool:
-    backslashes = len(above) - 1 - len(above[:-1].rstrip("\\"))
-    return bool(backslashes % 2 and line.strip() and not re.match(r"\s*(?:[\w-]+:|\[\w+\])", line))
-
-
 def _stanzas(path: Path, lines: Lines, scopes: tuple[str, ...]) -> Iterator[tuple[int, str, Tags]]:
     """The header, then each stanza, with the number of its first line."""
     start, kind = 1, ""
     type_labels: dict[str, str] = {}
     tags: Tags = defaultdict(list)
-    for number, raw in _whole_lines(lines):
+    for number, raw in lines:
         line = raw.strip()
         if not line or line.startswith("!"):
             continue

@@ -285,10 +285,10 @@ def bioc(*texts):
 @pytest.mark.parametrize(
     ("content", "lines"),
     [
-        (b'{broken\n{"text": "a"}\n{"text": 1}\n{"text": "\0"}\n[]\n{"text": "b"}\n{"te', [1, 3, 4, 5, 7]),
+        (b'{"broken\n{"text": "a"}\n{"text": 1}\n{"text": "\0"}\n[]\n{"text": "b"}\n{"te', [1, 3, 4, 5, 7]),
         ('[{"text": "a"},\n3,\n{"text": "\\ud800"},\n{},\n{"text": "b"}]', [2, 3, 4]),
         ("1|t|a\n\n2|t|x\n2\t0\t9\tx\n\n3|t|x\nstray\n\n4|a|x\n4\t0\t1\tx\n\n5|t|b\n", [4, 7, 9]),
-        ('id,text\n1,a\n2,x,y\n3,"x\n4,b\n', [3, 4]),
+        ('id,text\n1,a\n2,x,y\n3,"x" y\n4,b\n', [3, 4]),
         ("-DOCSTART- (1)\na\n-DOCSTART- (2)\nx\tI\tx\tX\n-DOCSTART- (3)\nb\n", [4]),
         (bioc("a", "x", "b").replace("0</offset><text>x", "?</offset><text>x"), [3]),
         ("id,text\n1,a\n2,x\0\n3,b\n", [3]),
@@ -307,11 +307,25 @@ def test_skip_bad_lists_each_broken_document_and_reads_the_others(content, lines
 
 
 @pytest.mark.parametrize(
-    "content", [bioc("a", "x & y", "x"), bioc("a", "x\0", "x"), '[{"text": "a"},\n\n{"text": "x\0"}]'], ids=range(3)
+    "content",
+    [
+        bioc("a", "x & y", "x"),
+        bioc("a", "x\0", "x"),
+        '[{"text": "a"},\n\n{"text": "x\0"}]',
+        'id,text\n1,a\n2,"x\nhalf, of a cell\nx" y\n3,x\n',
+    ],
+    ids=range(4),
 )
 def test_skip_bad_keeps_the_documents_before_a_fault_that_ends_the_file(content, caplog):
     assert texts(read(content, skip_bad=True)) == ["a"]
     assert "Skipped the rest of a file: in, line 3" in caplog.text
+
+
+def test_skip_bad_knows_a_file_with_a_broken_first_line_by_its_name():
+    content = 'stray\n{"text": "a"}\n'
+    assert texts(read(content, "in.jsonl", skip_bad=True)) == ["a"]
+    with pytest.raises(ClusterlinkError, match=r"line 2: .*Remove or repair those lines"):
+        read(content, skip_bad=True)
 
 
 def test_skip_bad_goes_on_to_the_next_file_but_does_not_pass_off_nothing_as_a_result(caplog):

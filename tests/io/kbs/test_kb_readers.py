@@ -99,7 +99,7 @@ def test_every_format_reads_however_it_was_saved(tmp_path, text, save):
         TSV.replace("sicca|dry, eyes", '["sicca","dry,\\u0020eyes"]'),
         JSONL.replace('"alt_ids"', '"synonyms": [{"name": "x"}], "alt_ids"'),
         CSV.replace("008,", "# a remark\nID,Name,Aliases,Type,Definition\n008,"),
-        OBO.replace("format-version: 1.2", "date: 01:01:2020 10:00").replace("name: aspirin", "name: asp\\\nirin"),
+        OBO.replace("format-version: 1.2", "date: 01:01:2020 10:00"),
         'id,term,type,def,preferred\n007,sicca,Disease\n007,"dry, eyes"\n008,aspirin\n007,Sjögren syndrome,,Dryness.,Y',
         'id,synonym,type,def\n007,Sjögren syndrome,Disease,Dryness.\n008,aspirin\n007,sicca\n007,"dry, eyes"',
         'id,term,preferred name,type,def\n007,sicca,Sjögren syndrome,Disease,Dryness.\n007,"dry, eyes"\n008,,aspirin',
@@ -237,6 +237,16 @@ def test_the_publishers_samples(data, sample, counts):
     entities = list(KnowledgeBase.read(data / "formats" / sample))
     names = sum(1 + len(entity.aliases) for entity in entities)
     assert (len(entities), names, sum(bool(entity.definition) for entity in entities)) == counts
+
+
+def test_an_obo_term_without_a_name_takes_its_first_synonym(tmp_path, caplog):
+    [entity] = read(tmp_path, '[Term]\nid: 1\nsynonym: "a" EXACT []\nsynonym: "b" EXACT []\n\n[Term]\nid: 2\n')
+    assert (entity, caplog.text) == (Entity("1", "a", ["b"]), "")
+
+
+def test_an_obo_tag_that_runs_over_two_lines_is_refused(tmp_path):
+    with pytest.raises(ClusterlinkError, match=r"line 4: this is not an OBO line.*on one line"):
+        read(tmp_path, "[Term]\nid: 1\nname: asp\\\nirin\n")
 
 
 def test_braces_in_an_obo_name_are_kept(tmp_path):
