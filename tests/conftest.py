@@ -8,6 +8,9 @@ from hypothesis import settings
 
 from spacy_clusterlink import Entity, KnowledgeBase
 
+SLOW_FOLDERS = {"cli", "learn", "run"}  # they start processes, or train
+SLOW_FIXTURES = {"data", "hpo", "tiny_encoder"}
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -15,6 +18,14 @@ settings.load_profile("seeded")
 def pytest_configure(config):
     config.addinivalue_line("markers", "gpu: needs a CUDA GPU, and skips without one")
     config.addinivalue_line("markers", "slow: takes over a second or so, and `make check` leaves it out")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        folder = item.path.relative_to(Path(__file__).parent).parts[0]
+        if folder in SLOW_FOLDERS or not SLOW_FIXTURES.isdisjoint(item.fixturenames):
+            item.add_marker("slow")
 
 
 def pytest_runtest_setup(item):

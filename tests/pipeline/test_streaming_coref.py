@@ -389,7 +389,7 @@ def test_nothing_grows_in_memory_zones(monkeypatch, algorithm):
         ours = tracemalloc.take_snapshot().filter_traces([tracemalloc.Filter(True, "*/spacy_clusterlink/*")])
         return sum(trace.size for trace in ours.traces), len(nlp.vocab.strings)
 
-    for doc in nlp.pipe(marked(nlp, "{warm} {warmer}") for _ in range(2)):  # compiling is slow while memory is traced
+    for doc in nlp.pipe(marked(nlp, "{warm} {warmer}") for _ in range(2)):  # so that first imports are not traced
         assert doc.ents[0]._.cluster
     tracemalloc.start()
     try:
