@@ -36,7 +36,7 @@ VALUE = r'`?(None|True|False|[\d,.]+|"[\w-]+")`?'
 NOT_RUN = {
     ("README.md", "installs"): 1,
     ("kbs.md", "downloads"): 1,
-    ("report.md", "tests/report/test_displacy.py runs it"): 1,
+    ("report.md", "tests/evaluation/report/test_displacy.py runs it"): 1,
     ("scale.md", "needs a cluster"): 2,
     ("streams.md", "trains"): 1,
     ("training.md", "trains"): 3,
@@ -127,6 +127,7 @@ def _readers_folder(tmp_path, monkeypatch):
 
 
 @by_page([page for page in PAGES if not all(example.not_run for example in examples(page))])
+@pytest.mark.slow
 @pytest.mark.usefixtures("_readers_folder")
 def test_a_pages_examples_run_in_order_and_print_what_it_shows(page):
     for example in examples(page):

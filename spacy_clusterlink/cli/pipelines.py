@@ -11,6 +11,7 @@ from ..errors import bad_input, first_sentence
 from ..io.pipelines import loaded_pipeline
 from ..linking.settings import DEFAULT_K
 from ..pipeline.cluster_linker import ClusterLinker
+from ..pipeline.neighbours import Stage
 from ..pipeline.tfidf_candidates import TfidfCandidates
 from ..pipeline.trained_pipe import TrainedPipe
 
@@ -23,10 +24,12 @@ def model_pipeline(model: str, max_length: int | None) -> Language:
 
 def _replace_linkers(nlp: Language, kb: str, top_k: int) -> None:
     """Put one linker for the KB in place of the pipeline's linkers and their trained parts."""
+    stages: list[Any] = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, Stage)]
     for name, pipe in nlp.components:
         if isinstance(pipe, ClusterLinker | TfidfCandidates | TrainedPipe):
             nlp.remove_pipe(name)
-    nlp.add_pipe("cluster_linker", config={"kb": kb, "overwrite": True, "k": max(top_k, DEFAULT_K)})
+    config = {"kb": kb, "overwrite": True, "k": max(top_k, DEFAULT_K)}
+    nlp.add_pipe("cluster_linker", config=config | {"spans_key": stages[-1].spans_key if stages else None})
 
 
 def configure_linkers(nlp: Language, model: str, kb: str | None, top_k: int, settings: dict[str, Any]) -> None:

@@ -7,13 +7,13 @@ from typing import Any, TypeAlias
 from spacy.kb import InMemoryLookupKB
 
 from ..entity import Entity, placed_entities
+from ..errors import ClusterlinkError
 from ..io.kbs.filters import Choice, Filters
 from .add import add_to_index
 from .build import write_index
 from .cache import Kb, entities_of, open_index
 from .grown import load_index
 from .index import Index
-from .manifest import is_cached
 from .scispacy_views import AliasToCuis, Concept, CuiToEntity
 from .search.searcher import Searcher, Vectors
 
@@ -26,6 +26,7 @@ class KnowledgeBase(Mapping[str, Entity]):
     def __init__(self, index: Index | Callable[[], Index]) -> None:
         """Given a function, it opens the index on first use."""
         self._index = index
+        self._folder: Path | None = None
         self._searchers: dict[Vectors, Searcher] = {}
         self._companions: list[KnowledgeBase] = []
 
@@ -43,7 +44,7 @@ class KnowledgeBase(Mapping[str, Entity]):
         return searcher
 
     def grow_with(self, other: "KnowledgeBase") -> None:
-        """Whatever is added to either is added to both, as long as they hold the same entities."""
+        """Each shows what is added to the other, as long as they hold the same entities."""
         if other is not self and not any(companion is other for companion in self._companions):
             self._companions.append(other)
             other.grow_with(self)
@@ -87,16 +88,22 @@ class KnowledgeBase(Mapping[str, Entity]):
 
         This object shows the result, as do the components of its pipeline. Others keep what they opened.
         """
-        copies = [kb for kb in self._companions if kb.index.fingerprint == self.index.fingerprint]
-        rows = list(placed_entities(_iterable(entities)))
-        for kb in (self, *(copy for copy in copies if not is_cached(copy.path))):
-            add_to_index(rows, kb.path)
-            kb._index = open_index(kb.path, entity_vectors=kb.index.has_entity_vectors)
+        before = self.index.fingerprint
+        alike = [kb for kb in self._companions if _fingerprint(kb) == before]
+        add_to_index(placed_entities(_iterable(entities)), self.path)
+        self._index = open_index(self.path, entity_vectors=self.index.has_entity_vectors)
+        for kb in alike:
+            kb._show(self.path)  # noqa: SLF001 (of this class)
+
+    def _show(self, grown: Path) -> None:
+        """Show another folder's entities from now on. Its own stays as it is, and is still the one to add to."""
+        self._folder = self.path
+        self._index = open_index(grown, entity_vectors=self.index.has_entity_vectors)
 
     @property
     def path(self) -> Path:
         """The index folder."""
-        return self.index.path
+        return self._folder or self.index.path
 
     @property
     def cui_to_entity(self) -> Mapping[str, Concept]:
@@ -122,6 +129,13 @@ class KnowledgeBase(Mapping[str, Entity]):
 
     def __repr__(self) -> str:
         return f"<KnowledgeBase of {len(self):,} entities at {self.path}>"
+
+
+def _fingerprint(kb: KnowledgeBase) -> str | None:
+    try:
+        return kb.index.fingerprint
+    except ClusterlinkError:  # its own component reports that when it runs
+        return None
 
 
 def _iterable(entities: Entities) -> Iterable[Entity | Mapping[str, Any]]:

@@ -99,11 +99,11 @@ class NameScorer:
         self.scored, self.best, self.leaders = Ranks(), Ranks(), Ranks()
 
     def best_entities(
-        self, same_offsets: Longs, same_letters: Ints, k: int64, budget: int64, rivals: int64
+        self, same_offsets: Longs, same_letters: Ints, k: int64, budget: int64, shortlist_size: int64
     ) -> tuple[Array, Array, Array]:
         """Each query's row of entities, its row of their scores, and how much of the rows is filled.
 
-        `same_letters` holds each query's exact names. With no `budget`, every name is scored. With `rivals`, the search
+        `same_letters` holds each query's exact names. With no `budget`, every name is scored. With `shortlist_size`, the search
         is quick, and keeps only the exact entities and enough others to make that many.
         """
         queries = len(same_offsets) - 1
@@ -116,19 +116,19 @@ class NameScorer:
             self.scored.size = 0
             for at in range(same_offsets[query], same_offsets[query + 1]):
                 self.add_exact(same_letters[at])
-            if rivals:
-                postings_read, wanted = budget, rivals + 2
+            if shortlist_size:
+                postings_read, wanted = budget, shortlist_size + 2
             elif self.scored.size:
                 postings_read, wanted = budget // _AFTER_EXACT, usual + usual // 8
             else:
                 postings_read, wanted = budget, usual + usual // 4
             for reading in range(self.readings.offsets[query], self.readings.offsets[query + 1]):
-                self.read(reading, not rivals)
+                self.read(reading, not shortlist_size)
                 self.score_names(postings_read, wanted)
             best = self.best_of_entities()
             best.keep_best(k)
             best.sort()
-            while 0 < rivals < best.size and score_of(best.values[best.size - 1]) < 1:
+            while 0 < shortlist_size < best.size and score_of(best.values[best.size - 1]) < 1:
                 best.size -= 1
             counts[query] = best.size
             for at in range(best.size):

@@ -37,10 +37,10 @@ def given_explanation(written: str, kb_id: str, score: float) -> Record:
 def _first_step(graph: Graph, node: Node, decision: Decision) -> Record:
     if decision.via is not None:
         start, end = graph.nodes[decision.via].places[0]
-        return {"start": start, "end": end, "text": graph.text[start:end], "score": round(decision.step, 4)}
+        return {"start": start, "end": end, "text": graph.text[start:end], "score": round(float(decision.step), 4)}
     id_, name, index = decision.scores[0][0], node.ranking.name, graph.index
     return _entity(id_, index.names[name] if index and name is not None else kb_name(index, id_), decision.step)
 
 
 def _entity(id_: str, name: str | None, score: float) -> Record:
-    return {"kb_id": id_, "name": name, "score": round(score, 4)}
+    return {"kb_id": id_, "name": name, "score": round(float(score), 4)}

@@ -50,7 +50,7 @@ class LinkerComponent(Protocol):
 
     def indexes(self) -> list[Index]: ...
 
-    def linker_for(self, nlp: Any, *, top_k: int, explain: bool) -> RecordLinker: ...
+    def linker_for(self, nlp: Any, *, top_k: int, explain: bool, keep_ids: bool = False) -> RecordLinker: ...
 
 
 class Linker:
@@ -78,7 +78,7 @@ class Linker:
         self.top_k, self.explain = top_k, explain
         self.settings = _changed(LinkerSettings(overwrite=True, k=max(top_k, DEFAULT_K)), settings)
         generator = None if candidate_generator is None else ScispacyGenerator(candidate_generator)
-        self.kb = _opened(kb, generator, linker_name)
+        self._kb = _opened(kb, generator, linker_name)
         if generator and not source:
             source = ScispacySource(generator, self.settings.k, self.kb)
         if self.kb is None and not (source or scorer):
@@ -93,15 +93,20 @@ class Linker:
             self.source = source or TfidfSource(self.kb, self.settings.k)
             self.scorer = scorer or WordScorer(self.settings.k, self.settings.max_entities_per_mention)
 
+    @property
+    def kb(self) -> KnowledgeBase | None:
+        return self._kb
+
     @staticmethod
     def load(folder: str | PathLike[str], *, top_k: int = 0, explain: bool = False, **settings: Any) -> RecordLinker:
         """Open a saved or trained pipeline. Any settings replace those of its `cluster_linker`."""
         nlp = loaded_pipeline(folder)
         if not (components := linker_components(nlp)):
             raise bad_input(folder, None, "the pipeline has no cluster_linker", "Add one, or give the Linker a KB")
+        keep_ids = not settings.get("overwrite", True)
         for component in components:
             component.settings = _changed(component.settings, settings)
-        return components[-1].linker_for(nlp, top_k=top_k, explain=explain)
+        return components[-1].linker_for(nlp, top_k=top_k, explain=explain, keep_ids=keep_ids)
 
     def link(self, documents: Iterable[Input], *, batch_size: int = BATCH_SIZE) -> Iterator[Record]:
         """The output record of each text or input record, in order. It reads at most one batch ahead."""
@@ -147,7 +152,10 @@ class Linker:
             return document
         if document.abbreviations is None:  # the finder and the queries both need them
             document = document._replace(abbreviations=find_abbreviations(document.text))
-        return document._replace(mentions=self.finder.find(document))
+        mentions = list(self.finder.find(document))
+        if outside := [mention for mention in mentions if not 0 <= mention.start < mention.end <= len(document.text)]:
+            raise ClusterlinkError(f"The finder gave {outside[0]}, which is no stretch of the text. Mend its offsets.")
+        return document._replace(mentions=mentions)
 
     def _scorer_searches_itself(self) -> bool:
         """Whether the candidates can go unlisted. The default scorer needs far fewer of the default source's."""

@@ -22,7 +22,7 @@ def links_of(
             continue
         candidates = node.candidates if with_candidates else None
         if decision.scores:
-            scores = tuple([(id_, round(score, 4)) for id_, score in decision.scores[:shown]])
+            scores = tuple([(id_, round(float(score), 4)) for id_, score in decision.scores[:shown]])
             kb_id, score = scores[0]
             name = kb_name(index, kb_id, node.ranking.numbers.get(kb_id))
             link = Link(kb_id, name, score, kb_id, scores[1:], candidates, why)

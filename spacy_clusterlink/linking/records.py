@@ -63,7 +63,7 @@ def linked_record(record: Record, linked: LinkedDocument, *, top_k: int, explain
 def _prediction(link: Link, top_k: int, explain: bool) -> Record:
     prediction: Record = {"kb_id": link.kb_id, "name": link.name, "score": link.score, "cluster": link.cluster}
     if top_k:
-        prediction["candidates"] = [list(candidate) for candidate in (link.candidates or ())[:top_k]]
+        prediction["candidates"] = [[id_, float(score)] for id_, score in (link.candidates or ())[:top_k]]
     if explain:
         prediction["why"] = link.why
     return prediction

@@ -14,6 +14,7 @@ from spacy.vocab import Vocab
 from ..evaluation.metrics.confidence import outcomes, tuned
 from ..evaluation.metrics.nel import nel_scores
 from ..extensions.links import mark_without_mentions
+from ..extensions.storage import mark_empty
 from ..kb.index import Index
 from ..kb.knowledge_base import KnowledgeBase
 from ..linking.affinities import ScoredEarlier
@@ -26,11 +27,11 @@ from ..linking.settings import LinkerSettings
 from ..types import NIL, Document, LinkedDocument
 from .corpus import example_of, labelled_record
 from .dense_candidates import DenseCandidates
-from .mention_finder import MentionFinder
 from .mentions import (
     document_of,
     earlier_candidates,
     given_id,
+    has_users_candidates,
     mention_of,
     set_kb_ids,
     spans_of,
@@ -40,6 +41,7 @@ from .mentions import (
 from .pipeline_linker import PipelineLinker
 from .stages import linker_of_stages
 from .tfidf_candidates import BorrowingPipe, TfidfCandidates
+from .trained_pipe import TrainedPipe
 
 
 @Language.factory(
@@ -84,7 +86,7 @@ def make_cluster_linker(
         no_definition_threshold=no_definition_threshold,
         max_entities_per_mention=max_entities_per_mention,
     )
-    return ClusterLinker(nlp.vocab, name, kb, settings, candidate_generator)
+    return ClusterLinker(nlp.vocab, name, kb, settings, candidate_generator).meet_disabled(nlp)
 
 
 def _setting(name: str) -> Any:
@@ -123,13 +125,20 @@ class ClusterLinker(BorrowingPipe):
             for doc, linked in zip(together, results, strict=True):
                 self._write(doc, linked)
 
-    def _earlier_stages(self, doc: Doc) -> tuple[TfidfCandidates | None, DenseCandidates | None]:
-        dense = self.neighbours.nearest(DenseCandidates, doc)
-        return self.neighbours.nearest(TfidfCandidates, doc), dense if dense and dense.has_run(doc) else None
+    def _earlier_stages(self, doc: Doc) -> tuple[TfidfCandidates | None, DenseCandidates | None, bool]:
+        """The generator and any name encoder whose work the Doc holds, and whether the user's takes their place."""
+        generator, dense = self.lender(doc), self.neighbours.nearest(DenseCandidates, doc)
+        is_alone = not (self.has_kb_setting or self._scispacy or self._present_stages())
+        is_replaced = is_alone and any(map(has_users_candidates, spans_of(doc, self.spans_key)))
+        return generator, dense if dense and dense.has_run(doc) else None, is_replaced
+
+    def _present_stages(self) -> list[Any]:
+        return [stage for stage in self.neighbours.present if isinstance(stage, TfidfCandidates | TrainedPipe)]
 
     def _linker(self, docs: Sequence[Doc]) -> Linker:
         """A `Linker` that takes up what the earlier components have done to these Docs."""
-        kb, (generator, dense) = self.kb_for(docs[0]), self._earlier_stages(docs[0])
+        generator, dense, is_replaced = self._earlier_stages(docs[0])
+        kb = None if is_replaced else self.kb_for(docs[0])
         settings = self.settings_after(generator)
         source = ScispacySource(self._scispacy, settings.k, kb) if self._scispacy else None
         if kb is None:
@@ -166,6 +175,8 @@ class ClusterLinker(BorrowingPipe):
         set_kb_ids(doc, self.spans_key, ids, overwrite=self.settings.overwrite)
         if not ids:
             mark_without_mentions(doc)
+        elif all(link.candidates is None for link in linked.links.values()):
+            mark_empty("candidates", doc)
 
     def _warn_of_no_candidates(self) -> None:
         if not self._has_warned:
@@ -176,29 +187,39 @@ class ClusterLinker(BorrowingPipe):
                 stacklevel=1,
             )
 
-    def linker_for(self, nlp: Language, *, top_k: int = 0, explain: bool = False) -> RecordLinker:
+    def linker_for(self, nlp: Language, *, top_k: int, explain: bool, keep_ids: bool = False) -> RecordLinker:
         """What links records as the whole pipeline would."""
         kb, settings, plain = self.kb_for(None), self.settings_after(self.lender(None)), None
         if kb is not None and self._scispacy is None:
-            plain = linker_of_stages(nlp, self, kb, settings, top_k=top_k, explain=explain)
-        return plain or PipelineLinker(nlp, top_k=top_k, explain=explain)
+            plain = linker_of_stages(
+                nlp, self, kb, replace(settings, overwrite=not keep_ids), top_k=top_k, explain=explain
+            )
+        return plain or PipelineLinker(nlp, top_k=top_k, explain=explain, keep_ids=keep_ids)
 
     def tune(self, examples: Iterable[Example], *, precision: float | None = None) -> float:
         """Set and return the `nil_threshold` with the best F1 on the gold spans, or the lowest with that precision."""
-        stages = [pipe for pipe in self.neighbours.present if not isinstance(pipe, MentionFinder | ClusterLinker)]
         before, self.settings = self.settings, replace(self.settings, nil=False)
         try:
-            linked = []
+            linked, doc = [], None
             for reference in (example.reference for example in examples):
-                example = example_of(reference, self.spans_key)
-                for pipe in (*stages, self):
-                    pipe(example.predicted)
+                doc = (example := example_of(reference, self.spans_key)).predicted
+                for pipe in (*self._stages_for(doc), self):
+                    pipe(doc)
                 linked.append(labelled_record(example, self.spans_key))
-            best = tuned(outcomes(linked, [self.kb.index]), precision).threshold
+            best = tuned(outcomes(linked, [self.required_kb(doc).index]), precision).threshold
         finally:
             self.settings = before
         self._use_tuned(best)
         return best
+
+    def _stages_for(self, doc: Doc) -> list[Any]:
+        """The stages before it in the pipeline that made the Doc."""
+        if (generator := self.lender(doc)) is None or generator in self.neighbours.present:
+            return self._present_stages()
+        earlier: list[Any] = [
+            stage for stage in self.neighbours.met if isinstance(stage, TfidfCandidates | TrainedPipe)
+        ]
+        return [stage for stage in earlier if stage.vocab is doc.vocab]
 
     def _use_tuned(self, threshold: float) -> None:
         self._tuned_threshold, self.settings = threshold, replace(self.settings, nil=True, nil_threshold=threshold)
@@ -233,8 +254,8 @@ class ClusterLinker(BorrowingPipe):
         state: dict[str, Any] = {}
         if self._tuned_threshold is not None:
             state["tuned"] = {"nil_threshold": self._tuned_threshold, "in_place_of": self._configured_nil}
-        if not self.has_kb_setting and not self.is_beside_lender():
-            state["types"] = self.settings_after(self.lender(None)).types
+        if not self.has_kb_setting and (types := self.settings_after(self.lender(None)).types):
+            state["types"] = types
         return state
 
     def load_state(self, state: dict[str, Any]) -> None:

@@ -47,7 +47,7 @@ def make_cross_encoder_scorer(
 ) -> "CrossEncoderScorer":
     depend_on_neural(nlp, name)
     model = cross_encoder_model.cross_encoders(model) if isinstance(model, str) else model
-    return CrossEncoderScorer(nlp.vocab, name, model, recipe, spans_key)
+    return CrossEncoderScorer(nlp.vocab, name, model, recipe, spans_key).meet_disabled(nlp)
 
 
 class CrossEncoderScorer(TrainedPipe, TrainablePipe):

@@ -34,7 +34,7 @@ _HAS_RUN = "clusterlink.dense"
 )
 def make_dense_candidates(nlp: Language, name: str, k: int, spans_key: str | None) -> "DenseCandidates":
     depend_on_neural(nlp, name)
-    return DenseCandidates(nlp.vocab, name, k=k, spans_key=spans_key)
+    return DenseCandidates(nlp.vocab, name, k=k, spans_key=spans_key).meet_disabled(nlp)
 
 
 class DenseCandidates(TrainedPipe, BatchPipe):

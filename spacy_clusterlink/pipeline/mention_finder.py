@@ -20,7 +20,7 @@ from .tfidf_candidates import BorrowingPipe, TfidfCandidates
     retokenizes=True,
 )
 def make_mention_finder(nlp: Language, name: str, kb: str | None, spans_key: str | None) -> "MentionFinder":
-    return MentionFinder(nlp.vocab, name, kb, spans_key, frozenset(nlp.Defaults.stop_words))
+    return MentionFinder(nlp.vocab, name, kb, spans_key, frozenset(nlp.Defaults.stop_words)).meet_disabled(nlp)
 
 
 class MentionFinder(BorrowingPipe):
@@ -57,5 +57,4 @@ class MentionFinder(BorrowingPipe):
         """The generator whose KB it may borrow comes after it."""
         super().find_listeners(component)
         if isinstance(component, TfidfCandidates) and not self.is_beside_lender():
-            self.neighbours.meet(component)
-            self.neighbours.settle()
+            self.neighbours.meet(component, is_earlier=False)

@@ -78,6 +78,10 @@ def earlier_candidates(span: Span, index: Index | None) -> ScoredIds | None:
     return candidates if source == index.fingerprint else None
 
 
+def has_users_candidates(span: Span) -> bool:
+    return stored("candidates", span) is not None and links.candidates_source(span) is None
+
+
 def store_link(span: Span, mention: Mention, link: Link) -> None:
     """All the attributes but `kb_id_`."""
     store("cluster", span, link.cluster)

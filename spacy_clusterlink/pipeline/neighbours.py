@@ -1,8 +1,9 @@
 """Let components share their stages, with no reference to the pipeline."""
 
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
+from spacy.language import Language
 from spacy.tokens import Doc
 from thinc.api import Model
 
@@ -35,29 +36,30 @@ class Sharing:
 
 
 class Neighbours:
-    """The components that one works with. By `source=` it can be in several pipelines, and has other ones in each."""
+    """The stages that a component works with. By `source=` it can be in several pipelines, with other ones in each."""
 
     def __init__(self) -> None:
         self.present: list[Any] = []  # in the pipeline that changed last
-        self._met: list[Any] = []  # in any pipeline, the latest last
+        self.met: list[Any] = []  # in any pipeline, the latest last
         self._arriving: list[Any] = []
 
-    def meet(self, component: Any) -> None:
-        self._met = [*(other for other in self._met if other is not component), component]
-        self._arriving.append(component)
+    def meet(self, stage: "Stage", *, is_earlier: bool = True) -> None:
+        self.met = [*(other for other in self.met if other is not stage), stage]
+        (self._arriving if is_earlier else self.present).append(stage)
 
     def settle(self) -> None:
-        """Those that were met since the last call are now the ones present."""
+        """The earlier stages that were met since the last call are now the ones present."""
         self.present, self._arriving = self._arriving, []
 
     def nearest(self, kind: type[PipeT], doc: Doc | None = None) -> PipeT | None:
-        """The last that was met of a kind, and if possible, one that was made for the pipeline that made the Doc."""
-        met = [other for other in reversed(self._met) if isinstance(other, kind)]
-        own = [other for other in met if doc is not None and other.vocab is doc.vocab]  # type: ignore[attr-defined]
-        return next(iter(own or met), None)
+        """The one of a kind that has run on the Doc, or was made for the Doc's pipeline, or else was met last."""
+        met: list[Any] = [stage for stage in reversed(self.met) if isinstance(stage, kind)]
+        if doc is not None and len(met) > 1:
+            return max(met, key=lambda stage: (stage.has_run(doc), stage.vocab is doc.vocab))
+        return next(iter(met), None)
 
     def is_present(self, kind: type) -> bool:
-        return any(isinstance(other, kind) for other in self.present)
+        return any(isinstance(stage, kind) for stage in self.present)
 
 
 class Stage(Sharing):
@@ -66,6 +68,20 @@ class Stage(Sharing):
     def __init__(self, spans_key: str | None) -> None:
         self.spans_key, self.neighbours = spans_key, Neighbours()
 
+    def has_run(self, doc: Doc) -> bool:
+        """Whether the Doc bears its mark, if it is a stage that leaves one."""
+        return False
+
+    def meet_disabled(self, nlp: Language) -> Self:
+        """For a factory to call, since spaCy connects only the components that are enabled."""
+        for name, component in nlp.components:
+            if name in nlp.disabled and isinstance(component, Stage):
+                component.find_listeners(self)
+        return self
+
+    def on_pipeline_change(self) -> None:
+        self.neighbours.settle()
+
     @property
     def listener_map(self) -> dict[str, Sequence[Model]]:
         return {}
@@ -73,7 +89,7 @@ class Stage(Sharing):
     @listener_map.setter
     def listener_map(self, _: dict[str, Sequence[Model]]) -> None:
         """spaCy resets this once every earlier component has been shown this one."""
-        self.neighbours.settle()
+        self.on_pipeline_change()
 
     def find_listeners(self, component: Any) -> None:
         if isinstance(component, Stage) and component.spans_key == self.spans_key:

@@ -15,9 +15,9 @@ from ..io.documents.batches import BATCH_SIZE
 from ..io.documents.records import InputRecord
 from ..kb.index import Index, kb_name
 from ..linking.linker import RecordLinker, linker_components
-from ..linking.records import Input, input_batches, linked_record
+from ..linking.records import Input, document_of, input_batches, linked_record
 from ..tokens import text_of, with_boundaries
-from ..types import LinkedDocument, Mention, Offsets, Record
+from ..types import LinkedDocument, Offsets, Record
 from .kb_pipe import KbPipe
 from .mentions import GIVEN, is_linked, mention_of, spans_of, stored_link
 from .streaming_coref import StreamingCoref
@@ -36,9 +36,16 @@ class PipelineLinker:
     """
 
     def __init__(
-        self, nlp: Language, *, top_k: int = 0, explain: bool = False, first: RecordLinker | None = None
+        self,
+        nlp: Language,
+        *,
+        top_k: int = 0,
+        explain: bool = False,
+        keep_ids: bool = False,
+        first: RecordLinker | None = None,
     ) -> None:
         self.nlp, self._top_k, self._explain, self._first = nlp, top_k, explain, first
+        self._keep_ids = keep_ids
         self._linkers = linker_components(nlp)
         self._streams = [name for name, pipe in nlp.pipeline if isinstance(pipe, StreamingCoref)]
         spans_keys = [linker.settings.spans_key for linker in self._linkers]
@@ -109,16 +116,16 @@ class PipelineLinker:
                 pipe.cache.clear()
 
     def _doc(self, input_: InputRecord) -> Doc:
-        text, spans = input_.record["text"], input_.record.get("spans")
+        text, mentions, _ = document_of(input_.record, keep_ids=self._keep_ids)
         if len(text) > self.nlp.max_length:
             fault = f"the document is over the pipeline's limit of {self.nlp.max_length:,} characters"
             raise input_.error(fault, "Split it into several documents")
         doc = self.nlp.make_doc(text)
         if text_of(doc) != text:
             raise input_.error("the pipeline's tokenizer changes the text", "Use a pipeline that keeps it")
-        if spans is not None:
-            doc = with_boundaries(doc, {span["start"] for span in spans}, {span["end"] for span in spans})
-            given: list[Any] = [doc.char_span(span["start"], span["end"], span.get("label") or "") for span in spans]
+        if mentions is not None:
+            doc = with_boundaries(doc, {mention.start for mention in mentions}, {mention.end for mention in mentions})
+            given: list[Any] = [doc.char_span(m.start, m.end, m.label, m.kb_id or "") for m in mentions]
             doc.spans[GIVEN] = given
         return doc
 
@@ -133,7 +140,7 @@ class PipelineLinker:
         if "spans" not in record:
             mentions = sorted(dict.fromkeys(map(mention_of, self._spans(doc))), key=lambda mention: mention[:2])
         elif self._linkers:
-            mentions = [Mention(span["start"], span["end"]) for span in record["spans"]]
+            mentions = list(document_of(record, keep_ids=self._keep_ids).mentions or ())
         else:  # any ids that the spans have stay
             return record
         indexes = self.indexes()

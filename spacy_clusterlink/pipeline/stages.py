@@ -1,6 +1,5 @@
 """Make one `Linker` of a pipeline's components, so that it can link records with no `Doc`."""
 
-from dataclasses import replace
 from typing import Any
 
 from spacy.language import Language
@@ -41,7 +40,7 @@ def linker_of_stages(
         return None
 
     open_kbs(nlp)
-    linker = Linker(kb, top_k=top_k, explain=explain, **vars(replace(settings, overwrite=True)))
+    linker = Linker(kb, top_k=top_k, explain=explain, **vars(settings))
     linker.finder = finder and NameFinder(finder.kb, finder.stop_words, TokenStarts(nlp.tokenizer))
     if generator:
         linker.source = MergedSource(generator.source, DenseSource(dense.space())) if dense else generator.source

@@ -20,6 +20,7 @@ from .. import extensions
 from ..errors import ClusterlinkError
 from ..evaluation.metrics.clustering import ClusterScores
 from ..evaluation.stream_tuning import DevStream
+from ..extensions.storage import mark_empty
 from ..streaming.clustering.ids import last_values
 from ..streaming.encoders.encoder import StreamMention
 from ..streaming.encoders.neural import MentionModel, NeuralEncoder
@@ -51,6 +52,7 @@ EarlierClusters = dict[Offsets, object]  # those that a linker gave the unlinked
         "ignore_labels": False,
         "spans_key": None,
     },
+    requires=["doc.ents"],
     assigns=["token.ent_kb_id", "span._.cluster", "doc._.merged"],
     default_score_weights={"stream_conll_f": 0.0},
 )
@@ -195,6 +197,8 @@ class StreamingCoref(Sharing, Pipe):
             extensions.store("cluster", mention.span, id_)
         set_kb_ids(doc, self.spans_key, dict.fromkeys(earlier, NIL), overwrite=False)
         extensions.store_merges(doc, merged)
+        if not spans:
+            mark_empty("cluster", doc)
         return earlier
 
     def _add_revocably(self, doc: Doc) -> None:

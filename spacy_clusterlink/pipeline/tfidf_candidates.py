@@ -7,6 +7,7 @@ from spacy.tokens import Doc, Span
 from spacy.vocab import Vocab
 
 from ..extensions.links import store_candidates
+from ..extensions.storage import store_for_text, stored_for_text
 from ..kb.knowledge_base import KnowledgeBase
 from ..kb.search.searcher import Vectors
 from ..linking.graph import abbreviations_of
@@ -17,6 +18,8 @@ from ..linking.stages import CandidateSource
 from ..types import ScoredIds
 from .kb_pipe import KbPipe
 from .mentions import document_of, mention_of, spans_of
+
+_HAS_RUN = "clusterlink.tfidf"
 
 
 @Language.factory(
@@ -34,7 +37,7 @@ def make_tfidf_candidates(
     vectors: Vectors,
     spans_key: str | None,
 ) -> "TfidfCandidates":
-    return TfidfCandidates(nlp.vocab, name, kb, spans_key, vectors, k=k, types=types)
+    return TfidfCandidates(nlp.vocab, name, kb, spans_key, vectors, k=k, types=types).meet_disabled(nlp)
 
 
 class TfidfCandidates(KbPipe):
@@ -54,6 +57,7 @@ class TfidfCandidates(KbPipe):
         super().__init__(vocab, name, kb, spans_key, vectors)
         check_k(k)
         self.k, self.types = k, types
+        self._mark: str | None = None  # what it last left on a Doc
 
     @property
     def source(self) -> TfidfSource:
@@ -64,10 +68,23 @@ class TfidfCandidates(KbPipe):
         types.check(index)
         for span, candidates in proposed(self.source, docs, self.spans_key, types):
             store_candidates(span, candidates, index.fingerprint)
+        self._mark = f"{index.fingerprint} {self.k} {self.vectors} {self.types}"
+        for doc in docs:
+            store_for_text(f"{_HAS_RUN}.{self.spans_key or ''}", doc, self._mark)
+
+    def has_run(self, doc: Doc) -> bool:
+        return self._mark is not None and stored_for_text(f"{_HAS_RUN}.{self.spans_key or ''}", doc) == self._mark
 
 
 class BorrowingPipe(KbPipe):
     """A component that uses its pipeline's `tfidf_candidates`' KB, unless it has a `kb` setting."""
+
+    _has_had_lender = _has_been_alone = False
+
+    def on_pipeline_change(self) -> None:
+        self._has_been_alone |= self._has_had_lender and not self.is_beside_lender()
+        self._has_had_lender |= self.is_beside_lender()
+        super().on_pipeline_change()
 
     def lender(self, doc: Doc | None) -> TfidfCandidates | None:
         return self.neighbours.nearest(TfidfCandidates, doc)
@@ -80,8 +97,9 @@ class BorrowingPipe(KbPipe):
         return self.own_kb if lender is None else lender.kb
 
     def kb_to_save(self) -> KnowledgeBase | None:
-        """A borrowed KB is saved once, by the generator, unless that has been left behind in another pipeline."""
-        return None if self.is_beside_lender() and not self.has_kb_setting else self.kb_for(None)
+        """A borrowed KB is saved once, by the generator, unless this component may be in a pipeline without it."""
+        is_saved_beside = self.is_beside_lender() and not (self.has_kb_setting or self._has_been_alone)
+        return None if is_saved_beside else self.kb_for(None)
 
 
 def proposed(

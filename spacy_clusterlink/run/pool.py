@@ -100,9 +100,9 @@ class Pool:
 class _Worker:
     def __init__(self, context: Any, work: Work | None, others: list["_Worker"], payload: bytes | None) -> None:
         """A forked worker inherits the `work`. Any other is sent it as the `payload`."""
-        self._connection, workers_end = context.Pipe()
+        self.connection, workers_end = context.Pipe()
         self._payload, self.turn, self.next_in_line = payload, Lock(), Lock()
-        inherited = [worker._connection for worker in (self, *others)] if work else []
+        inherited = [worker.connection for worker in (self, *others)] if work else []
         self.process = context.Process(target=_serve, args=(workers_end, work, inherited), daemon=True)
         with workers_end:
             self.process.start()
@@ -111,10 +111,10 @@ class _Worker:
         """Call it while holding the `turn`."""
         try:
             if self._payload:
-                self._connection.send_bytes(self._payload)
+                self.connection.send_bytes(self._payload)
                 self._payload = None
-            self._connection.send(batch)
-            return self._connection.recv_bytes()
+            self.connection.send(batch)
+            return self.connection.recv_bytes()
         except (EOFError, OSError):
             self.process.join(1)
         code = self.process.exitcode or 0
@@ -125,7 +125,7 @@ class _Worker:
     def close(self) -> None:
         with self.turn:
             self.process.join()
-            self._connection.close()
+            self.connection.close()
 
 
 def _start_method() -> str:

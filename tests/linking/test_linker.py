@@ -5,6 +5,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count, islice
 
+import numpy as np
 import pytest
 from helpers import KB, ROOT, clusterlink, pipeline, records, write_jsonl
 from hypothesis import given
@@ -154,22 +155,24 @@ def test_mistakes_are_explained_at_once(use, message):
 def test_each_stage_can_be_swapped():
     class FirstWord:
         def find(self, document):
-            return [Mention(0, document.text.index(" "), "WORD")]
+            yield Mention(0, document.text.index(" "), "WORD")
 
     class Always:
         def candidates(self, queries):
-            return [[("X:10", 0.25), ("X:09", 0.5)] for _ in queries]
+            return [[("X:10", np.float32(0.25)), ("X:09", 0.5)] for _ in queries]
 
     class Reversed:
         def score(self, graphs):
             for node in (node for graph in graphs for node in graph.nodes):
-                node.rank(Ranking([(node.candidates[-1][0], 0.75)]))
+                node.rank(Ranking([(node.candidates[-1][0], np.float32(0.75))]))
 
     assert ids(Linker(KB, finder=FirstWord()), "asprin and asthma") == ["X:09"]
     assert ids(Linker(KB, source=Always(), nil=False), whole("asthma")) in (["X:09"], ["X:10"])
     [record] = Linker(KB, finder=FirstWord(), source=Always(), scorer=Reversed(), top_k=1).link(["qwop qwop"])
     expected = {"text": "qwop", "label": "WORD", "kb_id": "X:09", "score": 0.75, "candidates": [["X:10", 0.25]]}
-    assert record["spans"][0].items() >= expected.items()
+    assert json.loads(json.dumps(record))["spans"][0].items() >= expected.items()
+    with pytest.raises(ClusterlinkError, match="no stretch of the text"):
+        ids(Linker(KB, finder=FirstWord()), " aspirin")
 
 
 def test_what_is_added_to_its_kb_is_found_and_linked(make_kb):
@@ -191,6 +194,9 @@ def test_a_saved_pipeline_loads_as_a_linker(tmp_path, first):
         PipelineLinker(nlp, top_k=5, explain=True).link([TEXT, whole("asprin")])
     )
     assert [ids(Linker.load(tmp_path, nil=nil), whole("asprin")) for nil in (True, False)] == [[None], ["X:09"]]
+    given = whole("aspirin", kb_id="X:10")
+    assert ids(Linker.load(tmp_path, nil=False), given) == ["X:09"]
+    assert ids(Linker.load(tmp_path, overwrite=False), given) == ["X:10"]
 
 
 @pytest.mark.parametrize("in_spacy", [False, True])

@@ -98,6 +98,7 @@ def test_a_bare_linker_keeps_to_its_generators_types():
     assert links(nlp, "{corneal dystrophy}. The {dystrophy|DRUG} spread.") == ["X:17", "NIL"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("is_large", [False, True])
 def test_separate_components_give_what_the_linker_gives_alone(request, is_large):
     config = {"kb": request.getfixturevalue("hpo") if is_large else KB}

@@ -17,7 +17,7 @@ from spacy_clusterlink.learn.scoring.graph import Batch, Marked
 from spacy_clusterlink.pipeline.mentions import stored_affinities
 from spacy_clusterlink.pipeline.pipeline_linker import PipelineLinker
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*not calibrated")
+pytestmark = [pytest.mark.slow, pytest.mark.filterwarnings("ignore:.*not calibrated")]
 
 UNLABELLED = ["ice {cold} {chill} {cat}", "ill {cold} {grippe} {rex} {dog}"]
 GOLD = [["cold", "cold", "cat"], ["flu", "flu", "dog", "dog"]]

@@ -9,6 +9,8 @@ from spacy_clusterlink.kb.cache import open_index
 from spacy_clusterlink.learn.neural.name_recipe import trained_embedders
 from spacy_clusterlink.learn.neural.name_training import starting_embedder
 
+pytestmark = pytest.mark.slow
+
 KB = str(ROOT / "assets" / "sample" / "kb.jsonl")
 
 

@@ -55,6 +55,7 @@ def test_two_processes_give_the_same():
     assert run(full_pipeline(KB), n_process=2, batch_size=1) == run(full_pipeline(KB))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("vectors", ["name", "entity"])
 def test_a_saved_pipeline_needs_nothing_else(tmp_path, vectors):
     kb = shutil.copy(KB, tmp_path)

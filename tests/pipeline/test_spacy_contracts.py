@@ -68,6 +68,13 @@ def test_json_holds_every_attribute(nlp, text):
     assert abbreviations(restored) == abbreviations(doc)
 
 
+def test_json_has_the_attributes_of_a_stream_alone_and_of_ids_that_were_given():
+    assert "underscore_span" not in pipeline("streaming_coref")(FIRST).to_json(underscore=["cluster"])
+    nlp = pipeline("entity_ruler", ("cluster_linker", {"kb": KB}))
+    nlp.get_pipe("entity_ruler").add_patterns([{"label": "X", "pattern": "Zorbex", "id": "X:09"}])
+    assert list(nlp("Zorbex").to_json(underscore=["candidates", "cluster"])["underscore_span"]) == ["cluster"]
+
+
 def test_abbreviations_behave_as_a_list_of_spans(nlp):
     doc = nlp(TEXT)
     uses = doc._.abbreviations
@@ -101,6 +108,14 @@ def test_the_command_takes_a_patterns_id(tmp_path):
     nlp.to_disk(tmp_path)
     [linked] = records(clusterlink("link", "-", "--model", tmp_path, "--kb", KB, stdin="Zorbex").stdout)
     assert [(span["kb_id"], span["name"].lower()) for span in linked["spans"]] == [("X:09", "aspirin")]
+
+
+@pytest.mark.slow
+def test_another_kb_links_what_a_model_finds_in_a_span_group(tmp_path, make_kb):
+    config = {"kb": KB, "spans_key": "found"}
+    pipeline(("mention_finder", config), ("cluster_linker", config)).to_disk(tmp_path)
+    result = clusterlink("link", "-", "--model", tmp_path, "--kb", make_kb(NEW="aspirin"), stdin="aspirin")
+    assert [span["kb_id"] for span in records(result.stdout)[0]["spans"]] == ["NEW"]
 
 
 def test_evaluate_scores_an_untrained_linker_as_spacy_scores_its_own(make_kb):

@@ -5,6 +5,8 @@ from importlib.util import find_spec
 import pytest
 from helpers import KB
 
+pytestmark = pytest.mark.slow
+
 SCRIPT = """
 import sys
 if sys.argv[2] == "ours":
