@@ -103,8 +103,8 @@ class NameScorer:
     ) -> tuple[Array, Array, Array]:
         """Each query's row of entities, its row of their scores, and how much of the rows is filled.
 
-        `same_letters` holds each query's exact names. With no `budget`, every name is scored. With `shortlist_size`, the search
-        is quick, and keeps only the exact entities and enough others to make that many.
+        `same_letters` holds each query's exact names. With no `budget`, every name is scored. With `shortlist_size`,
+        the search is quick, and keeps only the exact entities and enough others to make that many.
         """
         queries = len(same_offsets) - 1
         result = np.empty((queries, k), np.int32), np.empty((queries, k), np.float32), np.empty(queries, np.int64)

@@ -13,8 +13,6 @@ from spacy.vocab import Vocab
 
 from ..evaluation.metrics.confidence import outcomes, tuned
 from ..evaluation.metrics.nel import nel_scores
-from ..extensions.links import mark_without_mentions
-from ..extensions.storage import mark_empty
 from ..kb.index import Index
 from ..kb.knowledge_base import KnowledgeBase
 from ..linking.affinities import ScoredEarlier
@@ -24,7 +22,8 @@ from ..linking.scispacy.candidates import ScispacyGenerator, ScispacySource
 from ..linking.scispacy.linker_names import kb_named
 from ..linking.scorers import CandidateScorer, WordScorer
 from ..linking.settings import LinkerSettings
-from ..types import NIL, Document, LinkedDocument
+from ..linking.stages import Scorer
+from ..types import Document
 from .corpus import example_of, labelled_record
 from .dense_candidates import DenseCandidates
 from .mentions import (
@@ -33,15 +32,16 @@ from .mentions import (
     given_id,
     has_users_candidates,
     mention_of,
-    set_kb_ids,
     spans_of,
-    store_link,
+    store_links,
     stored_affinities,
 )
 from .pipeline_linker import PipelineLinker
 from .stages import linker_of_stages
 from .tfidf_candidates import BorrowingPipe, TfidfCandidates
 from .trained_pipe import TrainedPipe
+
+_PROPOSERS = (TfidfCandidates, TrainedPipe)  # the stages that give mentions their candidates
 
 
 @Language.factory(
@@ -123,17 +123,18 @@ class ClusterLinker(BorrowingPipe):
             documents = [self._document(doc, linker) for doc in together]
             results = linker.link_documents(documents, with_candidates=True, explain=True)
             for doc, linked in zip(together, results, strict=True):
-                self._write(doc, linked)
+                store_links(doc, self.spans_key, linked, overwrite=self.settings.overwrite)
 
     def _earlier_stages(self, doc: Doc) -> tuple[TfidfCandidates | None, DenseCandidates | None, bool]:
         """The generator and any name encoder whose work the Doc holds, and whether the user's takes their place."""
         generator, dense = self.lender(doc), self.neighbours.nearest(DenseCandidates, doc)
-        is_alone = not (self.has_kb_setting or self._scispacy or self._present_stages())
-        is_replaced = is_alone and any(map(has_users_candidates, spans_of(doc, self.spans_key)))
+        is_alone = not (self._present_stages() or (generator and generator.has_run(doc)))
+        is_borrowing = not (self.has_kb_setting or self._scispacy)
+        is_replaced = is_alone and is_borrowing and any(map(has_users_candidates, spans_of(doc, self.spans_key)))
         return generator, dense if dense and dense.has_run(doc) else None, is_replaced
 
     def _present_stages(self) -> list[Any]:
-        return [stage for stage in self.neighbours.present if isinstance(stage, TfidfCandidates | TrainedPipe)]
+        return [stage for stage in self.neighbours.present if isinstance(stage, _PROPOSERS)]
 
     def _linker(self, docs: Sequence[Doc]) -> Linker:
         """A `Linker` that takes up what the earlier components have done to these Docs."""
@@ -145,12 +146,10 @@ class ClusterLinker(BorrowingPipe):
             return Linker(source=source, scorer=CandidateScorer(), **vars(settings))
         space = dense.space(docs[0]) if dense and dense.trained_for == kb.index.fingerprint else None
         k = generator.k if generator and generator.kb.index.fingerprint == kb.index.fingerprint else settings.k
-        linker = Linker(
-            kb, source=source, scorer=WordScorer(k, settings.max_entities_per_mention, space), **vars(settings)
-        )
+        scorer: Scorer = WordScorer(k, settings.max_entities_per_mention, space)
         if any(affinities := [stored_affinities(doc, kb.index, self.spans_key) for doc in docs]):
-            linker.scorer = ScoredEarlier(affinities, linker.scorer)
-        return linker
+            scorer = ScoredEarlier(affinities, scorer)
+        return Linker(kb, source=source, scorer=scorer, **vars(settings))
 
     def _document(self, doc: Doc, linker: Linker) -> Document:
         index = None if linker.kb is None else linker.kb.index
@@ -168,16 +167,6 @@ class ClusterLinker(BorrowingPipe):
             self._warn_of_no_candidates()
         return document_of(doc, mentions)
 
-    def _write(self, doc: Doc, linked: LinkedDocument) -> None:
-        for span, mention in zip(spans_of(doc, self.spans_key), linked.mentions, strict=True):
-            store_link(span, mention, linked.links[mention.start, mention.end])
-        ids = {place: link.kb_id or NIL for place, link in linked.links.items()}
-        set_kb_ids(doc, self.spans_key, ids, overwrite=self.settings.overwrite)
-        if not ids:
-            mark_without_mentions(doc)
-        elif all(link.candidates is None for link in linked.links.values()):
-            mark_empty("candidates", doc)
-
     def _warn_of_no_candidates(self) -> None:
         if not self._has_warned:
             self._has_warned = True
@@ -189,11 +178,10 @@ class ClusterLinker(BorrowingPipe):
 
     def linker_for(self, nlp: Language, *, top_k: int, explain: bool, keep_ids: bool = False) -> RecordLinker:
         """What links records as the whole pipeline would."""
-        kb, settings, plain = self.kb_for(None), self.settings_after(self.lender(None)), None
+        kb, settings = self.kb_for(None), replace(self.settings_after(self.lender(None)), overwrite=not keep_ids)
+        plain = None
         if kb is not None and self._scispacy is None:
-            plain = linker_of_stages(
-                nlp, self, kb, replace(settings, overwrite=not keep_ids), top_k=top_k, explain=explain
-            )
+            plain = linker_of_stages(nlp, self, kb, settings, top_k=top_k, explain=explain)
         return plain or PipelineLinker(nlp, top_k=top_k, explain=explain, keep_ids=keep_ids)
 
     def tune(self, examples: Iterable[Example], *, precision: float | None = None) -> float:
@@ -216,10 +204,7 @@ class ClusterLinker(BorrowingPipe):
         """The stages before it in the pipeline that made the Doc."""
         if (generator := self.lender(doc)) is None or generator in self.neighbours.present:
             return self._present_stages()
-        earlier: list[Any] = [
-            stage for stage in self.neighbours.met if isinstance(stage, TfidfCandidates | TrainedPipe)
-        ]
-        return [stage for stage in earlier if stage.vocab is doc.vocab]
+        return [stage for stage in self.neighbours.met if stage.vocab is doc.vocab and isinstance(stage, _PROPOSERS)]
 
     def _use_tuned(self, threshold: float) -> None:
         self._tuned_threshold, self.settings = threshold, replace(self.settings, nil=True, nil_threshold=threshold)

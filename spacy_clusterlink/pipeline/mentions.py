@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from spacy.tokens import Doc, Span
 
 from ..extensions import abbreviations, links
-from ..extensions.storage import store, store_for_text, stored, stored_for_text
+from ..extensions.storage import mark_empty, store, store_for_text, stored, stored_for_text
 from ..kb.index import Index
 from ..linking.affinities import Affinities
 from ..linking.entity_affinity import Ranking
@@ -13,7 +13,7 @@ from ..linking.explanation import given_explanation
 from ..linking.graph import Edge
 from ..text.abbreviations import find_abbreviations
 from ..tokens import text_of
-from ..types import NIL, Abbreviation, Document, Link, Mention, Offsets, ScoredIds
+from ..types import NIL, Abbreviation, Document, Link, LinkedDocument, Mention, Offsets, ScoredIds
 from .scispacy_abbreviations import detected, filled_in
 
 # Where the input lists every mention, they wait in this span group. They may overlap, and an NER must not see them.
@@ -82,7 +82,18 @@ def has_users_candidates(span: Span) -> bool:
     return stored("candidates", span) is not None and links.candidates_source(span) is None
 
 
-def store_link(span: Span, mention: Mention, link: Link) -> None:
+def store_links(doc: Doc, spans_key: str | None, linked: LinkedDocument, *, overwrite: bool) -> None:
+    """Set the attributes of the spans that `linked` has the mentions of, in their order."""
+    for span, mention in zip(spans_of(doc, spans_key), linked.mentions, strict=True):
+        _store_link(span, mention, linked.links[mention.start, mention.end])
+    set_kb_ids(doc, spans_key, {place: link.kb_id or NIL for place, link in linked.links.items()}, overwrite=overwrite)
+    if not linked.links:
+        links.mark_without_mentions(doc)
+    elif all(link.candidates is None for link in linked.links.values()):
+        mark_empty("candidates", doc)
+
+
+def _store_link(span: Span, mention: Mention, link: Link) -> None:
     """All the attributes but `kb_id_`."""
     store("cluster", span, link.cluster)
     if mention.kb_id:
