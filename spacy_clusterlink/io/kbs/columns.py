@@ -47,7 +47,7 @@ _OTHER_ENDINGS = re.compile(
 
 
 class Columns(NamedTuple):
-    """Beside an entity's fields there are `preferred`, `other_names`, whose cells are no lists, and `ignore`."""
+    """Beside an entity's fields there are `preferred`, `other_names`, whose cells are seldom lists, and `ignore`."""
 
     fields: dict[str, list[int]]
     layout: str | None = None  # "export", "CTD" or "HGNC", whose columns and separators are known

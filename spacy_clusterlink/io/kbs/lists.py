@@ -8,13 +8,12 @@ import warnings
 from array import array
 from collections import Counter
 from contextlib import suppress
-from itertools import combinations
 
 import numpy as np
 
 from ...entity import MAX_NAME_LENGTH
 from ...errors import bad_input
-from ...text.normalize import FUNCTION_WORDS, content_words, is_acronym, is_marker
+from .commas import Look, look_of_codes, look_of_names
 
 SEPARATORS = ("|", ";", ",")  # the later, the likelier to be part of a name
 
@@ -24,24 +23,11 @@ _QUOTED_LIST = re.compile(r'"[^"]*+"(?:\s*+,\s*+"[^"]*+")*+')
 _MISSING = frozenset({"N/A", "#N/A", "n/a", "NaN", "nan", "NULL", "null", "None", "\\N", "<NA>", "-"})
 _MISSING_IN_R = "NA"  # also noradrenaline
 # What a separator does not split: "&amp;", and the places in "1,2-diol" or "N,N-dimethyl". Nor anything in brackets.
-_MARK = re.compile(r"&#?\w+;|\b(?:\d+[a-zA-Z]?|[a-zA-Zα-ω]|alpha|beta)['′]*,(?=\S)|[()\[\]{};,]")
-_QUALIFIERS = FUNCTION_WORDS | {
-    "with",
-    "without",
-    "not",
-    "type",
-    "nos",
-    "nec",
-    "unspecified",
-    "inc",
-    "ltd",
-    "llc",
-    "jr",
-}
-_NUMBERING = re.compile(r"[IVX]{1,4}|\d+[A-Za-z]")
-_SYMBOL = re.compile(r"[A-Za-z]{1,2}\d{1,4}")
-# A cell's vote on its commas. They separate if the column's votes add up to that of one list, and to half the cells.
-_LIST, _LIKELY_LIST, _UNSURE, _ONE_NAME = 1, 0.5, 0, -10
+_MARK = re.compile(r"&#?\w+;|\b(?:\d+[a-zA-Z]?|[a-zA-Zα-ω]|alpha|beta|cis|trans)['′]*,(?=\S)|[()\[\]{};,]")
+_SUBTITLE = re.compile(r"; (?:or|and)\b")
+_PLURAL = re.compile(r"(?<!alia)s\b|\b(?:aka|a\.k\.a)\b", re.IGNORECASE)
+_LISTS_FOR_A_NAME, _NAMES_FOR_A_LIST = 10, 3  # how many cells outweigh one. A wrong split does the more harm.
+_CURE = "Put '|' between names, or give 'clusterlink index' --separator '{}' to split there, or --separator '|' not to"
 
 logger = logging.getLogger(__name__)
 
@@ -51,12 +37,12 @@ class ListColumn:
 
     def __init__(self, field: str, heading: str, separators: str | None) -> None:
         self.field, self._heading, self._known = field, heading.strip(), separators
+        self._holds_names = field in ("aliases", "other_names")
         self._separators = [mark for mark in separators or "" if mark != "|"]  # bars always separate
-        self._alone: Counter[str] = Counter()  # the cells in which each separator is the first of SEPARATORS to occur
-        self._within: set[str] = set()  # the separators that occur beside an earlier one, and so are text
-        self._votes = 0.0
-        self._doubted: tuple[float, str, str] | None = None  # the lowest vote, with its place and cell
-        self._ids, self._cells = array("q"), array("q")  # hashes, since there may be millions
+        self._cells: Counter[str | Look] = Counter()  # by their first of SEPARATORS, or for commas by their look
+        self._first: dict[str | Look, tuple[str, str]] = {}  # the place and text of the first such cell
+        self._commas_are_text = False
+        self._ids = array("q")  # hashes, since there may be millions
         self._places_of_na: list[str] = []
         self._has_empty_cells = False
 
@@ -67,40 +53,61 @@ class ListColumn:
         if not cell or self._known or _spelled_out(cell) is not None:
             return
         self._ids.append(hash(id_))
-        self._cells.append(hash((id_, cell)))
-        undecided = (mark for mark in SEPARATORS if mark in cell and mark not in self._within)
-        if not (held := [mark for mark in undecided if mark == "|" or len(_split(cell, mark)) > 1]):
-            return
-        self._alone[held[0]] += 1
-        self._within.update(held[1:])
-        if held[0] == ",":
-            parts = _split(cell, ",")
-            vote = _vote_on_names(parts, name) if self.field == "aliases" else _vote_on_codes(parts)
-            self._votes += vote
-            if not self._doubted or vote < self._doubted[0]:
-                self._doubted = vote, place, cell
+        held = [mark for mark in SEPARATORS if mark in cell and (mark == "|" or len(_split(cell, mark)) > 1)]
+        self._commas_are_text |= "," in held[1:]
+        if ";" in held:
+            self._first.setdefault(";", (place, cell))
+        if held == [","]:
+            look = look_of_names(_split(cell, ","), name) if self._holds_names else look_of_codes(_split(cell, ","))
+            self._cells[look] += 1
+            self._first.setdefault(look, (place, cell))
+        elif held and not _SUBTITLE.search(cell):
+            self._cells[held[0]] += 1
 
     def settle(self) -> None:
         if len(self._places_of_na) == 1 and not self._has_empty_cells and self.field == "aliases":
             logger.warning("%s: 'NA' is read as an alias. If it means none, leave the cell empty.", *self._places_of_na)
         if self._known:
             return
-        stronger = self._alone["|"]
-        if self._alone[";"] > stronger and ";" not in self._within and not self._has_a_row_for_each_name(";"):
+        further_rows = len(self._ids) - len(np.unique(self._ids)) if self._holds_names else 0
+        if self._cells[";"] >= max(1, self._cells["|"], further_rows):
             self._separators.append(";")
-            stronger += self._alone[";"]
-        if self._alone[","] <= stronger or "," in self._within or self._has_a_row_for_each_name(","):
-            return
-        if self._votes >= max(_LIST, self._alone[","] / 2):
+        else:
+            self._warn(";", "is not split", ";")
+        self._settle_commas(self._cells["|"] + self._cells[";"], further_rows)
+
+    def _settle_commas(self, other_lists: int, further_rows: int) -> None:
+        cells = self._cells
+        is_plural = not self._holds_names or bool(_PLURAL.search(self._heading))
+        with_commas = sum(cells[look] for look in Look)
+        lists = cells[Look.LIST] + (cells[Look.LIKELY_LIST] // 2 if is_plural else 0)
+        names = cells[Look.NAME] + cells[Look.LIKELY_NAME]
+        if not is_plural and further_rows >= with_commas:  # a row for each name
+            if lists > names:
+                self._warn(",", "is not split", Look.LIST)
+        elif self._commas_are_text or max(other_lists, further_rows) > with_commas:
+            if lists + cells[Look.LIKELY_LIST] > names:
+                self._warn(",", "is not split", Look.LIST, Look.LIKELY_LIST)
+        elif lists and lists >= _LISTS_FOR_A_NAME * (names + cells[Look.INVERTED]):
             self._separators.append(",")
-        elif self.field == "aliases" and not stronger and self._doubted:
-            _, place, cell = self._doubted
+            self._warn(",", "is split, as the other cells are", Look.NAME, Look.LIKELY_NAME, Look.INVERTED)
+        elif not self._holds_names:
+            return
+        elif not lists and other_lists == with_commas:
+            self._warn(",", "is not split", Look.LIKELY_LIST, Look.UNCLEAR)
+        elif not is_plural or further_rows == with_commas or names >= max(1, _NAMES_FOR_A_LIST * lists):
+            doubts = () if cells[Look.NAME] else (Look.UNCLEAR, Look.LIKELY_NAME)
+            self._warn(",", "is not split", Look.LIST, Look.LIKELY_LIST, *doubts)
+        else:
+            place, cell = next(self._first[look] for look in reversed(Look) if look in self._first)
             fault = f"in the column {self._heading!r}, {cell[:80]!r} may be one name or several"
-            cure = (
-                "Put '|' between names, and at the end of this cell. "
-                "Or give 'clusterlink index' --separator ',' to split on commas, or --separator '|' not to"
-            )
-            raise bad_input(place, None, fault, cure)
+            raise bad_input(place, None, fault, _CURE.format(",") + ". A '|' at the end of this cell keeps it whole")
+
+    def _warn(self, mark: str, outcome: str, *kinds: str | Look) -> None:
+        """Names a cell of the first of these kinds that the column has."""
+        for place, cell in [self._first[kind] for kind in kinds if kind in self._first][:1]:
+            message = "%s: in the column %r, %r %s. %s."
+            logger.warning(message, place, self._heading, cell[:80], outcome, _CURE.format(mark))
 
     def items(self, cell: str) -> list[str]:
         if cell in _MISSING or (cell == _MISSING_IN_R and len(self._places_of_na) > 1):
@@ -113,11 +120,6 @@ class ListColumn:
                 items = [part for item in items for part in _split(item, separator)]
         return items
 
-    def _has_a_row_for_each_name(self, separator: str) -> bool:
-        further_rows = len(np.unique(self._cells)) - len(np.unique(self._ids))
-        is_singular = not self._heading.lower().endswith("s")
-        return self.field == "aliases" and further_rows >= (1 if is_singular else self._alone[separator])
-
 
 def _split(cell: str, separator: str) -> list[str]:
     parts, start, depth = [], 0, 0
@@ -129,34 +131,6 @@ def _split(cell: str, separator: str) -> list[str]:
             start = mark.end()
         depth = max(0, depth + (mark[0] in "([{") - (mark[0] in ")]}"))
     return [*parts, cell[start:]]
-
-
-def _vote_on_names(parts: list[str], name: str) -> float:
-    """Whether the parts between a cell's commas are names, or one name that has been turned about."""
-    if len(parts := [part.strip() for part in parts[:20] if part.strip()]) < 2:
-        return _UNSURE
-    words, own = [set(content_words(part)) for part in parts], set(content_words(name))
-    has_qualifier = any(part.split()[0].rstrip(".").lower() in _QUALIFIERS for part in parts[1:])
-    if has_qualifier or any(is_marker(part.lower()) or _NUMBERING.fullmatch(part) for part in parts[1:]):
-        return _ONE_NAME  # "Diabetes Mellitus, Type 2"
-    if any(left & right for left, right in combinations(words, 2)):
-        return _LIST  # "stomach ulcer, gastric ulcer"
-    if own and own <= set().union(*words) and not any(own <= part for part in words):
-        return _ONE_NAME  # "Carcinoma, Renal Cell" beside "renal cell carcinoma"
-    if len(words[0]) == 1 and words[0] < own:
-        return _UNSURE  # "Block, AV" beside "heart block"
-    acronyms = [part for part in parts if is_acronym(part) or _SYMBOL.fullmatch(part)]
-    if acronyms and (not "".join(parts).isupper() or sum(len(part) <= 5 for part in acronyms) > 1):
-        return _LIST  # "ASA, acetylsalicylic acid"
-    if parts[0].islower() and any(part.istitle() for part in parts[1:]):
-        return _LIST  # "acetaminophen, Tylenol"
-    is_each_whole = own in words or all(len(part) >= min(len(own), 2) for part in words)
-    return _LIKELY_LIST if is_each_whole else _UNSURE
-
-
-def _vote_on_codes(parts: list[str]) -> float:
-    """Ids and most types are single words, but "Amino Acid, Peptide, or Protein" is one type."""
-    return _ONE_NAME if any(" " in part.strip() for part in parts) else _LIST
 
 
 def _spelled_out(cell: str) -> list[str] | None:

@@ -178,7 +178,7 @@ class _TableReader:
 
 def _separators(table: Table, field: str, column: int, chosen: str | None) -> str | None:
     """The separators that need no evidence. HGNC's custom downloads put commas between symbols, and quote names."""
-    if field == "other_names":
+    if field == "other_names" and table.columns.layout:
         return "|"
     if chosen or not table.columns.layout:
         return chosen

@@ -50,7 +50,10 @@ def test_any_usual_separator_gives_the_same_names(read, caplog, separator):
         (["Carcinoma, Renal Cell; RCC"], ["Carcinoma, Renal Cell", "RCC"]),
         (["Carcinoma, Renal Cell|"], ["Carcinoma, Renal Cell"]),
         (["Carcinoma, Renal Cell", "a|b"], ["Carcinoma, Renal Cell"]),
-        (["pain; abdominal", "a|b"], ["pain; abdominal"]),
+        (["a; b", "c|d"], ["a", "b"]),
+        (["a; b", "c; d", "e; f|g"], ["a", "b"]),
+        (["ASA, acetylsalicylic acid", "a; b"], ["ASA", "acetylsalicylic acid"]),
+        (["cis,cis-muconic acid"], ["cis,cis-muconic acid"]),
         (["a; b", "c; d", "e|f"], ["a", "b"]),
         (['"Korea, South", "ROK"'], ["Korea, South", "ROK"]),
         (["NA", "NA"], []),
@@ -66,11 +69,9 @@ def test_the_whole_column_tells_how_its_first_cell_is_read(read, caplog, cells, 
 @pytest.mark.parametrize(
     ("name", "cell"),
     [
-        ("renal cell carcinoma", "Carcinoma, Renal Cell"),
         ("kidney cancer", "Carcinoma, Renal Cell"),
         ("thymoma", "Carcinoma, Thymic"),
-        ("NIDDM", "Diabetes Mellitus, Type 2"),
-        ("heart block", "Block, AV"),
+        ("Mark Twain", "Clemens, Samuel"),
     ],
 )
 def test_commas_that_may_belong_to_a_name_are_refused_until_the_separator_is_given(read, name, cell):
@@ -81,9 +82,67 @@ def test_commas_that_may_belong_to_a_name_are_refused_until_the_separator_is_giv
     assert read(table, separator=",")[1].aliases == tuple(cell.split(", "))
 
 
+def test_two_cells_of_whole_names_show_a_list(read, caplog):
+    entities = read(synonyms({"ibuprofen": "Advil, Motrin", "aspirin": "Bayer, Ecotrin", "water": "aqua"}))
+    assert [entity.aliases for entity in entities] == [("Advil", "Motrin"), ("Bayer", "Ecotrin"), ("aqua",)]
+    assert not caplog.text
+
+
 def test_one_turned_name_outweighs_a_few_lists(read):
     with pytest.raises(ClusterlinkError, match=r"line 3: .*'Carcinoma, Renal Cell'"):
         read(synonyms({"paracetamol": "acetaminophen, Tylenol", "renal cell carcinoma": "Carcinoma, Renal Cell"}))
+
+
+SINGLE_NAMES = {
+    "renal cell carcinoma": "Carcinoma, Renal Cell",
+    "NIDDM": "Diabetes Mellitus, Type 2",
+    "AML": "Leukemia, Myeloid, Acute",
+    "heart block": "Block, AV",
+    "Paris": "Paris, Texas",
+    "Austin": "Austin, TX",
+    "Washington": "Washington, D.C.",
+    "Kansas City": "Kansas City, Kansas",
+    "iPhone 15": "iPhone 15, 128 GB",
+    "Acme": "Acme, Corp.",
+    "Meta": "Facebook, Inc.",
+    "John Smith": "Smith, John",
+    "South Korea": "Korea, Republic of",
+}
+
+
+@pytest.mark.parametrize(("name", "cell"), SINGLE_NAMES.items())
+def test_a_single_name_stays_whole_and_is_refused_beside_a_list(read, name, cell):
+    assert read(synonyms({name: cell, "water": "aqua"}))[0].aliases == (cell,)
+    with pytest.raises(ClusterlinkError, match=r"line 2: .* may be one name or several"):
+        read(synonyms({name: cell, "paracetamol": "acetaminophen, Tylenol"}))
+
+
+def test_a_column_of_single_names_is_read_in_silence(read, caplog):
+    assert {entity.canonical_name: entity.aliases[0] for entity in read(synonyms(SINGLE_NAMES))} == SINGLE_NAMES
+    assert read([["id", "name", "alias"], ["1", "thymoma", "Carcinoma, Thymic"]])[0].aliases == ("Carcinoma, Thymic",)
+    assert not caplog.text
+
+
+@pytest.mark.parametrize(
+    ("cells", "aliases", "warning"),
+    [
+        (["pain; abdominal", "a|b", "c|d"], ["pain; abdominal"], "is not split"),
+        (["Frankenstein; or, Prometheus"], ["Frankenstein; or, Prometheus"], "is not split"),
+        (["acetaminophen, Tylenol", "a|b", "c|d"], ["acetaminophen, Tylenol"], "is not split"),
+        (["acetaminophen, Tylenol", *["Acme, Inc."] * 3], ["acetaminophen, Tylenol"], "is not split"),
+        (["Acme, Inc.", *["acetaminophen, Tylenol"] * 10], ["Acme", "Inc."], "is split"),
+    ],
+)
+def test_a_cell_that_its_column_outweighs_is_reported(read, caplog, cells, aliases, warning):
+    assert list(read(synonyms({f"name {n}": cell for n, cell in enumerate(cells)}))[0].aliases) == aliases
+    assert f"line 2: in the column 'synonyms', {cells[0]!r} {warning}" in caplog.text
+
+
+@pytest.mark.parametrize("separator", [None, ";"])
+@pytest.mark.parametrize("heading", ["synonym", "aliases", "short name", "common name"])
+def test_semicolons_separate_in_every_column_of_names_though_an_id_repeats(read, heading, separator):
+    table = f"id,name,{heading}\n1,paracetamol,APAP; PCM\n2,aspirin,ASA\n2,aspirin,AAS\n"
+    assert [entity.aliases for entity in read(table, separator=separator)] == [("APAP", "PCM"), ("ASA", "AAS")]
 
 
 def test_with_a_row_for_each_synonym_no_cell_is_split(read):
