@@ -9,8 +9,7 @@ from ..errors import ClusterlinkError
 from ..io.kbs.filters import Filters
 from ..io.kbs.records import Placed
 from ..kb.add import add_to_index
-from ..kb.build import write_index
-from ..kb.cache import placed_entities_of
+from ..kb.cache import placed_entities_of, write_index_of
 from ..kb.grown import GrownIndex, load_index
 from .terminal import counted, messages, printable
 
@@ -47,7 +46,7 @@ def index(
     if add:
         return _add(rows, output)
     with counted((entity for _, entity in rows), "Indexing", "entities") as entities:
-        write_index(entities, output)
+        write_index_of(kbs, entities, output)
     built = load_index(output)
     messages.print(printable(f"Indexed {len(built):,} entities with {len(built.names):,} names in {output}"))
 

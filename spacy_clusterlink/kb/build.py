@@ -34,7 +34,14 @@ _ROWS_AT_ONCE = 50_000  # entities, names or words
 _ITEMS_AT_ONCE = 1 << 20
 
 
-def write_index(entities: Iterable[Entity | Mapping[str, Any]], path: Path, *, entity_vectors: bool = False) -> None:
+def write_index(
+    entities: Iterable[Entity | Mapping[str, Any]],
+    path: Path,
+    *,
+    entity_vectors: bool = False,
+    warnings: Iterable[str] = (),
+) -> None:
+    """`warnings` are taken once the entities have been read, and stored for those who open the index."""
     with whole_index(path) as draft, rare_collections():
         folder = Folder(draft)
         with TemporaryFile(dir=draft.parent) as scratch:  # the system's own temporary folder may be in memory
@@ -48,7 +55,9 @@ def write_index(entities: Iterable[Entity | Mapping[str, Any]], path: Path, *, e
         del words
         if entity_vectors:
             write_entity_vectors(folder, types)
-        write_manifest(draft, fingerprint=fingerprint, types=types, entity_vectors=entity_vectors)
+        write_manifest(
+            draft, fingerprint=fingerprint, types=types, entity_vectors=entity_vectors, warnings=list(warnings)
+        )
 
 
 def _ranges(length: int, size: int) -> Iterator[tuple[int, int]]:

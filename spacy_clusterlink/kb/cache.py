@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import os
+import re
 import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
@@ -102,17 +103,35 @@ def _read(parts: list[_Part], filters: Filters) -> Placed:
 def _part_entities(part: _Part, filters: Filters) -> Placed:
     """An index is opened late, so that a rebuild in place holds the lock first and misses no addition."""
     if isinstance(part.content, Path):
-        yield from ((part.name, entity) for entity in load_index(part.content))
+        yield from ((part.name, entity) for entity in _opened(part.content))
     elif isinstance(part.content, KbFile):
         yield from part.content.entities(replace(filters, id_prefix=part.id_prefix))
     else:
         yield from lookup_kb_entities(part.content)
 
 
+def write_index_of(kbs: Iterable[Kb], entities: Iterable[Entity], path: Path) -> None:
+    """The index keeps what reading the `entities` of `kbs` warned of. It may be shared, so the files' folders go."""
+    files = [Path(os.path.expanduser(kb)) for kb in kbs if isinstance(kb, str | Path)]  # noqa: PTH111
+    folders = {folder for file in files for folder in (file.parent, file.resolve().parent)} | {cache_folder()}
+    prefixes = sorted((f"{folder}{os.sep}" for folder in folders if folder.name), key=len, reverse=True)
+    folder_names = re.compile(rf"(?<!\S)(?:{'|'.join(map(re.escape, prefixes))}|/(?=\w))")
+    with held_warnings() as warnings:
+        write_index(entities, path, warnings=(folder_names.sub("", warning) for warning in warnings))
+    Notes(warnings=warnings).warn(())
+
+
+def _opened(folder: Path) -> Index:
+    index = load_index(folder)
+    for warning in index.manifest.get("warnings", ()):
+        logger.warning("%s", warning)
+    return index
+
+
 def open_index(*kbs: Kb, entity_vectors: bool = False, refresh: bool = False) -> Index:
     parts = _all_parts(kbs, refresh)
     if len(parts) == 1 and isinstance(parts[0].content, Path):
-        index = load_index(parts[0].content)
+        index = _opened(parts[0].content)
         return _with_entity_vectors(index) if entity_vectors else index
     key = hashlib.sha256("\n".join(map(_fingerprint, parts)).encode(errors="replace")).hexdigest()[:32]
     name = " and ".join(dict.fromkeys(part.name for part in parts))

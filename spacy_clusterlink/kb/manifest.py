@@ -25,7 +25,9 @@ _GROWN_FIELDS = {"base_fingerprint": str, "base_types": int, "additions": str}
 Manifest = dict[str, Any]
 
 
-def write_manifest(path: Path, *, fingerprint: str, types: list[str], entity_vectors: bool) -> None:
+def write_manifest(
+    path: Path, *, fingerprint: str, types: list[str], entity_vectors: bool, warnings: list[str]
+) -> None:
     manifest = {
         "format": _FORMAT,
         "version": FORMAT_VERSION,
@@ -34,7 +36,7 @@ def write_manifest(path: Path, *, fingerprint: str, types: list[str], entity_vec
         "entity_vectors": entity_vectors,
         "files": {file.name: file.stat().st_size for file in sorted(path.iterdir())},
     }
-    (path / MANIFEST).write_bytes(manifest_bytes(manifest))
+    (path / MANIFEST).write_bytes(manifest_bytes(manifest | {"warnings": warnings} if warnings else manifest))
 
 
 def manifest_bytes(manifest: Manifest) -> bytes:
@@ -86,6 +88,8 @@ def read_manifest(path: Path) -> Manifest:
     is_grown = version == GROWN_VERSION or "additions" in manifest
     fields = _FIELDS | _GROWN_FIELDS if is_grown else _FIELDS
     if not all(isinstance(manifest.get(field), kind) for field, kind in fields.items()):
+        raise damaged(path, MANIFEST)
+    if not isinstance(manifest.get("warnings", []), list):
         raise damaged(path, MANIFEST)
     if is_grown and manifest["additions"] not in manifest["files"]:
         raise damaged(path, MANIFEST)

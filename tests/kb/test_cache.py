@@ -48,6 +48,19 @@ def test_a_cached_kb_warns_as_it_did_when_it_was_read(tmp_path, caplog):
     assert warnings_of(tmp_path / "copy.csv", caplog) == [warning.replace("a.csv", "copy.csv") for warning in first]
 
 
+def test_an_index_and_its_copies_warn_as_its_build_did(tmp_path, caplog):
+    (source := tmp_path / "my files" / "a.csv").parent.mkdir()
+    source.write_bytes(DOUBTFUL)
+    index([str(source)], tmp_path / "index")
+    expected = [warning.replace(str(source), "a.csv") for warning in caplog.messages]
+    assert len(expected) == 3 and warnings_of(tmp_path / "index", caplog) == expected
+    assert "my files" not in (tmp_path / "index" / "index.json").read_text()
+    open_index(tmp_path / "index").copy_to(tmp_path / "copy")
+    index([str(tmp_path / "copy")], tmp_path / "rebuilt")
+    assert warnings_of(tmp_path / "copy", caplog) == warnings_of(tmp_path / "rebuilt", caplog) == expected
+    assert open_index(tmp_path / "index").fingerprint == open_index(source).fingerprint
+
+
 def test_a_first_use_with_warnings_off_does_not_silence_later_ones(tmp_path, caplog):
     (tmp_path / "a.csv").write_bytes(DOUBTFUL)
     with caplog.at_level(logging.ERROR, "spacy_clusterlink"):
