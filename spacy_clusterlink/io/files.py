@@ -27,6 +27,7 @@ SPOILED = "\0"  # marks a line that was reported as bad, so that a reader can dr
 _GZIP_MAGIC = b"\x1f\x8b"
 _SAMPLE = re.compile(rb"\xef\xbb\xbf|\xff\xfe|\xfe\xff|[\x80-\xff].{0,1000}[\x80-\xbf]{0,3}")
 _UNDECODED = re.compile("[\udc80-\udcff]")
+_BEYOND_ASCII = re.compile("[^\0-\x7f].*")  # to the end of its line
 _BLANK = " \t\r\n\f\v\xa0\ufeff"
 _CHUNK = 1 << 16
 
@@ -37,6 +38,10 @@ Lines = Iterable[tuple[int, str]]
 
 def source_name(path: str | Path) -> str:
     return "standard input" if path == STANDARD_STREAM else os.fsencode(path).decode(errors="replace")
+
+
+def is_named_gzip(path: str | Path) -> bool:
+    return Path(path).suffix.lower() == ".gz"
 
 
 def format_suffix(path: str | Path) -> str:
@@ -101,13 +106,18 @@ def _encoding_of(block: bytes) -> str:
     return match.encoding if match else "utf_8"
 
 
+def _is_utf_8(line: re.Match[str]) -> bool:
+    """Of text that was decoded as cp1252."""
+    return not _UNDECODED.search(line[0].encode("cp1252").decode(errors="surrogateescape"))
+
+
 class TextFile:
     """Text whose start can be looked at, before all of it is taken once, as `lines` or as `chunks`."""
 
     def __init__(self, source: str, raw: io.BufferedReader, *, keep_line_ends: bool = False) -> None:
         self.source = source
         self._head, self._rest = "", self._read(raw, keep_line_ends)
-        self._must_name_encoding = False
+        self._is_cp1252 = self._must_name_encoding = False
 
     def opening(self) -> str:
         """The start of the first line that is not blank. A pipe need not have sent more than that line."""
@@ -164,7 +174,7 @@ class TextFile:
             if not block.endswith((b"\n", b"\n\0")):  # it may end inside a character
                 block += raw.readline(_CHUNK)
             encoding = _encoding_of(block)
-            self._must_name_encoding = encoding == "cp1252"
+            self._is_cp1252 = self._must_name_encoding = encoding == "cp1252"
             yield from codecs.iterdecode(chain([block], blocks), encoding, "surrogateescape")
             return
 
@@ -191,10 +201,12 @@ class TextFile:
             yield "".join(pieces)
 
     def _first_flaw(self, text: str) -> int | None:
-        """Where the first NUL or undecoded byte is."""
+        """Where the first NUL or undecoded byte is, or the first line of UTF-8 in a file of cp1252."""
         sound = text.partition("\0")[0]
         if not sound.isascii() and (undecoded := _UNDECODED.search(sound)):
             return undecoded.start()
+        if self._is_cp1252 and (foreign := next(filter(_is_utf_8, _BEYOND_ASCII.finditer(sound)), None)):
+            return foreign.start()
         if len(sound) < len(text):
             return len(sound)
         if self._must_name_encoding:

@@ -18,6 +18,7 @@ from typing import IO, Any
 from filelock import lock_descriptor
 
 from ..errors import bad_input
+from .files import is_named_gzip
 
 _SUFFIX = ".clusterlink-draft"
 _LOCK, _NEW, _PREVIOUS = "lock", "new", "previous"
@@ -48,7 +49,7 @@ def whole_file(path: Path, *, durable: bool = False) -> Iterator[IO[bytes]]:
             file: Any = stack.enter_context(draft.open("wb"))
             if target.exists():
                 shutil.copymode(target, draft)
-            if path.suffix == ".gz":
+            if is_named_gzip(path):
                 file = stack.enter_context(gzip.GzipFile("", "wb", fileobj=file, mtime=0))
             yield file
         if durable:

@@ -66,6 +66,7 @@ def test_a_live_pipe_gives_each_line_as_it_comes(monkeypatch, encoding):
     ("content", "message"),
     [
         ("é\na\n".encode() + "é".encode("cp1252"), "line 3: the file mixes text encodings"),
+        ("é\na\n".encode("cp1252") + "é".encode(), "line 3: the file mixes text encodings"),
         (b"a\n\x81", "line 2: .* not in UTF-8, UTF-16 or cp1252"),
         ("a\nb".encode("utf-16-le"), "line 1: .*UTF-16 with no byte-order mark"),
         ("a\nb".encode("utf-16")[:-1], "line 2: the text cannot be decoded"),

@@ -46,13 +46,13 @@ def bioc_object(element: Element) -> Record:
 def bioc_document(given: Record, source: str, line: int) -> InputRecord:
     """The text has each passage at its offset, with spaces between. The quotes tell how the offsets were counted."""
     reader, errors = _Reader(source, line), []
-    for are_local, unit in product((False, True), UNITS):
+    for is_exact, are_local, unit in product((True, False), (False, True), UNITS):
         try:
-            record = reader.record(given, _Layout(unit, are_local))
+            record = reader.record(given, _Layout(unit, are_local, is_exact))
         except ClusterlinkError as error:
-            errors.append(error)
             if not reader.has_layout:
-                break
+                raise
+            errors += [] if is_exact else [error]
         else:
             return checked_document(record, source, line)
     raise errors[0]
@@ -87,6 +87,7 @@ class _Layout:
 
     unit: Unit
     are_local: bool  # against the specification, annotations count from the start of their passage
+    is_exact: bool  # no quote may be respelled
     pieces: list[str] = field(default_factory=list)
     length: int = 0
     parts: list[Record] = field(default_factory=list)
@@ -116,7 +117,8 @@ class _Reader:
         spans = []
         for annotation, given_stretches in layout.mentions:
             stretches = [(at[start], at[end]) for start, end in given_stretches]
-            if not is_quoted(quote := self._field(annotation, "text", str), text, stretches):
+            quote = self._field(annotation, "text", str)
+            if not is_quoted(quote, text, stretches, exactly=layout.is_exact):
                 raise misfit_error(self._source, text, QuotedMention(self._line, given_stretches, quote), stretches)
             spans.append(self._span(annotation, stretches, text))
         record = ({"id": id_} if id_ else {}) | {"text": text} | ({"spans": _folded(spans)} if spans else {})

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from ...errors import ClusterlinkError, bad_input
 from ...extras import require_parquet
 from ...types import Record
-from ..files import STANDARD_STREAM, format_suffix
+from ..files import STANDARD_STREAM, format_suffix, is_named_gzip
 from .writers import Format, format_of, write_documents
 
 # Another program would open a file of such a name as what it is not.
@@ -40,7 +40,7 @@ class Destination:
                 f"The {self.format.value} format is binary, and a terminal cannot show it. Give --output."
             )
         if self.format is Format.PARQUET:
-            if self.path.endswith(".gz"):
+            if is_named_gzip(self.path):
                 raise bad_input(self.path, None, "Parquet compresses its own columns", "Leave out '.gz'")
             require_parquet(self.path)
 

@@ -10,6 +10,7 @@ from ...errors import ClusterlinkError, bad_input
 from ...types import Record
 
 _COUNTING = "Count offsets in characters from 0, with 'end' just past the mention"
+_SIGNS = frozenset("#%&*@")  # punctuation to Unicode, unlike "+" and "$"
 
 Stretch = tuple[int, int]
 
@@ -67,19 +68,21 @@ def _is_stretch(value: object) -> bool:
     return isinstance(value, list) and list(map(type, value)) == [int, int] and value[0] < value[1]
 
 
-def is_quoted(quote: str, text: str, stretches: list[Stretch]) -> bool:
+def is_quoted(quote: str, text: str, stretches: list[Stretch], *, exactly: bool = False) -> bool:
     """Whether the text there has the words that the mention quotes. An empty quote says nothing."""
     if not quote or quote == text[stretches[0][0] : stretches[-1][1]] or quote.isspace():
         return True
-    span = covering_span(stretches)
-    readings = (text[span["start"] : span["end"]], "".join(text[start:end] for start, end in stretches))
-    return _bare(quote) in map(_bare, readings)
+    span, pieces = covering_span(stretches), [text[start:end] for start, end in stretches]
+    readings = (text[span["start"] : span["end"]], " ".join(pieces))
+    return quote in readings if exactly else _bare(quote) in map(_bare, readings)
 
 
 def _bare(text: str) -> str:
-    """Exports respell case, accents, punctuation and spaces, which leaves the words the same."""
-    characters = unicodedata.normalize("NFKD", text).casefold()
-    return "".join(c for c in characters if unicodedata.category(c)[0] not in "PZC" and not unicodedata.combining(c))
+    """Exports respell case, accents, punctuation and spaces, but not the signs that tell names apart."""
+    characters = unicodedata.normalize("NFKD", text).casefold().strip()
+    kept = (c for c in characters if c in _SIGNS or unicodedata.category(c)[0] not in "PZC")
+    is_negative = bool(characters) and unicodedata.category(characters[-1]) == "Pd"  # "HER2-"
+    return "".join(c for c in kept if not unicodedata.combining(c)) + "-" * is_negative
 
 
 def placed(
@@ -87,11 +90,12 @@ def placed(
 ) -> tuple[str, list[list[Stretch]]]:
     """The first text that has every quote at its offsets in that unit, and each mention's stretches in characters.
 
-    If there is none, the error names a mention that does not fit the reading that fits most of them.
+    A reading with every quote exact goes before one with respellings. If there is none, the error names a mention
+    that does not fit the reading that fits most of them.
     """
     if not any(mention.quote.strip() for mention in mentions):  # nothing could vouch for another reading
         readings = islice(readings, 1)
-    failures = []
+    failures, respelled = [], None
     for unit, text in readings:
         places = _in_characters(text, unit, mentions)
         misfits = [
@@ -99,9 +103,16 @@ def placed(
             for mention, stretches in zip(mentions, places, strict=True)
             if not (stretches and is_quoted(mention.quote, text, stretches))
         ]
-        if not misfits:
+        if misfits:
+            failures.append((len(misfits), misfit_error(source, text, *misfits[0])))
+        elif all(
+            is_quoted(mention.quote, text, at, exactly=True) for mention, at in zip(mentions, places, strict=True)
+        ):
             return text, places
-        failures.append((len(misfits), misfit_error(source, text, *misfits[0])))
+        else:
+            respelled = respelled or (text, places)
+    if respelled:
+        return respelled
     raise min(failures, key=itemgetter(0))[1]
 
 

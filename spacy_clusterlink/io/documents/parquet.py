@@ -11,7 +11,7 @@ from typing import Any
 from ...errors import bad_input, first_sentence
 from ...extras import require_parquet
 from ...types import Record
-from ..files import STANDARD_STREAM, format_suffix
+from ..files import STANDARD_STREAM, format_suffix, is_named_gzip
 
 # Notes in a field's metadata, which tell how to get back the records that the writer was given.
 AS_JSON = {b"clusterlink.encoding": b"json"}
@@ -31,7 +31,7 @@ def is_parquet(path: str | Path, head: bytes) -> bool:
 
 def parquet_records(path: str | Path, source: str, text_column: str | None) -> Iterator[tuple[int, Record]]:
     """Rows numbered from 1, with the values that JSON lacks as strings."""
-    if path == STANDARD_STREAM or not Path(path).is_file() or Path(path).suffix == ".gz":
+    if path == STANDARD_STREAM or not Path(path).is_file() or is_named_gzip(path):
         raise bad_input(source, None, "Parquet cannot be read from a pipe or through gzip", "Give the plain file")
     require_parquet(source)
     import pyarrow as pa

@@ -8,12 +8,13 @@ from itertools import product
 
 from ...errors import ClusterlinkError, OnBad, bad_input, refuse
 from ...types import Record
-from ..files import SPOILED, Lines
+from ..files import SPOILED, Lines, TextFile
 from .offsets import UNITS, QuotedMention, placed
 from .records import MAX_MENTIONS, MAX_TEXT_LENGTH, InputRecord, check_length, check_mentions, sound_documents
 
 _PASSAGE = re.compile(r"([^|\s]+)\|([A-Za-z]\w*)\|(.*)")
-_OPENING = re.compile(r"[^|\s]+\|[ta]\||[^|\s\d]*\d[^|\s]*\|(?:title|abstract)\|")  # "id|title|" heads a table
+_OPENING = re.compile(r"[^|\s]+\|[ta]\||[^|\s\d]*\d[^|\s]*\|(?i:title|abstract|front)\|")  # "id|title|" heads a table
+_FIRST_PASSAGES = ("title", "front")
 _PASSAGE_TYPES = {"t": "title", "a": "abstract"}
 _OFFSET = re.compile(r"-?[0-9]{1,18}")
 _VARIANT_ID = re.compile(r"\|(?:SUB|DEL|INS|INDEL|DUP|FS|Allele)\||tmVar:|HGVS:|VariantGroup:|CorrespondingGene:")
@@ -32,8 +33,16 @@ class _Entry:
     length: int = 0  # of the text after the title
 
 
-def opens_pubtator(line: str) -> bool:
-    return bool(_OPENING.match(line))
+def opens_pubtator(text: TextFile) -> bool:
+    """Any other first passage needs a second one, or a mention, with the same id below it."""
+    if _OPENING.match(text.opening()):
+        return True
+    if not (first := _PASSAGE.match(text.opening())):
+        return False
+    id_, name = re.escape(first[1]), first[2].lower()
+    second = text.head().partition("\n")[2]
+    is_continued = name in _FIRST_PASSAGES and re.match(rf"{id_}\|[A-Za-z]\w*\|", second)
+    return bool(is_continued or re.search(rf"^{id_}\t[0-9]+\t[0-9]+\t", second, re.MULTILINE))
 
 
 def pubtator_documents(
@@ -75,7 +84,7 @@ def _entries(source: str, lines: Lines) -> Iterator[_Entry]:
 
 def _is_first_passage(passage: re.Match[str], entry: _Entry | None) -> bool:
     """In a full text, the headings of sections may be named "title" too."""
-    if passage[2] == "title":
+    if passage[2].lower() in _FIRST_PASSAGES:
         return not entry or entry.id != passage[1] or entry.passages[0][1] == passage[3]
     return passage[2] == "t"
 

@@ -28,7 +28,7 @@ _JSON_OPENING = re.compile(r"""\[?\s*\{\s*(?:["'}]|$)""")
 _WRAPPERS = ("documents", "PubTator3")
 _WRAPPER = re.compile(rf'"(?:(text)"\s*:|(?:{"|".join(_WRAPPERS)})"\s*:\s*\[)')
 _INDENTED = re.compile(r'[^\n]*\n\s*["\]}]')
-_RECORD = re.compile(r'\{.*"text"\s*:|\d+\|(?:[ta]|title|abstract)\|')
+_RECORD = re.compile(r'\{.*"text"\s*:|\d+\|(?:[ta]|(?i:title|abstract|front))\|')
 _STRAY_LINES = 10
 _BRAT_MENTION = re.compile(r"T[0-9]+\t\S+ [0-9]+ [0-9]+[;\t]")
 # Reading these as prose would link their markup.
@@ -119,7 +119,7 @@ def _text_file_documents(text: TextFile, name: str, suffix: str, reading: Readin
         raise lone_annotations(source)
     if first.startswith(OPENING):
         return aida_documents(source, text.lines(bad), bad)
-    if opens_pubtator(first):
+    if opens_pubtator(text):
         return pubtator_documents(source, text.lines(bad), bad, with_passages=reading.keeps_layout)
     if (root := root_tag(text)) in pubmed.ROOTS:
         return pubmed.pubmed_documents(text, bad)

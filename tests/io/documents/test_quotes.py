@@ -89,6 +89,34 @@ def test_a_quote_may_respell_case_accents_and_punctuation(tmp_path, read):
     assert words(read(tmp_path, text, [(0, len(text), "sjogren's  plus  syndrome")])) == [text]
 
 
+@every_format
+@pytest.mark.parametrize(
+    ("text", "quote"), [("😀😀 C# C here", "C#"), ("😀 #flu now", "#flu"), ("😀 (flu) x", "(flu)")]
+)
+def test_an_exact_fit_goes_before_a_respelled_one(tmp_path, read, text, quote):
+    start = text.index(quote)
+    assert words(read(tmp_path, text, [(*counted(text, start, start + len(quote), "utf-16"), quote)])) == [quote]
+
+
+@every_format
+@pytest.mark.parametrize("quote", ["C#", "C++", "C-", "C*"])
+def test_a_quotes_sign_must_be_in_its_span(tmp_path, read, quote):
+    with pytest.raises(ClusterlinkError, match="but the text there is 'C'"):
+        read(tmp_path, f"I like {quote} a lot", [(7, 8, quote)])
+
+
+@pytest.mark.parametrize("opening", ["1|Title", "PMC1|front", "doc|title"])
+def test_pubtator_is_known_by_the_usual_names_of_its_first_passage(tmp_path, opening):
+    id_ = opening.partition("|")[0]
+    record = from_file(tmp_path / "in.txt", f"{opening}|flu\n{id_}|abstract|RSV\n{id_}\t4\t7\tRSV\tD\tD1\n")
+    assert (record["text"], words(record)) == ("flu RSV", ["RSV"])
+
+
+def test_pubtator_with_an_unknown_first_passage_is_not_plain_text(tmp_path):
+    with pytest.raises(ClusterlinkError, match="line 1: this passage follows no title"):
+        from_file(tmp_path / "in.txt", "doc|heading|flu\ndoc\t0\t3\tflu\tD\tD1\n")
+
+
 def test_spans_without_a_quote_are_counted_like_those_with_one_and_never_on_a_guess():
     spans = [{"start": 9, "end": 20, "fragments": [[9, 12], [16, 20]], "text": "flu gout"}, {"start": 16, "end": 20}]
     given = {"text": TEXT, "spans": spans}
