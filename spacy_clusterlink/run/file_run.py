@@ -19,7 +19,7 @@ from ..io.documents.records import InputRecord
 from ..io.documents.writers import json_line
 from ..io.files import open_bytes
 from ..io.whole_writes import whole_file
-from ..streaming.records import Annotated
+from ..streaming.records import Annotated, final_records
 from ..streaming.storage import LOCK_FILE, STATE_FILE, State, StateFolder, damaged, read_state, write_state
 from ..streaming.stream import Stream
 from ..types import Record
@@ -58,6 +58,7 @@ def recover(folder: StateFolder, output: Path, final: bool) -> Saved:
     saved = Saved(folder.read(), read_state(folder.path / _CHECKPOINT))
     for name in (STATE_FILE, _CHECKPOINT):
         _remove_draft(folder.path / name)
+    _remove_draft(output.resolve())  # a run on a pipe has no checkpoint to name it
     if not saved.checkpoint or saved.checkpoint["run"]["base"] != saved.checksum:  # the stream has moved on
         _remove_run(folder)
         return Saved(saved.stream, None)
@@ -130,6 +131,8 @@ class FileRun:
             logger.warning("%s", notice)
         if self._plan.is_done:
             return
+        if self._request.final and self._plan.keeps_output:
+            self._check_ids_are_current(stream)
         if not self._resumed:
             undo_unfinished_run(self._folder, self._why_undone)
         stream.runs = self._saved.runs
@@ -141,6 +144,17 @@ class FileRun:
                 self._save(stream, spool)
         self._publish()
         _commit(self._folder, stream.to_state(), self._as_run())
+
+    def _check_ids_are_current(self, stream: Stream) -> None:
+        """The last ids come from the output's own records, which lack the merges that another output reported."""
+        if self._resumed:
+            os.truncate(self._spool_path, self._resumed["bytes"])
+        with open_bytes(self._spool_path if self._resumed else self._request.output) as lines:
+            ids = (span["cluster"] for record in final_records(lines) for span in record["spans"])
+            if any(stream.clusters.ids.resolve(id_) != id_ for id_ in ids):
+                fault = "--final cannot give these ids their last values, because a run to another output merged some"
+                cure = "Leave out --final, and apply that output's 'merged' records, as 'clusterlink export' does"
+                raise bad_input(self._request.output, None, fault, cure)
 
     def _feed(self, stream: Stream, annotate: Annotate, spool: Spool, interval: float) -> None:
         positions: deque[Position] = deque()  # of the documents read and not yet written
@@ -189,7 +203,7 @@ def _remove_run(folder: StateFolder) -> None:
 
 
 def _remove_draft(path: Path) -> None:
-    path.with_name(f".{path.name[:100]}.draft").unlink(missing_ok=True)
+    (path.parent / f".{path.name[:100]}.draft").unlink(missing_ok=True)
 
 
 def _name_from(folder: StateFolder, output: Path) -> str:

@@ -14,7 +14,7 @@ from typing import IO, TypeVar
 
 from ..errors import bad_input
 from ..io.documents.writers import Format, json_line, write_documents
-from ..io.files import STANDARD_STREAM, open_bytes
+from ..io.files import STANDARD_STREAM, is_named_gzip, open_bytes
 from ..io.whole_writes import whole_file
 from ..streaming.records import Annotated, clustered, with_final_ids
 from ..streaming.storage import StateFolder
@@ -78,7 +78,7 @@ class PipeRun:
 
             def write(record: Record) -> None:
                 line = json_line(record)  # a gzip member of its own, so that the file is valid wherever it ends
-                _append(file, gzip.compress(line, mtime=0) if self._output.endswith(".gz") else line)
+                _append(file, gzip.compress(line, mtime=0) if is_named_gzip(self._output) else line)
 
             def save() -> None:
                 if is_file:
@@ -97,7 +97,7 @@ def _once_begun(items: Iterable[ItemT]) -> Iterator[ItemT]:
 def _end_last_line(path: Path) -> None:
     """A file that was cut short or edited must not spoil the first line that is added to it."""
     with path.open("r+b") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-        if path.suffix != ".gz":
+        if not is_named_gzip(path):
             if content[-1:] != b"\n":
                 file.seek(0, os.SEEK_END)
                 file.write(b"\n")

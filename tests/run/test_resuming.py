@@ -450,3 +450,26 @@ def test_no_mix_of_reruns_kills_edits_and_changes_loses_a_result_or_passes_a_sta
     user.add_document()
     user.attempt(is_killed=False)
     assert ids()[-1] == user.log[-1]
+
+
+def test_final_is_refused_once_another_output_has_merged_an_id():
+    items = documents(150)
+    run("cluster", write_jsonl(Path("all.jsonl"), items), "-o", "whole.jsonl")
+    merging = next(number for number, record in enumerate(read(Path("whole.jsonl"))) if "merged" in record)
+    cluster_log(items[:merging])
+    run("cluster", write_jsonl(Path("next.jsonl"), [items[merging]]), *STATE, "-o", "other.jsonl")
+    with refused("a run to another output merged"):
+        cluster_log(items[:merging], "--final")
+
+
+def test_the_draft_of_a_killed_run_on_a_pipe_is_removed(piped, tmp_path):
+    copies = snapshots_of(lambda: piped([note(0)], "-o", OUT, "--final"), tmp_path / "kills")
+    os.chdir(next(copy for copy in copies if list(copy.glob(".*.draft"))))
+    piped([note(1)], "-o", OUT)
+    assert ids() == [1] and not list(Path().glob(".*.draft"))
+
+
+def test_gz_in_capitals_is_compressed(piped):
+    piped([note(0)], "-o", "o.jsonl.GZ", "--final")
+    piped([note(1)], "-o", "o.jsonl.GZ")
+    assert len(records(gzip.decompress(Path("o.jsonl.GZ").read_bytes()).decode())) == 2
