@@ -15,14 +15,14 @@ _JSON_STRING = re.compile(rb'"[^"\\]*(?:\\.[^"\\]*)*"')
 
 def names_of(entities: Sequence[Fields]) -> list[str]:
     names: list[str] = []
-    for _, name, aliases, _, _, _ in entities:
+    for _, name, aliases, *_ in entities:
         names.append(name)
         names += aliases
     return names
 
 
 def append_entities(folder: Folder, entities: Sequence[Fields], type_codes: Mapping[str, int]) -> None:
-    ids, _, aliases, types, definitions, alt_ids = zip(*entities, strict=True)
+    ids, _, aliases, types, definitions, alt_ids, *_ = zip(*entities, strict=True)
     folder.append_strings("ids", ids)
     folder.append_strings("names", names_of(entities))
     folder.append_offsets("entity_names", [1 + len(others) for others in aliases])

@@ -71,7 +71,9 @@ class _Numbering:
             sizes = list(map(len, kept))
             columns = np.insert(columns, np.repeat(lengths.cumsum()[bare], sizes), np.concatenate(kept))
             lengths[bare] = sizes
-        descriptions = [" ".join(map(plain, (*types, text) if text else types)) for _, _, _, types, text, _ in entities]
+        descriptions = [
+            " ".join(map(plain, (*types, text) if text else types)) for _, _, _, types, text, *_ in entities
+        ]
         parts = lengths, columns, *self._content_words(descriptions)
         for table, part in zip(self._names + self._descriptions, parts, strict=True):
             table.frombytes(part.astype(np.intc).tobytes())
