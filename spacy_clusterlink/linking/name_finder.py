@@ -8,7 +8,8 @@ from ..kb.index import Index
 from ..kb.knowledge_base import KnowledgeBase
 from ..kb.search.searcher import Searcher
 from ..text.abbreviations import find_abbreviations
-from ..tokens import ENGLISH_STOP_WORDS, TokenStarts
+from ..text.language import language
+from ..tokens import TokenStarts
 from ..types import Document, Mention
 from .name_matcher import Match, NameMatcher
 
@@ -23,8 +24,9 @@ class NameFinder:
     """Finds a KB's names in text, longest first. `token_starts` splits words in scripts without spaces."""
 
     kb: KnowledgeBase
-    stop_words: frozenset[str] = ENGLISH_STOP_WORDS
+    stop_words: frozenset[str] | None = None  # by default, the language's
     token_starts: Callable[[str], Iterable[int]] = TokenStarts()  # noqa: RUF009 (shared, and so its cache is)
+    lang: str = "en"
 
     def find(self, document: Document, fits: Callable[[int, int], bool] | None = None) -> list[Mention]:
         """The mentions around any that the document has, and with `fits`, only at the offsets that it accepts."""
@@ -37,9 +39,10 @@ class NameFinder:
 
     def _matcher(self, searcher: Searcher) -> NameMatcher:
         matchers = _MATCHERS.setdefault(searcher, {})
-        if self.stop_words not in matchers:
-            matchers[self.stop_words] = NameMatcher(searcher.index, self.stop_words)
-        return matchers[self.stop_words]
+        stop_words = language(self.lang).stop_words if self.stop_words is None else self.stop_words
+        if stop_words not in matchers:
+            matchers[stop_words] = NameMatcher(searcher.index, stop_words)
+        return matchers[stop_words]
 
 
 def _without_overlaps(matches: Iterable[Match], mentions: Sequence[Mention], length: int) -> list[Match]:

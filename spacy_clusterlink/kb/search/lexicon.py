@@ -13,6 +13,7 @@ from ...kernels.name_search import NamePostings
 from ...kernels.records import CLOSENESS, READING, RELATED, TRIGRAM, WORD, Relation
 from ...kernels.related_words import TrigramTables, find_related
 from ...kernels.tables import Lists, NameTables, Readings, WordTables
+from ...text.language import language
 from ...text.morphology import GENERIC_HEADS, ROOTS, compound_splits, derivations
 from ...text.normalize import NEGATIONS, is_marker, query_words
 from ...types import Array
@@ -41,8 +42,8 @@ def lists_of(rows: SparseRows) -> Lists:
 
 
 class Lexicon:
-    def __init__(self, index: Index) -> None:
-        self.index = index
+    def __init__(self, index: Index, lang: str = "en") -> None:
+        self.index, self.language = index, language(lang)
         self.words = WordTables(
             text=np.asarray(index.words.data),
             text_offsets=index.words.offsets,
@@ -75,7 +76,7 @@ class Lexicon:
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Lexicon, (self.index,)
+        return Lexicon, (self.index, self.language.code)
 
     @cached_property
     def postings(self) -> NamePostings:

@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeVar
 import numpy as np
 
 from ...batch_cache import BatchCache
+from ...text.language import language
 from ...types import Array
 from ..index import Index
 from ..manifest import damage_reported
@@ -24,18 +25,18 @@ _CACHED_SEARCHES = 10_000
 
 
 class Searcher:
-    def __init__(self, index: Index, vectors: Vectors = "name") -> None:
-        self.index, self.vectors = index, vectors
+    def __init__(self, index: Index, vectors: Vectors = "name", lang: str = "en") -> None:
+        self.index, self.vectors, self.lang = index, vectors, language(lang).code
         self.searches = BatchCache(self._search_all, _CACHED_SEARCHES)
         self.shortlists = BatchCache(self._shortlists, _CACHED_SEARCHES)
         self._with_ids = BatchCache(self._scored_ids, _CACHED_SEARCHES // 5)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Searcher, (self.index, self.vectors)
+        return Searcher, (self.index, self.vectors, self.lang)
 
     @cached_property
     def lexicon(self) -> Lexicon:
-        return Lexicon(self.index)
+        return Lexicon(self.index, self.lang)
 
     @cached_property
     def _method(self) -> NameSearch | EntitySearch:
