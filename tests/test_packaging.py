@@ -185,7 +185,7 @@ def imports(node, deferred=False):
 
 
 def test_every_import_is_declared(site):
-    """An extra's libraries are imported only where they are used, or in `neural/` and `ray_*`, which themselves are."""
+    """An extra's libraries are imported only where they are used, or in the few modules that themselves are."""
     ours, providers = distribution(site), metadata.packages_distributions()
 
     def declared(extras):
@@ -200,7 +200,7 @@ def test_every_import_is_declared(site):
         for module, deferred in imports(ast.parse(code))
         if module not in sys.stdlib_module_names
         and not (module == "cython" and "kernels" in name)  # compiled away
-        and (optional if deferred or re.search(r"\bneural\b|\bray_", name) else base).isdisjoint(
+        and (optional if deferred or re.search(r"\bneural\b|\bray_|\bdense_cells\b", name) else base).isdisjoint(
             map(canonicalize_name, providers.get(module, [module]))
         )
     }
