@@ -15,7 +15,7 @@ from scipy.sparse import csr_matrix, diags
 from ..entity import Entity, fields_of
 from ..text.normalize import is_marker
 from ..types import Array
-from .entity_table import EntityTable
+from .entity_table import EntityTable, fill_optional_tables
 from .index import Index
 from .ngrams import count_matrix, idf, ngram_keys, row_norms
 from .splice import Splice
@@ -33,13 +33,18 @@ _CONTENTS: dict[str | None, tuple[str, ...]] = {
         "entity_types",
         "profiles.offsets",
         "entity_names",
+        "popularity",
+        "parent_ids.offsets",
+        "xrefs.offsets",
     ),
+    "parent_ids.offsets": ("parent_ids.utf8",),
+    "xrefs.offsets": ("xrefs.utf8",),
     "ids.offsets": ("ids.utf8",),
     "definitions.offsets": ("definitions.utf8",),
     "alt_ids.offsets": ("alt_ids.utf8",),
     "entity_types": ("types",),
     "profiles.offsets": ("profiles.columns", "profiles.values"),
-    "entity_names": ("name_spellings", "name_norms", "names.offsets", "name_words.offsets"),
+    "entity_names": ("name_spellings", "name_norms", "names.offsets", "name_words.offsets", "priors"),
     "names.offsets": ("names.utf8",),
     "name_words.offsets": ("name_words.columns", "name_words.values"),
 }
@@ -54,6 +59,7 @@ class Archive(Folder):
         if content is not None:
             with np.load(io.BytesIO(content), allow_pickle=False) as stored:
                 self._arrays.update(stored)
+            fill_optional_tables(self)  # format 2 has none
 
     def array(self, name: str) -> Array:
         return self._arrays[name]
@@ -86,6 +92,7 @@ def extended(base: Index, earlier: EntityTable | None, entities: Sequence[Entity
     """The earlier additions with these entities, which are sorted by id and replace any of the same id."""
     archive = Archive()
     words = write_entities(archive, [list(map(fields_of, entities))], type_names)
+    fill_optional_tables(archive)
     archive.put_array("places", _places(base, entities))
     _derive(archive, base, earlier.folder if earlier else None, words)
     if earlier:

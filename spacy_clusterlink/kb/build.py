@@ -20,6 +20,8 @@ from ..entity import Entity, checked_entities
 from ..garbage import rare_collections
 from ..text.normalize import is_marker
 from ..types import Array
+from .entity_table import OPTIONAL_TABLES, EntityTable
+from .hierarchy import write_parents
 from .id_order import in_id_order
 from .learned_synonyms import SynonymVotes
 from .lock import whole_index
@@ -53,6 +55,9 @@ def write_index(
         _write_profiles(folder, words)
         _write_trigram_tables(folder, words)
         del words
+        if (table := EntityTable(folder, types)).parent_lists:
+            write_parents(folder, table)
+        del table  # Windows moves no folder in which a file is mapped
         if entity_vectors:
             write_entity_vectors(folder, types)
         write_manifest(
@@ -68,6 +73,8 @@ def _fingerprint(folder: Folder, types: list[str]) -> str:
     """Of the entities alone. Their files are read, since mapped pages would count as memory in use."""
     digest = sha256(json.dumps(types).encode())
     for path in sorted(folder.path.iterdir()):
+        if path.stem.startswith(OPTIONAL_TABLES):
+            digest.update(path.stem.encode())
         if path.stem != "name_spellings":
             with path.open("rb") as file:
                 file.seek(path.stat().st_size - folder.array(path.stem).nbytes)

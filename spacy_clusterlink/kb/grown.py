@@ -4,7 +4,7 @@ Entities and names have the numbers that a full build would give them. Their tex
 other table is joined in memory on first use, into arrays of the same types as the base's.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -13,10 +13,12 @@ from zipfile import BadZipFile
 import numpy as np
 from scipy.sparse import csr_matrix
 
+from ..entity import Entity
 from ..errors import ClusterlinkError
 from ..types import Array
 from .additions import Archive, trigram_vectors, word_numbers
 from .entity_table import EntityTable
+from .hierarchy import NO_RELATIVES, Relatives
 from .index import Index
 from .manifest import Manifest, base_manifest, damaged, parsed_manifest, read_manifest
 from .ngrams import row_norms
@@ -80,6 +82,53 @@ class GrownIndex(Index):
             return int(self.entity_splice.base_numbers[number])
         number = self.added.number(concept_id)
         return None if number is None else int(self.entity_splice.added_numbers[number])
+
+    def _stored(self, entity: int) -> tuple[EntityTable, int]:
+        is_added, row = self.entity_splice.locate_one(int(entity))
+        return self.added if is_added else self.base, row
+
+    def entity(self, entity: int) -> Entity:
+        table, row = self._stored(entity)
+        return table.entity(row)
+
+    def parent_ids(self, entity: int) -> list[str]:
+        table, row = self._stored(entity)
+        return table.parent_ids(row)
+
+    def xrefs(self, entity: int) -> list[str]:
+        table, row = self._stored(entity)
+        return table.xrefs(row)
+
+    def with_alt_ids(self) -> Array:
+        lengths = (np.diff(table.alt_id_lists.offsets) for table in (self.base, self.added))
+        return np.flatnonzero(self.entity_splice.joined(*lengths))
+
+    @_lazy
+    def exact_popularity(self) -> Array:
+        return _numbers(self.entity_splice, self.base.exact_popularity, self.added.exact_popularity)
+
+    @_lazy
+    def exact_priors(self) -> Array:
+        return _numbers(self._name_splice, self.base.exact_priors, self.added.exact_priors)
+
+    @_lazy
+    def written_parents(self) -> tuple[Relatives, Sequence[str]]:
+        (offsets, columns), base_others = self.base.written_parents
+        others: dict[str, int] = {}
+
+        def numbers_of(ids: Sequence[str]) -> Array:
+            numbers = map(self.number, ids)
+            pairs = zip(ids, numbers, strict=True)
+            return np.array([len(self) + others.setdefault(id_, len(others)) if n is None else n for id_, n in pairs])
+
+        rows = [self.added.parent_ids(row) for row in range(len(self.added))]
+        if not (len(columns) or any(rows)):
+            return NO_RELATIVES, ()
+        offsets = offsets if len(offsets) else np.zeros(len(self.base) + 1, np.int64)
+        renumbered = np.append(self.entity_splice.base_numbers, numbers_of(base_others)).astype(np.int32)
+        added_offsets, added = offsets_of(list(map(len, rows))), numbers_of([id_ for row in rows for id_ in row])
+        columns = self.entity_splice.within(offsets, added_offsets).joined(renumbered[columns], added)
+        return Relatives(self.entity_splice.joined_offsets(offsets, added_offsets), columns), list(others)
 
     @_lazy
     def entity_names(self) -> Array:
@@ -209,6 +258,12 @@ class GrownIndex(Index):
         spread = np.zeros(len(self.trigrams), values.dtype)
         spread[self.trigrams.searchsorted(self.base.trigrams)] = values
         return spread
+
+
+def _numbers(splice: Splice, base: Array, added: Array) -> Array:
+    if not len(base) and np.isnan(added).all():
+        return base
+    return splice.joined(base if len(base) else np.full(len(splice.base_numbers), np.nan), added)
 
 
 def _rows(splice: Splice, base: SparseRows, added: SparseRows) -> SparseRows:

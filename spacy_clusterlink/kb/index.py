@@ -2,6 +2,7 @@
 
 import shutil
 from bisect import bisect_left
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -12,6 +13,7 @@ import numpy as np
 from ..errors import bad_input
 from ..types import Array
 from .entity_table import EntityTable
+from .hierarchy import NO_RELATIVES, Relatives, children_of, reached, through_alt_ids
 from .lock import keep_in_place, whole_index
 from .manifest import (
     MANIFEST,
@@ -70,6 +72,39 @@ class Index(EntityTable):
         self.trigram_weights = folder.array("trigram_weights")
         self.trigram_words = folder.rows("trigram_words")
 
+        self.written_parents: tuple[Relatives, Sequence[str]] = NO_RELATIVES, ()  # as `write_parents` numbers them
+        if self.parent_lists:
+            parents = Relatives(folder.array("parents.offsets"), folder.array("parents.columns"))
+            self.written_parents = parents, folder.strings("other_parents")
+
+    @cached_property
+    def popularity(self) -> Array:
+        """By entity, as float32. It is NaN where unknown, and empty if no entity has one."""
+        return _single_precision(self.exact_popularity)
+
+    @cached_property
+    def name_priors(self) -> Array:
+        """P(entity | name) by name, as float32. It is NaN where unknown, and empty if no name has one."""
+        return _single_precision(self.exact_priors)
+
+    @cached_property
+    def parents(self) -> Relatives:
+        """Each parent that the KB lacks has a number of its own, from `len(self)` on."""
+        return through_alt_ids(*self.written_parents, self)
+
+    @cached_property
+    def children(self) -> Relatives:
+        return children_of(self.parents)
+
+    @cached_property
+    def child_counts(self) -> Array:
+        """By entity, as int32. It is empty if no entity has a parent."""
+        size = len(self) if len(self.parents.offsets) else 0
+        return np.bincount(self.parents.columns, minlength=size)[:size].astype(np.int32)
+
+    def ancestor_ids(self, entity: int) -> list[str]:
+        return [self.ids[number] for number in reached(self.parents, [entity])[1:]]
+
     def __reduce__(self) -> tuple[Any, ...]:
         """A worker process maps the same files; it gets no copy of them."""
         return _reopened, (self.path, self.manifest)
@@ -126,6 +161,12 @@ class Index(EntityTable):
     def held_files(self) -> dict[str, bytes]:
         """The files that an addition replaces, as they were when the index was opened."""
         return {MANIFEST: manifest_bytes(self.manifest)}
+
+
+def _single_precision(numbers: Array) -> Array:
+    if np.isnan(numbers).all():
+        return np.zeros(0, np.float32)
+    return np.minimum(numbers, np.finfo(np.float32).max).astype(np.float32)
 
 
 def _reopened(path: Path, manifest: Manifest) -> Index:

@@ -13,6 +13,7 @@ from .add import add_to_index
 from .build import write_index
 from .cache import Kb, entities_of, open_index
 from .grown import load_index
+from .hierarchy import reached
 from .index import Index
 from .scispacy_views import AliasToCuis, Concept, CuiToEntity
 from .search.searcher import Searcher, Vectors
@@ -115,11 +116,23 @@ class KnowledgeBase(Mapping[str, Entity]):
         """As in scispaCy: from a name or alias, exactly as the KB writes it, to the ids that have it."""
         return AliasToCuis(self.index)
 
-    def __getitem__(self, concept_id: str) -> Entity:
-        number = self.index.number(concept_id) if isinstance(concept_id, str) else None
+    def ancestors(self, concept_id: str) -> list[str]:
+        """The ids of the KB's entities above this one, nearest first. It is not its own ancestor, even in a loop."""
+        return self.index.ancestor_ids(self._number(concept_id))
+
+    def descendants(self, concept_id: str) -> list[str]:
+        """The ids of the entities below this one, nearest first."""
+        return [self.index.ids[number] for number in reached(self.index.children, [self._number(concept_id)])[1:]]
+
+    def _number(self, concept_id: str) -> int:
+        number = self.index.number_by_any_id(concept_id) if isinstance(concept_id, str) else None
         if number is None:
             raise KeyError(concept_id)
-        return self.index.entity(number)
+        return number
+
+    def __getitem__(self, concept_id: str) -> Entity:
+        """An alt id gives its entity too."""
+        return self.index.entity(self._number(concept_id))
 
     def __iter__(self) -> Iterator[str]:
         return iter(self.index.ids)

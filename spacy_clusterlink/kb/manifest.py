@@ -9,12 +9,12 @@ from typing import Any
 
 from ..errors import ClusterlinkError, bad_input, too_new
 
-FORMAT_VERSION = 1
-GROWN_VERSION = 2  # format 1 with an archive of additions, which a release that reads only format 1 would miss
+FORMAT_VERSION = 3
 MANIFEST = "index.json"
 # Files that may lie in an index folder, and are no part of the index
 CACHE_NOTES, WINDOWS_LOCK = ".cached.json", ".lock"
 
+_ALWAYS_GROWN = 2  # the version of format 1 with an archive of additions
 _FORMAT = "spacy-clusterlink index"
 _REBUILD = "Build it again with 'clusterlink index'"
 _CACHED_NAME = re.compile(r"\d[\w.+]*-\d+-[0-9a-f]{32}.*")
@@ -47,7 +47,8 @@ def grown_manifest(base: Manifest, *, fingerprint: str, types: list[str], size: 
     """`types` begins with the base's."""
     additions = f"additions-{fingerprint}.npz"
     return base | {
-        "version": GROWN_VERSION,
+        "version": FORMAT_VERSION,
+        "base_version": base["version"],
         "fingerprint": fingerprint,
         "types": types,
         "files": base["files"] | {additions: size},
@@ -61,8 +62,8 @@ def base_manifest(manifest: Manifest) -> Manifest:
     """The manifest as it was before any addition."""
     if "additions" not in manifest:
         return manifest
-    return {field: value for field, value in manifest.items() if field not in _GROWN_FIELDS} | {
-        "version": FORMAT_VERSION,
+    return {field: value for field, value in manifest.items() if field not in (*_GROWN_FIELDS, "base_version")} | {
+        "version": manifest.get("base_version", 1),
         "fingerprint": manifest["base_fingerprint"],
         "types": manifest["types"][: manifest["base_types"]],
         "files": {name: size for name, size in manifest["files"].items() if name != manifest["additions"]},
@@ -83,9 +84,9 @@ def read_manifest(path: Path) -> Manifest:
     """The manifest of an index that this release can read, and whose files are all there."""
     manifest = parsed_manifest(path)
     version = manifest.get("version")
-    if isinstance(version, int) and version > GROWN_VERSION:
-        raise too_new(path, "index", version, GROWN_VERSION)
-    is_grown = version == GROWN_VERSION or "additions" in manifest
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise too_new(path, "index", version, FORMAT_VERSION)
+    is_grown = version == _ALWAYS_GROWN or "additions" in manifest
     fields = _FIELDS | _GROWN_FIELDS if is_grown else _FIELDS
     if not all(isinstance(manifest.get(field), kind) for field, kind in fields.items()):
         raise damaged(path, MANIFEST)

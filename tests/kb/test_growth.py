@@ -258,10 +258,10 @@ def test_an_addition_changes_the_fingerprint_and_no_file_of_the_base(kb):
     assert state() == before
     assert len(fingerprints) == 3
     assert len(list(kb.path.iterdir())) == len(before) + 2
-    assert json.loads((kb.path / "index.json").read_text())["version"] == 2
+    assert json.loads((kb.path / "index.json").read_text())["version"] == 3
 
 
-def test_a_rebuild_in_place_gives_format_1_again(kb, tmp_path):
+def test_a_rebuild_in_place_gives_a_whole_index_again(kb, tmp_path):
     whole = KnowledgeBase.build([*kb.values(), *ADDED], tmp_path / "whole")
     kb.add(ADDED)
     nlp = linker(kb.path)
