@@ -17,7 +17,9 @@ from ..io.documents.records import InputRecord
 from ..io.files import source_name
 from ..kb.cache import open_index
 from ..run.paths import check_paths
+from ..text.language import language
 from ..types import Record
+from .options import Lang
 from .terminal import counted, print_table, working
 
 logger = logging.getLogger(__name__)
@@ -49,12 +51,13 @@ def evaluate(
         list[str] | None,
         typer.Option(metavar="FILE", help="Training documents, for seen and unseen. Repeatable."),
     ] = None,
+    lang: Lang = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Score links and clusters against gold labels."""
     check_paths([gold, predicted, *(train or ())], None)
     with working("Opening the KB"):
-        scores = LinkingScores(None if kb is None else open_index(kb))
+        scores = LinkingScores(None if kb is None else open_index(kb), language(lang or "en").code)
     clusters, vocabularies, has_links = ClusterScores(), Vocabularies(), False
     if train:  # even files without documents ask for the split into seen and unseen
         scores.add_training(())

@@ -9,8 +9,10 @@ from ..errors import ClusterlinkError
 from ..io.kbs.filters import Filters
 from ..io.kbs.records import Placed
 from ..kb.add import add_to_index
+from ..kb.branches import entities_under, roots_of
 from ..kb.cache import placed_entities_of, write_index_of
 from ..kb.grown import GrownIndex, load_index
+from .options import UnderIds
 from .terminal import counted, messages, printable
 
 _KB_HELP = "A table, Excel, JSON, OBO, MeSH XML, UMLS, RxNorm, SNOMED CT, a spaCy KB, an index, or public:NAME."
@@ -38,11 +40,14 @@ def index(
     separator: Annotated[
         str | None, typer.Option(metavar="MARK", help="Tables: what stands between a cell's names: | ; or a comma.")
     ] = None,
+    under: UnderIds = None,
     refresh: Annotated[bool, typer.Option("--refresh", help="Download each public:NAME again.")] = False,
 ) -> None:
     """Build an index that opens at once and can be copied to other machines."""
     filters = Filters.chosen(source, language, semantic_type, synonym_scope, _fields(columns or []), separator)
     rows = placed_entities_of(*kbs, filters=filters, refresh=refresh)
+    if roots := roots_of(under):
+        rows = ((" and ".join(kbs), entity) for entity in entities_under((entity for _, entity in rows), roots))
     if add:
         return _add(rows, output)
     with counted((entity for _, entity in rows), "Indexing", "entities") as entities:

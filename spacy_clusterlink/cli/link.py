@@ -1,6 +1,7 @@
 """`clusterlink link`"""
 
 from collections import Counter
+from collections.abc import Sequence
 from functools import partial
 from itertools import chain
 from typing import Annotated
@@ -14,15 +15,18 @@ from ..io.documents.batches import full_batches
 from ..io.documents.readers import Reading, read_documents
 from ..io.documents.records import MAX_TEXT_LENGTH
 from ..io.files import source_name
-from ..linking.linker import Linker, RecordLinker
+from ..kb.branches import roots_of
+from ..linking.linker import Linker, RecordLinker, configure_kb_components
+from ..linking.records import kb_fields
 from ..linking.settings import DEFAULT_NIL_THRESHOLD, LinkerSettings
 from ..pipeline.pipeline_linker import linker_of, stream_pipe_of
 from ..run.links import check_not_shards
 from ..run.workers import workers_on
+from ..text.language import language
 from ..types import Record
 from . import stream_flags as flags
 from .link_run import checked_destination, write_links
-from .options import Inputs, Lines, MaxLength, Output, OutputFormat, Processes, SkipBad, TextColumn
+from .options import Inputs, Lang, Lines, MaxLength, Output, OutputFormat, Processes, SkipBad, TextColumn, UnderIds
 from .pipelines import configure_linkers, import_code, model_pipeline
 from .stream_run import StreamRun
 from .terminal import counted, messages, print_table, working
@@ -48,6 +52,10 @@ def link(
         list[str] | None,
         typer.Option(metavar="LABEL=TYPE", help="Link this label only to this KB type. Repeatable."),
     ] = None,
+    under: UnderIds = None,
+    lang: Lang = None,
+    ancestors: Annotated[bool, typer.Option("--ancestors", help="Add the ids above each linked entity.")] = False,
+    xrefs: Annotated[bool, typer.Option("--xrefs", help="Add each linked entity's codes in other KBs.")] = False,
     top_k: Annotated[int, typer.Option(min=0, metavar="N", help="Add each mention's N best candidates.")] = 0,
     n_process: Processes = None,
     ray: Annotated[
@@ -94,6 +102,7 @@ def link(
     if nil_threshold is None:
         nil_threshold = precision  # without dev data, each link must be that sure
     settings = _given_settings(no_nil, nil_threshold, independent, types)
+    lang = None if lang is None else language(lang).code
     others, on_ray = [*options.sources(), tune_nil, code], ray is not None
     destination = checked_destination(
         inputs, output, format_, on_ray=on_ray, others=others, kb=kb, has_state=bool(state)
@@ -108,10 +117,12 @@ def link(
         nlp = None if model is None else model_pipeline(model, max_length)
         linker: RecordLinker
         if nlp is None:
-            linker = Linker(kb, top_k=top_k, explain=explain, **settings)
+            linker = Linker(kb, lang=lang or "en", under=under, top_k=top_k, explain=explain, **settings)
         else:
             configure_linkers(nlp, str(model), kb, top_k, settings)
+            configure_kb_components(nlp, lang, under or None)
             linker = linker_of(nlp, top_k=top_k, explain=explain)
+        linker.kb_fields = kb_fields(ancestors=ancestors, xrefs=xrefs)
     longest = (max_length or MAX_TEXT_LENGTH) if nlp is None else nlp.max_length
     reading = Reading(lines, text_column, skip_bad, longest, destination.keeps_layout)
     if tune_nil is not None:
@@ -123,13 +134,18 @@ def link(
                 "--nil-threshold": settings.get("nil_threshold"),
                 "--independent": independent or None,
                 "--types": settings.get("types"),
+                "--under": list(roots_of(under)),
+                "--lang": None if lang == ("en" if nlp is None else nlp.lang) else lang,
+                "--ancestors": ancestors or None,
+                "--xrefs": xrefs or None,
                 "--top-k": top_k or None,
                 "--explain": explain or None,
             }
             run = StreamRun(inputs, reading, destination, options, model, nlp, linker, workers, link_flags)
-            run.run(partial(print_links, discover=True))
+            run.run(partial(print_links, kb_fields=linker.kb_fields, discover=True))
         else:
-            write_links(linker, stream_pipe_of(nlp), inputs, reading, destination, workers, print_links)
+            print_record = partial(print_links, kb_fields=linker.kb_fields)
+            write_links(linker, stream_pipe_of(nlp), inputs, reading, destination, workers, print_record)
 
 
 def _check_agreement(
@@ -160,7 +176,7 @@ def _tuned_threshold(linker: RecordLinker, dev: str, precision: float | None) ->
     return best.threshold
 
 
-def print_links(record: Record, position: int, *, discover: bool = False) -> None:
+def print_links(record: Record, position: int, *, kb_fields: Sequence[str] = (), discover: bool = False) -> None:
     """A row for each distinct mention and its link."""
     counts = Counter(
         (
@@ -168,14 +184,16 @@ def print_links(record: Record, position: int, *, discover: bool = False) -> Non
             span["kb_id"] or (span["cluster"] if discover else "NIL"),
             span["name"],
             span["score"],
+            tuple(", ".join(span.get(field, ())) for field in kb_fields),
             _why(span),
         )
         for span in record["spans"]
     )
-    columns = ["Mention", "Uses", "Id", "Entity", "Score", *(["Why"] if any(why for *_, why in counts) else [])]
+    columns = ["Mention", "Uses", "Id", "Entity", "Score", *map(str.capitalize, kb_fields)]
+    columns += ["Why"] if any(why for *_, why in counts) else []
     rows = [
-        [text, str(count), id_, name or "", "" if score is None else f"{score:.2f}", why][: len(columns)]
-        for (text, id_, name, score, why), count in counts.items()
+        [text, str(count), id_, name or "", "" if score is None else f"{score:.2f}", *lists, why][: len(columns)]
+        for (text, id_, name, score, lists, why), count in counts.items()
     ]
     rows += [
         [f"(merged: {retired})", "", survivor] for retired, survivor in record.get("merged", {}).items() if discover

@@ -55,9 +55,7 @@ def write_index(
         _write_profiles(folder, words)
         _write_trigram_tables(folder, words)
         del words
-        if (table := EntityTable(folder, types)).parent_lists:
-            write_parents(folder, table)
-        del table  # Windows moves no folder in which a file is mapped
+        write_parents(folder, EntityTable(folder, types))
         if entity_vectors:
             write_entity_vectors(folder, types)
         write_manifest(

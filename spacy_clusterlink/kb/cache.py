@@ -1,6 +1,7 @@
 """Open whatever a `kb` setting names, indexing a file once for each content."""
 
 import hashlib
+import json
 import logging
 import os
 import re
@@ -24,6 +25,7 @@ from ..io.kbs.public import PUBLIC_PREFIX, publication
 from ..io.kbs.records import Placed
 from ..io.kbs.spacy_kb import lookup_kb_entities
 from ..io.whole_writes import remove_dead_drafts, whole_folder
+from .branches import Roots, numbers_under
 from .build import write_index
 from .cache_entries import Notes, evict_beside, held_warnings, sole_builder
 from .grown import GrownIndex, load_index
@@ -189,6 +191,17 @@ def _with_entity_vectors(index: Index) -> Index:
         (target / MANIFEST).write_bytes(manifest_bytes(manifest))
 
     return cached_index(f"{index.fingerprint}-entity", build, Notes(f"{index.path}, grown, with entity vectors"))
+
+
+def index_under(index: Index, roots: Roots) -> Index:
+    """The cache's index of these entities and their descendants."""
+
+    def entities() -> Iterator[Entity]:
+        yield from map(index.entity, numbers_under(index, index.written_parents, roots))
+
+    key = hashlib.sha256(json.dumps([index.fingerprint, roots]).encode()).hexdigest()[:32]
+    notes = Notes(f"{index.path}, under {json.dumps(roots)}")
+    return _indexed(f"what is under {' and '.join(roots)}", entities(), key, index.has_entity_vectors, notes)
 
 
 def _link_or_copy(source: Path, target: Path) -> None:

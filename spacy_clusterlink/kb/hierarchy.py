@@ -25,6 +25,8 @@ NO_RELATIVES = Relatives(np.zeros(0, np.int64), np.zeros(0, np.int32))
 
 def write_parents(folder: Folder, table: EntityTable) -> None:
     """A parent that is no entity's id is numbered after the entities, by its place in `other_parents`."""
+    if not table.parent_lists:
+        return
     by_id = Lookup.of(np.concatenate([hashes(ids) for ids in minibatch(table.ids, _ROWS_AT_ONCE)]))
     others: dict[str, int] = {}
     parts = []
@@ -37,6 +39,14 @@ def write_parents(folder: Folder, table: EntityTable) -> None:
         parts.append(numbers)
     folder.put_array("parents.columns", np.concatenate(parts))
     folder.append_strings("other_parents", others)
+
+
+def stored_parents(table: EntityTable) -> tuple[Relatives, Sequence[str]]:
+    """What `write_parents` wrote."""
+    if not table.parent_lists:
+        return NO_RELATIVES, ()
+    folder = table.folder
+    return Relatives(folder.array("parents.offsets"), folder.array("parents.columns")), folder.strings("other_parents")
 
 
 def through_alt_ids(parents: Relatives, others: Sequence[str], table: EntityTable) -> Relatives:

@@ -2,7 +2,6 @@
 
 import shutil
 from bisect import bisect_left
-from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,7 +12,7 @@ import numpy as np
 from ..errors import bad_input
 from ..types import Array
 from .entity_table import EntityTable
-from .hierarchy import NO_RELATIVES, Relatives, children_of, reached, through_alt_ids
+from .hierarchy import Relatives, children_of, reached, stored_parents, through_alt_ids
 from .lock import keep_in_place, whole_index
 from .manifest import (
     MANIFEST,
@@ -71,11 +70,7 @@ class Index(EntityTable):
         self.trigrams = folder.array("trigrams")
         self.trigram_weights = folder.array("trigram_weights")
         self.trigram_words = folder.rows("trigram_words")
-
-        self.written_parents: tuple[Relatives, Sequence[str]] = NO_RELATIVES, ()  # as `write_parents` numbers them
-        if self.parent_lists:
-            parents = Relatives(folder.array("parents.offsets"), folder.array("parents.columns"))
-            self.written_parents = parents, folder.strings("other_parents")
+        self.written_parents = stored_parents(self)
 
     @cached_property
     def popularity(self) -> Array:

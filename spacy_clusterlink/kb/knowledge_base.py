@@ -1,6 +1,7 @@
 """The public face of an index."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -9,9 +10,11 @@ from spacy.kb import InMemoryLookupKB
 from ..entity import Entity, placed_entities
 from ..errors import ClusterlinkError
 from ..io.kbs.filters import Choice, Filters
+from ..text.language import language
 from .add import add_to_index
+from .branches import Roots, Under, entities_under, roots_of
 from .build import write_index
-from .cache import Kb, entities_of, open_index
+from .cache import Kb, entities_of, index_under, open_index
 from .grown import load_index
 from .hierarchy import reached
 from .index import Index
@@ -28,7 +31,8 @@ class KnowledgeBase(Mapping[str, Entity]):
         """Given a function, it opens the index on first use."""
         self._index = index
         self._folder: Path | None = None
-        self._searchers: dict[Vectors, Searcher] = {}
+        self._searchers: dict[tuple[Vectors, str], Searcher] = {}
+        self._branches: dict[Roots, KnowledgeBase] = {}
         self._companions: list[KnowledgeBase] = []
 
     @property
@@ -37,11 +41,24 @@ class KnowledgeBase(Mapping[str, Entity]):
             self._index = self._index()
         return self._index
 
-    def searcher(self, vectors: Vectors = "name") -> Searcher:
+    @property
+    def whole_index(self) -> Index:
+        """With the entities that `under` leaves out."""
+        return self.index
+
+    def under(self, ids: Under) -> "KnowledgeBase":
+        """A view of only these entities and their descendants. They are indexed once, in the cache, on first use."""
+        if not (roots := roots_of(ids)):
+            return self
+        if roots not in self._branches:
+            self._branches[roots] = _Branch(self, roots)
+        return self._branches[roots]
+
+    def searcher(self, vectors: Vectors = "name", lang: str = "en") -> Searcher:
         """The search over the index as it is now. Its caches last until the KB grows."""
-        index, searcher = self.index, self._searchers.get(vectors)
+        index, searcher = self.index, self._searchers.get(key := (vectors, language(lang).code))
         if searcher is None or searcher.index is not index:
-            searcher = self._searchers[vectors] = Searcher(index, vectors)
+            searcher = self._searchers[key] = Searcher(index, *key)
         return searcher
 
     def grow_with(self, other: "KnowledgeBase") -> None:
@@ -67,15 +84,18 @@ class KnowledgeBase(Mapping[str, Entity]):
         synonym_scopes: Choice = None,
         columns: Mapping[str, str] | None = None,
         separator: str | None = None,
+        under: Under = None,
         refresh: bool = False,
     ) -> Iterator[Entity]:
         """Stream the entities of KBs, for `build` or `add`.
 
         The first three filter UMLS and RxNorm, and `synonym_scopes` OBO. In tables, `columns` gives headings their
-        fields, as in `{"Marke": "aliases"}`, and `separator` says what stands between a cell's names.
+        fields, as in `{"Marke": "aliases"}`, and `separator` says what stands between a cell's names. `under`
+        keeps only the entities with those ids, and their descendants.
         """
         filters = Filters.chosen(sources, languages, semantic_types, synonym_scopes, columns, separator)
-        return entities_of(*kbs, filters=filters, refresh=refresh)
+        entities = entities_of(*kbs, filters=filters, refresh=refresh)
+        return entities_under(entities, roots) if (roots := roots_of(under)) else entities
 
     @classmethod
     def build(cls, entities: Entities, path: str | Path) -> "KnowledgeBase":
@@ -89,9 +109,12 @@ class KnowledgeBase(Mapping[str, Entity]):
 
         This object shows the result, as do the components of its pipeline. Others keep what they opened.
         """
+        self._change(partial(add_to_index, placed_entities(_iterable(entities))))
+
+    def _change(self, change: Callable[[Path], object]) -> None:
         before = self.index.fingerprint
         alike = [kb for kb in self._companions if _fingerprint(kb) == before]
-        add_to_index(placed_entities(_iterable(entities)), self.path)
+        change(self.path)
         self._index = open_index(self.path, entity_vectors=self.index.has_entity_vectors)
         for kb in alike:
             kb._show(self.path)  # noqa: SLF001 (of this class)
@@ -142,6 +165,42 @@ class KnowledgeBase(Mapping[str, Entity]):
 
     def __repr__(self) -> str:
         return f"<KnowledgeBase of {len(self):,} entities at {self.path}>"
+
+
+class _Branch(KnowledgeBase):
+    """It follows the KB that it is part of, which also takes its changes and knows its ancestors."""
+
+    def __init__(self, whole: KnowledgeBase, roots: Roots) -> None:
+        super().__init__(self._current)
+        self._whole, self._roots = whole, roots
+        self._latest: tuple[str, Index] | None = None  # with the fingerprint of what it was taken from
+
+    def _current(self) -> Index:
+        whole, latest = self._whole.index, self._latest
+        if latest is None or latest[0] != whole.fingerprint:
+            latest = self._latest = whole.fingerprint, index_under(whole, self._roots)
+        return latest[1]
+
+    @property
+    def index(self) -> Index:
+        return self._current()
+
+    @property
+    def whole_index(self) -> Index:
+        return self._whole.whole_index
+
+    @property
+    def path(self) -> Path:
+        return self._whole.path
+
+    def under(self, ids: Under) -> KnowledgeBase:
+        return self if (roots := roots_of(ids)) == self._roots else super().under(roots)
+
+    def ancestors(self, concept_id: str) -> list[str]:
+        return self._whole.ancestors(concept_id)
+
+    def _change(self, change: Callable[[Path], object]) -> None:
+        self._whole._change(change)  # noqa: SLF001 (of this class)
 
 
 def _fingerprint(kb: KnowledgeBase) -> str | None:

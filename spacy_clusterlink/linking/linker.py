@@ -10,17 +10,19 @@ from ..garbage import rare_collections
 from ..io.documents.batches import BATCH_SIZE
 from ..io.documents.records import InputRecord
 from ..io.pipelines import loaded_pipeline
+from ..kb.branches import Under, roots_of
 from ..kb.cache import Kb
 from ..kb.index import Index
 from ..kb.knowledge_base import KnowledgeBase
 from ..text.abbreviations import find_abbreviations
+from ..text.language import language
 from ..types import Document, LinkedDocument, Record
 from .clustering import decide
 from .graph import Graph, graph_of
 from .links import kept_link, links_of
 from .name_finder import NameFinder
 from .queries import TypeFilter
-from .records import Input, document_of, input_batches, linked_record
+from .records import Input, add_kb_fields, document_of, input_batches, kb_fields, linked_record
 from .scispacy.candidates import ScispacyGenerator, ScispacySource
 from .scispacy.filters import filtered
 from .scispacy.linker_names import kb_named, located
@@ -32,6 +34,8 @@ from .stages import CandidateSource, Finder, Scorer
 
 class RecordLinker(Protocol):
     """What a command runs: a `Linker`, or a spaCy pipeline with components that only spaCy can run."""
+
+    kb_fields: tuple[str, ...]  # what each span is told of its entity
 
     def link(self, documents: Iterable[Input], *, batch_size: int = BATCH_SIZE) -> Iterator[Record]: ...
 
@@ -53,11 +57,20 @@ class LinkerComponent(Protocol):
     def linker_for(self, nlp: Any, *, top_k: int, explain: bool, keep_ids: bool = False) -> RecordLinker: ...
 
 
+@runtime_checkable
+class KbComponent(Protocol):
+    """Any component that takes a KB."""
+
+    def set_language(self, lang: str) -> None: ...
+
+    def set_under(self, under: Under) -> None: ...
+
+
 class Linker:
     """Links the mentions of documents to a KB. Threads may share one.
 
-    It takes the settings of `cluster_linker`, and `top_k` and `explain` as the command does. Its stages are the
-    attributes `finder`, `source` and `scorer`, and the arguments of those names replace them.
+    It takes the settings of `cluster_linker`, and `lang`, `top_k`, `explain`, `ancestors` and `xrefs` as the command
+    does. Its stages are the attributes `finder`, `source` and `scorer`, and the arguments of those names replace them.
     """
 
     def __init__(
@@ -67,18 +80,27 @@ class Linker:
         finder: Finder | None = None,
         source: CandidateSource | None = None,
         scorer: Scorer | None = None,
+        lang: str = "en",
+        under: Under = None,
         top_k: int = 0,
         explain: bool = False,
+        ancestors: bool = False,
+        xrefs: bool = False,
         linker_name: str | None = None,
         candidate_generator: Any = None,
         **settings: Any,
     ) -> None:
         if top_k < 0:
             raise ClusterlinkError(f"'top_k' is {top_k}. Give a number from 0.")
-        self.top_k, self.explain = top_k, explain
+        self.lang, self.top_k, self.explain = language(lang).code, top_k, explain
+        self.kb_fields = kb_fields(ancestors=ancestors, xrefs=xrefs)
         self.settings = _changed(LinkerSettings(overwrite=True, k=max(top_k, DEFAULT_K)), settings)
         generator = None if candidate_generator is None else ScispacyGenerator(candidate_generator)
         self._kb = _opened(kb, generator, linker_name)
+        if roots := roots_of(under):
+            if self._kb is None:
+                raise ClusterlinkError("'under' chooses part of a KB, and there is none. Give the Linker a KB.")
+            self._kb = self._kb.under(roots)
         if generator and not source:
             source = ScispacySource(generator, self.settings.k, self.kb)
         if self.kb is None and not (source or scorer):
@@ -89,8 +111,8 @@ class Linker:
         self.scorer = scorer or CandidateScorer()
         if self.kb is not None:
             TypeFilter(self.settings.types).check(self.kb.index)
-            self.finder = finder or NameFinder(self.kb)
-            self.source = source or TfidfSource(self.kb, self.settings.k)
+            self.finder = finder or NameFinder(self.kb, lang=self.lang)
+            self.source = source or TfidfSource(self.kb, self.settings.k, lang=self.lang)
             self.scorer = scorer or WordScorer(self.settings.k, self.settings.max_entities_per_mention)
 
     @property
@@ -98,7 +120,17 @@ class Linker:
         return self._kb
 
     @staticmethod
-    def load(folder: str | PathLike[str], *, top_k: int = 0, explain: bool = False, **settings: Any) -> RecordLinker:
+    def load(
+        folder: str | PathLike[str],
+        *,
+        lang: str | None = None,
+        under: Under = None,
+        top_k: int = 0,
+        explain: bool = False,
+        ancestors: bool = False,
+        xrefs: bool = False,
+        **settings: Any,
+    ) -> RecordLinker:
         """Open a saved or trained pipeline. Any settings replace those of its `cluster_linker`."""
         nlp = loaded_pipeline(folder)
         if not (components := linker_components(nlp)):
@@ -106,7 +138,10 @@ class Linker:
         keep_ids = not settings.get("overwrite", True)
         for component in components:
             component.settings = _changed(component.settings, settings)
-        return components[-1].linker_for(nlp, top_k=top_k, explain=explain, keep_ids=keep_ids)
+        configure_kb_components(nlp, lang, under)
+        linker = components[-1].linker_for(nlp, top_k=top_k, explain=explain, keep_ids=keep_ids)
+        linker.kb_fields = kb_fields(ancestors=ancestors, xrefs=xrefs)
+        return linker
 
     def link(self, documents: Iterable[Input], *, batch_size: int = BATCH_SIZE) -> Iterator[Record]:
         """The output record of each text or input record, in order. It reads at most one batch ahead."""
@@ -127,16 +162,19 @@ class Linker:
     def _linked_records(self, records: Sequence[Record]) -> list[Record]:
         documents = [document_of(record, keep_ids=not self.settings.overwrite) for record in records]
         results = self.link_documents(documents, with_candidates=self.top_k > 0, explain=self.explain)
-        return [
+        outputs = [
             linked_record(record, linked, top_k=self.top_k, explain=self.explain)
             for record, linked in zip(records, results, strict=True)
         ]
+        for output in outputs if self.kb_fields else ():
+            add_kb_fields(output, self.kb_fields, self.indexes())
+        return outputs
 
     def link_documents(
         self, documents: Sequence[Document], *, with_candidates: bool = False, explain: bool = False
     ) -> list[LinkedDocument]:
         """The whole algorithm: mentions, queries, candidates, scores, clusters and links."""
-        searcher, types = None if self.kb is None else self.kb.searcher(), TypeFilter(self.settings.types)
+        searcher, types = None if self.kb is None else self.kb.searcher(lang=self.lang), TypeFilter(self.settings.types)
         documents = [self._with_mentions(document) for document in documents]
         graphs = [graph_of(each, types, searcher, expand=self.settings.resolve_abbreviations) for each in documents]
         if with_candidates or not self._scorer_searches_itself():
@@ -162,7 +200,7 @@ class Linker:
         source, scorer = self.source, self.scorer
         if not (type(source) is TfidfSource and type(scorer) is WordScorer) or self.settings.filters_by_name:
             return False
-        return source.kb is self.kb and source.k == scorer.k and source.vectors == "name"
+        return source.kb is self.kb and (source.k, source.vectors, source.lang) == (scorer.k, "name", self.lang)
 
     def _linked(self, document: Document, graph: Graph, with_candidates: bool, explain: bool) -> LinkedDocument:
         decisions = decide(graph, self.settings)
@@ -176,7 +214,7 @@ class Linker:
         return LinkedDocument(mentions, links)
 
     def indexes(self) -> list[Index]:
-        return [] if self.kb is None else [self.kb.index]
+        return [] if self.kb is None else [self.kb.whole_index]
 
     def set_threshold(self, nil_threshold: float) -> None:
         self.settings = replace(self.settings, nil=True, nil_threshold=nil_threshold)
@@ -184,6 +222,17 @@ class Linker:
 
 def linker_components(nlp: Any) -> list[LinkerComponent]:
     return [pipe for _, pipe in nlp.pipeline if isinstance(pipe, LinkerComponent)]
+
+
+def configure_kb_components(nlp: Any, lang: str | None, under: Under) -> None:
+    """None leaves each component its own."""
+    roots = None if under is None else roots_of(under)
+    for _, pipe in nlp.pipeline:
+        if isinstance(pipe, KbComponent):
+            if lang is not None:
+                pipe.set_language(lang)
+            if roots is not None:
+                pipe.set_under(roots)
 
 
 def _add_candidates(graphs: Sequence[Graph], source: CandidateSource | None) -> None:

@@ -1,15 +1,17 @@
 """From an input record to a `Document`, and from its links to the output record."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import starmap
 
 from ..errors import ClusterlinkError, bad_input
 from ..io.documents.batches import full_batches
 from ..io.documents.records import InputRecord, checked_document
+from ..kb.index import Index
 from ..types import NIL, Document, Link, LinkedDocument, Mention, Record
 
 _NO_LINE = 0
 _PREDICTIONS = frozenset({"kb_id", "name", "score", "cluster", "candidates"})
+_KB_FIELDS = {"ancestors": Index.ancestor_ids, "xrefs": lambda index, entity: index.xrefs(entity)}
 
 Input = str | Mapping[str, object]  # a text, or an input record
 
@@ -55,9 +57,25 @@ def linked_record(record: Record, linked: LinkedDocument, *, top_k: int, explain
         if mention.kb_id:
             prediction |= span
         elif "why" in span or not _PREDICTIONS.isdisjoint(span):
-            span = {key: value for key, value in span.items() if not _is_prediction(key, value)}
+            stale = _KB_FIELDS if "cluster" in span and span.get("kb_id") != prediction["kb_id"] else ()
+            span = {key: value for key, value in span.items() if not (_is_prediction(key, value) or key in stale)}
         spans.append({**span, "text": text[mention.start : mention.end], **prediction})
     return record | {"spans": spans}
+
+
+def kb_fields(*, ancestors: bool, xrefs: bool) -> tuple[str, ...]:
+    return ("ancestors",) * bool(ancestors) + ("xrefs",) * bool(xrefs)
+
+
+def add_kb_fields(record: Record, fields: Sequence[str], indexes: Sequence[Index]) -> None:
+    """Give each span of an output record what the KB says of its entity. Without an entity, the lists are empty."""
+    known: dict[object, dict[str, list[str]]] = {}
+    for span in record["spans"]:
+        if (kb_id := _kb_id(span)) not in known:
+            numbers = ((index, index.number_by_any_id(kb_id)) for index in indexes) if kb_id else ()
+            found = next(((index, number) for index, number in numbers if number is not None), None)
+            known[kb_id] = {field: _KB_FIELDS[field](*found) if found else [] for field in fields}
+        span.update({field: list(values) for field, values in known[kb_id].items()})
 
 
 def _prediction(link: Link, top_k: int, explain: bool) -> Record:

@@ -18,10 +18,12 @@ class TfidfSource:
     kb: KnowledgeBase
     k: int
     vectors: Vectors = "name"
+    lang: str = "en"
 
     def candidates(self, queries: Sequence[Query]) -> list[ScoredIds]:
         with damage_reported(self.kb.path):
-            return list(map(tuple, self.kb.searcher(self.vectors).all_scored_ids(searches_for(queries, self.k))))
+            searcher = self.kb.searcher(self.vectors, self.lang)
+            return list(map(tuple, searcher.all_scored_ids(searches_for(queries, self.k))))
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,10 @@ from typing import Any
 from spacy.language import Language
 from spacy.tokens import Doc
 from spacy.training import Example
-from spacy.vocab import Vocab
 
 from ..evaluation.metrics.confidence import outcomes, tuned
 from ..evaluation.metrics.nel import nel_scores
+from ..kb.branches import Under
 from ..kb.index import Index
 from ..kb.knowledge_base import KnowledgeBase
 from ..linking.affinities import ScoredEarlier
@@ -26,6 +26,7 @@ from ..linking.stages import Scorer
 from ..types import Document
 from .corpus import example_of, labelled_record
 from .dense_candidates import DenseCandidates
+from .kb_pipe import UnderSetting
 from .mentions import (
     document_of,
     earlier_candidates,
@@ -46,7 +47,7 @@ _PROPOSERS = (TfidfCandidates, TrainedPipe)  # the stages that give mentions the
 
 @Language.factory(
     "cluster_linker",
-    default_config={"kb": None, "linker_name": None, "candidate_generator": None, **asdict(LinkerSettings())},
+    default_config={"kb": None, "under": None, "linker_name": None, "candidate_generator": None, **asdict(LinkerSettings())},
     requires=["doc.ents"],
     assigns=["token.ent_kb_id", "span._.cluster", "span._.kb_ents", "span._.candidates", "span._.why"],
     default_score_weights={"nel_micro_f": 0.0, "nel_micro_p": None, "nel_micro_r": None},
@@ -55,6 +56,7 @@ def make_cluster_linker(
     nlp: Language,
     name: str,
     kb: str | None,
+    under: UnderSetting,
     linker_name: str | None,
     candidate_generator: Any,
     types: dict[str, str | list[str]] | None,
@@ -86,7 +88,7 @@ def make_cluster_linker(
         no_definition_threshold=no_definition_threshold,
         max_entities_per_mention=max_entities_per_mention,
     )
-    return ClusterLinker(nlp.vocab, name, kb, settings, candidate_generator).meet_disabled(nlp)
+    return ClusterLinker(nlp, name, kb, under, settings, candidate_generator).meet_disabled(nlp)
 
 
 def _setting(name: str) -> Any:
@@ -108,8 +110,8 @@ class ClusterLinker(BorrowingPipe):
     no_definition_threshold = _setting("no_definition_threshold")
     max_entities_per_mention = _setting("max_entities_per_mention")
 
-    def __init__(self, vocab: Vocab, name: str, kb: str | None, settings: LinkerSettings, generator: Any) -> None:
-        super().__init__(vocab, name, kb, settings.spans_key)
+    def __init__(self, nlp: Language, name: str, kb: str | None, under: Under, settings: LinkerSettings, generator: Any) -> None:
+        super().__init__(nlp, name, kb, under, settings.spans_key)
         self.settings, self.candidate_generator = settings, generator
         self._configured_nil = [settings.nil, settings.nil_threshold]
         self._tuned_threshold: float | None = None
@@ -129,7 +131,7 @@ class ClusterLinker(BorrowingPipe):
         """The generator and any name encoder whose work the Doc holds, and whether the user's takes their place."""
         generator, dense = self.lender(doc), self.neighbours.nearest(DenseCandidates, doc)
         is_alone = not (self._present_stages() or (generator and generator.has_run(doc)))
-        is_borrowing = not (self.has_kb_setting or self._scispacy)
+        is_borrowing = not (self.has_kb_setting or self._scispacy or self.under)
         is_replaced = is_alone and is_borrowing and any(map(has_users_candidates, spans_of(doc, self.spans_key)))
         return generator, dense if dense and dense.has_run(doc) else None, is_replaced
 
@@ -143,13 +145,13 @@ class ClusterLinker(BorrowingPipe):
         settings = self.settings_after(generator)
         source = ScispacySource(self._scispacy, settings.k, kb) if self._scispacy else None
         if kb is None:
-            return Linker(source=source, scorer=CandidateScorer(), **vars(settings))
+            return Linker(source=source, scorer=CandidateScorer(), lang=self.lang, under=self.under, **vars(settings))
         space = dense.space(docs[0]) if dense and dense.trained_for == kb.index.fingerprint else None
         k = generator.k if generator and generator.kb.index.fingerprint == kb.index.fingerprint else settings.k
         scorer: Scorer = WordScorer(k, settings.max_entities_per_mention, space)
         if any(affinities := [stored_affinities(doc, kb.index, self.spans_key) for doc in docs]):
             scorer = ScoredEarlier(affinities, scorer)
-        return Linker(kb, source=source, scorer=scorer, **vars(settings))
+        return Linker(kb, source=source, scorer=scorer, lang=self.lang, **vars(settings))
 
     def _document(self, doc: Doc, linker: Linker) -> Document:
         index = None if linker.kb is None else linker.kb.index
@@ -221,10 +223,10 @@ class ClusterLinker(BorrowingPipe):
     def candidate_generator(self, generator: Any) -> None:
         self._scispacy = None if generator is None else ScispacyGenerator(generator)
 
-    def kb_for(self, doc: Doc | None) -> KnowledgeBase | None:
+    def given_kb(self, doc: Doc | None) -> KnowledgeBase | None:
         if self.own_kb is None and self._scispacy and self._scispacy.kb is not None:
             return self._scispacy.kb
-        return super().kb_for(doc)
+        return super().given_kb(doc)
 
     def settings_after(self, generator: TfidfCandidates | None) -> LinkerSettings:
         """A linker that borrows a generator's KB borrows its types too."""
@@ -233,7 +235,7 @@ class ClusterLinker(BorrowingPipe):
         return replace(self.settings, types=generator.types if generator else self._saved_types)
 
     def indexes(self) -> list[Index]:
-        return [] if (kb := self.kb_for(None)) is None else [kb.index]
+        return [] if (kb := self.kb_for(None)) is None else [kb.whole_index]
 
     def state(self) -> dict[str, Any]:
         state: dict[str, Any] = {}

@@ -66,7 +66,7 @@ class CrossEncoderScorer(TrainedPipe, TrainablePipe):
     def _sources(self, doc: Doc | None = None, *, for_training: bool = False) -> Sources:
         generator, dense = self.generator(doc), self.neighbours.nearest(DenseCandidates, doc)
         space = None if dense is None else dense.space(doc, for_training=for_training)
-        return Sources(generator.kb.searcher(generator.vectors), generator.k, space)
+        return Sources(generator.kb.searcher(generator.vectors, generator.lang), generator.k, space)
 
     def predict(self, docs: Iterable[Doc]) -> list[Affinities]:
         predictions = []

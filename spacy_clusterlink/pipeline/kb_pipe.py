@@ -3,20 +3,23 @@
 import hashlib
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
 
 import srsly
+from spacy.language import Language
 from spacy.tokens import Doc
-from spacy.vocab import Vocab
 
 from ..errors import ClusterlinkError, bad_input, too_new
+from ..kb.branches import Under, roots_of
 from ..kb.cache import cached_index, open_index
 from ..kb.index import Index
 from ..kb.knowledge_base import KnowledgeBase
 from ..kb.search.searcher import Vectors
 from ..linking.scispacy.linker_names import located
+from ..text.language import language
 from .batch_pipe import BatchPipe
 from .neighbours import Stage
 
@@ -24,17 +27,26 @@ _FORMAT_VERSION = 1
 _STATE = "component.json"
 _INDEX = "index"
 
+UnderSetting = str | int | list[str | int] | None
+
 
 class KbPipe(Stage, BatchPipe):
     model = None
 
     def __init__(
-        self, vocab: Vocab, name: str, kb: str | None, spans_key: str | None, vectors: Vectors = "name"
+        self, nlp: Language, name: str, kb: str | None, under: Under, spans_key: str | None, vectors: Vectors = "name"
     ) -> None:
         super().__init__(spans_key)
-        self.vocab, self.name, self.vectors = vocab, name, vectors
+        self.vocab, self.name, self.vectors = nlp.vocab, name, vectors
+        self.lang, self.under = _language_of(nlp), roots_of(under)
         self.has_kb_setting = kb is not None
         self.own_kb = None if kb is None else KnowledgeBase(partial(_opened, kb, vectors))
+
+    def set_language(self, lang: str) -> None:
+        self.lang = language(lang).code
+
+    def set_under(self, under: Under) -> None:
+        self.under = roots_of(under)
 
     @property
     def kb(self) -> KnowledgeBase:
@@ -47,10 +59,15 @@ class KbPipe(Stage, BatchPipe):
         return kb
 
     def kb_for(self, doc: Doc | None) -> KnowledgeBase | None:
+        kb = self.given_kb(doc)
+        return kb.under(self.under) if kb is not None and self.under else kb
+
+    def given_kb(self, doc: Doc | None) -> KnowledgeBase | None:
+        """Before its own `under` applies."""
         return self.own_kb
 
     def kb_to_save(self) -> KnowledgeBase | None:
-        return self.kb_for(None)
+        return self.given_kb(None)
 
     def find_listeners(self, component: Any) -> None:
         super().find_listeners(component)
@@ -104,6 +121,15 @@ class KbPipe(Stage, BatchPipe):
         if state.get("index") and "kb" not in exclude:
             self.own_kb = KnowledgeBase(cached_index(hashlib.sha256(bytes_data).hexdigest()[:32], unpack))
         return self
+
+
+def _language_of(nlp: Language) -> str:
+    """A user's own language counts as the one that it is made from."""
+    for code in (getattr(kind, "lang", None) for kind in type(nlp).__mro__):
+        with suppress(ClusterlinkError):
+            if code:
+                return language(code).code
+    return "xx"
 
 
 def _opened(kb: str | Path, vectors: Vectors) -> Index:

@@ -15,7 +15,7 @@ from ..io.documents.batches import BATCH_SIZE
 from ..io.documents.records import InputRecord
 from ..kb.index import Index, kb_name
 from ..linking.linker import RecordLinker, linker_components
-from ..linking.records import Input, document_of, input_batches, linked_record
+from ..linking.records import Input, add_kb_fields, document_of, input_batches, linked_record
 from ..tokens import text_of, with_boundaries
 from ..types import LinkedDocument, Offsets, Record
 from .kb_pipe import KbPipe
@@ -46,6 +46,7 @@ class PipelineLinker:
     ) -> None:
         self.nlp, self._top_k, self._explain, self._first = nlp, top_k, explain, first
         self._keep_ids = keep_ids
+        self.kb_fields: tuple[str, ...] = ()
         self._linkers = linker_components(nlp)
         self._streams = [name for name, pipe in nlp.pipeline if isinstance(pipe, StreamingCoref)]
         spans_keys = [linker.settings.spans_key for linker in self._linkers]
@@ -148,14 +149,17 @@ class PipelineLinker:
             place: stored_link(span, _name(span, indexes), explain=self._explain)
             for place, span in self._by_offsets(doc).items()
         }
-        return linked_record(record, LinkedDocument(mentions, links), top_k=self._top_k, explain=self._explain)
+        output = linked_record(record, LinkedDocument(mentions, links), top_k=self._top_k, explain=self._explain)
+        if self.kb_fields:
+            add_kb_fields(output, self.kb_fields, indexes)
+        return output
 
 
 def open_kbs(nlp: Language) -> None:
     """Now, so that a bad KB fails at once, and workers get the index and not a path that they may be unable to read."""
     for _, pipe in nlp.pipeline:
         if isinstance(pipe, KbPipe) and (kb := pipe.kb_for(None)) is not None:
-            kb.searcher(pipe.vectors)
+            kb.searcher(pipe.vectors, pipe.lang)
 
 
 def linker_of(nlp: Language, *, top_k: int = 0, explain: bool = False) -> RecordLinker:

@@ -15,6 +15,7 @@ from ..tokens import TokenStarts
 from .abbreviation_finder import AbbreviationFinder
 from .cross_encoder_scorer import CrossEncoderScorer
 from .dense_candidates import DenseCandidates
+from .kb_pipe import KbPipe
 from .mention_encoder import MentionEncoder
 from .mention_finder import MentionFinder
 from .pipeline_linker import open_kbs, stream_pipe_of
@@ -24,7 +25,7 @@ _STAGES = (MentionFinder, TfidfCandidates, DenseCandidates, CrossEncoderScorer) 
 
 
 def linker_of_stages(
-    nlp: Language, last: object, kb: KnowledgeBase, settings: LinkerSettings, *, top_k: int, explain: bool
+    nlp: Language, last: KbPipe, kb: KnowledgeBase, settings: LinkerSettings, *, top_k: int, explain: bool
 ) -> Linker | None:
     """For the `cluster_linker` that is `last`. None unless the pipeline is just its stages, and they agree with it."""
     pipes: list[Any] = [pipe for _, pipe in nlp.pipeline if not isinstance(pipe, AbbreviationFinder | MentionEncoder)]
@@ -40,8 +41,8 @@ def linker_of_stages(
         return None
 
     open_kbs(nlp)
-    linker = Linker(kb, top_k=top_k, explain=explain, **vars(settings))
-    linker.finder = finder and NameFinder(finder.kb, finder.stop_words, TokenStarts(nlp.tokenizer))
+    linker = Linker(kb, lang=last.lang, top_k=top_k, explain=explain, **vars(settings))
+    linker.finder = finder and NameFinder(finder.kb, finder.stop_words, TokenStarts(nlp.tokenizer), finder.lang)
     if generator:
         linker.source = MergedSource(generator.source, DenseSource(dense.space())) if dense else generator.source
         linker.scorer = WordScorer(generator.k, settings.max_entities_per_mention, dense and dense.space())

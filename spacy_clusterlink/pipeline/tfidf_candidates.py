@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from spacy.language import Language
 from spacy.tokens import Doc, Span
-from spacy.vocab import Vocab
 
 from ..extensions.links import store_candidates
 from ..extensions.storage import store_for_text, stored_for_text
+from ..kb.branches import Under
 from ..kb.knowledge_base import KnowledgeBase
 from ..kb.search.searcher import Vectors
 from ..linking.graph import abbreviations_of
@@ -16,7 +16,7 @@ from ..linking.settings import DEFAULT_K, check_k
 from ..linking.sources import TfidfSource
 from ..linking.stages import CandidateSource
 from ..types import ScoredIds
-from .kb_pipe import KbPipe
+from .kb_pipe import KbPipe, UnderSetting
 from .mentions import document_of, mention_of, spans_of
 
 _HAS_RUN = "clusterlink.tfidf"
@@ -24,7 +24,7 @@ _HAS_RUN = "clusterlink.tfidf"
 
 @Language.factory(
     "tfidf_candidates",
-    default_config={"kb": None, "k": DEFAULT_K, "types": None, "vectors": "name", "spans_key": None},
+    default_config={"kb": None, "under": None, "k": DEFAULT_K, "types": None, "vectors": "name", "spans_key": None},
     requires=["doc.ents"],
     assigns=["span._.candidates"],
 )
@@ -32,12 +32,13 @@ def make_tfidf_candidates(
     nlp: Language,
     name: str,
     kb: str | None,
+    under: UnderSetting,
     k: int,
     types: dict[str, str | list[str]] | None,
     vectors: Vectors,
     spans_key: str | None,
 ) -> "TfidfCandidates":
-    return TfidfCandidates(nlp.vocab, name, kb, spans_key, vectors, k=k, types=types).meet_disabled(nlp)
+    return TfidfCandidates(nlp, name, kb, under, spans_key, vectors, k=k, types=types).meet_disabled(nlp)
 
 
 class TfidfCandidates(KbPipe):
@@ -45,23 +46,24 @@ class TfidfCandidates(KbPipe):
 
     def __init__(
         self,
-        vocab: Vocab,
+        nlp: Language,
         name: str,
         kb: str | None,
+        under: Under,
         spans_key: str | None,
         vectors: Vectors,
         *,
         k: int,
         types: TypesSetting,
     ) -> None:
-        super().__init__(vocab, name, kb, spans_key, vectors)
+        super().__init__(nlp, name, kb, under, spans_key, vectors)
         check_k(k)
         self.k, self.types = k, types
         self._mark: str | None = None  # what it last left on a Doc
 
     @property
     def source(self) -> TfidfSource:
-        return TfidfSource(self.kb, self.k, self.vectors)
+        return TfidfSource(self.kb, self.k, self.vectors, self.lang)
 
     def annotate(self, docs: Sequence[Doc]) -> None:
         index, types = self.kb.index, TypeFilter(self.types)
@@ -92,14 +94,14 @@ class BorrowingPipe(KbPipe):
     def is_beside_lender(self) -> bool:
         return self.neighbours.is_present(TfidfCandidates)
 
-    def kb_for(self, doc: Doc | None) -> KnowledgeBase | None:
+    def given_kb(self, doc: Doc | None) -> KnowledgeBase | None:
         lender = None if self.has_kb_setting else self.lender(doc)
         return self.own_kb if lender is None else lender.kb
 
     def kb_to_save(self) -> KnowledgeBase | None:
         """A borrowed KB is saved once, by the generator, unless this component may be in a pipeline without it."""
         is_saved_beside = self.is_beside_lender() and not (self.has_kb_setting or self._has_been_alone)
-        return None if is_saved_beside else self.kb_for(None)
+        return None if is_saved_beside else self.given_kb(None)
 
 
 def proposed(

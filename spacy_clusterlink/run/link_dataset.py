@@ -19,6 +19,8 @@ def link_dataset(
     n_process: int | None = None,
     top_k: int = 0,
     explain: bool = False,
+    ancestors: bool = False,
+    xrefs: bool = False,
     skip_bad: bool = False,
 ) -> int:
     """Link files or folders of documents on a Ray cluster, and return how many were written.
@@ -30,6 +32,7 @@ def link_dataset(
     # spaCy imports this package for every pipeline, and few of them need these.
     from ..io.documents.destination import Destination
     from ..io.documents.readers import Reading
+    from ..linking.records import kb_fields
     from ..pipeline.cluster_linker import ClusterLinker
     from ..pipeline.pipeline_linker import linker_of, stream_pipe_of
     from .links import check_link_paths, write_linked
@@ -47,5 +50,6 @@ def link_dataset(
     check_link_paths(names, path, format_, on_ray=True)
     reading = Reading(skip_bad=skip_bad, max_length=nlp.max_length, keeps_layout=destination.keeps_layout)
     linker = linker_of(nlp, top_k=top_k, explain=explain)
+    linker.kb_fields = kb_fields(ancestors=ancestors, xrefs=xrefs)
     with workers_on(address or os.environ.get("RAY_ADDRESS") or "local", n_process) as workers:
         return write_linked(linker, stream_pipe_of(nlp), names, reading, path, format_, workers)

@@ -49,8 +49,8 @@ def _name(record: Record, span: Record) -> str:
 class LinkingScores:
     """Spans are matched by their offsets. A prediction is right if it is any of the gold span's entities."""
 
-    def __init__(self, index: Index | None = None) -> None:
-        self._searcher = Searcher(index) if index else None
+    def __init__(self, index: Index | None = None, lang: str = "en") -> None:
+        self._searcher = Searcher(index, lang=lang) if index else None
         self._entities_of: dict[str, list[str]] = {}
         if index:
             ids = list(map(bare_id, index.ids))

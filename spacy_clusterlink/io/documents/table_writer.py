@@ -31,6 +31,9 @@ def table_bytes(records: Iterable[Record], losses: Losses, delimiter: str) -> It
             fields = span | {"text": record["text"][span["start"] : span["end"]]}
             if span.get("kb_ids") is not None:
                 fields["kb_ids"] = "|".join(map(str, span["kb_ids"])) or "NIL"
+            for key in ("ancestors", "xrefs") if "kb_id" in span else ():
+                if isinstance(ids := span.get(key), list) and all(isinstance(i, str) and "|" not in i for i in ids):
+                    fields[key] = "|".join(ids)
             rows.append([record.get("id", position), *map(fields.get, span_keys), *map(record.get, document_keys)])
         yield _rows(rows, delimiter)
     if not span_keys:
