@@ -1,12 +1,13 @@
 """All that has been added to an index, as one archive of arrays. The base's files never change.
 
-It holds each new or changed entity whole, with the rows that take work to derive. Words that the base lacks are
-numbered after the base's, in the order in which they came.
+It holds each new or changed entity whole, with the rows that take work to derive, and the numbers of the base's
+entities that have been removed. Words that the base lacks are numbered after the base's, in the order of their coming.
 """
 
 import io
 from bisect import bisect_left
 from collections.abc import Sequence
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -59,7 +60,8 @@ class Archive(Folder):
         if content is not None:
             with np.load(io.BytesIO(content), allow_pickle=False) as stored:
                 self._arrays.update(stored)
-            fill_optional_tables(self)  # format 2 has none
+            fill_optional_tables(self)  # format 2 has none of these
+            self._arrays.setdefault("removed", np.zeros(0, np.int64))
 
     def array(self, name: str) -> Array:
         return self._arrays[name]
@@ -88,15 +90,30 @@ def trigram_vectors(base: Index, words: Sequence[str]) -> tuple[csr_matrix, Arra
     return counts, keys, weights
 
 
-def extended(base: Index, earlier: EntityTable | None, entities: Sequence[Entity], type_names: list[str]) -> Archive:
-    """The earlier additions with these entities, which are sorted by id and replace any of the same id."""
+def extended(
+    base: Index, earlier: EntityTable | None, entities: Sequence[Entity], removed: Sequence[str], type_names: list[str]
+) -> Archive:
+    """The earlier additions without the `removed` ids, and with these entities, which replace any of the same id.
+
+    The entities are sorted by id.
+    """
     archive = Archive()
-    words = write_entities(archive, [list(map(fields_of, entities))], type_names)
+    # With nothing to add, one of the base's entities gives the arrays their types, and brings no new word.
+    written = entities or [base.entity(0)]
+    words = write_entities(archive, [list(map(fields_of, written))], type_names)
     fill_optional_tables(archive)
-    archive.put_array("places", _places(base, entities))
-    _derive(archive, base, earlier.folder if earlier else None, words)
-    if earlier:
-        splices: dict[str | None, Splice] = {None: Splice.of_rows(_places(earlier, entities), len(earlier))}
+    archive.put_array("places", _places(base, written))
+    _derive(archive, base, None if earlier is None else earlier.folder, words)
+    for name in () if entities else chain.from_iterable(_CONTENTS.values()):
+        archive.put_array(name, archive.array(name)[: int(name in _CONTENTS)])
+
+    gone = _numbers(base, removed)
+    if earlier is not None:
+        gone = np.append(gone, earlier.folder.array("removed"))
+    archive.put_array("removed", np.setdiff1d(gone, _numbers(base, [entity.concept_id for entity in entities])))
+    if earlier is not None:
+        rows = Splice.of_rows(_places(earlier, entities), _numbers(earlier, removed), len(earlier))
+        splices: dict[str | None, Splice] = {None: rows}
         for parent, names in _CONTENTS.items():
             for name in names:
                 old, new, splice = earlier.folder.array(name), archive.array(name), splices[parent]
@@ -111,7 +128,11 @@ def _places(table: EntityTable, entities: Sequence[Entity]) -> Array:
     for entity in entities:
         start = bisect_left(table.ids, entity.concept_id)
         places.append((start, start + (start < len(table) and table.ids[start] == entity.concept_id)))
-    return np.array(places, np.int64)
+    return np.array(places, np.int64).reshape(-1, 2)
+
+
+def _numbers(table: EntityTable, ids: Sequence[str]) -> Array:
+    return np.array([number for id_ in ids if (number := table.number(id_)) is not None], np.int64)
 
 
 def _derive(archive: Archive, base: Index, earlier: Folder | None, words: Words) -> None:

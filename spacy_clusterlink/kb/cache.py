@@ -185,8 +185,10 @@ def _with_entity_vectors(index: Index) -> Index:
                 shutil.copyfile(base.path / name, target / name)
             else:
                 _link_or_copy(base.path / name, target / name)
-        size = len(index.additions)
-        manifest = grown_manifest(base.manifest, fingerprint=index.fingerprint, types=index.type_names, size=size)
+        size, removal = len(index.additions), index.manifest.get("removal")
+        manifest = grown_manifest(
+            base.manifest, fingerprint=index.fingerprint, types=index.type_names, size=size, removal=removal
+        )
         (target / manifest["additions"]).write_bytes(index.additions)
         (target / MANIFEST).write_bytes(manifest_bytes(manifest))
 

@@ -1,4 +1,4 @@
-"""An index that has been added to, read as though it had been built whole.
+"""An index that has been added to or corrected, read as though it had been built whole.
 
 Entities and names have the numbers that a full build would give them. Their text stays mapped, behind views. Every
 other table is joined in memory on first use, into arrays of the same types as the base's.
@@ -23,7 +23,7 @@ from .index import Index
 from .manifest import Manifest, base_manifest, damaged, parsed_manifest, read_manifest
 from .ngrams import row_norms
 from .splice import Splice, SplicedStrings
-from .storage import Lookup, SparseRows, Strings, offsets_of, owners
+from .storage import Lookup, SparseRows, Strings, offsets_of, owners, row_items
 
 ValueT = TypeVar("ValueT")
 
@@ -62,7 +62,7 @@ class GrownIndex(Index):
 
         self._archive = archive = Archive(additions)
         self.added = added = EntityTable(archive, self.type_names)
-        self.entity_splice = entities = Splice.of_rows(archive.array("places"), len(base))
+        self.entity_splice = entities = Splice.of_rows(archive.array("places"), archive.array("removed"), len(base))
         self._name_splice = names = entities.within(base.entity_names, added.entity_names)
         self.ids = SplicedStrings(entities, base.ids, added.ids)
         self.names = SplicedStrings(names, base.names, added.names)
@@ -78,8 +78,9 @@ class GrownIndex(Index):
         return super().held_files() | {self.manifest["additions"]: self.additions}
 
     def number(self, concept_id: str) -> int | None:
-        if (number := self.base.number(concept_id)) is not None:
-            return int(self.entity_splice.base_numbers[number])
+        number = self.base.number(concept_id)
+        if number is not None and (joined := self.entity_splice.base_numbers.item(number)) >= 0:
+            return joined
         number = self.added.number(concept_id)
         return None if number is None else int(self.entity_splice.added_numbers[number])
 
@@ -124,11 +125,14 @@ class GrownIndex(Index):
         rows = [self.added.parent_ids(row) for row in range(len(self.added))]
         if not (len(columns) or any(rows)):
             return NO_RELATIVES, ()
+        splice = self.entity_splice
         offsets = offsets if len(offsets) else np.zeros(len(self.base) + 1, np.int64)
-        renumbered = np.append(self.entity_splice.base_numbers, numbers_of(base_others)).astype(np.int32)
+        renumbered = np.append(splice.base_numbers, numbers_of(base_others)).astype(np.int32)
+        renumbered[splice.dropped] = numbers_of(self.base.ids.take(splice.dropped))
         added_offsets, added = offsets_of(list(map(len, rows))), numbers_of([id_ for row in rows for id_ in row])
-        columns = self.entity_splice.within(offsets, added_offsets).joined(renumbered[columns], added)
-        return Relatives(self.entity_splice.joined_offsets(offsets, added_offsets), columns), list(others)
+        if not len(columns := splice.within(offsets, added_offsets).joined(renumbered[columns], added)):
+            return NO_RELATIVES, ()
+        return Relatives(splice.joined_offsets(offsets, added_offsets), columns), list(others)
 
     @_lazy
     def entity_names(self) -> Array:
@@ -208,16 +212,23 @@ class GrownIndex(Index):
     @_lazy
     def substitutes(self) -> SparseRows:
         base = self.base.substitutes
-        return SparseRows(np.pad(base.offsets, (0, len(self._added_words)), "edge"), base.columns, base.values)
+        offsets, is_named = np.pad(base.offsets, (0, len(self._added_words)), "edge"), self.word_entity_counts > 0
+        is_kept = is_named[owners(offsets)] & is_named[base.columns]  # or a removed alias would still lead somewhere
+        return SparseRows(
+            offsets_of(is_kept)[offsets].astype(offsets.dtype), base.columns[is_kept], base.values[is_kept]
+        )
 
     @_lazy
     def word_entity_counts(self) -> Array:
-        added, size = self._archive.rows("name_words"), len(self.words)
-        names = owners(added.offsets)
-        pairs = owners(self.added.entity_names)[names].astype(np.int64) * size + added.columns
-        uncounted = np.setdiff1d(pairs, pairs[~self._name_splice.is_new()[names]])
         counts = np.pad(self.base.word_entity_counts, (0, len(self._added_words)))
-        np.add.at(counts, uncounted % size, 1)
+        for table, words, entities, change in (
+            (self.base, self.base.name_words, self.entity_splice.dropped, -1),
+            (self.added, self._archive.rows("name_words"), np.arange(len(self.added)), 1),
+        ):
+            names, name_offsets = row_items(table.entity_names, entities)
+            items, offsets = row_items(words.offsets, names)
+            pairs = owners(offsets[name_offsets]).astype(np.int64) * len(counts) + words.columns[items]
+            np.add.at(counts, np.unique(pairs) % len(counts), change)
         return counts
 
     @_lazy

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from spacy.kb import InMemoryLookupKB
 
-from ..entity import Entity, placed_entities
+from ..entity import Entity, checked_entities, placed_entities
 from ..errors import ClusterlinkError
 from ..io.kbs.filters import Choice, Filters
 from ..text.language import language
@@ -15,6 +15,7 @@ from .add import add_to_index
 from .branches import Roots, Under, entities_under, roots_of
 from .build import write_index
 from .cache import Kb, entities_of, index_under, open_index
+from .corrections import correct_index
 from .grown import load_index
 from .hierarchy import reached
 from .index import Index
@@ -110,6 +111,17 @@ class KnowledgeBase(Mapping[str, Entity]):
         This object shows the result, as do the components of its pipeline. Others keep what they opened.
         """
         self._change(partial(add_to_index, placed_entities(_iterable(entities))))
+
+    def replace(self, entities: Entities) -> None:
+        """Like `add`, but each entity takes the place of the one with its id, which keeps nothing of its own."""
+        self._change(partial(correct_index, entities=checked_entities(_iterable(entities))))
+
+    def remove(self, ids: str | Iterable[str]) -> None:
+        """Remove entities from the index folder. Their children stay."""
+        self._change(partial(correct_index, ids=_texts(ids)))
+
+    def remove_aliases(self, concept_id: str, aliases: str | Iterable[str]) -> None:
+        self._change(partial(correct_index, aliases=[(str(concept_id).strip(), alias) for alias in _texts(aliases)]))
 
     def _change(self, change: Callable[[Path], object]) -> None:
         before = self.index.fingerprint
@@ -208,6 +220,10 @@ def _fingerprint(kb: KnowledgeBase) -> str | None:
         return kb.index.fingerprint
     except ClusterlinkError:  # its own component reports that when it runs
         return None
+
+
+def _texts(values: str | Iterable[str]) -> list[str]:
+    return [str(value).strip() for value in ([values] if isinstance(values, str | int) else values)]
 
 
 def _iterable(entities: Entities) -> Iterable[Entity | Mapping[str, Any]]:

@@ -21,6 +21,7 @@ _CACHED_NAME = re.compile(r"\d[\w.+]*-\d+-[0-9a-f]{32}.*")
 _ADDITIONS = re.compile(r"\.?additions-[0-9a-f]{32}\.npz(\.draft)?")
 _FIELDS = {"version": int, "fingerprint": str, "types": list, "entity_vectors": bool, "files": dict}
 _GROWN_FIELDS = {"base_fingerprint": str, "base_types": int, "additions": str}
+_NOT_OF_THE_BASE = {*_GROWN_FIELDS, "base_version", "removal"}
 
 Manifest = dict[str, Any]
 
@@ -43,8 +44,8 @@ def manifest_bytes(manifest: Manifest) -> bytes:
     return (json.dumps(manifest, indent=1) + "\n").encode()
 
 
-def grown_manifest(base: Manifest, *, fingerprint: str, types: list[str], size: int) -> Manifest:
-    """`types` begins with the base's."""
+def grown_manifest(base: Manifest, *, fingerprint: str, types: list[str], size: int, removal: str | None) -> Manifest:
+    """`types` begins with the base's. `removal` is the fingerprint just after an entity was last removed."""
     additions = f"additions-{fingerprint}.npz"
     return base | {
         "version": FORMAT_VERSION,
@@ -55,6 +56,7 @@ def grown_manifest(base: Manifest, *, fingerprint: str, types: list[str], size: 
         "base_fingerprint": base["fingerprint"],
         "base_types": len(base["types"]),
         "additions": additions,
+        **({"removal": removal} if removal else {}),
     }
 
 
@@ -62,7 +64,7 @@ def base_manifest(manifest: Manifest) -> Manifest:
     """The manifest as it was before any addition."""
     if "additions" not in manifest:
         return manifest
-    return {field: value for field, value in manifest.items() if field not in (*_GROWN_FIELDS, "base_version")} | {
+    return {field: value for field, value in manifest.items() if field not in _NOT_OF_THE_BASE} | {
         "version": manifest.get("base_version", 1),
         "fingerprint": manifest["base_fingerprint"],
         "types": manifest["types"][: manifest["base_types"]],

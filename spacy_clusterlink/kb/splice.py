@@ -13,9 +13,9 @@ from .storage import Strings, offsets_of, owners
 class Splice:
     """Runs of added rows, set among the rows of a base table.
 
-    Run i is `added[bounds[i]:bounds[i + 1]]`. It stands in the place of `base[cuts[i]:resumes[i]]`, which may be
-    empty, and begins with its own version of those rows. The joined table is thus made of stretches that come by
-    turns from the base (even) and from the added rows (odd).
+    Run i is `added[bounds[i]:bounds[i + 1]]`. It stands in the place of `base[cuts[i]:resumes[i]]`, and either
+    may be empty. The joined table is thus made of stretches that come by turns from the base (even) and from the
+    added rows (odd).
     """
 
     def __init__(self, cuts: Array, resumes: Array, bounds: Array, base_length: int) -> None:
@@ -28,9 +28,14 @@ class Splice:
         self.length = int(self._starts[-1])
 
     @classmethod
-    def of_rows(cls, places: Array, base_length: int) -> Self:
-        """Each added row has a place: the start and end of the base row that it replaces, or of an empty gap."""
-        return cls(places[:, 0], places[:, 1], np.arange(len(places) + 1), base_length)
+    def of_rows(cls, places: Array, removed: Array, base_length: int) -> Self:
+        """Each added row has a place: the start and end of the base row that it replaces, or of an empty gap.
+
+        The base's `removed` rows are replaced by nothing.
+        """
+        cuts, resumes = np.append(places[:, 0], removed), np.append(places[:, 1], removed + 1)
+        order = np.lexsort((resumes, cuts))
+        return cls(cuts[order], resumes[order], offsets_of(order < len(places)), base_length)
 
     def within(self, base_offsets: Array, added_offsets: Array) -> "Splice":
         """The splice of the items of these rows, in a ragged table."""
@@ -53,24 +58,27 @@ class Splice:
 
     @cached_property
     def base_numbers(self) -> Array:
-        """The joined number of each base row, or of its replacement."""
+        """The joined number of each base row, or -1 if it has been replaced or removed."""
         lengths = np.diff(self._resumes, prepend=0, append=self._base_length)
-        return np.arange(self._base_length, dtype=np.int32) - np.repeat(self._shifts[::2].astype(np.int32), lengths)
+        numbers = np.arange(self._base_length, dtype=np.int32) - np.repeat(self._shifts[::2].astype(np.int32), lengths)
+        numbers[self.dropped] = -1
+        return numbers
+
+    @cached_property
+    def dropped(self) -> Array:
+        """The base rows that have been replaced or removed."""
+        offsets = offsets_of(lengths := self._resumes - self._cuts)
+        return np.repeat(self._cuts - offsets[:-1], lengths) + np.arange(offsets[-1])
 
     @cached_property
     def added_numbers(self) -> Array:
         return (np.arange(self._bounds[-1]) - self._shifts[1::2][owners(self._bounds)]).astype(np.int32)
 
-    def is_new(self) -> Array:
-        """Which added rows replace none of the base's."""
-        first_new = self._bounds[:-1] + self._resumes - self._cuts
-        return np.arange(self._bounds[-1]) >= first_new[owners(self._bounds)]
-
     def joined(self, base: Array, added: Array) -> Array:
-        joined = np.empty((self.length, *base.shape[1:]), base.dtype)
+        joined = np.empty((self.length + 1, *base.shape[1:]), base.dtype)  # the last takes the dropped rows
         joined[self.base_numbers] = base
         joined[self.added_numbers] = added
-        return joined
+        return joined[:-1]
 
     def joined_offsets(self, base: Array, added: Array) -> Array:
         return offsets_of(self.joined(np.diff(base), np.diff(added)))

@@ -47,7 +47,13 @@ _PROPOSERS = (TfidfCandidates, TrainedPipe)  # the stages that give mentions the
 
 @Language.factory(
     "cluster_linker",
-    default_config={"kb": None, "under": None, "linker_name": None, "candidate_generator": None, **asdict(LinkerSettings())},
+    default_config={
+        "kb": None,
+        "under": None,
+        "linker_name": None,
+        "candidate_generator": None,
+        **asdict(LinkerSettings()),
+    },
     requires=["doc.ents"],
     assigns=["token.ent_kb_id", "span._.cluster", "span._.kb_ents", "span._.candidates", "span._.why"],
     default_score_weights={"nel_micro_f": 0.0, "nel_micro_p": None, "nel_micro_r": None},
@@ -110,7 +116,9 @@ class ClusterLinker(BorrowingPipe):
     no_definition_threshold = _setting("no_definition_threshold")
     max_entities_per_mention = _setting("max_entities_per_mention")
 
-    def __init__(self, nlp: Language, name: str, kb: str | None, under: Under, settings: LinkerSettings, generator: Any) -> None:
+    def __init__(
+        self, nlp: Language, name: str, kb: str | None, under: Under, settings: LinkerSettings, generator: Any
+    ) -> None:
         super().__init__(nlp, name, kb, under, settings.spans_key)
         self.settings, self.candidate_generator = settings, generator
         self._configured_nil = [settings.nil, settings.nil_threshold]

@@ -21,16 +21,16 @@ from .tfidf_candidates import BorrowingPipe, TfidfCandidates
     assigns=["doc.ents", "token.ent_type", "token.ent_iob"],
     retokenizes=True,
 )
-def make_mention_finder(nlp: Language, name: str, kb: str | None, under: UnderSetting, spans_key: str | None) -> "MentionFinder":
+def make_mention_finder(
+    nlp: Language, name: str, kb: str | None, under: UnderSetting, spans_key: str | None
+) -> "MentionFinder":
     return MentionFinder(nlp, name, kb, under, spans_key).meet_disabled(nlp)
 
 
 class MentionFinder(BorrowingPipe):
     """Finds a KB's names in text, longest first, around the mentions that are already set."""
 
-    def __init__(
-        self, nlp: Language, name: str, kb: str | None, under: Under, spans_key: str | None
-    ) -> None:
+    def __init__(self, nlp: Language, name: str, kb: str | None, under: Under, spans_key: str | None) -> None:
         super().__init__(nlp, name, kb, under, spans_key)
         self.stop_words = frozenset(nlp.Defaults.stop_words)
 

@@ -94,7 +94,7 @@ def _check_extension(own: Run, request: Request, checksum: str | None) -> list[s
         fault = f"{changed} changed after these results were made"
         raise bad_input(output, None, fault, f"Undo that change to add to the file, or {_ONLY_NEW}")
     if changes(stored, request.provenance):
-        return [f"The KB has grown. The results that {output} already holds stay as they are."]
+        return [f"The KB has grown or been corrected. The results that {output} already holds stay as they are."]
     return []
 
 

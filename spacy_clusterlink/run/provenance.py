@@ -11,10 +11,10 @@ from spacy.util import get_package_path, is_package
 from ..kb.index import Index
 from ..kb.manifest import base_manifest
 
-Provenance = dict[str, Any]  # "kb", "additions", and each flag that was given, under its own name
+Provenance = dict[str, Any]  # "kb", "additions", "removals", and each flag that was given, under its own name
 
-_ADDITIONS = "additions"
-_SUBJECTS = {"kb": "the KB", _ADDITIONS: "the KB"}
+_ADDITIONS, _REMOVALS = "additions", "removals"
+_SUBJECTS = {"kb": "the KB", _ADDITIONS: "the KB", _REMOVALS: "the KB"}
 
 
 def provenance(
@@ -25,6 +25,7 @@ def provenance(
     parts = {
         "kb": [base_manifest(manifest)["fingerprint"] for manifest in manifests],
         _ADDITIONS: [manifest["fingerprint"] for manifest in manifests],
+        _REMOVALS: [manifest["removal"] for manifest in manifests if "removal" in manifest],
         "--model": model and _model_checksum(model, [path.resolve() for path in written]),
         "--code": code and file_checksum(code),
         **flags,
