@@ -22,8 +22,8 @@ _KB_HELP = "A table, Excel, JSON, OBO, MeSH XML, UMLS, RxNorm, SNOMED CT, a spaC
 
 
 def index(
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write.")],
     kbs: Annotated[list[str] | None, typer.Argument(metavar="KB", help=_KB_HELP)] = None,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="The folder to write.")] = ...,  # type: ignore[assignment]
     add: Annotated[bool, typer.Option("--add", help="Add entities and aliases to the index that is in DIR.")] = False,
     replace: Annotated[
         bool, typer.Option("--replace", help="Put these entities in the place of those with their ids in DIR.")

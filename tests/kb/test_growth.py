@@ -6,48 +6,26 @@ import shutil
 import signal
 import subprocess
 import sys
-import zipfile
 
 import numpy as np
 import pytest
 import spacy
-from helpers import KB, SAMPLES, clusterlink, files_limited_to, links, pipeline, results
+from helpers import KB, clusterlink, files_limited_to, links, pipeline, results
+from indexes import ADDED, TEXT, check_reads_alike, contents, found, linker, posix, unpacked
 
 from spacy_clusterlink import ClusterlinkError, Entity, KnowledgeBase
 from spacy_clusterlink.evaluation.metrics.linking import LinkingScores
 from spacy_clusterlink.kb.add import add_to_index
 from spacy_clusterlink.kb.cache import open_index, placed_entities_of
-from spacy_clusterlink.kb.citations import citation_counts
 from spacy_clusterlink.kb.lock import sole_writer
 from spacy_clusterlink.kb.search.searcher import Searcher
-from spacy_clusterlink.kb.storage import Lookup, SparseRows, hashes, row_items
+from spacy_clusterlink.kb.storage import Lookup, SparseRows, hashes
 from spacy_clusterlink.text.normalize import name_words
-
-ADDED = [
-    Entity("A:1", "Zorblax syndrome", ["quuxian fever"], ["Novelty"], "A fever of travellers.", ["OLD:1"]),
-    Entity("X:08", "sudden glomerular shutdown", types=["Novelty"]),
-]
-TEXT = "Zorblax syndrome led to sudden glomerular shutdown."
-posix = pytest.mark.skipif(sys.platform == "win32", reason="needs fork, signals and resource limits")
-
-
-def contents(folder):
-    return {file.name: file.read_bytes() for file in folder.iterdir()}
 
 
 @pytest.fixture
 def kb(tmp_path):
     return KnowledgeBase.build(KnowledgeBase.open(KB).values(), tmp_path / "index")
-
-
-def linker(kb, vectors="name"):
-    config = {"kb": str(kb)}
-    generator = ("tfidf_candidates", config | {"vectors": vectors})
-    return pipeline(("mention_finder", config), generator, ("cluster_linker", config))
-
-
-def found(nlp, text=TEXT):
-    return [ent.kb_id_ for ent in nlp(text).ents]
 
 
 def grown_and_rebuilt(seed, folder, size=30):
@@ -84,38 +62,13 @@ def grown_and_rebuilt(seed, folder, size=30):
     return open_index(folder / "grown"), open_index(folder / "rebuilt"), name
 
 
-def worded(index, rows, numbers):
-    items, offsets = row_items(rows.offsets, numbers)
-    return [index.words.take(row) for row in np.split(rows.columns[items], offsets[1:-1])]
-
-
 @pytest.mark.parametrize("seed", range(8))
 def test_a_grown_index_reads_like_a_rebuilt_one(tmp_path, seed):
     grown, rebuilt, _ = grown_and_rebuilt(seed, tmp_path)
-    assert list(grown) == list(rebuilt)
-    assert [grown.number(f"E{n}") for n in range(99)] == [rebuilt.number(f"E{n}") for n in range(99)]
-    assert list(grown.names) == grown.names[:] == list(rebuilt.names)
-    for table in ("entity_names", "name_entities", "name_spellings", "trigrams"):
-        assert np.array_equal(getattr(grown, table), getattr(rebuilt, table))
-    assert np.array_equal(citation_counts(grown), citation_counts(rebuilt))
+    check_reads_alike(grown, rebuilt)
     assert sorted(grown.type_names) == rebuilt.type_names
-    for types in map(frozenset, [["Tz"], ["Ta", "Tb"]]):
-        assert np.array_equal(grown.entities_of_types(types), rebuilt.entities_of_types(types))
-
-    names, entities = np.arange(len(grown.names)), np.arange(len(grown))
-    assert worded(grown, grown.name_words, names) == worded(rebuilt, rebuilt.name_words, names)
-    for name in rebuilt.names:
-        key = hashes(name_words(name)).sum()
-        assert grown.by_words[key].tolist() == rebuilt.by_words[key].tolist()
-        assert grown.names_with_letters(name) == rebuilt.names_with_letters(name)
-    profiles = [list(map(set, worded(index, index.profiles, entities))) for index in (grown, rebuilt)]
-    assert profiles[0] == profiles[1]
-
+    assert np.array_equal(grown.trigrams, rebuilt.trigrams)
     numbers = grown.word_numbers(rebuilt.word_hashes)
-    assert grown.words.take(numbers) == list(rebuilt.words)
-    assert np.array_equal(grown.word_entity_counts[numbers], rebuilt.word_entity_counts)
-    for word, number in enumerate(numbers):
-        assert grown.word_names.row(number)[0].tolist() == rebuilt.word_names.row(word)[0].tolist()
     for trigram in range(len(grown.trigrams)):
         assert grown.trigram_words.row(trigram)[0].tolist() == sorted(numbers[rebuilt.trigram_words.row(trigram)[0]])
 
@@ -401,12 +354,6 @@ def test_damaged_additions_are_explained(kb):
         file.write_bytes(harmed)
         with pytest.raises(ClusterlinkError, match=r"damaged \(additions"):
             KnowledgeBase.open(kb.path)
-
-
-def unpacked(sample, folder):
-    with zipfile.ZipFile(SAMPLES / sample) as archive:
-        archive.extractall(folder)
-    return folder
 
 
 def test_format_1_can_be_added_to(tmp_path):
