@@ -62,20 +62,23 @@ def _check(value: Any, spelling: str, source: str, line: int) -> None:
             raise bad_input(source, line, "a \\u escape holds half of a character", "Remove it") from None
 
 
-def json_records(text: TextFile, wrappers: Collection[str], marker: str, bad: OnBad) -> Objects:
+def json_records(
+    text: TextFile, wrappers: Collection[str], marker: str, bad: OnBad, *, with_wrappers: bool = False
+) -> Objects:
     """Each object, after the line that it starts on. Only one is held at a time.
 
     An object with an array under one of `wrappers` stands for that array's objects, unless it has the key `marker`.
+    `with_wrappers` gives it too, after them, with that array empty.
     """
-    scanner = _Scanner(text, wrappers, marker, bad)
+    scanner = _Scanner(text, wrappers, marker, bad, with_wrappers)
     while scanner.next_character():
         yield from scanner.objects(0)
 
 
 class _Scanner:
-    def __init__(self, text: TextFile, wrappers: Collection[str], marker: str, bad: OnBad) -> None:
+    def __init__(self, text: TextFile, wrappers: Collection[str], marker: str, bad: OnBad, with_wrappers: bool) -> None:
         self._source, self._chunks = text.source, text.chunks()
-        self._wrappers, self._marker, self._bad = wrappers, marker, bad
+        self._wrappers, self._marker, self._bad, self._with_wrappers = wrappers, marker, bad, with_wrappers
         self._buffer, self._position, self._line = "", 0, 1
         self._decode = json.JSONDecoder().raw_decode
         self._flaw: ClusterlinkError | None = None  # of the object in hand, which can be passed over
@@ -109,7 +112,7 @@ class _Scanner:
             key = self._value()
             self._expect(":")
             if key in self._wrappers and self._marker not in record and self.next_character() == "[":
-                is_wrapper = True
+                is_wrapper, record[key] = True, []
                 yield from self.objects(depth + 1)
             else:
                 record[key] = self._value()
@@ -117,7 +120,7 @@ class _Scanner:
             self._bad(bad_input(self._source, line, f"'{self._marker}' follows a list of documents", "Put it first"))
         elif self._flaw and not is_wrapper:
             self._bad(self._flaw)
-        elif not is_wrapper:
+        elif self._with_wrappers or not is_wrapper:
             yield line, record
 
     def _items(self, closing: str) -> Iterator[None]:

@@ -11,19 +11,20 @@ from ..json_files import json_objects, json_records
 from ..xml_files import root_tag
 from .excel import excel_tables
 from .filters import Filters
+from .geonames import geonames_entities
+from .geonames_files import PLACES, ZIP_MAGIC, Layout, code_files_beside, is_zipped_dump, layout_of
 from .mesh import MESH_ROOTS, mesh_records
 from .obo import looks_like_obo, obo_records
+from .obo_graphs import looks_like_obo_graphs, obo_graphs_records
 from .records import Placed, placed
 from .snomed import descriptions_in, looks_like_descriptions, release_files, snomed_entities
 from .spacy_kb import SPACY_KB_FILES, spacy_kb_entities, spacy_kb_in
 from .table import table_entities, text_table
 from .umls import Release, looks_like_rrf, release_in, release_of, umls_entities
 
-_ZIP_MAGIC = b"PK\x03\x04"
 _OLD_OFFICE_MAGIC = b"\xd0\xcf\x11\xe0"
 _ARRAY = re.compile(r"\[\s*[{\]]")
-_OBO_GRAPHS = re.compile(r'\{\s*"graphs"\s*:')
-_USE_OBO = "Use the ontology's .obo file, or convert it with 'robot convert'"
+_TITLE_LINES = 5
 
 
 class KbFile(NamedTuple):
@@ -61,7 +62,9 @@ def kb_folder(path: Path) -> KbFile | None:
 def kb_file(path: Path) -> KbFile:
     with open_bytes(path) as raw, read_errors(str(path)):
         magic = raw.read(4)
-    if magic == _ZIP_MAGIC:
+    if magic == ZIP_MAGIC and is_zipped_dump(path):
+        return _geonames(path, PLACES)
+    if magic == ZIP_MAGIC:
         return KbFile(path, "Excel", [path], lambda filters: table_entities(path, excel_tables(path, filters), filters))
     if magic == _OLD_OFFICE_MAGIC:
         fault = "this is an old .xls workbook, or one with a password"
@@ -75,15 +78,27 @@ def kb_file(path: Path) -> KbFile:
         return KbFile(path, "OBO", [path], lambda filters: placed(path, obo_records(path, read_lines(path), filters)))
     if looks_like_rrf(head):
         return _umls(path, release_of(path, head))
-    if _OBO_GRAPHS.match(head):
-        raise bad_input(path, None, "this is an ontology in OBO Graphs JSON", _USE_OBO)
+    if looks_like_obo_graphs(head):
+        return KbFile(path, "OBO", [path], lambda filters: placed(path, obo_graphs_records(path, filters)))
     if root in MESH_ROOTS or _ARRAY.match(head):
         return KbFile(path, "MeSH" if root else "JSON", [path], lambda _: _streamed(path, is_mesh=bool(root)))
     if (suffix in (".jsonl", ".json", ".ndjson") and root is None) or head.startswith("{"):
         return KbFile(path, "JSON", [path], lambda _: placed(path, json_objects(str(path), read_lines(path))))
     if root is None and looks_like_descriptions(head):
         return _snomed(path, [path])
+    if layout := layout_of(head, _TITLE_LINES):
+        dump = _geonames(path, layout)
+        if layout_of(head):
+            return dump
+        # Someone has put a line above the rows. If it is a header that can be read, this is their own table.
+        return KbFile(path, "table", dump.files, lambda filters: _table(path, root, filters, dump))
     return KbFile(path, "table", [path], lambda filters: _table(path, root, filters))
+
+
+def _geonames(path: Path, layout: Layout) -> KbFile:
+    code_files = code_files_beside(path)
+    files = list(dict.fromkeys([path, *code_files]))
+    return KbFile(path, "GeoNames", files, lambda _: geonames_entities(path, layout, code_files))
 
 
 def _snomed(path: Path, descriptions: list[Path]) -> KbFile:
@@ -101,9 +116,11 @@ def _streamed(path: Path, *, is_mesh: bool) -> Placed:
         yield from placed(path, mesh_records(text) if is_mesh else json_records(text, (), "", refuse))
 
 
-def _table(path: Path, root: str | None, filters: Filters) -> Placed:
+def _table(path: Path, root: str | None, filters: Filters, otherwise: KbFile | None = None) -> Placed:
     if table := text_table(path, filters):
         yield from table_entities(path, [table], filters)
+    elif otherwise:
+        yield from otherwise.read(filters)
     elif any(line.strip() for _, line in read_lines(path)):
         raise _unrecognised(path, root)
 
@@ -112,7 +129,8 @@ def _unrecognised(path: Path, root: str | None) -> ClusterlinkError:
     if root and root.lower() == "html":
         return bad_input(path, None, "this is a web page, not a KB", "Download the file itself")
     if root in ("rdf:RDF", "Ontology"):
-        return bad_input(path, None, "this is an ontology in OWL", _USE_OBO)
+        cure = "Use the ontology's .obo or .json file, or convert it with 'robot convert'"
+        return bad_input(path, None, "this is an ontology in OWL", cure)
     if root:
         return bad_input(path, None, f"this XML is <{root[:50]}>", "Of XML, give MeSH's descriptors or supplement")
     if ".rrf" in path.name.lower():
@@ -121,6 +139,9 @@ def _unrecognised(path: Path, root: str | None) -> ClusterlinkError:
     if "sct2_" in path.name.lower():
         fault = "these are not SNOMED CT's descriptions"
         return bad_input(path, 1, fault, "Name the sct2_Description file, or the folder that holds it")
+    if path.name.lower().startswith(("hierarchy.", "alternatenames")):
+        fault = "this is in no KB format, and GeoNames' file of this name is not read"
+        return bad_input(path, 1, fault, "Name its places, such as cities500.txt, or start a table with 'id,name'")
     fault = "this is in no KB format, and no header names an id column and a name column"
     cure = (
         "Start the table with a line such as 'id,name,aliases'. If it has other headings, or several ids or names, "

@@ -16,6 +16,9 @@ _SPELLINGS = {
     "types": "types type entitytype semantictype semantictypes category categories tui",
     "definition": "definition definitions def description",
     "alt_ids": "altids altid alternativeids alternateids",
+    "popularity": "popularity population frequency prior",
+    "parents": "parentids parentid parents parent isa",
+    "xrefs": "xrefs xref dbxrefs dbxref crossreferences",
     "preferred": "preferred ispreferred ispref primary isprimary termtype nametype",
 }
 _FIELD_OF_SPELLING = {spelling: field for field, spellings in _SPELLINGS.items() for spelling in spellings.split()}
@@ -23,6 +26,16 @@ _ID_SPELLINGS = frozenset(_SPELLINGS["concept_id"].split())
 _IGNORE = "ignore"
 _EXPORT_HEADINGS = frozenset({"other_variants", "nearest_id", "first_document"})
 _CTD_SUBJECTS = ("disease", "chemical", "gene", "anatomy")
+# A publisher's columns of bare codes, by how their headings start, and the prefix that makes xrefs of them.
+_VOCABULARIES = {
+    "HGNC": {
+        "NCBIGene": ("entrezid", "entrezgeneid", "ncbigeneid"),
+        "ENSEMBL": ("ensemblgeneid", "ensemblid"),
+        "UniProtKB": ("uniprotid",),
+        "OMIM": ("omimid",),
+    },
+    "CTD": {"CAS": ("casrn",)},
+}
 _WORD = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[a-z]+")
 _NOT_THE_SUBJECT = ("alt", "parent", "child", "old", "previous", "replacement", "source", "type", "category", "row")
 
@@ -80,7 +93,7 @@ def _comparable(heading: str) -> str:
 
 def _field_named(name: str) -> str:
     if (key := heading_key(name)) != _IGNORE and key not in _FIELD_OF_SPELLING:
-        fields = "id, name, aliases, type, definition, alt_ids, preferred or ignore"
+        fields = "id, name, aliases, type, definition, alt_ids, popularity, parents, xrefs, preferred or ignore"
         raise ClusterlinkError(f"A column cannot be read as {name!r}. Choose from {fields}.")
     return _FIELD_OF_SPELLING.get(key, _IGNORE)
 
@@ -170,6 +183,12 @@ def _with_all_names(
         elif holds_names(cell) or re.fullmatch(subject + _SHORT_FORM, key):
             aliases.append(column)
     return fields | {"canonical_name": main, "other_names": others, "aliases": aliases}
+
+
+def vocabulary_of(heading: str, layout: str | None) -> str | None:
+    """The vocabulary whose codes a publisher keeps under this heading."""
+    vocabularies = _VOCABULARIES.get(layout or "", {})
+    return next((prefix for prefix, starts in vocabularies.items() if heading_key(heading).startswith(starts)), None)
 
 
 def holds_names(heading: str) -> bool:

@@ -18,6 +18,8 @@ from ..files import open_bytes
 from ..tables import HEADER_SEARCH_LINES, Rows, even_rows
 from .columns import Columns
 from .filters import Filters
+from .lists import is_missing
+from .numbers import NumberCell
 from .table import LIST_FIELDS, Table, header_tests
 
 MAX_UNPACKED_BYTES = 1_000_000_000
@@ -30,7 +32,7 @@ _RETYPE = "Format the column as Text, and type or import it again"
 logger = logging.getLogger(__name__)
 
 
-class _Doubtful(str):
+class _Doubtful(NumberCell):
     """A cell that is refused if it lies in a column that is read."""
 
     fault: str
@@ -154,7 +156,10 @@ def _text(cell: Any) -> str:
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, int | float):
-        return _number(value, cell.number_format or "General")
+        shown = _number(value, cell.number_format or "General")
+        number = shown if isinstance(shown, NumberCell) else NumberCell(shown)
+        number.number = value
+        return number
     return _doubtful(value, f"holds the date or time {str(value).removesuffix(' 00:00:00')}, not text")
 
 
@@ -202,7 +207,15 @@ def _checked(source: str, rows: Rows, columns: Columns) -> Rows:
     ids = [columns.fields["concept_id"][0], *columns.fields.get("alt_ids", ())]
     lists = [column for field in LIST_FIELDS for column in columns.fields.get(field, ())]
     read = ids + lists + columns.fields["canonical_name"][:1] + columns.fields.get("definition", [])[:1]
+    links = {column: False for field in ("parents", "xrefs") for column in columns.fields.get(field, ())}  # warned?
     for number, cells in rows:
+        for column, is_reported in links.items():  # an entity can do without these
+            if isinstance(cell := cells[column], _Doubtful) and not cell.is_for_ids_only:
+                cells[column] = ""
+                if not (is_reported or is_missing(cell)):
+                    address, links[column] = f"{get_column_letter(column + 1)}{number}", True
+                    message = "%s: cell %s %s. Such cells of its column are read as empty. %s."
+                    logger.warning(message, source, address, cell.fault, cell.cure)
         for column in read:
             if isinstance(cell := cells[column], _Doubtful) and (column in ids or not cell.is_for_ids_only):
                 raise bad_input(source, None, f"cell {get_column_letter(column + 1)}{number} {cell.fault}", cell.cure)

@@ -114,11 +114,25 @@ class ListColumn:
             return []
         if (items := _spelled_out(cell)) is not None:
             return items
-        items = cell.replace("\n", "|").split("|")
+        items = _between_bars(cell)
         for separator in self._separators:
             if separator in cell:
                 items = [part for item in items for part in _split(item, separator)]
         return items
+
+
+def is_missing(cell: str) -> bool:
+    """For a cell that holds no names, so that "NA" is none."""
+    return not cell or cell in _MISSING or cell == _MISSING_IN_R
+
+
+def bar_items(cell: str) -> list[str]:
+    """The cell, split only where no name could go on."""
+    return _between_bars(cell) if (items := _spelled_out(cell)) is None else items
+
+
+def _between_bars(cell: str) -> list[str]:
+    return cell.replace("\n", "|").split("|")
 
 
 def _split(cell: str, separator: str) -> list[str]:

@@ -4,16 +4,15 @@ fastobo refuses common forms, such as a synonym with no scope or a chemical name
 unparsed, cuts them at " ! ", and keeps only the last synonyms of a term that has two stanzas.
 """
 
-import logging
 import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from ...errors import bad_input
 from ..files import Lines
 from .filters import SCOPES, Filters
+from .ontology import WITHDRAWN, Records, Tags, Terms, add_term, term_records
 
 _OPENING = re.compile(r"(?:format-version|data-version|ontology|default-namespace):|\[(?:Term|Typedef)\]|!")
 _STANZA = re.compile(r"^\[Term\] *\n[\w-]+:", re.MULTILINE)
@@ -21,67 +20,31 @@ _STANZA_KIND = re.compile(r"\[\w+\]")
 _TAG = re.compile(r"([\w-]+)\s*:\s*(.*)")
 _QUOTED = re.compile(r'"((?:[^"\\]|\\.)*+)"([^\[{!]*)')  # the text, and then a synonym's scope and type
 _SYNONYM_TYPE = re.compile(r'(\S+)\s+"([^"]*)')
-# HPO's "obsolete_synonym", and Mondo's "DEPRECATED" and "EXCLUDE"
-_WITHDRAWN = re.compile(r"obsolet|deprecat|discard|withdrawn|exclude", re.IGNORECASE)
 # Chemical names hold braces, so only a final {key=value} counts as a modifier.
 _TRAILER = re.compile(r"(?:\s\{[^{}=]+=[^{}]*\}\s*+(?:(?<!\S)!.*)?|(?<!\S)!.*)$")
 _ESCAPE = re.compile(r"\\(.)")
 _ESCAPED = {"n": "\n", "t": "\t", "W": " "}
 _SYNONYM_TAGS = ("synonym", "exact_synonym", "narrow_synonym", "broad_synonym", "related_synonym")
-_MAX_REPLACEMENTS = 20
+_LINK_TAGS = {"is_a": "is_a", "xref": "xref", "xref_analog": "xref", "xref_unknown": "xref"}
+_AFTER_LINK = re.compile(r'\s[!{"\[]')  # a comment, modifiers or a description
 _PLAIN_TAGS = ("id", "name", "namespace", "alt_id", "is_obsolete", "replaced_by", "default-namespace")
-
-logger = logging.getLogger(__name__)
-
-Tags = defaultdict[str, list[str]]
 
 
 def looks_like_obo(head: str) -> bool:
     return bool(_OPENING.match(head) or (_TAG.match(head) and _STANZA.search(head)))
 
 
-def obo_records(path: Path, lines: Lines, filters: Filters) -> Iterator[tuple[int, dict[str, Any]]]:
-    """Live terms. An obsolete term's ids pass to its one replacement."""
+def obo_records(path: Path, lines: Lines, filters: Filters) -> Records:
     stanzas = _stanzas(path, lines, filters.synonym_scopes or SCOPES)
     _, _, header = next(stanzas)
-    terms: dict[str, tuple[int, Tags]] = {}
+    terms: Terms = {}
     for number, kind, tags in stanzas:
         if kind != "[Term]":
             continue
         if len(tags["id"]) != 1:
             raise bad_input(path, number, "a term needs exactly one id", "Give each [Term] one 'id:' line")
-        known = terms.setdefault(tags["id"][0], (number, defaultdict(list)))[1]
-        for tag, values in tags.items():
-            known[tag] += values
-    obsolete = {id_: terms.pop(id_)[1] for id_ in list(terms) if "true" in map(str.lower, terms[id_][1]["is_obsolete"])}
-    for id_, tags in obsolete.items():
-        if (heir := _heir(id_, obsolete)) in terms:
-            terms[heir][1]["alt_id"] += [id_, *tags["alt_id"]]
-    if filters.id_prefix:
-        terms = {id_: term for id_, term in terms.items() if id_.upper().startswith(f"{filters.id_prefix}:")} or terms
-    if obsolete:
-        logger.info("%s: left out %d obsolete terms.", path, len(obsolete))
-    for id_, (number, tags) in terms.items():
-        # Ontologies declare the imported terms that they refer to by id alone. Those have nothing to be linked by.
-        if names := tags["name"] + tags["synonym"]:
-            record = {
-                "concept_id": id_,
-                "canonical_name": names[0],
-                "aliases": names[1:],
-                "types": tags["namespace"] or header["default-namespace"],
-                "definition": " ".join(tags["def"]),
-                "alt_ids": tags["alt_id"],
-            }
-            yield number, record
-
-
-def _heir(id_: str, obsolete: dict[str, Tags]) -> str:
-    """A replacement may be obsolete too. The steps are bounded, since they may run in a circle."""
-    for _ in range(_MAX_REPLACEMENTS):
-        if id_ not in obsolete or len(set(obsolete[id_]["replaced_by"])) != 1:
-            break
-        id_ = obsolete[id_]["replaced_by"][0]
-    return id_
+        add_term(terms, tags["id"][0], number, tags)
+    yield from term_records(path, terms, header["default-namespace"], filters.id_prefix)
 
 
 def _stanzas(path: Path, lines: Lines, scopes: tuple[str, ...]) -> Iterator[tuple[int, str, Tags]]:
@@ -107,6 +70,9 @@ def _stanzas(path: Path, lines: Lines, scopes: tuple[str, ...]) -> Iterator[tupl
                 tags["synonym"].append(_unescape(quoted[1]))
         elif pair[1] == "synonymtypedef" and (synonym_type := _SYNONYM_TYPE.match(pair[2])):
             type_labels[synonym_type[1]] = synonym_type[2]
+        elif pair[1] in _LINK_TAGS:
+            if "gci_relation" not in pair[2]:  # such an is_a holds only on a condition, as in one species
+                tags[_LINK_TAGS[pair[1]]].append(_unescape(_AFTER_LINK.split(pair[2], 1)[0].rstrip()))
         elif pair[1] in _PLAIN_TAGS:
             tags[pair[1]].append(_unescape(_TRAILER.sub("", pair[2], count=1).rstrip()))
     yield start, kind, tags
@@ -115,7 +81,7 @@ def _stanzas(path: Path, lines: Lines, scopes: tuple[str, ...]) -> Iterator[tupl
 def _is_withdrawn(scope_and_type: str, type_labels: dict[str, str]) -> bool:
     """A type's id may be a bare number, and then only its label tells."""
     synonym_type = "".join(scope_and_type.split()[-1:])
-    return synonym_type not in SCOPES and bool(_WITHDRAWN.search(f"{synonym_type} {type_labels.get(synonym_type)}"))
+    return synonym_type not in SCOPES and bool(WITHDRAWN.search(f"{synonym_type} {type_labels.get(synonym_type)}"))
 
 
 def _scope(tag: str, scope_and_type: str) -> str:

@@ -5,6 +5,7 @@ Its own `from_disk` trusts the file: a damaged one crashes the process, and one 
 
 import json
 import logging
+import math
 import struct
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -52,16 +53,29 @@ def spacy_kb_entities(folder: Path, source: str) -> Placed:
         entities = _parsed(memoryview(contents), StringStore(json.loads(strings)))
     except (struct.error, LookupError, ValueError, TypeError, OverflowError, RecursionError):
         raise bad_input(source, None, "the spaCy KB is cut short or damaged", "Save it again with to_disk") from None
-    if nameless := sum(not aliases for _, aliases in entities):
+    if nameless := sum(not aliases for _, _, aliases in entities):
         logger.warning("%s: %d entities have no alias, so their ids serve as their names.", source, nameless)
-    for number, (id_, aliases) in enumerate(entities, 1):
+    for number, (id_, frequency, aliases) in enumerate(entities, 1):
         name = max(aliases, key=aliases.__getitem__, default=id_)
         place = f"{source}, entity {number}"
-        yield place, entity_at(place, {"concept_id": id_, "canonical_name": name, "aliases": list(aliases)})
+        record = {
+            "concept_id": id_,
+            "canonical_name": name,
+            "aliases": list(aliases),
+            # spaCy checks neither range, but for a sum of priors that may be a little over 1.
+            "popularity": _as_given(frequency) if 0 <= frequency < math.inf else None,
+            "priors": {alias: min(1.0, _as_given(prior)) for alias, prior in aliases.items() if prior >= 0},
+        }
+        yield place, entity_at(place, record)
 
 
-def _parsed(contents: memoryview, strings: StringStore) -> list[tuple[str, dict[str, float]]]:
-    """Each id, with its aliases and their priors."""
+def _as_given(number: float) -> float:
+    """spaCy keeps 32 bits, in which 0.6 is 0.60000002."""
+    return number if number.is_integer() else float(f"{number:.7g}")
+
+
+def _parsed(contents: memoryview, strings: StringStore) -> list[tuple[str, float, dict[str, float]]]:
+    """Each id, with its frequency, and its aliases and their priors."""
 
     def take(size: int) -> memoryview:
         nonlocal contents
@@ -72,7 +86,7 @@ def _parsed(contents: memoryview, strings: StringStore) -> list[tuple[str, dict[
 
     count, width = _SIZES.unpack(take(_SIZES.size))
     take(4 * count * width)
-    ids = [strings[key] for key, _, _ in _ENTITY.iter_unpack(take(count * _ENTITY.size))]
+    entities = [(strings[key], frequency) for key, frequency, _ in _ENTITY.iter_unpack(take(count * _ENTITY.size))]
     aliases: dict[int, dict[str, float]] = {number: {} for number in range(1, count + 1)}
     for _ in range(*_COUNT.unpack(take(_COUNT.size))):
         key, candidates = _ALIAS.unpack(take(_ALIAS.size))
@@ -81,4 +95,4 @@ def _parsed(contents: memoryview, strings: StringStore) -> list[tuple[str, dict[
                 aliases[number][alias] = prior
     if contents:
         raise ValueError
-    return list(zip(ids, aliases.values(), strict=True))
+    return [(*entity, priors) for entity, priors in zip(entities, aliases.values(), strict=True)]

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -17,8 +18,10 @@ from ..tables import Header, Rows, find_header, table_rows, uses_quotes
 from .columns import Columns, holds_no_names, looser_columns, plain_columns
 from .filters import Filters
 from .lists import ListColumn
-from .merging import grouped
+from .parents import Parents
 from .records import Placed, entity_at
+from .scratch_tables import Groups, scratch_database
+from .table_facts import Facts
 
 ColumnsT = TypeVar("ColumnsT")
 
@@ -68,14 +71,20 @@ def headed_rows(path: Path, columns_of: Callable[[list[str]], ColumnsT | None]) 
 def table_entities(source: Path, tables: Iterable[Table], filters: Filters) -> Placed:
     """Rows of one id become one entity. Lists are split last, once all of each column has been seen."""
     readers: list[_TableReader] = []
+    parents = Parents()
 
     def rows() -> Iterator[tuple[str, tuple[int, str, Record]]]:
         for number, table in enumerate(tables):
-            readers.append(_TableReader(table, filters))
+            readers.append(_TableReader(table, filters, parents))
             yield from ((record["concept_id"], (number, place, record)) for place, record in readers[-1])
 
-    for _, group in grouped(source, rows()):
-        yield from _entities([(place, readers[number].with_lists(record)) for number, place, record in group])
+    with scratch_database(source) as database:
+        groups = Groups(database, rows())
+        records = (readers[number].with_lists(record) for number, _, record in groups.rows())
+        parents.settle(groups.ids(), map(itemgetter("concept_id", "canonical_name", "alt_ids"), records))
+        for _, group in groups:
+            yield from _entities([(place, readers[number].finished(place, record)) for number, place, record in group])
+    parents.report()
 
 
 def _entities(rows: list[tuple[str, Record]]) -> Placed:
@@ -99,7 +108,7 @@ def _entities(rows: list[tuple[str, Record]]) -> Placed:
 class _TableReader:
     """Gives a record for each row, whose lists are still cells."""
 
-    def __init__(self, table: Table, filters: Filters) -> None:
+    def __init__(self, table: Table, filters: Filters, parents: Parents) -> None:
         self._table, self._fields, self._renaming = table, table.columns.fields, filters.columns
         self._renaming.meet(table.headings)
         self._lists = {
@@ -107,6 +116,7 @@ class _TableReader:
             for field in LIST_FIELDS
             for column in self._fields.get(field, ())
         }
+        self._facts = Facts(table.headings, table.columns, filters.separator, parents)
         self._doubts: dict[str, str] = {}  # what may have been meant otherwise, and where it first was
 
     def __iter__(self) -> Iterator[tuple[str, Record]]:
@@ -130,13 +140,19 @@ class _TableReader:
                     lists.see(place, id_above, record["canonical_name"], cell)
             for column, values in unread.items():
                 values.see(place, id_above, cells[column].strip())
+            record["facts"] = self._facts.see(place, id_above, cells)
             yield place, record
         for lists in self._lists.values():
             lists.settle()
+        self._facts.settle()
         for doubt, place in self._doubts.items():
             logger.warning("%s: %s.", place, doubt)
         for values in unread.values():
             values.report()
+
+    def finished(self, place: str, record: Record) -> Record:
+        record = self.with_lists(record)
+        return record | self._facts.fields(place, record)
 
     def with_lists(self, record: Record) -> Record:
         items: dict[str, list[Any]] = {field: [] for field in LIST_FIELDS}

@@ -3,15 +3,20 @@
 import logging
 import re
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ...errors import bad_input
 from ..files import read_lines
 from .filters import Filters, check_known
-from .merging import grouped
+from .hierarchy import Hierarchy
 from .records import Placed, entity_at
+from .scratch_tables import Groups, Lookup, scratch_database
+
+if TYPE_CHECKING:
+    from sqlite3 import Connection
 
 _NAME_COLUMNS = "CUI,LAT,TS,LUI,STT,SUI,ISPREF,AUI,SAUI,SCUI,SDUI,SAB,TTY,CODE,STR,SRL,SUPPRESS,CVF"
 _TYPE_COLUMNS = "CUI,TUI,STN,STY,ATUI,CVF"
@@ -23,6 +28,8 @@ _COLUMNS = {
     "MRSTY": _TYPE_COLUMNS,
     "MRDEF": "CUI,AUI,ATUI,SATUI,SAB,DEF,SUPPRESS,CVF",
     "MRCUI": "CUI1,VER,REL,RELA,MAPREASON,CUI2,MAPIN",
+    "MRREL": "CUI1,AUI1,STYPE1,REL,CUI2,AUI2,STYPE2,RELA,RUI,SRUI,SAB,SL,RG,DIR,SUPPRESS,CVF",
+    "MRHIER": "CUI,AUI,CXN,PAUI,SAB,RELA,PTR,HCD,CVF",
     "MRFILES": "FIL,DES,FMT,CLS,RWS,BTS",
 }
 _FILE = re.compile(rf"({'|'.join(_COLUMNS)})\.RRF(\.(?!GZ)[A-Z]{{2}})?(?:\.GZ)?")
@@ -32,6 +39,8 @@ _RXNORM_SYNONYMS = frozenset({"SY", "TMSY", "PSN", "ET"})  # its other term type
 _PREFIXES = ("MR", "RXN")  # of the tables of UMLS and of RxNorm
 _DEFINERS = frozenset({"NCI_BRIDG", "NCI_NCI-GLOSS", "NCI", "GO", "MSH", "NCI_FDA"})  # the ones that scispaCy prefers
 _ALL = "ALL"
+_PARENT_OR_CHILD = re.compile(r"PAR\||CHD\|")
+_PREFIXED = re.compile(r"[A-Z]+:\d+")  # as the codes of GO, HPO and HGNC are
 
 logger = logging.getLogger(__name__)
 
@@ -67,6 +76,8 @@ def _tables(folder: Path, prefix: str) -> Release:
     for path in sorted(folder.glob("*.[Rr][Rr][Ff]*")):
         if (name := _FILE.fullmatch(path.name.upper())) and name[1].startswith(prefix) and path.is_file():
             tables.setdefault(name[1], {}).setdefault(name[2] or "", path)  # an unpacked copy sorts first, and wins
+    if "MRREL" in tables:  # MRHIER says the same, and takes longer to read
+        tables.pop("MRHIER", None)
     return {table: [parts[""]] if "" in parts else list(parts.values()) for table, parts in tables.items()}
 
 
@@ -78,23 +89,35 @@ def umls_entities(release: Release, filters: Filters) -> Placed:
         if filters.semantic_types:
             raise bad_input(source, None, f"semantic types need {types}.RRF", "Put it in the same folder")
         logger.warning("%s: there is no %s.RRF beside it, so the entities have no types.", source, types)
-    for cui, group in grouped(source, rows):
-        fields: dict[str, list[Any]] = {"name": [], "type": [], "definition": [], "retired": []}
-        for field, value in group:
-            fields[field].append(value)
-        if not fields["name"] or (filters.semantic_types and rows.wanted_types.isdisjoint(fields["type"])):
-            continue
-        _, number, name = min(fields["name"])
-        record = {
-            "concept_id": cui,
-            "canonical_name": name,
-            "aliases": [alias for _, _, alias in fields["name"]],
-            "types": fields["type"],
-            "definition": min(fields["definition"], default=[None])[-1],
-            "alt_ids": fields["retired"],
-        }
-        place = f"{source}, line {number}"
-        yield place, entity_at(place, record)
+    with scratch_database(source) as database:
+        groups = Groups(database, rows)
+        hierarchy = _hierarchy(database, release, rows, groups)
+        for cui, fields in rows.concepts(groups):
+            _, number, name, _ = min(fields["name"])
+            record = {
+                "concept_id": cui,
+                "canonical_name": name,
+                "aliases": [alias for _, _, alias, _ in fields["name"]],
+                "types": fields["type"],
+                "definition": min(fields["definition"], default=[None])[-1],
+                "alt_ids": fields["retired"],
+                "parents": hierarchy and hierarchy.parents(cui),
+                "xrefs": [xref for _, _, _, xref in fields["name"]],
+            }
+            place = f"{source}, line {number}"
+            yield place, entity_at(place, record)
+
+
+def _hierarchy(database: "Connection", release: Release, rows: "_Rows", groups: Groups) -> Hierarchy | None:
+    if "MRREL" in release:
+        pairs = rows.related_parents()
+    elif "MRHIER" in release:
+        pairs = rows.tree_parents(Lookup(database, "atoms", rows.atoms()))
+    else:
+        return None
+    parents = Lookup(database, "parents", pairs)
+    kept = Lookup(database, "kept", ((cui, "") for cui, _ in rows.concepts(groups)))
+    return Hierarchy(parents.get, lambda cui: bool(kept.get(cui)))
 
 
 class _Rows:
@@ -108,7 +131,7 @@ class _Rows:
         for _, (file, columns) in list(self._read("MRFILES", "FIL", "FMT")):
             self._columns[file.upper().removesuffix(".RRF")] = columns.split(",")
         self._foreign_sources: set[str] = set()
-        self.wanted_types: set[str] = set()
+        self._wanted_types: set[str] = set()
 
     def __iter__(self) -> Iterator[tuple[str, tuple[str, Any]]]:
         yield from self._types()
@@ -123,6 +146,34 @@ class _Rows:
             if heirs == "1" and retired != cui:
                 yield cui, ("retired", retired)
 
+    def concepts(self, groups: Groups) -> Iterator[tuple[str, dict[str, list[Any]]]]:
+        """Those that pass the filters, with the values of each field."""
+        for cui, group in groups:
+            fields: dict[str, list[Any]] = {"name": [], "type": [], "definition": [], "retired": []}
+            for field, value in group:
+                fields[field].append(value)
+            if fields["name"] and not (self._wanted_types and self._wanted_types.isdisjoint(fields["type"])):
+                yield cui, fields
+
+    def related_parents(self) -> Iterator[tuple[str, str]]:
+        """Each CUI with a parent. REL is what the second concept is to the first."""
+        wanted = ("CUI1", "REL", "CUI2", "SAB", "SUPPRESS")
+        for _, (first, relation, second, source, suppress) in self._read("MRREL", *wanted, holding=_PARENT_OR_CHILD):
+            if relation in ("PAR", "CHD") and suppress in ("N", "") and self._is_chosen(source):
+                yield (first, second) if relation == "PAR" else (second, first)
+
+    def atoms(self) -> Iterator[tuple[str, str]]:
+        return ((atom, cui) for _, (atom, cui) in self._read("MRCONSO", "AUI", "CUI"))
+
+    def tree_parents(self, atoms: Lookup) -> Iterator[tuple[str, str]]:
+        """MRHIER names a parent by its atom, once for each path to the root."""
+        rows = self._read("MRHIER", "CUI", "PAUI", "SAB")
+        for (cui, atom), _ in groupby((cui, atom) for _, (cui, atom, source) in rows if self._is_chosen(source)):
+            yield from ((cui, parent) for parent in atoms.get(atom) if atom)
+
+    def _is_chosen(self, source: str) -> bool:
+        return not self._filters.sources or source.upper() in self._filters.sources
+
     def _types(self) -> Iterator[tuple[str, tuple[str, Any]]]:
         tuis: dict[str, str] = {}
         for _, (cui, tui, name) in self._read(f"{self.prefix}STY", "CUI", "TUI", "STY"):
@@ -130,7 +181,7 @@ class _Rows:
             yield cui, ("type", tui)
         unknown = [type_ for type_ in self._filters.semantic_types if type_ not in tuis]
         check_known("semantic type", unknown, set(tuis.values()), self.source)
-        self.wanted_types = {tuis[type_] for type_ in self._filters.semantic_types}
+        self._wanted_types = {tuis[type_] for type_ in self._filters.semantic_types}
 
     def _names(self) -> Iterator[tuple[str, tuple[str, Any]]]:
         path, sources = self.source, self._filters.sources
@@ -140,14 +191,14 @@ class _Rows:
         ranked_by, rank_of = (
             (("SAB", "TTY"), _rxnorm_rank) if self.prefix == "RXN" else (("TS", "STT", "ISPREF"), _rank)
         )
-        atoms = self._read(f"{self.prefix}CONSO", "CUI", "LAT", "SAB", "STR", "SUPPRESS", *ranked_by)
-        for number, (cui, language, source, name, suppress, *marks) in atoms:
+        atoms = self._read(f"{self.prefix}CONSO", "CUI", "LAT", "SAB", "CODE", "STR", "SUPPRESS", *ranked_by)
+        for number, (cui, language, source, code, name, suppress, *marks) in atoms:
             source = source.upper()
             seen.add((source, language))
             order = languages.index(language) if language in languages else len(languages)
             is_chosen = (is_any_language or order < len(languages)) and (not sources or source in sources)
             if is_chosen and suppress in ("N", ""):
-                yield cui, ("name", (8 * order + rank_of(marks), number, name))
+                yield cui, ("name", (8 * order + rank_of(marks), number, name, self._xref(source, code)))
         if seen:
             check_known("source", sources, {source for source, _ in seen}, path)
             check_known("language", self._filters.languages or languages, {_ALL, *(lang for _, lang in seen)}, path)
@@ -157,7 +208,15 @@ class _Rows:
             message = "%s: %s has no names in %s, and so adds none. Choose its language too."
             logger.warning(message, path, ", ".join(unused), " or ".join(languages))
 
-    def _read(self, table: str, *wanted: str) -> Iterator[tuple[int, Sequence[str]]]:
+    def _xref(self, source: str, code: str) -> str:
+        if code in ("", "NOCODE") or (self.prefix, source) == ("RXN", "RXNORM"):  # there the code is the id
+            return ""
+        return code if ":" in code and _PREFIXED.fullmatch(code) else f"{source}:{code}"
+
+    def _read(
+        self, table: str, *wanted: str, holding: re.Pattern[str] | None = None
+    ) -> Iterator[tuple[int, Sequence[str]]]:
+        """`holding` passes over most of a long table before its rows are split."""
         parts, columns = self._release.get(table, []), self._columns[table]
         if not parts:
             return
@@ -165,6 +224,8 @@ class _Rows:
             raise bad_input(parts[0], None, f"MRFILES.RRF gives it no column {missing[0]}", "Export all the columns")
         pick = itemgetter(*map(columns.index, wanted))
         for part, number, line in _joined_lines(parts):
+            if holding and line.endswith("|\n") and not holding.search(line):
+                continue
             cells = line.rstrip().split("|")
             if len(cells) == len(columns) + 1 and not cells[-1]:
                 yield number, pick(cells)

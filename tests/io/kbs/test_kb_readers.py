@@ -155,14 +155,24 @@ def test_json_keys_that_hold_names_are_read(tmp_path):
 def test_ctd_keeps_its_header_in_a_comment(tmp_path, delimiter, case):
     header = CTD.splitlines()[2]
     expected = Entity(
-        "MESH:D1", "Sjögren syndrome", ["sicca", "dry, eyes"], ["Disease"], "Dryness.", ["OMIM:1", "OMIM:2"]
+        "MESH:D1",
+        "Sjögren syndrome",
+        ["sicca", "dry, eyes"],
+        ["Disease"],
+        "Dryness.",
+        ["OMIM:1", "OMIM:2"],
+        parents=["MESH:C"],
     )
     assert read(tmp_path, CTD.replace(header, case(header)).replace("\t", delimiter)) == [expected]
 
 
 def test_ctd_chemicals_and_genes(tmp_path):
-    chemicals = "# ChemicalName,ChemicalID,PubChemCID,ParentIDs,MESHSynonyms,CTDCuratedSynonyms\nAspirin,D1,2,D0,a|b,c"
-    assert read(tmp_path, chemicals) == [Entity("D1", "Aspirin", ["a", "b", "c"], ["Chemical"])]
+    chemicals = (
+        "# ChemicalName,ChemicalID,CasRN,ParentIDs,MESHSynonyms,CTDCuratedSynonyms,TreeNumbers\nAspirin,D1,2,D0,a|b,c"
+    )
+    assert read(tmp_path, chemicals) == [
+        Entity("D1", "Aspirin", ["a", "b", "c"], ["Chemical"], parents=["D0"], xrefs=["CAS:2"])
+    ]
     genes = "# GeneSymbol,GeneName,GeneID,AltGeneIDs,Synonyms,BioGRIDIDs\nTP53,tumor protein,7157,1|2,p53,9\nX,,3"
     assert read(tmp_path, genes) == [
         Entity("7157", "TP53", ["tumor protein", "p53"], ["Gene"], None, ["1", "2"]),
@@ -290,7 +300,7 @@ def test_the_human_phenotype_ontology(hpo):
         ("<!DOCTYPE html><html></html>", "a web page"),
         ('<rdf:RDF xmlns:rdf="x"/>', "in OWL"),
         ("<QualifierRecordSet/>", "this XML is <QualifierRecordSet>"),
-        ('{\n "graphs" : []}', "OBO Graphs"),
+        ('{\n "graphs" : []}', "the KB is empty"),
         ("<DescriptorRecordSet>\n<DescriptorRecord/></DescriptorRecordSet>", "line 2: 'concept_id' is missing"),
         ("[]", "the KB is empty"),
         (ARRAY[:-2], "may be cut short"),

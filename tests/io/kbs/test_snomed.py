@@ -1,4 +1,5 @@
 import random
+from dataclasses import replace
 
 import pytest
 
@@ -47,6 +48,21 @@ def test_of_a_rows_versions_the_latest_counts(descriptions):
     for seed in range(5):
         write(descriptions, random.Random(seed).sample(rows, len(rows)))
         assert list(KnowledgeBase.read(descriptions)) == [ASTHMA]
+
+
+def test_parents_are_the_is_a_relationships_that_are_still_active(descriptions):
+    header = "id effectiveTime active moduleId sourceId destinationId relationshipGroup typeId"
+    rows = [
+        "2 2002 1 9 100 500 0 116680003",
+        "3 2005 0 9 100 600 0 116680003",
+        "3 2002 1 9 100 600 0 116680003",
+        "4 2002 1 9 100 700 0 363698007",
+        "5 2002 1 9 800 500 0 116680003",
+    ]
+    for kind, lines in {"Relationship": rows, "StatedRelationship": ["6 2002 1 9 100 900 0 116680003"]}.items():
+        text = "\n".join([header, *lines]).replace(" ", "\t")
+        descriptions.with_name(f"sct2_{kind}_Snapshot_INT_2025.txt").write_text(text)
+    assert list(KnowledgeBase.read(descriptions)) == [replace(ASTHMA, parents=["500"])]
 
 
 def test_descriptions_alone_cannot_tell_retired_concepts(tmp_path, caplog):

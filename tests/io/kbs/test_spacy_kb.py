@@ -6,7 +6,11 @@ from spacy.kb import InMemoryLookupKB
 from spacy_clusterlink import ClusterlinkError, Entity, KnowledgeBase
 
 # "X" and "ORG" are among spaCy's symbols, which it saves as numbers and not as strings.
-ENTITIES = [Entity("Q1", "Douglas Adams", ["Adams"]), Entity("Q2", "Q2"), Entity("X", "ORG", ["Adams"])]
+ENTITIES = [
+    Entity("Q1", "Douglas Adams", ["Adams"], popularity=5, priors={"Adams": 0.6, "Douglas Adams": 0.9}),
+    Entity("Q2", "Q2", popularity=5),
+    Entity("X", "ORG", ["Adams"], popularity=5, priors={"Adams": 0.2, "ORG": 1}),
+]
 
 
 @pytest.fixture
@@ -34,6 +38,14 @@ def test_the_saved_folder_alone_or_in_a_pipeline(lookup, tmp_path):
     for path in (folder, folder / "contents", folder.parent, tmp_path):
         assert list(KnowledgeBase.read(path)) == ENTITIES
     assert links(pipeline(("cluster_linker", {"kb": str(folder)})), "By {Douglas Adams}.") == ["Q1"]
+
+
+def test_numbers_out_of_range_do_not_stop_it():
+    kb = InMemoryLookupKB(spacy.blank("en").vocab, 1)
+    kb.add_entity("Q1", -1, [0])
+    kb.add_alias("a", ["Q1"], [1.000001])
+    kb.add_alias("b", ["Q1"], [-0.5])
+    assert list(KnowledgeBase.read(kb)) == [Entity("Q1", "a", ["b"], priors={"a": 1})]
 
 
 def test_a_file_cut_anywhere_is_refused(lookup, tmp_path):

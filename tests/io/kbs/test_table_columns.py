@@ -185,10 +185,8 @@ def test_any_other_column_of_words_is_reported_and_can_be_mapped(read, caplog, h
 
 
 def test_columns_that_hold_no_names_pass_in_silence(read, caplog):
-    headings = "parents,parent name,is_a,xrefs,popularity,notes,synonym type,weight,page,checked,continent"
-    rows = (
-        f"{n},town {n},land {n},land {n},place {n},geo {n},9,see {n},exact,{n}.5,https://x/{n},yes,Asia" for n in "12"
-    )
+    headings = "parent name,notes,synonym type,weight,page,checked,continent"
+    rows = (f"{n},town {n},land {n},see {n},exact,{n}.5,https://x/{n},yes,Asia" for n in "12")
     assert read("\n".join([f"id,name,{headings}", *rows])) == [Entity("1", "town 1"), Entity("2", "town 2")]
     assert not caplog.text
 
@@ -250,7 +248,9 @@ def test_a_choice_that_cannot_work_is_an_error(read, table, options, message):
 )
 def test_hgnc(read, caplog, lines):
     assert read("\n".join(lines).replace("|", "\t").replace("/", "|")) == [
-        Entity("HGNC:1", "AB1", ["alpha, beta 1", "p5", "LF1", "one, two", "three", "OLD"], ["Gene"]),
-        Entity("HGNC:2", "CD2", ["gamma"], ["Gene"]),
+        Entity(
+            "HGNC:1", "AB1", ["alpha, beta 1", "p5", "LF1", "one, two", "three", "OLD"], ["Gene"], xrefs=["NCBIGene:7"]
+        ),
+        Entity("HGNC:2", "CD2", ["gamma"], ["Gene"], xrefs=["NCBIGene:8"]),
     ]
     assert not caplog.text

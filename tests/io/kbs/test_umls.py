@@ -33,8 +33,8 @@ TABLES = {
     ],
     "MRCUI": ["C08|2020AA|SY|||C01|Y|\n", "C09|2020AA|RB|||C01|Y|\n", "C07|2020AA|DEL|||||\n"],
 }
-FEVER = Entity("C01", "fever", ['"pyrexia', "fevers"], ["T184"], "Heat.", ["C08"])
-ASPIRIN = Entity("C02", "aspirin", types=["T116"])
+FEVER = Entity("C01", "fever", ['"pyrexia', "fevers"], ["T184"], "Heat.", ["C08"], xrefs=["NCI:1", "MSH:1"])
+ASPIRIN = Entity("C02", "aspirin", types=["T116"], xrefs=["RXNORM:1"])
 
 
 @pytest.fixture
@@ -99,6 +99,48 @@ def test_filters(meta, filters, names):
     assert [[entity.canonical_name, *entity.aliases] for entity in read(meta, **filters)] == names
 
 
+def relation(first, kind, second, source="MSH", suppress="N"):
+    return f"{first}|A1|AUI|{kind}|{second}|A2|AUI||R1||{source}|{source}|||{suppress}||\n"
+
+
+def test_parents_come_from_the_chosen_sources(meta):
+    rows = [
+        relation("C01", "PAR", "C02"),
+        relation("C02", "CHD", "C01"),
+        relation("C05", "CHD", "C01", "NCI"),
+        relation("C01", "PAR", "C01"),
+        relation("C01", "PAR", "C06", suppress="O"),
+        relation("C01", "RB", "C07"),
+    ]
+    (meta / "MRREL.RRF").write_text("".join(rows))
+    assert [entity.parents for entity in read(meta)] == [("C02", "C05"), ()]
+    assert [(entity.parents, entity.xrefs) for entity in read(meta, sources="MSH")] == [(("C02",), ("MSH:1",))]
+    (meta / "MRREL.RRF").write_text("".join(rows)[:-9])
+    with pytest.raises(ClusterlinkError, match=r"MRREL.RRF, line 6: the row has"):
+        read(meta)
+
+
+def test_a_concept_that_a_filter_drops_does_not_cut_the_hierarchy(meta):
+    (meta / "MRCONSO.RRF").write_text(atom("C01", "a") + atom("C02", "b") + atom("C04", "c"))
+    (meta / "MRSTY.RRF").write_text("".join(TABLES["MRSTY"]) + TABLES["MRSTY"][0].replace("C01", "C04"))
+    (meta / "MRREL.RRF").write_text(relation("C01", "PAR", "C02") + relation("C02", "PAR", "C04"))
+    assert read(meta)[0].parents == ("C02",)
+    assert read(meta, semantic_types="T184")[0].parents == ("C02", "C04")
+
+
+def test_mrhier_serves_without_mrrel(meta):
+    (meta / "MRCONSO.RRF").write_text(atom("C01", "a") + atom("C02", "b").replace("|A1|", "|A2|"))
+    (meta / "MRHIER.RRF").write_text("C01|A1|1|A2|MSH||A2|||\nC01|A1|2|A2|MSH||A2|||\nC02|A2|1||MSH|||||\n")
+    assert [entity.parents for entity in read(meta)] == [("C02",), ()]
+
+
+def test_codes_are_prefixed_once(meta):
+    codes = {"HPO": "HP:0001945", "MTH": "NOCODE", "ICD10CM": "R50.9"}
+    rows = (atom("C01", "a", source).replace("|PT|1|", f"|PT|{code}|") for source, code in codes.items())
+    (meta / "MRCONSO.RRF").write_text("".join(rows))
+    assert read(meta)[0].xrefs == ("HP:0001945", "ICD10CM:R50.9")
+
+
 def test_a_definition_is_in_the_chosen_language(meta):
     assert read(meta, languages="SPA")[0].definition == "Calor."
 
@@ -147,7 +189,7 @@ def test_rxnorm_is_read_by_its_own_ids_and_normal_names(tmp_path):
     (rrf / "RXNSTY.RRF").write_text("161|T121|A1.4|Pharmacologic Substance||4096|\n")
     (rrf / "RXNCUI.RRF").write_text("7|V1|V2|1|161|\n8|V1|V2|2|161|\n8|V1|V2|2|38|\n38|V1|V2|1|38|\n")
     expected = [
-        Entity("161", "acetaminophen", ["Paracetamol", "APAP"], ["T121"], None, ["7"]),
+        Entity("161", "acetaminophen", ["Paracetamol", "APAP"], ["T121"], None, ["7"], xrefs=["MSH:161"]),
         Entity("38", "Parlodel"),
     ]
     for path in (rrf / "RXNCONSO.RRF", rrf, rrf.parent, tmp_path):
