@@ -219,7 +219,7 @@ def test_the_reference_names_every_setting_of_a_factory_and_no_wrong_default(fac
 
 def test_the_reference_names_the_python_interface():
     methods = [name for name in vars(spacy_clusterlink.KnowledgeBase) if not name.startswith("_")]
-    methods = [name for name in methods if name not in ("index", "searcher", "grow_with")]  # for the package's own use
+    methods = [name for name in methods if name not in ("index", "whole_index", "searcher", "grow_with")]  # private
     reference = read(DOCS / "python.md")
     assert not [name for name in [*spacy_clusterlink.__all__, *methods] if not re.search(rf"[`.]{name}\b", reference)]
 

@@ -51,13 +51,13 @@ def evaluate(
         list[str] | None,
         typer.Option(metavar="FILE", help="Training documents, for seen and unseen. Repeatable."),
     ] = None,
-    lang: Lang = None,
+    lang: Lang = "en",
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Score links and clusters against gold labels."""
     check_paths([gold, predicted, *(train or ())], None)
     with working("Opening the KB"):
-        scores = LinkingScores(None if kb is None else open_index(kb), language(lang or "en").code)
+        scores = LinkingScores(None if kb is None else open_index(kb), language(lang).code)
     clusters, vocabularies, has_links = ClusterScores(), Vocabularies(), False
     if train:  # even files without documents ask for the split into seen and unseen
         scores.add_training(())

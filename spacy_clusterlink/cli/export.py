@@ -14,6 +14,8 @@ from ..io.documents.readers import read_documents
 from ..io.files import STANDARD_STREAM, format_suffix
 from ..kb.cache import open_index
 from ..run.paths import check_outside, check_overwrite, check_paths
+from ..text.language import language
+from .options import Lang
 from .terminal import counted, messages, working
 
 logger = logging.getLogger(__name__)
@@ -29,6 +31,7 @@ def export(
     kb: Annotated[
         str | None, typer.Option("--kb", metavar="KB", help="The KB, for each discovery's nearest known entities.")
     ] = None,
+    lang: Lang = "en",
     min_mentions: Annotated[int, typer.Option(min=1, metavar="N", help="Leave out entities with fewer mentions.")] = 1,
 ) -> None:
     """Write the discovered entities as a KB file, for a curator to edit."""
@@ -37,6 +40,7 @@ def export(
         raise bad_input(output, None, "a KB cannot be written in this format", "Name it *.csv, *.tsv or *.jsonl")
     check_overwrite(predicted, output, kb)
     check_outside(predicted, output)
+    lang = language(lang).code
     with working("Opening the KB"):
         index = None if kb is None else open_index(kb)
     tally = Tally(known=False)
@@ -48,7 +52,7 @@ def export(
             tally.add(record)
     if predictions.has_document_ids:
         logger.warning("Some clusters hold only within a document, so names may repeat. Run 'link' with --discover.")
-    discoverer = Discoverer(tally, index)
+    discoverer = Discoverer(tally, index, lang)
     with counted(discoverer.discoveries(min_mentions), "Writing", "entities", shown=output != STANDARD_STREAM) as taken:
         write_discoveries(taken, output)
     rare = sum(cluster.mentions < min_mentions for cluster in discoverer.clusters)

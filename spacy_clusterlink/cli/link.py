@@ -26,7 +26,7 @@ from ..text.language import language
 from ..types import Record
 from . import stream_flags as flags
 from .link_run import checked_destination, write_links
-from .options import Inputs, Lang, Lines, MaxLength, Output, OutputFormat, Processes, SkipBad, TextColumn, UnderIds
+from .options import Inputs, Lines, MaxLength, Output, OutputFormat, Processes, SkipBad, TextColumn, UnderIds
 from .pipelines import configure_linkers, import_code, model_pipeline
 from .stream_run import StreamRun
 from .terminal import counted, messages, print_table, working
@@ -53,7 +53,9 @@ def link(
         typer.Option(metavar="LABEL=TYPE", help="Link this label only to this KB type. Repeatable."),
     ] = None,
     under: UnderIds = None,
-    lang: Lang = None,
+    lang: Annotated[
+        str | None, typer.Option(metavar="CODE", help="The text's language, such as de. [default: en, or the model's]")
+    ] = None,
     ancestors: Annotated[bool, typer.Option("--ancestors", help="Add the ids above each linked entity.")] = False,
     xrefs: Annotated[bool, typer.Option("--xrefs", help="Add each linked entity's codes in other KBs.")] = False,
     top_k: Annotated[int, typer.Option(min=0, metavar="N", help="Add each mention's N best candidates.")] = 0,

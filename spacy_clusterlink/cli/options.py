@@ -29,7 +29,7 @@ MaxLength = Annotated[
     int | None,
     typer.Option(min=1, max=MAX_TEXT_LENGTH, metavar="N", help="Let the pipeline take texts of N characters."),
 ]
-Lang = Annotated[str | None, typer.Option(metavar="CODE", help="The text's language, such as de. [default: en]")]
+Lang = Annotated[str, typer.Option(metavar="CODE", help="The text's language, such as de.")]
 UnderIds = Annotated[
     list[str] | None, typer.Option(metavar="ID", help="Only this entity and its descendants. Repeatable.")
 ]

@@ -19,7 +19,9 @@ from ..io.files import STANDARD_STREAM, format_suffix, source_name
 from ..io.whole_writes import whole_file
 from ..kb.cache import open_index
 from ..run.paths import check_outside, check_overwrite, check_paths
+from ..text.language import language
 from ..types import Record
+from .options import Lang
 from .terminal import counted, working
 
 logger = logging.getLogger(__name__)
@@ -35,6 +37,7 @@ def report(
     kb: Annotated[
         str | None, typer.Option("--kb", metavar="KB", help="The KB, for names, definitions and alternative ids.")
     ] = None,
+    lang: Lang = "en",
     max_size: Annotated[int, typer.Option(min=1, max=400, metavar="MB", help="Leave out what does not fit.")] = 30,
 ) -> None:
     """Write one HTML file that shows the documents, their entities and any errors."""
@@ -46,11 +49,12 @@ def report(
         raise bad_input(output, None, "the report is an HTML page", "Name the output *.html")
     check_overwrite(inputs, output, kb)
     check_outside(inputs, output)
+    lang = language(lang).code
     with working("Opening the KB"):
         index = None if kb is None else open_index(kb)
     title = Path(source_name(predicted)).name
     with counted(_with_gold(predicted, gold), "Reading", "documents") as documents, spooled(documents) as predictions:
-        content = report_content(predictions, index, title, max_size * 1_000_000 - len(page({})) - 2_000)
+        content = report_content(predictions, index, title, max_size * 1_000_000 - len(page({})) - 2_000, lang)
     if gold is not None and not content["totals"]["labelled"]:
         raise bad_input(source_name(gold), None, "no span has a gold label", "Give spans their 'kb_ids'")
     with nullcontext(sys.stdout.buffer) if output == STANDARD_STREAM else whole_file(Path(output)) as file:

@@ -23,7 +23,8 @@ class CuiToEntity(Mapping[str, Concept]):
         self._kb = kb
 
     def __getitem__(self, concept_id: str) -> Concept:
-        entity = self._kb[concept_id]
+        if (entity := self._kb[concept_id]).concept_id != concept_id:  # scispaCy knows no alt ids
+            raise KeyError(concept_id)
         return Concept(concept_id, entity.canonical_name, list(entity.aliases), list(entity.types), entity.definition)
 
     def __iter__(self) -> Iterator[str]:

@@ -57,6 +57,14 @@ def test_only_the_branch_is_found_and_linked_and_its_ancestors_stay_whole(kb):
     assert len(kb.under("thing")) == len(kb)  # a parent that the KB lacks
 
 
+def test_another_sources_candidates_outside_the_branch_are_not_linked(kb):
+    class Metals:
+        def candidates(self, queries):
+            return [[("m1", 1.0), ("p1", 0.5)] for _ in queries]
+
+    assert ids(Linker(kb, source=Metals(), under="planet")) == ["p1"]
+
+
 def test_a_branch_follows_the_changes_to_its_kb(kb):
     linker = Linker(kb, under="planet")
     linker.kb.add([Entity("p2", "cadmium", parents=["planet"])])
@@ -119,8 +127,8 @@ def test_the_formats_hold_ancestors_and_xrefs(kb, tmp_path, suffix):
 def test_the_commands_take_under(kb, tmp_path):
     notes = write_jsonl(tmp_path / "notes.jsonl", [{"text": TEXT}])
     flags = ["link", notes, "--kb", kb.path, "--ancestors", "--xrefs", "--under", "planet"]
+    given = write_jsonl(tmp_path / "given.jsonl", [{"text": TEXT, "spans": [{"start": 0, "end": 7}]}])
     for more in ([], ["--n-process", 2], ["--discover"], ["--model", "blank:en"]):
-        given = write_jsonl(tmp_path / "given.jsonl", [{"text": TEXT, "spans": [{"start": 0, "end": 7}]}])
         [record] = records(clusterlink(*flags[:1], given, *flags[2:], *more).stdout)
         assert [(span["ancestors"], span["xrefs"][0]) for span in record["spans"]] == [(["planet", "body"], "WD:Q308")]
 

@@ -146,6 +146,22 @@ def test_format_2_can_be_corrected(tmp_path):
     assert dict(KnowledgeBase.open(tmp_path)) == expected
 
 
+def test_format_3_opens_whole_and_can_be_changed(tmp_path):
+    """The sample had "3" and the alias "Hg" removed, and then "4" added. Never make this file again."""
+    kb = KnowledgeBase.open(unpacked("index-v3.zip", tmp_path))
+    assert list(kb.values()) == [
+        Entity(
+            "1", "mercury", ["quicksilver"], ["Metal"], "A liquid.", ["old"], 0.1, ["2"], ["Z:80"], {"mercury": 0.7}
+        ),
+        Entity("2", "heavy metal", parents=["3", "4"]),
+        Entity("4", "element", popularity=123456789012, parents=["absent"], xrefs=["Q:1"], priors={"element": 0.9}),
+    ]
+    check_tables(kb)
+    kb.add([Entity("3", "matter")])
+    assert kb.ancestors("old") == ["2", "3", "4"]
+    assert found(linker(tmp_path), "Quicksilver is an element.") == ["1", "4"]
+
+
 @pytest.mark.slow
 def test_the_command_replaces_and_removes_in_one_step(tmp_path):
     rows = [Entity("a=1", "one", ["x=y", "uno"]), Entity("2", "two", ["dos"]), Entity("3", "three")]

@@ -53,4 +53,5 @@ def test_an_id_outranks_an_alt_id(tmp_path):
     assert (kb["2"].canonical_name, kb["old"].canonical_name) == ("b", "a")
     assert "old" in kb
     assert "other" not in kb
+    assert "old" not in kb.cui_to_entity
     assert list(kb) == ["1", "2"]

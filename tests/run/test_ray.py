@@ -14,7 +14,7 @@ from helpers import KB, ROOT, clusterlink, pipeline, write_jsonl
 from notes import notes
 from spacy.language import Language
 
-from spacy_clusterlink import ClusterlinkError, link_dataset
+from spacy_clusterlink import ClusterlinkError, Entity, KnowledgeBase, link_dataset
 from spacy_clusterlink.cli import app
 from spacy_clusterlink.run.ray_connection import _OwnOutput, connected
 
@@ -151,6 +151,14 @@ def test_a_stream_resumes_on_more_workers_than_the_cluster_has_room_for(cluster)
     for inputs in ("in/a.jsonl", "in"):
         link(inputs, "--kb", KB, "--discover", "--state", "state", "-o", "ray.jsonl", "--ray", "auto", "--n-process", 3)
     assert Path("ray.jsonl").read_bytes() == Path("one.jsonl").read_bytes()
+
+
+def test_workers_link_within_a_branch_and_give_whole_ancestors(cluster):
+    entities = [Entity("top", "top"), Entity("a", "branch", parents=["top"]), Entity("b", "mumps", parents=["a"])]
+    KnowledgeBase.build([*entities, Entity("0", "mumps")], "index")
+    write_jsonl(Path("one.jsonl"), [{"text": "She had mumps."}])
+    link("one.jsonl", "--kb", "index", "--under", "a", "--ancestors", "-o", "ray.jsonl", "--ray", "auto")
+    assert '"ancestors": ["a", "top"]' in Path("ray.jsonl").read_text()
 
 
 def test_a_batch_that_kills_every_worker_ends_the_job(cluster, monkeypatch):

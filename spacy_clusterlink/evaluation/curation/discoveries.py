@@ -22,11 +22,11 @@ class Discovery(NamedTuple):
 
 
 class Discoverer:
-    def __init__(self, tally: Tally, index: Index | None) -> None:
+    def __init__(self, tally: Tally, index: Index | None, lang: str = "en") -> None:
         self.clusters = [cluster for cluster in tally.commonest() if is_discovered(cluster.id)]
         self._index = index
         self._namer = Namer(self.clusters, index)
-        self._searcher = None if index is None else Searcher(index)
+        self._searcher = None if index is None else Searcher(index, lang=lang)
 
     def discoveries(self, min_mentions: int) -> Iterator[Discovery]:
         return (self.discovery(cluster) for cluster in self.clusters if cluster.mentions >= min_mentions)

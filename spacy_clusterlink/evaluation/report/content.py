@@ -27,12 +27,12 @@ _CANDIDATES = 5
 _ERRORS_SHARE, _ENTITIES_SHARE = 0.1, 0.4  # of the size; the documents get the rest
 
 
-def report_content(predictions: Predictions, index: Index | None, title: str, size: int) -> Record:
-    return _Content(predictions, index, title).within(size) | {"title": title}
+def report_content(predictions: Predictions, index: Index | None, title: str, size: int, lang: str = "en") -> Record:
+    return _Content(predictions, index, title, lang).within(size) | {"title": title}
 
 
 class _Content:
-    def __init__(self, predictions: Predictions, index: Index | None, title: str) -> None:
+    def __init__(self, predictions: Predictions, index: Index | None, title: str, lang: str) -> None:
         self._predictions, self._index = predictions, index
         self._tally, self._judge = Tally(known=True), Judge(index, has_links=predictions.has_links)
         vocabularies = Vocabularies()
@@ -45,7 +45,7 @@ class _Content:
         self._mistakes: Counter[Mistake] = Counter()
         for record in predictions if self._judge.labelled else ():
             self._mistakes.update(mistake for _, mistake in self._judge.mistakes(record))
-        self._discoverer = Discoverer(self._tally, index)
+        self._discoverer = Discoverer(self._tally, index, lang)
         self._numbers: dict[str, int] = {}
         self._refs: list[list[str | None]] = []
         self._size = 0
