@@ -18,7 +18,7 @@ STATE_FILE = "stream.state"
 LOCK_FILE = "lock"  # it has content once a stream is stored, so that a lost state is not taken for a new folder
 
 _FORMAT = "spacy-clusterlink stream"
-_VERSION = 1
+_VERSION = 2  # in 1, the `names` encoder has no edition
 _VALUES = "values.json"
 
 State = dict[str, Any]

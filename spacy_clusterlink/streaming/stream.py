@@ -131,6 +131,8 @@ class Stream:
         stream = cls(replace(settings, policy=settings.policy or stored["policy"], threshold=stored["threshold"]))
         stream.runs = state["runs"]
         stream.encoder.load_state(state["encoder"])
+        if not state["clusters"]["seen"]:  # as in a trained pipeline, which should begin as a new stream does
+            stream.encoder.load_state(stream.encoder.fitted())
         if fault := stream.encoder.conflict():
             raise bad_input(source, None, fault, OTHER_WEIGHTS_CURE)
         vectors = unpack(state["vectors"])
@@ -144,6 +146,7 @@ class Stream:
         encoder = settings.make_encoder()
         if settings.described()["encoder"] == earlier_encoder:
             encoder.load_state(fitted)  # first, since it may hold the default threshold
+            encoder.load_state(encoder.fitted())  # and nothing of a stream
         return cls(settings, encoder)
 
 

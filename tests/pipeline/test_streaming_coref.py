@@ -25,9 +25,10 @@ from spacy_clusterlink.pipeline import pipeline_linker as records_module
 from spacy_clusterlink.pipeline.pipeline_linker import PipelineLinker
 from spacy_clusterlink.streaming import rewinding
 from spacy_clusterlink.streaming.clustering import clusters as clusters_module
-from spacy_clusterlink.streaming.encoders import full_names, name_vectors
+from spacy_clusterlink.streaming.encoders import conventions, full_names, name_vectors
 from spacy_clusterlink.streaming.storage import locked
 from spacy_clusterlink.text import normalize
+from spacy_clusterlink.text.names import parsing
 
 VOCAB = spacy.blank("en").vocab
 BRIDGED = ["{red oak leaf gall}", "{tiny oak leaf gall}", "{oak leaf gall} or {oak leaf galls}"]
@@ -146,8 +147,8 @@ def test_every_damaged_byte_is_noticed_and_the_live_stream_stays():
     for damaged in (*flipped, saved[:-1], saved + b"\0", b""):
         with pytest.raises(ClusterlinkError, match="damaged"):
             pipe.from_bytes(damaged)
-    with pytest.raises(ClusterlinkError, match=r"format version 2.*Upgrade"):
-        pipe.from_bytes(saved.replace(b'"version": 1', b'"version": 2'))
+    with pytest.raises(ClusterlinkError, match=r"format version 3.*Upgrade"):
+        pipe.from_bytes(saved.replace(b'"version": 2', b'"version": 3'))
     assert pipe.held == 4
 
 
@@ -379,7 +380,10 @@ def test_nothing_grows_in_memory_zones(monkeypatch, algorithm):
             with nlp.memory_zone():
                 nlp(marked(nlp, f"{{{a} {b} {c} {d}}} , {{{b} {c} {d} {e}}} , {{{b} {c} {d}}} , {{{a.upper()}}}"))
         for cached in (
+            conventions.conventional_entry,
             name_vectors.name_entry,
+            parsing.parse,
+            parsing._word,
             name_vectors._marker,
             name_vectors._word_features,
             normalize._word_key,

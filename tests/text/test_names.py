@@ -22,7 +22,8 @@ PAIRS = {
         Orin Vale, Jr. | Orin Vale Junior; Vale, Orin, Jr. | Orin Vale Jr.; N. Korea | North Korea;
         squamous carcinoma | Carcinoma, Squamous; Orin Vale (actor) | Orin Vale; Ms. Marta Okonedo | Marta Okonedo""",
     "is_note": "chickenpox | Varicella [chickenpox]; planet | Mercury (planet)",
-    "abbreviated": """U.S. | United States; USA | United States of America; Calif. | California; Ky. | Kentucky;
+    "abbreviated": """U.S. | United States;
+        U.S. | United States of America; USA | United States of America; Calif. | California; Ky. | Kentucky;
         W.Va. | West Virginia; N.J. | New Jersey; CIM Corp. | Calder Industrial Machines Corporation""",
     "shortened": """Harlow | Jane Harlow; Mr. Harlow | Jane Harlow; Tessel | Tessel Bank AG; Harlow | Harlow, Jane;
         van Dorn | Pieter van Dorn; Orin Vale | Orin Vale Jr.; Everest | Mount Everest; Paul Vale | James Paul Vale""",
@@ -46,6 +47,8 @@ PAIRS = {
         iron oxide | iron (III) oxide; Mercury (planet) | Mercury (element); type II diabetes | type 2 diabetes;
         George W. Vale | George H. W. Vale; AB Foods Ltd | Anglo Baltic Fruit Ltd;
         Renal Failure | Kidney Failure; B- and T-cell | B and T cell; Guinea | Guinea-Bissau; Jon Vale | John Vale;
+        Roten Kreuz | Rotes Kreuz; Ивана Шевченко | Иван Шевченко; Mohammed Karim | Muhammad Karim; PCSK9 | FH3;
+        Nantes | Université de Nantes; President | Vice President; Oxford | Oxford Street;
         Hepatitis | Hepatitis B; hydroxyzine 25 mg | hydroxyzine; Jon Williams | Jon William;
         Paris, TX | Paris, Texas""",
 }
@@ -67,6 +70,7 @@ def test_comparison(mention, name, flag):
         ("kidney failure", []),
         ("Orin Vale Jr.", []),
         ("IL-6", []),
+        ("J. O'Brien", []),
         ("The Ardent Oil Corp.", ["Ardent Oil"]),
         ("Dr. Orin Vale", ["Orin Vale"]),
         ("Vale, Orin", ["Orin Vale"]),

@@ -1,6 +1,6 @@
 """What the stream asks of an encoder."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from ...text.normalize import name_words, plain
@@ -16,9 +16,9 @@ class StreamMention(NamedTuple):
     label: str = ""
     span: Any = None  # spaCy's, for encoders that need it
 
-    def name(self, text: str) -> str:
+    def name(self, text: str, characters: Callable[[str], str] = plain) -> str:
         written = text[self.start : min(self.end, self.start + MAX_NAME_LENGTH)]
-        return plain(written) or written.strip()
+        return characters(written) or written.strip()
 
 
 class Encoder:

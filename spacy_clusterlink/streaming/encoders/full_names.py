@@ -8,16 +8,14 @@ from typing import NamedTuple
 
 from ...linking.queries import Expander
 from ...text.abbreviations import find_abbreviations
+from ...text.names import completed_names
 from ...text.normalize import is_acronym, name_words
 from ...text.places import COUNTRIES, state_name
+from .editions import LATEST, Edition
 from .encoder import MAX_NAME_LENGTH, StreamMention
-from .proper_names import with_short_names_completed
 
 _KNOWN_ACRONYMS = 10_000
 
-_DOTTED = re.compile(r"\b(?:[A-Z]\. ?)+[A-Z]\b\.?(?! ?[A-Z]\.)")
-_TRIMMINGS = re.compile(r"^[Tt]he |,? (?:Inc|Corp|Corporation|Ltd|LLC|GmbH|plc)\.?$")
-_SAINT = re.compile(r"^St\.? (?=[A-Z])")
 _SPECIES = re.compile(r"([A-Z])(?:\. ?|[a-z]{2,} )([a-z]{3,}.*)")
 _GLOSS = re.compile(r"\s*\(\s*")
 
@@ -29,15 +27,24 @@ class AcronymUse(NamedTuple):
     is_open: bool  # nothing else in the document has named it
 
 
-def names_in_document(text: str, mentions: Sequence[StreamMention]) -> tuple[list[str], list[AcronymUse]]:
+def names_in_document(
+    text: str, mentions: Sequence[StreamMention], edition: Edition
+) -> tuple[list[str], list[AcronymUse]]:
     """The full names that the document alone gives, and the acronyms among its mentions."""
     written = [mention.name(text) for mention in mentions]
     names = written
     if abbreviations := find_abbreviations(text):
         expander = Expander(text, abbreviations)
         names = [expander.expand(n, m.start)[:MAX_NAME_LENGTH] for n, m in zip(names, mentions, strict=True)]
-    defined = [_tidied(name) for name in names]
-    names = with_short_names_completed(text, mentions, _with_acronyms_spelled(text, mentions, defined))
+    tidied = [
+        edition.tidied(mention.name(text, edition.characters) if name == short else name, mention.label)
+        for name, short, mention in zip(names, written, mentions, strict=True)
+    ]
+    defined = list(map(edition.without_legal_form, tidied))
+    spelled = _with_acronyms_spelled(text, mentions, defined)
+    names = [whole if long == bare else long for whole, bare, long in zip(tidied, defined, spelled, strict=True)]
+    fuller = completed_names(text, mentions, names, longer_too=True)
+    names = [name if position is None else names[position] for name, position in zip(names, fuller, strict=True)]
     uses = [
         AcronymUse(position, short, long, names[position] == long)
         for position, (short, long) in enumerate(zip(written, defined, strict=True))
@@ -54,7 +61,7 @@ class FullNames:
         self.acronyms: OrderedDict[str, str] = OrderedDict()
 
     def __call__(self, text: str, mentions: Sequence[StreamMention]) -> list[str]:
-        names, uses = names_in_document(text, mentions)
+        names, uses = names_in_document(text, mentions, LATEST)
         for position, name in self.recalled(text, mentions, uses).items():
             names[position] = name
         return names
@@ -83,12 +90,6 @@ class FullNames:
 
 def _as_place(name: str, text: str, mention: StreamMention) -> str:
     return state_name(name, text, mention.end) or COUNTRIES.get(name, name)
-
-
-def _tidied(name: str) -> str:
-    if "." in name:
-        name = _DOTTED.sub(lambda dotted: dotted[0].replace(".", "").replace(" ", ""), name)
-    return _SAINT.sub("Saint ", _TRIMMINGS.sub("", name))
 
 
 def _with_acronyms_spelled(text: str, mentions: Sequence[StreamMention], names: list[str]) -> list[str]:

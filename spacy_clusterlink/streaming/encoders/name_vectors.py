@@ -49,9 +49,9 @@ _NOT_CONSONANT = re.compile(r"(?<=.)[aeiouy]|(.)(?=\1)")
 
 
 @lru_cache(maxsize=1 << 12)
-def name_entry(name: str, label: str) -> Entry:
+def name_entry(name: str, label: str, signs: str = "") -> Entry:
     words = _words(name)
-    marks = [*filter(None, map(_marker, words)), *_SIGN.findall(name)]
+    marks = [*filter(None, map(_marker, words)), *(_SIGN.findall(name) or signs)]
     markers = " ".join([*marks, name] if _needs_capitals(name, words) else marks)
     proper = not name[:1].islower() and not name.rpartition(" ")[2][:1].islower()
     qualified = _QUALIFIED.match(name) if proper and not label.upper().startswith("PER") else None

@@ -38,12 +38,12 @@ _SYMBOLS = _set(
     "mg g kg µg ug mcg ng ml mL l L dl dL µl mm cm m km nm µm mmol mol mM µM nM mmHg IU kDa bp kb Hz kHz MHz GHz kW MW "
     "kWh KB MB GB TB mph ft lb lbs oz h hr hrs min s sec ms am pm AM PM BC AD BCE ° st nd rd th er"
 )
-_JOINERS = _set("of the to and de del le от по")
+_JOINERS = _set("of the to and about nearly early mid late de del le от по")
 _TOKEN = re.compile(r"\d+(?:[.,:/]\d+)*|[^\W\d_]+|[^\s.,/~()-]")
 _CURRENCY = re.compile(r"(?:\b(?:US|[ACS]|HK|NZ))?[$€£¥₹₽]")
 _HINT = re.compile(rf"\d|\b(?:{'|'.join(_COUNTS)})[ -]", re.IGNORECASE)
 _CODE = re.compile(r"\d+(?:\.\d+){3,}|\d{2,7}-\d\d-\d|\d+[a-z]?-\d+[a-z]|\d+[gls]")  # an enzyme, a CAS number, "16s"
-_DECADE = re.compile(r"(?:\d\d)?\d0'?s")
+_PERIOD = re.compile(r"(?:\d\d)?\d0'?s|Q[1-4] \d{4}")
 _MAX_LENGTH = 60
 
 
@@ -52,7 +52,7 @@ def is_date_or_amount(text: str) -> bool:
     if len(text) > _MAX_LENGTH or not _HINT.search(text):
         return False
     text = punctuated(text).replace("° C", "°").replace("° F", "°").replace("a.m", "am").replace("p.m", "pm")
-    if _DECADE.fullmatch(text.removeprefix("the ")):
+    if _PERIOD.fullmatch(text.removeprefix("the ")):
         return True
     if _CODE.fullmatch(text):
         return False

@@ -2,24 +2,29 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
-from .parsing import Name, is_plain, parse
+from .parsing import Name, has_no_marks, is_plain, parse
 from .signs import are_opposed, bare
 from .words import (
     CLIPPED,
     LINKS,
+    OF,
     PARTICLES,
     PLACES,
     REGIONS,
+    STREETS,
     are_nicknames,
     is_clipping,
     is_technical,
+    may_be_one_word,
     may_name_a_person,
     sound,
 )
 
 _EPITHET = re.compile(r"[a-z]{2,}(?:a|i|ae|(?<!vir)us|um|is|[ae]ns|[ou]r|ex)")
+_LETTERS = re.compile(r"[^\W\d_]+")
 _MAX_INITIALS = 8
 _MIN_RESPELLED = 5  # letters
 
@@ -39,11 +44,12 @@ class Comparison(NamedTuple):
 
 
 _NOTHING = Comparison()
+_is_plain = lru_cache(maxsize=16)(is_plain)  # a mention is compared with many names in a row
 
 
 def compare(mention: str, name: str) -> Comparison:
     """Both are as written. No flag is set if both are plain."""
-    if is_plain(mention) and is_plain(name):
+    if _is_plain(mention) and ((mention[0].islower() and has_no_marks(name)) or is_plain(name)):
         return _NOTHING
     own, other = parse(mention), parse(name)
     if not (own.signs or other.signs or (own.legal_forms and other.legal_forms)):
@@ -93,8 +99,8 @@ def _numbers_conflict(own: Name, other: Name) -> bool:
     """Long names, such as products', may each give figures that the other leaves out."""
     if own.numbers == other.numbers or "".join(own.numbers) == "".join(other.numbers):
         return False
-    if set(own.numbers).isdisjoint(other.numbers):
-        return True
+    if set(own.numbers).isdisjoint(other.numbers):  # "FH3" may be a synonym of "PCSK9"
+        return not set(_LETTERS.findall(own.bare.lower())).isdisjoint(_LETTERS.findall(other.bare.lower()))
     letters, other_letters = ("".join(filter(str.isalpha, name.bare_key)) for name in (own, other))
     return (
         letters == other_letters and len(own.numbers) == len(other.numbers) and set(own.numbers) != set(other.numbers)
@@ -117,8 +123,10 @@ def _is_abbreviated(own: Name, other: Name) -> bool:
     )
 
 
-def _initials(words: Sequence[str]) -> tuple[str, str]:
-    return "".join(word[0] for word in words), "".join(word[0] for word in words if word not in LINKS)
+def _initials(words: Sequence[str]) -> list[str]:
+    """With and without words such as "of", and up to the last "of"."""
+    initials = ["".join(word[0] for word in words), "".join(word[0] for word in words if word not in LINKS)]
+    return [*initials, initials[0][:-2]] if len(words) > 3 and words[-2] == "of" else initials
 
 
 def _word_for_word(own: Name, other: Name) -> str:
@@ -189,7 +197,6 @@ def _agree(word: str, other: str) -> bool:
 
 def _may_be_the_same(fewer: Name, more: Name) -> bool:
     """Whether first words that differ leave it open, like "Chris" and "Christina", or "AB" and "Anglo Baltic"."""
-    word, another = sorted((fewer.words[0], more.words[0]), key=len)
     given, others = fewer.words[:-1], more.words[:-1]
     if is_technical(fewer.words[-1]) or (len(given[0]) > 1 and given[0] in others):
         return True  # terms have synonyms, and people may go by a middle name
@@ -200,8 +207,7 @@ def _may_be_the_same(fewer: Name, more: Name) -> bool:
     are_symbols = [name.written[0].isupper() and len(name.words[0]) > 1 for name in (fewer, more)]
     if any(are_symbols) and not all(name.written[0].isupper() for name in (fewer, more)):
         return True
-    is_cut = len(word) > 2 and another.startswith(word) and len(another) - len(word) > 2
-    return is_cut or (not any(are_symbols) and sound(word).replace("h", "") == sound(another).replace("h", ""))
+    return not any(are_symbols) and may_be_one_word(given[0], others[0])
 
 
 def _is_shortened(own: Name, other: Name) -> bool:
@@ -209,16 +215,18 @@ def _is_shortened(own: Name, other: Name) -> bool:
     if own.legal_forms or count >= len(other.words) or len(own.bare_key) < 2:
         return False
     if own.words == other.words[-count:]:
-        return is_surname(other, len(other.words) - count)
-    return own.words == other.words[:count] and is_leading_part(other, count)
+        return _is_surname(other, len(other.words) - count)
+    return own.words == other.words[:count] and other.words[-1] not in STREETS and is_leading_part(other, count)
 
 
-def is_surname(name: Name, cut: int) -> bool:
+def _is_surname(name: Name, cut: int) -> bool:
     """Whether the words of a proper name from `cut` on may stand for all of it."""
     dropped = name.words[:cut]
     if dropped == ("mount",):
         return True
-    return REGIONS.isdisjoint(dropped) and (name.is_person or all(len(word) == 1 for word in dropped))
+    if dropped[-1] in OF or not REGIONS.isdisjoint(dropped):
+        return False
+    return name.is_person or all(len(word) == 1 for word in dropped)
 
 
 def is_leading_part(name: Name, cut: int) -> bool:

@@ -8,7 +8,7 @@ from ..normalize import FUNCTION_WORDS, is_acronym
 from ..places import COUNTRIES
 from .comparison import compare, is_leading_part
 from .parsing import Name, parse
-from .words import PLACES, REGIONS
+from .words import OF, REGIONS
 
 _MAX_WORDS = 6
 _REACH = 40  # characters on each side that show whether a mention is in prose
@@ -29,15 +29,19 @@ class Located(Protocol):
     def label(self) -> str: ...
 
 
-def completed_names(text: str, mentions: Sequence[Located], names: Sequence[str]) -> list[int | None]:
+def completed_names(
+    text: str, mentions: Sequence[Located], names: Sequence[str], *, longer_too: bool = False
+) -> list[int | None]:
     """For each mention, the position of an earlier one with the same label that names it in full, or None.
 
     `mentions` are in text order, and `names` are their texts. A name that stood alone before the full one keeps
     its own meaning. Of two full names, the first wins. A mention that completes another is not completed itself.
+    With `longer_too`, the first restatement that adds to a name, such as by a middle name, also points back to it.
     """
     meanings: dict[tuple[str, str], int | None] = {}
     by_part: dict[tuple[tuple[str, ...], str], int | None] = {}
     by_last_word: dict[tuple[str, str], list[int]] = {}
+    lengthened: set[int] = set()
     all_words: set[str] | None = None
     for position, (mention, written) in enumerate(zip(mentions, names, strict=True)):
         label = mention.label
@@ -47,7 +51,16 @@ def completed_names(text: str, mentions: Sequence[Located], names: Sequence[str]
         if written[:1].islower() or not (name := parse(written)).words:
             continue
         namesakes = by_last_word.setdefault((name.words[-1], label), [])
-        full = _restating(written, name, namesakes, names)
+        full = None
+        for earlier in namesakes:
+            is_longer = len(name.key) >= len(parse(names[earlier]).key)
+            if (not is_longer or (longer_too and earlier not in lengthened)) and compare(
+                written, names[earlier]
+            ).restated:
+                full = earlier
+                if is_longer:
+                    lengthened.add(earlier)  # it can have only one middle name
+                break
         if full is None and _may_be_a_part(name) and (whole := by_part.get((name.words, label))) is not None:
             all_words = all_words or set(_WORD.findall(text))
             # In lower case elsewhere, it is a common noun that happens to open a sentence.
@@ -64,14 +77,6 @@ def completed_names(text: str, mentions: Sequence[Located], names: Sequence[str]
     return [meanings[written, mention.label] for mention, written in zip(mentions, names, strict=True)]
 
 
-def _restating(written: str, name: Name, namesakes: list[int], names: Sequence[str]) -> int | None:
-    """The first earlier name that this one restates with no more in it: "Q. robur", "Kelmar" for "Kelmar AG"."""
-    for position in namesakes:
-        if len(parse(names[position]).key) > len(name.key) and compare(written, names[position]).restated:
-            return position
-    return None
-
-
 def _may_be_a_part(name: Name) -> bool:
     return name.is_proper and not name.legal_forms and not is_acronym(name.bare) and name.bare not in COUNTRIES
 
@@ -84,7 +89,7 @@ def _parts(name: Name) -> Iterator[tuple[str, ...]]:
     if name.is_turned:
         return  # it is as likely a place with its region
     for cut in range(1, len(words)):
-        if words[cut - 1] not in REGIONS and (name.is_person or words[-1] not in PLACES or cut == len(words) - 1):
+        if words[cut - 1] not in REGIONS and words[cut - 1] not in OF:
             yield words[cut:]
         if is_leading_part(name, cut):
             yield words[:cut]

@@ -34,7 +34,7 @@ _SPELLINGS = {
     for row in _FORMS
     for spelling in row.split("|")
 }
-_LAST_WORDS = frozenset(spelling.rpartition(" ")[2].lower() for _, spelling in _SPELLINGS.values())
+LAST_WORDS = frozenset(spelling.rpartition(" ")[2].lower() for _, spelling in _SPELLINGS.values()).union(_SPELLINGS)
 # The forms that end a name even in lower case.
 SURE_ENDINGS = tuple(f" {spelling}" for _, spelling in _SPELLINGS.values() if spelling.islower())
 
@@ -54,7 +54,7 @@ def split_legal_forms(name: str) -> tuple[str, frozenset[str]]:
 
 def _last_form(name: str) -> tuple[str, str] | None:
     last = name.rpartition(" ")[2]
-    if "." not in last and last.lower() not in _LAST_WORDS and last.lower() not in _SPELLINGS:
+    if "." not in last and last.lower() not in LAST_WORDS:
         return None
     words = name.split(" ")
     for cut in range(max(1, len(words) - _LONGEST), len(words)):

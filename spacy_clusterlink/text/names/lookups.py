@@ -6,7 +6,7 @@ from .characters import punctuated
 from .parsing import is_plain, parse, split_note
 from .words import CLIPPED
 
-_DOTTED = re.compile(r"\b(?:[A-Z]\. ?)+[A-Z]\b\.?(?! ?[A-Z]\.)")
+_DOTTED = re.compile(r"\b(?:[A-Z]\. ?)+[A-Z]\b(?!'[^\W\d_]{2})\.?(?! ?[A-Z]\.)")
 _CLIPPED = re.compile(rf"\b({'|'.join(map(str.title, CLIPPED))})\b\.?|(?<= )&(?= )")
 _MOST = 4
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ..normalize import word_key
 from .characters import punctuated
-from .legal_forms import SURE_ENDINGS, split_legal_forms
+from .legal_forms import LAST_WORDS, SURE_ENDINGS, split_legal_forms
 from .people import split_generation, without_title
 from .signs import Signs, signs_of
 from .words import CLIPPED, LINKS, PARTICLES, may_name_a_person
@@ -14,6 +14,7 @@ from .words import CLIPPED, LINKS, PARTICLES, may_name_a_person
 MAX_LENGTH = 300  # a longer text is no name, and has no conventions
 
 _PLAIN = re.compile(r"[A-Za-z][a-z]+(?:[ '-][a-z]+)*")
+_UNMARKED = re.compile(r"(?!(?:The|[SMF]t) )(?:\w\w+(?:'s)?[ -](?![PpNn][oe][sg][ia]tive))*\w\w+")
 # Brackets that hold a sign, a number or a letter are part of the name: "iron (III) oxide", "poly (A)".
 _NOTE = re.compile(r" [(\[](?![IVX]+[)\]])(?=[^()\[\]]*[^\W\d_]{2})([^()\[\]]+)[)\]](?=$|[ ,])")
 _ARTICLE = re.compile(r"^(?:[Tt]he|THE) (?=[^a-z])|, [Tt]he$")
@@ -50,8 +51,17 @@ def is_plain(text: str) -> bool:
     return text[1:].islower() and text.replace(" ", "").isalpha() and not text.endswith(SURE_ENDINGS)
 
 
+def has_no_marks(name: str) -> bool:
+    """Whether the name has nothing that a term in lower case could restate or contradict, whatever its capitals."""
+    return bool(_UNMARKED.fullmatch(name)) and name.rpartition(" ")[2].lower() not in LAST_WORDS
+
+
 def key_of(text: str) -> str:
     return _NOT_ALPHANUMERIC.sub("", text).casefold()
+
+
+def without_article(text: str) -> str:
+    return _ARTICLE.sub("", text)
 
 
 def split_note(text: str) -> tuple[str, str]:
@@ -61,7 +71,7 @@ def split_note(text: str) -> tuple[str, str]:
     return text, ""
 
 
-@lru_cache(maxsize=1 << 15)
+@lru_cache(maxsize=1 << 14)
 def parse(text: str) -> Name:
     whole = punctuated(text)
     if len(whole) > MAX_LENGTH:
@@ -70,14 +80,14 @@ def parse(text: str) -> Name:
     unnoted, note = split_note(whole)
     bare, legal_forms, generation = unnoted, frozenset[str](), ""
     if " " in bare or not bare.isascii():
-        bare, legal_forms = split_legal_forms(_ARTICLE.sub("", bare))
+        bare, legal_forms = split_legal_forms(without_article(bare))
         if not legal_forms:
             bare, generation = split_generation(without_title(bare))
     is_turned = ", " in bare and not legal_forms and " & " not in bare and " and " not in bare
     written = tuple(_WORD.findall(" ".join(reversed(bare.split(", "))) if is_turned else bare))
     words = tuple(map(_word, written))
     is_proper = bool(words) and all(w[0].isupper() or key in LINKS for w, key in zip(written, words, strict=True))
-    is_proper = is_proper and not bare.islower()
+    is_proper = is_proper and not bare.islower() and "/" not in bare
     is_person = is_proper and not legal_forms and _may_be_person(written, words, bare.isupper())
     numbers = tuple(word_key(number.lower()).lstrip("0") for number in _NUMBER.findall(unnoted))
     signs = signs_of(unnoted) if _SIGN_HINT.search(unnoted) else ()
@@ -89,7 +99,7 @@ def parse(text: str) -> Name:
     )  # fmt: skip
 
 
-@lru_cache(maxsize=1 << 15)
+@lru_cache(maxsize=1 << 14)
 def _word(written: str) -> str:
     key = "and" if written in ("&", "und", "et") else key_of(written)
     return CLIPPED[key] if key in CLIPPED and written[0].isupper() and not written[1:].isupper() else key

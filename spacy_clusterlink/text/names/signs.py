@@ -8,7 +8,7 @@ _SIGN = re.compile(
     r"\( ?(?P<bracketed>\+/?-|[-+±]) ?\)"
     r"|(?<=[\w)/])(?P<plus>\++)(?!(?<=[a-z]{3}\+)[a-z]{3})"  # not "carbidopa+levodopa"
     r"|(?<=[A-Za-z])(?P<sharp>#)(?!\d)"
-    r"|(?<=[\w/])(?<![a-z]{3})(?P<minus>-)(?=$|[/)\]]| (?!and |or |to |und |oder |- ))"  # not "B- and T-cell"
+    r"|(?<=[\w/])(?<![a-z]{3})(?P<minus>-)(?=$|/[-+]|[)\]]| (?!and |or |to |und |u\. |oder |- ))"  # not "B- and T-cell"
     r"|(?:(?<=[A-Z\d])|(?<=Rh))[- ](?P<word>[Pp]ositive|[Nn]egative)\b"
     r"|(?<![^ (])(?P<leading>-)(?=\d)"
 )

@@ -11,6 +11,8 @@ def _set(words: str) -> frozenset[str]:
 
 
 PARTICLES = _set("van von der den ter ten zu bin ibn ben al el da das dos de del della di du la le")
+# These also join an institution to its town, as in "Université de Nantes".
+OF = _set("de del della di du")
 LINKS = FUNCTION_WORDS | PARTICLES | _set("und et y e fur des")
 
 # A name without one of these is another name: "West Virginia", "Mexico City", "Ohio State University".
@@ -21,20 +23,25 @@ REGIONS = _set(
 )
 PLACES = _set(
     "city county state states province peninsula river bay valley airport university museum press times island islands "
-    "lake sea ocean gulf beach falls springs heights park street avenue road square station bridge district township "
-    "college school hospital stadium"
+    "lake sea ocean gulf beach falls springs heights park station bridge district township college school hospital "
+    "stadium"
 )
+# "Oxford" alone is the town, unless the text has named "Oxford Street".
+STREETS = _set("street avenue road square boulevard")
 _BODIES = _set(
     "bank group holdings motors oil gas energy power steel air airlines airways foods systems services industries "
     "partners capital trust fund media news music records games health labs works centre center council committee "
     "party union club church court office agency board bureau army navy force league academy institute society "
-    "united royal general federal global national american european company mount mountain house hotel award prize cup"
+    "united royal general federal global national american european company mount mountain house hotel award prize cup "
+    "president chairman minister secretary governor chancellor director mayor"
 )
 _TECHNICAL = re.compile(
     r".*(?:globin|itis|osis|emia|oma|pathy|virus|protein|cyte|[a-z]{3}ase)|"
     r"type|class|grade|stage|factor|cells?|genes?|acid|vitamin|receptor|antigen|syndrome|disease|disorder|cancer|failure"
 )
-_COMMON_ENDING = re.compile(r".{3,}(?:tions?|sion|ments?|ics|ical|onal|tive|ity|ency|ance|ology|ware|ular|ies|ism)")
+_COMMON_ENDING = re.compile(
+    r".{3,}(?:tions?|sion|ments?|ics|ical|onal|tive|ity|ency|ance|ology|ware|ular|ies|ism|[^aeiouy][^aeiouy]ung|schaft)|universi.*|institut.*"
+)
 
 # These are clipped even without a full stop.
 CLIPPED = {
@@ -61,6 +68,9 @@ _SOUNDS = [
         (r"ck|q|c(?![eiy])", "k"), (r"ou|oo", "u"), (r"[yj]", "i"), (r"(?<![^aeiou])ie", "e"), (r"(.)\1", r"\1"),
     ]
 ]  # fmt: skip
+_ADJECTIVE = re.compile(r"(.{3,})e[mnrs]?")  # as German inflects one
+_VOWELS = re.compile("[aeiou]")
+_LONG_WORD = 6
 
 
 @lru_cache(maxsize=1 << 12)
@@ -72,7 +82,7 @@ def is_technical(word: str) -> bool:
 @lru_cache(maxsize=1 << 14)
 def may_name_a_person(word: str) -> bool:
     """For a word in lower case."""
-    if word in _BODIES or word in PLACES or word in FUNCTION_WORDS:
+    if word in _BODIES or word in PLACES or word in STREETS or word in FUNCTION_WORDS:
         return False
     return word.isalpha() and not is_technical(word) and not _COMMON_ENDING.fullmatch(word)
 
@@ -89,6 +99,21 @@ def is_clipping(short: str, word: str) -> bool:
 
 def are_nicknames(word: str, other: str) -> bool:
     return (word, other) in _NICKNAME_PAIRS or (other, word) in _NICKNAME_PAIRS
+
+
+def may_be_one_word(word: str, other: str) -> bool:
+    """Whether two words may be one that is cut short, inflected or respelled. "Daniel" and "Daniela" are two."""
+    word, other = sorted((word, other), key=len)
+    if len(word) > 2 and other.startswith(word) and len(other) - len(word) > 2:
+        return True
+    if not other.isascii():  # most languages of other scripts inflect names
+        return len(word) > 3 and other.startswith(word[:-2])
+    if (stem := _ADJECTIVE.fullmatch(word)) and (another := _ADJECTIVE.fullmatch(other)) and stem[1] == another[1]:
+        return True
+    word, other = sound(word).replace("h", ""), sound(other).replace("h", "")
+    if len(word) >= _LONG_WORD and word[-1] == other[-1]:  # "Mohammed" and "Muhammad"
+        return _VOWELS.sub("", word) == _VOWELS.sub("", other)
+    return word == other
 
 
 @lru_cache(maxsize=1 << 14)

@@ -1,7 +1,7 @@
 """What the default encoder joins and parts, at the default threshold. The cases are invented."""
 
 import pytest
-from helpers import clusters, pipeline
+from helpers import SAMPLES, clusters, marked, pipeline
 
 
 @pytest.mark.parametrize(
@@ -22,6 +22,18 @@ from helpers import clusters, pipeline
         ("President Ada Verne", "Ada Verne"),
         ("Zürich", "ZURICH"),
         ("Acme Widgets Inc.", "Acme Widgets"),
+        ("Kelmar AG", "Kelmar"),
+        ("Dunmore Holdings Ltd", "Dunmore Holdings Limited"),
+        ("Água Clara S.A.", "Agua Clara"),
+        ("Marsh & Webb Co., Ltd.", "Marsh and Webb Ltd"),
+        ("Marta J. Okonedo", "Marta Okonedo"),
+        ("Märta J. K. O'Hare", "Marta O'Hare"),
+        ("Orin Vale, Jr.", "Orin Vale Junior"),
+        ("Vale, O.", "O. Vale"),
+        ("Vale, Orin|PERSON", "Orin Vale|PERSON"),
+        ("Mt. Orin", "Mount Orin"),
+        ("Univ. of Graz", "University of Graz"),
+        ("$1,200", "$ 1200"),
         ("chronic obstructive pulmonary disease", "chronic obstractive pulmonary disease"),
     ],
 )
@@ -64,6 +76,17 @@ def test_variants_of_a_name_join(one, other):
         ("organic", "organism"),
         ("CD4-", "CD4"),
         ("-5 °C", "5 °C"),
+        ("Tessel AG", "Tessel Inc."),
+        ("Marta J. Okonedo", "Marta K. Okonedo"),
+        ("Orin Vale Jr.", "Orin Vale"),
+        ("Orin Vale III", "Orin Vale II"),
+        ("Mr. Vale", "Mrs. Vale"),
+        ("M.L.B. Logistics", "B.L.M. Logistics"),
+        ("(-)-catechin", "catechin"),
+        ("(±)-catechin", "(−)-catechin"),
+        ("Hemoglobin AS", "Hemoglobin"),
+        ("1.5 mg", "1-5 mg"),
+        ("2.5 million euros", "2.5 million"),
     ],
 )
 def test_different_names_stay_apart(one, other):
@@ -88,6 +111,10 @@ def test_different_names_stay_apart(one, other):
         (["{Ohio University} is not {Ohio State University} at all."], [0, 1]),
         (["{Lung Cancer} Today. {Cancer} is common, and most cancer is treated."], [0, 1]),
         (["{Ada Verne} was born {Ada Rose Verne} , unlike {Ada May Verne} here."], [0, 0, 1]),
+        (["{Orin Vale Jr.} is the son of {Orin Vale} ."], [0, 1]),
+        (["{Ardent Motors Acceptance Corp} lends to buyers from {Ardent Motors Corp} here."], [0, 1]),
+        (["{Orin Vale} met {Marta Vale} , and {M. Vale} left.", "{Marta Vale}"], [0, 1, 1, 1]),
+        (["{Calder Industrial Machines Corp.} rose, and {CIM Corp.} is pleased."], [0, 0]),
         (["{Verne} spoke.", "{Ada Verne} left."], [0, 1]),
         (["{Oakland} has grown, and so has {Oakland Museum}, which {Oakland} funds."], [0, 1, 0]),
         (["{West Virginia} borders {Virginia} in the east."], [0, 1]),
@@ -124,3 +151,27 @@ def test_a_slip_of_the_ner_does_not_split_an_entity():
 )
 def test_other_languages(lang, texts, expected):
     assert clusters(pipeline("streaming_coref", lang=lang), *texts) == expected
+
+
+STORED_NAMES = [
+    "Kelmar AG", "Acme Widgets Inc.", "Marta J. Okonedo", "Dr. Orin Vale", "Mt. Orin", "(-)-catechin", "April 11",
+    "Zürich, Schweiz", "J. O'Brien", "Tessel Bank Ltd",
+]  # fmt: skip
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_stored_stream_gives_its_names_the_ids_that_they_had(version):
+    """Each sample saw `STORED_NAMES` with a limit of 5, so that half were evicted. They are never remade."""
+    nlp = pipeline(("streaming_coref", {"limit": 5}))
+    pipe = nlp.get_pipe("streaming_coref").from_bytes((SAMPLES / f"stream-v{version}-names.state").read_bytes())
+    pipe.from_bytes(pipe.to_bytes())
+    ids = [nlp(marked(nlp, f"{{{name}}}")).ents[0]._.cluster for name in reversed(STORED_NAMES)]
+    assert ids[::-1] == (SAMPLES / f"stream-v{version}-names.txt").read_text().split()
+    pipe.reset()
+    assert clusters(nlp, "{Kelmar AG}", "{Kelmar}") == [0, 0]
+
+
+def test_a_stream_that_was_stored_empty_begins_as_a_new_one():
+    nlp = pipeline("streaming_coref")
+    nlp.get_pipe("streaming_coref").from_bytes((SAMPLES / "stream-v1-empty.state").read_bytes())
+    assert clusters(nlp, "{Kelmar AG}", "{Kelmar}") == [0, 0]

@@ -1,0 +1,82 @@
+"""Write a name in one convention, and give its vector the details that another writer may leave out."""
+
+import math
+import re
+from functools import lru_cache
+
+from ...text.names import is_date_or_amount, is_plain
+from ...text.names.lookups import spelled_out, with_initials_joined
+from ...text.names.parsing import Name, parse, without_article
+from ...text.names.people import without_title
+from ..clustering.clusters import Entry
+from ..memory.vectors import feature_id, sparse_block
+from .name_vectors import name_entry
+
+# A name then scores 0.87 with itself less a detail, and 0.75 with itself and another detail.
+_DETAIL_SHARE = 0.25
+
+_ARTICLE = re.compile(r"^[Tt]he ")
+_MIDDLE_INITIALS = re.compile(r"(?<=[^\W\d_]{2}) ((?:[^\W\d_]\.? ?){1,3})(?<=[. ])(?=[^\W\d_]{2}|[OD]')")
+_AMOUNT_PART = re.compile(r"-?\d+(?:[.,:/-]\d+)*|[^\W\d_]+|[^\w\s.,-]")
+_THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
+
+
+def tidied(name: str, label: str) -> str:
+    """Without an article or a title, in the usual order, and spelled out. A legal form or a generation stays."""
+    name = _ARTICLE.sub("", without_article(name))
+    if is_plain(name) or " " not in name:
+        return with_initials_joined(name)
+    parsed = parse(name)
+    if parsed.is_person and len(parsed.words) > 1 and not parsed.note:  # "Mr. Vale" is not "Mrs. Vale"
+        name = " ".join(parsed.written) if _is_turned_person(parsed, label) else parsed.bare
+        if parsed.generation:
+            name = f"{name} {parsed.generation.title()}"
+    elif len((untitled := without_title(name)).split()) > 1:
+        name = untitled
+    return spelled_out(name if _middle_initials(parse(name), label) else with_initials_joined(name))
+
+
+def _is_turned_person(name: Name, label: str) -> bool:
+    """Without a label or an initial, "Vale, Orin" cannot be told from "Graz, Austria"."""
+    return name.is_turned and (label.upper().startswith("PER") or any(len(word) == 1 for word in name.words[:1]))
+
+
+def without_legal_form(name: str) -> str:
+    return name if is_plain(name) or not (parsed := parse(name)).legal_forms or parsed.note else parsed.bare
+
+
+@lru_cache(maxsize=1 << 12)
+def conventional_entry(name: str, label: str) -> Entry:
+    """For a `tidied` name."""
+    if is_date_or_amount(name):
+        return _exact_entry(name, label)
+    if is_plain(name):
+        return name_entry(name, label)
+    parsed = parse(name)
+    core = without_legal_form(name)
+    details = sorted(parsed.legal_forms) if core != name else []
+    if initials := _middle_initials(parsed, label):
+        core = f"{name[: initials.start()]} {name[initials.end() :]}"
+        details = ["".join(filter(str.isalpha, initials[1]))]
+    entry = name_entry(core, label, "".join(sign for _, sign in parsed.signs if sign in "-±"))
+    if not details:
+        return entry
+    (block,) = entry.vector
+    weights = dict(zip(block.feature_array().tolist(), block.weight_array().tolist(), strict=True))
+    weight = math.sqrt(_DETAIL_SHARE / (1 - _DETAIL_SHARE) / len(details))
+    weights |= {feature_id(f"{entry.key}\t{detail}"): weight for detail in details}
+    return entry._replace(name=name, vector=(sparse_block(weights),))
+
+
+def _middle_initials(name: Name, label: str) -> re.Match[str] | None:
+    """Without a full stop, only a label tells "Marta J Okonedo" from "Super G Racing"."""
+    if name.is_person and not name.is_turned and (found := _MIDDLE_INITIALS.search(name.bare)):
+        is_sure = "." in found[1] or label.upper().startswith("PER")
+        return found if is_sure and found[1].isupper() and not name.note else None
+    return None
+
+
+def _exact_entry(name: str, label: str) -> Entry:
+    """Dates and amounts have no variants: "1.5 mg" is neither "1/5 mg" nor "1.5 mg a day"."""
+    key = " ".join(_AMOUNT_PART.findall(_THOUSANDS.sub("", name).casefold()))
+    return Entry(name, label, f"{key}\t{key}\t", (sparse_block({feature_id(f"@{key}"): 1.0}),))
