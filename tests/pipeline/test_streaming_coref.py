@@ -28,7 +28,7 @@ from spacy_clusterlink.streaming.clustering import clusters as clusters_module
 from spacy_clusterlink.streaming.encoders import conventions, full_names, name_vectors
 from spacy_clusterlink.streaming.storage import locked
 from spacy_clusterlink.text import normalize
-from spacy_clusterlink.text.names import parsing
+from spacy_clusterlink.text.names import parsing, words
 
 VOCAB = spacy.blank("en").vocab
 BRIDGED = ["{red oak leaf gall}", "{tiny oak leaf gall}", "{oak leaf gall} or {oak leaf galls}"]
@@ -384,6 +384,9 @@ def test_nothing_grows_in_memory_zones(monkeypatch, algorithm):
             name_vectors.name_entry,
             parsing.parse,
             parsing._word,
+            words.is_technical,
+            words.may_name_a_person,
+            words.sound,
             name_vectors._marker,
             name_vectors._word_features,
             normalize._word_key,
