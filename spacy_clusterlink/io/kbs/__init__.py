@@ -12,7 +12,7 @@ from ..xml_files import root_tag
 from .excel import excel_tables
 from .filters import Filters
 from .geonames import geonames_entities
-from .geonames_files import PLACES, ZIP_MAGIC, Layout, code_files_beside, is_zipped_dump, layout_of
+from .geonames_files import COUNTRIES, PLACES, ZIP_MAGIC, Layout, code_files_beside, is_zipped_dump, layout_of
 from .mesh import MESH_ROOTS, mesh_records
 from .obo import looks_like_obo, obo_records
 from .obo_graphs import looks_like_obo_graphs, obo_graphs_records
@@ -88,10 +88,9 @@ def kb_file(path: Path) -> KbFile:
         return _snomed(path, [path])
     if layout := layout_of(head, _TITLE_LINES):
         dump = _geonames(path, layout)
-        if layout_of(head):
+        if layout.row.match(head.partition("\n")[0]):
             return dump
-        # Someone has put a line above the rows. If it is a header that can be read, this is their own table.
-        return KbFile(path, "table", dump.files, lambda filters: _table(path, root, filters, dump))
+        return KbFile(path, "table", dump.files, lambda filters: _table_or_dump(dump, layout, filters))
     return KbFile(path, "table", [path], lambda filters: _table(path, root, filters))
 
 
@@ -116,11 +115,17 @@ def _streamed(path: Path, *, is_mesh: bool) -> Placed:
         yield from placed(path, mesh_records(text) if is_mesh else json_records(text, (), "", refuse))
 
 
-def _table(path: Path, root: str | None, filters: Filters, otherwise: KbFile | None = None) -> Placed:
+def _table_or_dump(dump: KbFile, layout: Layout, filters: Filters) -> Placed:
+    """GeoNames' rows under a header are someone's table. But countryInfo's own header would make one of currencies."""
+    if (layout is not COUNTRIES or filters.columns.unmet) and (table := text_table(dump.path, filters)):
+        yield from table_entities(dump.path, [table], filters)
+    else:
+        yield from dump.read(filters)
+
+
+def _table(path: Path, root: str | None, filters: Filters) -> Placed:
     if table := text_table(path, filters):
         yield from table_entities(path, [table], filters)
-    elif otherwise:
-        yield from otherwise.read(filters)
     elif any(line.strip() for _, line in read_lines(path)):
         raise _unrecognised(path, root)
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from .geonames_files import COUNTRIES, DIVISIONS, PLACES, Layout, rows_of
+from .numbers import readings
 from .records import Placed, entity_at
 
 _CONTINENTS = {
@@ -78,7 +79,7 @@ class _Units:
 
 
 def _codes(cells: list[str]) -> Codes:
-    return cells[8], *cells[10:14]
+    return cells[8].strip().upper(), *cells[10:14]
 
 
 def _own_key(cells: list[str]) -> str | None:
@@ -138,4 +139,4 @@ def _division(cells: list[str], units: _Units) -> dict[str, Any]:
 
 def _population(cell: str) -> float | None:
     """GeoNames writes 0 where it does not know."""
-    return (float(cell) or None) if cell.isdecimal() else None
+    return max(readings(cell.strip()).values(), default=0) or None  # people are whole, so 1.500 is 1500

@@ -20,8 +20,9 @@ class Layout(NamedTuple):
     width: int
 
 
-PLACES = Layout(re.compile(r"\d+\t(?:[^\t\n]*\t){3}(?:-?[\d.,]+(?:E-\d+)?\t){2}[A-Z]?\t(?:[^\t\n]*\t){7}-?\d*\t"), 19)
-COUNTRIES = Layout(re.compile(r"[A-Z]{2}\t[A-Z]{3}\t\d{1,3}\t(?:[^\t\n]*\t){5}[A-Z]{2}\t(?:[^\t\n]*\t){7}"), 17)
+_CELL, _NUMBER = r"[^\t\n]*\t", r"[-+\d.,eE \xa0\u202f]*\t"
+PLACES = Layout(re.compile(rf"\d+\t(?:{_CELL}){{3}}(?:{_NUMBER}){{2}}[A-Z]?\t(?:{_CELL}){{7}}{_NUMBER}"), 19)
+COUNTRIES = Layout(re.compile(rf"[A-Z]{{2}}\t[A-Z]{{3}}\t\d+\t(?:{_CELL}){{4}}{_NUMBER}[A-Z]{{2}}\t"), 17)
 DIVISIONS = Layout(re.compile(r"[A-Z]{2}\.[^\t\n]+\t[^\t\n]*\t[^\t\n]*\t\d+\s*$"), 4)
 
 _CODE_FILES = {"countryinfo.txt": COUNTRIES, "admin1codesascii.txt": DIVISIONS, "admin2codes.txt": DIVISIONS}
@@ -70,7 +71,7 @@ def rows_of(path: Path, layout: Layout, holding: str = "") -> Iterator[tuple[str
 
 
 def _is_filler(line: str, *, is_title: bool) -> bool:
-    return not line.strip() or line.startswith("#") or (is_title and not line.partition("\t")[0].isdecimal())
+    return not line.strip() or line.startswith("#") or (is_title and not any(map(str.isdecimal, line.split("\t"))))
 
 
 def _texts(path: Path) -> Iterator[TextFile]:

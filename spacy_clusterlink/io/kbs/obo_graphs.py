@@ -66,7 +66,7 @@ class _Graph:
         elif "pred" in item:
             if _local_name(item["pred"]) in _IS_A:
                 self._parents[_curie(item.get("sub") or item["subj"])].append(_curie(item["obj"]))
-        elif (item.get("type") or "CLASS") != "CLASS":
+        elif (item.get("type") or "CLASS").strip().upper() != "CLASS":
             if WITHDRAWN.search(item.get("lbl") or ""):  # a synonym type's id may be a bare number
                 self._withdrawn_types.add(_curie(item["id"]))
         elif "id" in item or "lbl" in item:

@@ -60,5 +60,7 @@ class Facts:
             facts.setdefault("parents", []).extend(ids)
         for (column, lists), cell in zip(self._xrefs.items(), cells, strict=False):
             codes = (code for code in map(str.strip, lists.items(cell)) if not is_missing(code))
-            facts.setdefault("xrefs", []).extend(self._prefixes.get(column, "") + code for code in codes)
+            if prefix := self._prefixes.get(column):
+                codes = (prefix + code.removesuffix(".0") for code in codes)  # as pandas writes a number
+            facts.setdefault("xrefs", []).extend(codes)
         return facts

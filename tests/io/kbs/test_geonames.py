@@ -25,9 +25,10 @@ UNITS = [
     row(13, "Dominion", "A.PCLI", "CA.00"),
     row(14, "Wide Sea", "H.SEA"),
 ]
-COUNTRIES = (
-    "# Remarks\n#ISO\tISO3\nCA\tCAN\t124\tCA\tDominion\tAlder\t99\t3700\tNA\t.ca\tCAD\tDollar\t1\t\t\ten\t13\tUS\t\n"
-)
+COUNTRIES = """# Remarks
+#ISO|ISO3|CurrencyCode|CurrencyName
+CA|CAN|124|CA|Dominion|Alder|99|3700|NA|.ca|CAD|Dollar|1|||en|13|US|
+""".replace("|", "\t")
 PROVINCES = "CA.10\tProvince\tProvince\t12\n"
 FIRST = Entity(
     *("1", "Bellépine", ["Bellepine", '"Old" Bell', "Бельэпин"], ["P", "PPL"]),
@@ -59,6 +60,7 @@ def test_a_dump_however_it_is_saved(tmp_path, caplog):
     write(tmp_path / "plain", text, "\n")
     write(tmp_path / "headed", "geonameid\tname\tasciiname\n", text)
     write(tmp_path / "quoted", text.replace('"Old" Bell,Бельэпин', '"""Old"" Bell,Бельэпин"'))
+    write(tmp_path / "grouped", text.replace("420000", "420.000"))
     zipped(tmp_path / "zip", text)
     for path in tmp_path.iterdir():
         first, second, _ = KnowledgeBase.read(path)
@@ -67,7 +69,7 @@ def test_a_dump_however_it_is_saved(tmp_path, caplog):
 
 
 def test_rows_under_a_tables_header_are_a_table(tmp_path):
-    header = "\t".join(["id", "name", *["x"] * 17]) + "\n"
+    header = "\t".join(["# id", "name", *["x"] * 17]) + "\n"
     assert next(KnowledgeBase.read(write(tmp_path / "kb", header, TOWNS[1]))) == Entity("2", "Alder")
 
 
@@ -105,6 +107,7 @@ def test_bad_dumps_are_explained(tmp_path):
     for path, message in {
         write(tmp_path / "cut.txt", cut): r"cut.txt, line 2: this row of GeoNames is cut short",
         zipped(tmp_path / "CA.zip", cut): r"CA.zip, CA.txt, line 2: this row",
+        write(tmp_path / "first.txt", "x", *TOWNS): "line 1: this row",
         tmp_path / "cut.zip": "the zip file cannot be read",
         zipped(tmp_path / "other.zip", "id,name\n"): "a zip archive, but not",
         write(tmp_path / "hierarchy.txt", "13\t12\tADM\n"): "GeoNames' file of this name is not read",
