@@ -23,8 +23,10 @@ _IS_A = frozenset({"is_a", "subClassOf"})
 _TAG_OF_PROPERTY = {
     "hasOBONamespace": "namespace",
     "default-namespace": "default-namespace",
+    "hasDefaultNamespace": "default-namespace",
     "hasAlternativeId": "alt_id",
     "IAO_0100001": "replaced_by",
+    "replacedBy": "replaced_by",
     "deprecated": "is_obsolete",
 }
 _SCOPE_OF_PROPERTY = {f"has{scope.title()}Synonym": scope for scope in SCOPES}
@@ -81,7 +83,8 @@ class _Graph:
             tags["def"].append(definition.strip())
         if meta.get("deprecated"):
             tags["is_obsolete"].append(str(meta["deprecated"]))
-        tags["xref"] += [(xref if isinstance(xref, str) else xref.get("val")) for xref in meta.get("xrefs") or ()]
+        xrefs = (xref if isinstance(xref, str) else xref.get("val") for xref in meta.get("xrefs") or ())
+        tags["xref"] += map(_curie, filter(None, xrefs))
         for synonym in meta.get("synonyms") or ():
             scope = _SCOPE_OF_PROPERTY.get(_local_name(synonym.get("pred") or ""), "RELATED")
             if scope in self._scopes and (text := (synonym.get("val") or "").strip()):

@@ -106,6 +106,10 @@ FORMS = {
     "json": json.dumps({"graphs": [GRAPH]}, indent=1),
     "edges first": json.dumps({"@context": {}, "graphs": [dict(reversed(GRAPH.items()))]}),
     "two graphs": json.dumps({"graphs": [GRAPH | {"edges": []}, {"edges": GRAPH["edges"]}]}),
+    "other spellings": json.dumps({"graphs": [GRAPH]})
+    .replace("#default-namespace", "#hasDefaultNamespace")
+    .replace(f"{PURL}IAO_0100001", f"{IN_OWL}replacedBy")
+    .replace("MSH:D1", f"{PURL}MSH_D1"),
     "one graph alone": json.dumps(GRAPH),
 }
 
