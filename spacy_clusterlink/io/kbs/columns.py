@@ -27,7 +27,7 @@ _IGNORE = "ignore"
 _EXPORT_HEADINGS = frozenset({"other_variants", "nearest_id", "first_document"})
 _CTD_SUBJECTS = ("disease", "chemical", "gene", "anatomy")
 # A publisher's columns of bare codes, by how their headings start, and the prefix that makes xrefs of them.
-_VOCABULARIES = {
+_VOCABULARIES: dict[str, dict[str, tuple[str, ...]]] = {
     "HGNC": {
         "NCBIGene": ("entrezid", "entrezgeneid", "ncbigeneid"),
         "ENSEMBL": ("ensemblgeneid", "ensemblid"),

@@ -17,7 +17,7 @@ _NODES = re.compile(r'"nodes"\s*:\s*\[')
 _LISTS = frozenset({"graphs", "nodes", "edges", "logicalDefinitionAxioms", "equivalentNodesSets"})
 _OBO_IRI = re.compile(
     r"https?://(?:purl\.obolibrary\.org/obo|www\.ebi\.ac\.uk/efo|www\.orpha\.net/ORDO)/"
-    r"(?:(\w+)_(\d+)|([A-Za-z0-9]+)_([^/#]+))"  # a prefix may hold an underscore, as in APOLLO_SV_00000008
+    r"(?:([\w-]+)_(\d+)|([A-Za-z0-9-]+)_([^/#]+))"  # a prefix may hold an underscore, as in APOLLO_SV_00000008
 )
 _IS_A = frozenset({"is_a", "subClassOf"})
 _TAG_OF_PROPERTY = {

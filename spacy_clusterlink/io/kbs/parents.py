@@ -55,7 +55,7 @@ class Parents:
         return item in self._ids or self._ids.issuperset(re.split(r"\s*[;,]\s*", item))
 
     def ids(self, place: str, child: str, heading: str, cell: str) -> list[str]:
-        parents = []
+        parents: list[str] = []
         for piece in (piece for item in _items(cell) for piece in self._split(item, heading)):
             meant = self._meant(piece)
             if len(others := meant - {child}) == 1:

@@ -43,8 +43,10 @@ class Facts:
         return kept
 
     def settle(self) -> None:
-        for column in (*self._numbers.values(), *self._xrefs.values()):
-            column.settle()
+        for numbers in self._numbers.values():
+            numbers.settle()
+        for lists in self._xrefs.values():
+            lists.settle()
 
     def fields(self, place: str, record: Record) -> Record:
         """Columns of numbers may be on different scales, so only the first gives the popularity."""
