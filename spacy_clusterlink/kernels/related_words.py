@@ -74,7 +74,7 @@ def find_related(
 ) -> tuple[Array, Array]:
     """The trigrams and the related words of the `asked` words, each word's after the last's. Fills in their records.
 
-    `letters` holds the words' characters end to end, and `listed` what English's own lists relate them to.
+    `letters` holds the words' characters end to end, and `listed` what the language's rules relate them to.
     """
     trigrams, related = np.empty(len(letters), TRIGRAM), np.empty(len(asked) * (neighbours + _MAX_RELATED), RELATED)
     finder = _Finder(words, trigram_tables, trigrams, related, neighbours)
@@ -92,6 +92,9 @@ def find_related(
             finder.add_derived()
         if may_be_misspelt:
             finder.add_misspellings()
+        for at in range(first_listed, first_listed + word.listed):
+            if listed[at].relation == DERIVED and listed[at].closeness >= 1:  # so that their synonyms count too
+                finder.add(listed[at].word, DERIVED, listed[at].closeness)
         if not word.is_number and word.length > 2:
             finder.add_synonyms(substitutes)
         for at in range(first_listed, first_listed + word.listed):
