@@ -1,8 +1,8 @@
 """Read a query's texts as words, each with the words of the index that could stand for it."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache, cached_property, lru_cache
-from itertools import accumulate, chain, pairwise, repeat
+from functools import cached_property, lru_cache, partial
+from itertools import accumulate, pairwise, repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,22 +10,21 @@ import numpy as np
 from ...batch_cache import BATCH
 from ...kernels.name_evidence import MOST_WORDS
 from ...kernels.name_search import NamePostings
-from ...kernels.records import CLOSENESS, READING, RELATED, TRIGRAM, WORD, Relation
+from ...kernels.records import READING, RELATED, TRIGRAM, WORD
 from ...kernels.related_words import TrigramTables, find_related
 from ...kernels.tables import Lists, NameTables, Readings, WordTables
 from ...text.language import language
-from ...text.morphology import GENERIC_HEADS, ROOTS, compound_splits, derivations
-from ...text.normalize import NEGATIONS, is_marker, query_words
+from ...text.morphology import GENERIC_HEADS
+from ...text.normalize import is_marker
 from ...types import Array
 from ..index import Index
-from ..storage import SparseRows, hash_of, hashes
+from ..storage import SparseRows
+from .english_rules import EnglishRules
+from .language_rules import LanguageRules
+from .vocabulary import CACHED_WORDS, Vocabulary
 
-_CACHED_WORDS = 20_000
-_MAX_WORDS = MOST_WORDS // 2  # since each may be split in two
 NEIGHBOURS = 32  # words spelled like each word of a query
 BUDGET = 5  # trigram postings that bring them in, for each square root of the number of words
-
-_GENERIC_HEAD_ENDINGS = tuple(GENERIC_HEADS)
 
 
 class Word(NamedTuple):
@@ -44,14 +43,22 @@ def lists_of(rows: SparseRows) -> Lists:
 class Lexicon:
     def __init__(self, index: Index, lang: str = "en") -> None:
         self.index, self.language = index, language(lang)
+        self._known = known = Vocabulary(index)
+        self._is_english = self.language.reads_as_english
+        self.rules = EnglishRules(known) if self._is_english else LanguageRules(known, self.language)
+        self._generic_heads = GENERIC_HEADS if self._is_english else {}
+        entity_counts, optional, markers = index.word_entity_counts, index.word_optional, index.word_is_marker
+        if function_words := known.numbers(self.language.function_words):  # they weigh as if every name had them
+            entity_counts, optional, markers = entity_counts.copy(), optional.copy(), markers.copy()
+            entity_counts[function_words], optional[function_words], markers[function_words] = len(index), 1, False
         self.words = WordTables(
             text=np.asarray(index.words.data),
             text_offsets=index.words.offsets,
             hashes=index.word_hashes,
             norms=index.word_norms,
-            entity_counts=index.word_entity_counts,
-            optional=index.word_optional,
-            is_marker=index.word_is_marker,
+            entity_counts=entity_counts,
+            optional=optional,
+            is_marker=markers,
             highest_idf=np.log(1 + len(index)) + 1,
         )
         self.names = NameTables(
@@ -67,12 +74,10 @@ class Lexicon:
         )
         self._substitutes = lists_of(index.substitutes)
         self.names_with_letters = lru_cache(maxsize=2 * BATCH)(index.names_with_letters)
-        self._known = lru_cache(maxsize=_CACHED_WORDS)(self._look_up)
-        self._parts = lru_cache(maxsize=_CACHED_WORDS)(lambda word: self._halves(word) or (word,))
-        self.split = lru_cache(maxsize=_CACHED_WORDS)(self._split_text)
+        self.split = lru_cache(maxsize=CACHED_WORDS)(partial(self.rules.readings, most_words=MOST_WORDS))
         self._words: dict[str, Word] = {}
         self.generic_heads, self.negations = (
-            np.array(sorted(self._numbers(words)), np.int32) for words in (GENERIC_HEADS, NEGATIONS)
+            np.array(sorted(known.numbers(words)), np.int32) for words in (self._generic_heads, self.language.negations)
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -87,8 +92,9 @@ class Lexicon:
         offsets, readings, position = [0], [], 0
         for texts in queries:
             for text in texts:
-                for is_split, words in enumerate(self.split(text)):
-                    readings.append((position, is_split, words))
+                for number, words in enumerate(self.split(text)):
+                    # In other languages, a later reading is no more of a guess than the first.
+                    readings.append((position, number > 0 and self._is_english, words))
                 position += 1
             offsets.append(len(readings))
         analysed = self.analysed([word for _, _, words in readings for word in words], effort)
@@ -113,7 +119,7 @@ class Lexicon:
     def analysed(self, words: Sequence[str], effort: int = 1) -> list[Word]:
         if effort > 1:
             return self._analyse(words, effort)
-        if len(self._words) > _CACHED_WORDS:
+        if len(self._words) > CACHED_WORDS:
             self._words = {}
         # Each word is read from the cache once, since another thread may replace it with one made with less effort.
         analysed, new = {}, []
@@ -135,48 +141,19 @@ class Lexicon:
         weights = np.bincount(inverse, trigrams["weight"])
         return keys, weights / np.linalg.norm(weights)
 
-    def _split_text(self, text: str) -> tuple[tuple[str, ...], ...]:
-        """The text's words; and if some are compounds, the words with those split."""
-        whole = query_words(text)[:_MAX_WORDS]
-        split = tuple(chain.from_iterable(map(self._parts, whole)))
-        return (whole, split) if split != whole else (whole,) if whole else ()
-
-    def _look_up(self, word: str) -> tuple[int, int]:
-        """The word's hash, and its number if some name holds it, or else -1."""
-        number = self.index.word_number(key := hash_of(word))
-        return key, number if number >= 0 and self.index.word_entity_counts.item(number) else -1
-
-    def _numbers(self, words: Iterable[str]) -> list[int]:
-        return [number for word in words if (number := self._known(word)[1]) >= 0]
-
-    def _halves(self, text: str) -> tuple[str, str] | None:
-        """The two known words that a word is made of. A word of the KB is split only as an organ and a generic head."""
-        if self._known(text)[1] >= 0:
-            splits = compound_splits(text) if text.endswith(_GENERIC_HEAD_ENDINGS) else ()
-            return next((split for split in splits if split[0] in ROOTS and split[1] in GENERIC_HEADS), None)
-        for first, second in compound_splits(text):
-            if first in ROOTS or (len(first) > 3 and (first[-1] == "o" or self._known(first)[1] >= 0)):
-                if second not in ROOTS and second not in GENERIC_HEADS and self._known(second)[1] < 0:
-                    continue
-                if first in ROOTS or self._known(first)[1] >= 0 or self._has_any(derivations(first)):
-                    return first, second
-        return None
-
-    def _has_any(self, words: Iterable[str]) -> bool:
-        numbers = self.index.word_numbers(hashes(words))
-        return bool(self.index.word_entity_counts[numbers[numbers >= 0]].any())
-
     def _analyse(self, words: Sequence[str], effort: int) -> list[Word]:
         records, listed = [], []
         for word in words:
-            own = [
-                (number, relation, factor, 0.0)
-                for others, relation, factor in _listed_words().get(word, ())
-                for number in self._numbers(others)
-            ]
+            own = [(*other, 0.0) for other in self.rules.related(word)]
             listed += own
-            flags = word.isalpha() and word.isascii(), word.isdigit(), is_marker(word), word in GENERIC_HEADS
-            records.append((*self._known(word), len(word), len(own), *flags, word in NEGATIONS, 0, 0.0))
+            flags = (
+                self._is_english and word.isalpha() and word.isascii(),
+                word.isdigit(),
+                is_marker(word) and word not in self.language.function_words,
+                word in self._generic_heads,
+                word in self.language.negations,
+            )
+            records.append((*self._known.look_up(word), len(word), len(own), *flags, 0, 0.0))
         asked = np.array(records, WORD)
         trigrams, related = find_related(
             self.words,
@@ -197,15 +174,3 @@ def _cut(array: Array, lengths: Iterable[int]) -> list[bytes]:
     ends = list(accumulate(lengths, initial=0))
     content, size = array[: ends[-1]].view(np.uint8).tobytes(), array.itemsize
     return [content[start * size : end * size] for start, end in pairwise(ends)]
-
-
-@cache
-def _listed_words() -> dict[str, list[tuple[tuple[str, ...], Relation, float]]]:
-    """For the words on English's own lists, and those derived from them: related words, and how closely."""
-    listed: dict[str, list[tuple[tuple[str, ...], Relation, float]]] = {}
-    for table, relation in ((ROOTS, Relation.SYNONYM), (GENERIC_HEADS, Relation.GENERIC_HEAD)):
-        for word, others in table.items():
-            listed.setdefault(word, []).append((others, relation, 1.0))
-            for derived in derivations(word):
-                listed.setdefault(derived, []).append((others, relation, CLOSENESS[Relation.DERIVED]))
-    return listed

@@ -1,0 +1,64 @@
+"""How English reads a query: classical compounds, and the words on its own lists. The kernel adds derived words."""
+
+from collections.abc import Iterable
+from functools import cache, lru_cache
+from itertools import chain
+
+from ...kernels.records import CLOSENESS, Relation
+from ...text.morphology import GENERIC_HEADS, ROOTS, compound_splits, derivations
+from ...text.normalize import query_words
+from ..storage import hashes
+from .vocabulary import CACHED_WORDS, Vocabulary
+
+_GENERIC_HEAD_ENDINGS = tuple(GENERIC_HEADS)
+
+
+class EnglishRules:
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._known = vocabulary
+        self._parts = lru_cache(maxsize=CACHED_WORDS)(lambda word: self._halves(word) or (word,))
+
+    def readings(self, text: str, most_words: int) -> tuple[tuple[str, ...], ...]:
+        """The text's words; and if some are compounds, the words with those split."""
+        whole = query_words(text)[: most_words // 2]
+        split = tuple(chain.from_iterable(map(self._parts, whole)))
+        return (whole, split) if split != whole else (whole,) if whole else ()
+
+    def related(self, word: str) -> list[tuple[int, Relation, float]]:
+        """Words of the index, each with a factor for its relation's closeness."""
+        return [
+            (number, relation, factor)
+            for others, relation, factor in _listed_words().get(word, ())
+            for number in self._known.numbers(others)
+        ]
+
+    def _halves(self, text: str) -> tuple[str, str] | None:
+        """The two known words that a word is made of. A word of the KB is split only as an organ and a generic head."""
+        known = self._known
+        if text in known:
+            splits = compound_splits(text) if text.endswith(_GENERIC_HEAD_ENDINGS) else ()
+            return next((split for split in splits if split[0] in ROOTS and split[1] in GENERIC_HEADS), None)
+        for first, second in compound_splits(text):
+            if first in ROOTS or (len(first) > 3 and (first[-1] == "o" or first in known)):
+                if second not in ROOTS and second not in GENERIC_HEADS and second not in known:
+                    continue
+                if first in ROOTS or first in known or self._has_any(derivations(first)):
+                    return first, second
+        return None
+
+    def _has_any(self, words: Iterable[str]) -> bool:
+        index = self._known.index
+        numbers = index.word_numbers(hashes(words))
+        return bool(index.word_entity_counts[numbers[numbers >= 0]].any())
+
+
+@cache
+def _listed_words() -> dict[str, list[tuple[tuple[str, ...], Relation, float]]]:
+    """For the words on English's own lists, and those derived from them: related words, and how closely."""
+    listed: dict[str, list[tuple[tuple[str, ...], Relation, float]]] = {}
+    for table, relation in ((ROOTS, Relation.SYNONYM), (GENERIC_HEADS, Relation.GENERIC_HEAD)):
+        for word, others in table.items():
+            listed.setdefault(word, []).append((others, relation, 1.0))
+            for derived in derivations(word):
+                listed.setdefault(derived, []).append((others, relation, CLOSENESS[Relation.DERIVED]))
+    return listed

@@ -1,0 +1,64 @@
+"""How a language other than English reads a query: its inflections, spellings, function words and compounds."""
+
+import re
+from itertools import chain, islice
+
+from ...kernels.records import CLOSENESS, Relation
+from ...text.language import Language
+from ...text.normalize import FUNCTION_WORDS, query_words, spelled_words
+from .compounds import LINKS, Compounds
+from .vocabulary import Vocabulary
+from .word_forms import WordForms
+
+_MOST_NAMES = 4  # that one text is read as
+_AS_THE_SAME = 1.0001 / CLOSENESS[Relation.DERIVED]
+# An ending that is set off from its name: "Ankara'da", "EU:n".
+_SET_OFF = {"tr": "['’]", "az": "['’]", "pl": "['’]", "fi": "[:'’]", "sv": ":"}
+
+
+class LanguageRules:
+    def __init__(self, vocabulary: Vocabulary, language: Language) -> None:
+        self._known, self._language = vocabulary, language
+        self.forms = WordForms(vocabulary, language)
+        self._compounds = Compounds(vocabulary, self.forms, language) if language.code in LINKS else None
+        mark = _SET_OFF.get(language.code)
+        self._ending = mark and re.compile(rf"(?<=\w){mark}[^\W\dA-Z]+\b")
+
+    def readings(self, text: str, most_words: int) -> tuple[tuple[str, ...], ...]:
+        """Ways to read the text in the index's words. A name that it is a form of is one, and so matches exactly."""
+        whole = query_words(text)[:most_words]
+        if not whole or self._known.is_name(whole):
+            return (whole,) if whole else ()
+        words = self._words(text)[:most_words] or whole
+        content = tuple(word for word in words if word not in self._language.function_words) or words
+        readings, inflected = [words, content], [whole, words, content]
+        if self._compounds:
+            readings += islice(self._compounds.joined(content), _MOST_NAMES)
+            # Its parts are a reading only as a whole name. Otherwise a short name that is one part would win.
+            inflected += [*readings[2:], tuple(chain.from_iterable(map(self._compounds.parts, content)))[:most_words]]
+        if self.forms.inflection.may_be_inflected(text):
+            readings += islice(chain.from_iterable(map(self.forms.names, dict.fromkeys(inflected))), _MOST_NAMES)
+        return tuple(dict.fromkeys(readings))
+
+    def related(self, word: str) -> list[tuple[int, Relation, float]]:
+        """Words of the index, each with a factor for its relation's closeness."""
+        if word in self._language.function_words:
+            return []
+        factors = self._compounds.sharing(word) if self._compounds else {}
+        factors |= dict.fromkeys(self.forms.with_stem(word), 1.0)
+        if self.forms.inflection.has_cases:  # or else the ending tells more: "Mario" is not "Maria"
+            factors |= dict.fromkeys(self.forms.of(word), _AS_THE_SAME)
+        closest = sorted(factors, key=lambda other: -factors[other])
+        return [(self._known.look_up(other)[1], Relation.DERIVED, factors[other]) for other in closest]
+
+    def _words(self, text: str) -> tuple[str, ...]:
+        """As the index spells them. Two forms of a word, as in "Lehrer/Lehrerin", count once."""
+        text = self._ending.sub("", text) if self._ending else text
+        words: list[str] = []
+        for word in map(self.forms.key, (each for each in spelled_words(text) if each not in FUNCTION_WORDS)):
+            is_repeat = (
+                len(word) > 3 and word.isalpha() and any(self.forms.inflection.are_forms(word, w) for w in words)
+            )
+            if not is_repeat and (word in self._known or word not in self._language.function_words):
+                words.append(word)
+        return tuple(words)

@@ -1,0 +1,51 @@
+"""The words of an index's names, looked up whole or by a piece."""
+
+from collections.abc import Iterable
+from functools import lru_cache
+
+import numpy as np
+
+from ..index import Index
+from ..ngrams import ngram_keys
+from ..storage import hash_of, positions
+
+CACHED_WORDS = 20_000
+_LISTS_READ = 4
+
+
+class Vocabulary:
+    def __init__(self, index: Index) -> None:
+        self.index = index
+        self.look_up = lru_cache(maxsize=CACHED_WORDS)(self._look_up)
+        self.holding = lru_cache(maxsize=CACHED_WORDS // 4)(self._holding)
+
+    def __contains__(self, word: str) -> bool:
+        return self.look_up(word)[1] >= 0
+
+    def numbers(self, words: Iterable[str]) -> list[int]:
+        return [number for word in words if (number := self.look_up(word)[1]) >= 0]
+
+    def is_name(self, words: Iterable[str]) -> bool:
+        """Whether some name has just these words, in any order."""
+        return bool(len(self.index.by_words[sum(self.look_up(word)[0] for word in words) % 2**64]))
+
+    def _look_up(self, word: str) -> tuple[int, int]:
+        """The word's hash, and its number if some name holds it, or else -1."""
+        number = self.index.word_number(key := hash_of(word))
+        return key, number if number >= 0 and self.index.word_entity_counts.item(number) else -1
+
+    def _holding(self, piece: str, longest: int) -> tuple[str, ...]:
+        """The words of up to `longest` characters that hold a piece of three or more, in which a space marks an edge.
+
+        They are on the list of each of its trigrams, so there is no pass over the vocabulary.
+        """
+        index = self.index
+        rows = positions(index.trigrams, ngram_keys([piece], [3])[1][1:-1])
+        if not len(rows) or rows.min() < 0:
+            return ()
+        rarest, *others = rows[np.argsort(index.trigram_words.lengths(rows))[:_LISTS_READ]].tolist()
+        numbers = index.trigram_words.row(rarest)[0]
+        for row in others:
+            numbers = numbers[positions(index.trigram_words.row(row)[0], numbers) >= 0]
+        words = index.words.take(numbers[index.word_entity_counts[numbers] > 0])
+        return tuple(sorted(word for word in words if len(word) <= longest and piece in f" {word} "))

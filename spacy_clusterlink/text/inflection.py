@@ -1,0 +1,142 @@
+"""Which words are forms of one another in a language other than English, by their Snowball stems.
+
+Words come as the keys of `normalize`, which have lost their accents and have been through English's plural rules:
+"Haus" is "hai". A stemmer needs the real ending, so the language's common words show what a key's may have been.
+"""
+
+import re
+from collections import Counter, defaultdict
+from functools import cache, cached_property, lru_cache
+from itertools import islice
+from threading import Lock
+
+from .language import Language
+from .normalize import plain, word_key
+
+MIN_STEM = 3
+_CACHED_WORDS = 50_000
+_SAMPLE = 15_000  # common words, whose endings are counted
+_TAILS = (4, 3, 2, 1)
+_LIKELY_TAIL = 0.08
+_GUESSED_ENDINGS = 40
+_LONGEST_PLURAL = 3  # or ending for gender
+
+# Dutch's default also drops prefixes and changes vowels, which makes "gemeente" a form of "menen".
+_STEMMERS = {"nl": "dutch_porter", "nb": "no", "nn": "no", "hr": "sr", "sk": "cs", "ms": "id"}
+_WITHOUT_ENDINGS = frozenset({"ja", "ko", "th", "vi", "zh"})
+# These inflect only for number and gender, and leave proper names alone. Their stemmers also cut what derives a word.
+_WITHOUT_CASES = frozenset({"ca", "es", "fr", "it", "nl", "pt"})
+
+# Sounds that change before an ending, which Snowball leaves: "Helsinki", "Helsingissä". This table is model-written.
+_CHANGES = {
+    "cs": "k:c h:z r:r ek:k ec:c en:n",
+    "de": "in: inn:",
+    "fi": "kk:k pp:p tt:t nk:ng nt:nn lt:ll rt:rr mp:mm ht:hd t:d p:v rk:r lk:l nen:s",
+    "hr": "k:c g:z ac:c ak:k",
+    "pl": "k:c g:dz r:rz t:c d:dz st:sc ch:sz n:ni ek:k iec:c",
+    "ru": "ец:ц ок:к ет:т ел:л",
+    "sk": "ok:k ec:c",
+    "tr": "k:g p:b t:d",
+    "uk": "к:ц г:з х:с ів:ов ів:єв ець:ц",
+}
+_VOWELS = "aeiouyаеиоуыэюяіє"
+_ENGLISH_SPELLINGS = re.compile(r"[ao](?=e)|(?<=o)u(?=r)")  # `word_key` drops these in some forms of a word only
+
+
+class Inflection:
+    """Get one from `inflection`."""
+
+    def __init__(self, language: Language) -> None:
+        import Stemmer
+
+        self._language, self._stemming = language, Lock()  # a stemmer serves one thread
+        try:
+            self._stemmer = Stemmer.Stemmer(_STEMMERS.get(language.code, language.code), 0)
+        except KeyError:
+            self._stemmer = None
+        self._changes = [change.split(":") for change in _CHANGES.get(language.code, "").split()]
+        self.has_cases = language.code not in _WITHOUT_CASES
+        self.stems = lru_cache(maxsize=_CACHED_WORDS)(self._stems)
+
+    def may_be_inflected(self, text: str) -> bool:
+        """A language without cases leaves a proper name as it is, so "Mario López" is no form of "María López"."""
+        if self.has_cases or text.isupper():
+            return True
+        lower = (word for word in re.findall(r"[^\W\d_]{2,}", plain(text)) if word.islower())
+        return any(word_key(word) not in self._language.function_words for word in lower)
+
+    def are_forms(self, word: str, other: str) -> bool:
+        """Whether they differ by inflection alone. Words with one stem may also be derived from one another."""
+        if not self.share_a_stem(word, other):
+            return False
+        word, other = _folded(word), _folded(other)
+        start = max(len(word), len(other), _LONGEST_PLURAL) - _LONGEST_PLURAL
+        return self.has_cases or word[:start] == other[:start]
+
+    def share_a_stem(self, word: str, other: str) -> bool:
+        return not self.stems(word).isdisjoint(self.stems(other))
+
+    def _stems(self, key: str) -> frozenset[str]:
+        """The word is among them, since a stemmer may cut into a name: "Киев" gives "ки", and "Киеве" "киев"."""
+        if len(key) < MIN_STEM or not key.isalpha() or self._language.code in _WITHOUT_ENDINGS:
+            return frozenset([key])
+        spellings = self._spellings(key)
+        stems = {_folded(word) for word in (*spellings, *map(self.stem, spellings))}
+        stems |= {
+            stem.removesuffix(old) + new
+            for whole in stems
+            for stem in {whole, whole[:-1] if whole[-1:] in _VOWELS else whole}
+            for old, new in [("", ""), *self._changes]
+            if self._changes and stem.endswith(old) and len(stem) - len(old) + len(new) > MIN_STEM
+        }
+        return frozenset(stem for stem in stems if len(stem) >= MIN_STEM) | {key}
+
+    def stem(self, word: str) -> str:
+        """Of a word as it is written, in lower case."""
+        if self._stemmer is None:
+            return next(
+                (word[:-n] for n in (3, 2, 1) if word[-n:] in self._endings and len(word) - n >= MIN_STEM), word
+            )
+        with self._stemming:
+            stem = str(self._stemmer.stemWord(word))
+        # German's would take the "st" of "Dienst" for a verb's.
+        return stem + "st" if self._language.code == "de" and word.startswith("st", len(stem)) else stem
+
+    def _spellings(self, key: str) -> list[str]:
+        """The words that may have this key, as far as their ends go."""
+        for length in _TAILS:
+            if tails := self._tails.get(key[-length:]):
+                least = _LIKELY_TAIL * tails.total()
+                return [key[:-length] + tail for tail, count in tails.items() if count >= least]
+        return [key]
+
+    @cached_property
+    def _tails(self) -> dict[str, Counter[str]]:
+        """For the last letters of keys, how the common words with those keys really end."""
+        tails: dict[str, Counter[str]] = defaultdict(Counter)
+        for word in filter(str.isalpha, islice(self._language.frequencies, _SAMPLE)):
+            bare = plain(word).casefold()
+            key = word_key(bare)
+            for length in _TAILS:
+                if (head := len(key) - length) >= 0 and len(bare) == len(word) and key[:head] == bare[:head]:
+                    tails[key[head:]][word[head:]] += 1
+        return {tail: counts for tail, counts in tails.items() if counts.total() > 2}
+
+    @cached_property
+    def _endings(self) -> frozenset[str]:
+        """In place of a stemmer: the endings that most often replace a common word's last vowel, or extend it."""
+        words = set(islice(self._language.frequencies, _SAMPLE))
+        bases = words | {word[:-1] for word in words if word[-1] in _VOWELS}
+        endings = Counter(
+            word[-n:] for word in sorted(words) for n in (1, 2, 3) if len(word) - n > MIN_STEM and word[:-n] in bases
+        )
+        return frozenset(ending for ending, _ in endings.most_common(_GUESSED_ENDINGS) if plain(ending)[:1] in _VOWELS)
+
+
+@cache
+def inflection(language: Language) -> Inflection:
+    return Inflection(language)
+
+
+def _folded(word: str) -> str:
+    return _ENGLISH_SPELLINGS.sub("", plain(word).casefold())
