@@ -381,6 +381,8 @@ def test_nothing_grows_in_memory_zones(monkeypatch, algorithm):
                 nlp(marked(nlp, f"{{{a} {b} {c} {d}}} , {{{b} {c} {d} {e}}} , {{{b} {c} {d}}} , {{{a.upper()}}}"))
         for cached in (
             conventions.conventional_entry,
+            conventions.tidied,
+            conventions._is_simple,
             name_vectors.name_entry,
             parsing.parse,
             parsing._word,
@@ -390,6 +392,7 @@ def test_nothing_grows_in_memory_zones(monkeypatch, algorithm):
             name_vectors._marker,
             name_vectors._word_features,
             normalize._word_key,
+            normalize.query_words,
         ):  # bounded, but far from full
             cached.cache_clear()
         gc.collect()

@@ -5,9 +5,10 @@ import re
 from functools import lru_cache
 
 from ...text.names import is_date_or_amount, is_plain
+from ...text.names.legal_forms import LAST_WORDS
 from ...text.names.lookups import spelled_out, with_initials_joined
 from ...text.names.parsing import Name, parse, without_article
-from ...text.names.people import without_title
+from ...text.names.people import split_generation, without_title
 from ..clustering.clusters import Entry
 from ..memory.vectors import feature_id, sparse_block
 from .name_vectors import name_entry
@@ -16,16 +17,22 @@ from .name_vectors import name_entry
 _DETAIL_SHARE = 0.25
 
 _ARTICLE = re.compile(r"^[Tt]he ")
+_ONLY_WORDS = re.compile(r"(?![A-Z][A-Zy]+ )(?:[A-Z]\. )?(?:[A-Za-z][a-z]+[ -])*[A-Za-z]{2,}")
+_NOT_SIMPLE = LAST_WORDS | {"negative"}
 _MIDDLE_INITIALS = re.compile(r"(?<=[^\W\d_]{2}) ((?:[^\W\d_]\.? ?){1,3})(?<=[. ])(?=[^\W\d_]{2}|[OD]')")
 _AMOUNT_PART = re.compile(r"-?\d+(?:[.,:/-]\d+)*|[^\W\d_]+|[^\w\s.,-]")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 
 
+@lru_cache(maxsize=1 << 12)
 def tidied(name: str, label: str) -> str:
     """Without an article or a title, in the usual order, and spelled out. A legal form or a generation stays."""
-    name = _ARTICLE.sub("", without_article(name))
-    if is_plain(name) or " " not in name:
+    if "he" in name or "HE" in name:
+        name = _ARTICLE.sub("", without_article(name))
+    if " " not in name or is_plain(name):
         return with_initials_joined(name)
+    if _is_simple(name) and without_title(name) == name and not split_generation(name)[1]:
+        return spelled_out(name)
     parsed = parse(name)
     if parsed.is_person and len(parsed.words) > 1 and not parsed.note:  # "Mr. Vale" is not "Mrs. Vale"
         name = " ".join(parsed.written) if _is_turned_person(parsed, label) else parsed.bare
@@ -36,22 +43,31 @@ def tidied(name: str, label: str) -> str:
     return spelled_out(name if _middle_initials(parse(name), label) else with_initials_joined(name))
 
 
+@lru_cache(maxsize=1 << 12)
+def _is_simple(name: str) -> bool:
+    """Most names are only words, and need not be parsed."""
+    return bool(_ONLY_WORDS.fullmatch(name)) and name.rpartition(" ")[2].lower() not in _NOT_SIMPLE
+
+
 def _is_turned_person(name: Name, label: str) -> bool:
     """Without a label or an initial, "Vale, Orin" cannot be told from "Graz, Austria"."""
     return name.is_turned and (label.upper().startswith("PER") or any(len(word) == 1 for word in name.words[:1]))
 
 
 def without_legal_form(name: str) -> str:
-    return name if is_plain(name) or not (parsed := parse(name)).legal_forms or parsed.note else parsed.bare
+    if (name.isascii() and " " not in name) or _is_simple(name):
+        return name
+    parsed = parse(name)
+    return parsed.bare if parsed.legal_forms and not parsed.note else name
 
 
 @lru_cache(maxsize=1 << 12)
 def conventional_entry(name: str, label: str) -> Entry:
     """For a `tidied` name."""
+    if _is_simple(name):
+        return name_entry(name, label)
     if is_date_or_amount(name):
         return _exact_entry(name, label)
-    if is_plain(name):
-        return name_entry(name, label)
     parsed = parse(name)
     core = without_legal_form(name)
     details = sorted(parsed.legal_forms) if core != name else []

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ...linking.queries import Expander
 from ...text.abbreviations import find_abbreviations
 from ...text.names import completed_names
-from ...text.normalize import is_acronym, name_words
+from ...text.normalize import is_acronym, name_words, query_words
 from ...text.places import COUNTRIES, state_name
 from .editions import LATEST, Edition
 from .encoder import MAX_NAME_LENGTH, StreamMention
@@ -36,15 +36,18 @@ def names_in_document(
     if abbreviations := find_abbreviations(text):
         expander = Expander(text, abbreviations)
         names = [expander.expand(n, m.start)[:MAX_NAME_LENGTH] for n, m in zip(names, mentions, strict=True)]
-    tidied = [
-        edition.tidied(mention.name(text, edition.characters) if name == short else name, mention.label)
-        for name, short, mention in zip(names, written, mentions, strict=True)
-    ]
+    if not text.isascii():  # where `plain` drops the punctuation that conventions use
+        names = [
+            name if name != short or text[m.start : m.end].isascii() else m.name(text, edition.characters)
+            for name, short, m in zip(names, written, mentions, strict=True)
+        ]
+    tidied = [edition.tidied(name, mention.label) for name, mention in zip(names, mentions, strict=True)]
     defined = list(map(edition.without_legal_form, tidied))
     spelled = _with_acronyms_spelled(text, mentions, defined)
     names = [whole if long == bare else long for whole, bare, long in zip(tidied, defined, spelled, strict=True)]
-    fuller = completed_names(text, mentions, names, longer_too=True)
-    names = [name if position is None else names[position] for name, position in zip(names, fuller, strict=True)]
+    for position, fuller in enumerate(completed_names(text, mentions, names, longer_too=True)):
+        if fuller is not None:
+            names[position] = names[fuller]
     uses = [
         AcronymUse(position, short, long, names[position] == long)
         for position, (short, long) in enumerate(zip(written, defined, strict=True))
@@ -95,7 +98,7 @@ def _as_place(name: str, text: str, mention: StreamMention) -> str:
 def _with_acronyms_spelled(text: str, mentions: Sequence[StreamMention], names: list[str]) -> list[str]:
     """Short forms that no definition covers: glosses, another mention's initials, and "E. coli"."""
     spelled: dict[str, str] = {}
-    acronyms = {name for name in names if is_acronym(name) and name not in COUNTRIES}
+    acronyms = {name for name in set(names) if is_acronym(name) and name not in COUNTRIES}
     if not acronyms and not any(name[1:2] == "." for name in names):
         return names
     species = {name: match.groups() for name in names if (match := _SPECIES.fullmatch(name))}
@@ -107,7 +110,7 @@ def _with_acronyms_spelled(text: str, mentions: Sequence[StreamMention], names: 
     first_use = {name: position for position, name in reversed(list(enumerate(names)))}
     owners: dict[object, str] = {}
     for name in dict.fromkeys(names):
-        if name not in acronyms and len(words := name_words(name)) > 1:
+        if acronyms and name not in acronyms and len(words := query_words(name)) > 1:
             owners.setdefault("".join(word[0] for word in words), name)
         if name in species and name[1] != ".":
             owners.setdefault(species[name], name)

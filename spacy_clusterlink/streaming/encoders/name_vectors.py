@@ -12,7 +12,7 @@ from spacy.lang.en.stop_words import STOP_WORDS
 
 from ...text.everyday import is_everyday
 from ...text.morphology import ROOTS, stem
-from ...text.normalize import NEGATIONS, content_words, is_marker, name_words
+from ...text.normalize import NEGATIONS, content_words, is_marker, query_words
 from ..clustering.clusters import Entry
 from ..memory.vectors import Block, feature_id, sparse_block
 
@@ -70,7 +70,7 @@ def markers_of(entry: Entry) -> str:
 def _words(name: str) -> tuple[str, ...]:
     if "-" in name:
         name = _LOOSE_PREFIX.sub(r"\1", name)
-    return name_words(_GLUED_PREFIX.sub(r"\1 ", name) if _GLUED_PREFIX.search(name) else name)
+    return query_words(_GLUED_PREFIX.sub(r"\1 ", name) if _GLUED_PREFIX.search(name) else name)
 
 
 @lru_cache(maxsize=1 << 12)

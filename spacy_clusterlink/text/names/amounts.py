@@ -41,7 +41,7 @@ _SYMBOLS = _set(
 _JOINERS = _set("of the to and about nearly early mid late de del le от по")
 _TOKEN = re.compile(r"\d+(?:[.,:/]\d+)*|[^\W\d_]+|[^\s.,/~()-]")
 _CURRENCY = re.compile(r"(?:\b(?:US|[ACS]|HK|NZ))?[$€£¥₹₽]")
-_HINT = re.compile(rf"\d|\b(?:{'|'.join(_COUNTS)})[ -]", re.IGNORECASE)
+_DIGIT = re.compile(r"\d")
 _CODE = re.compile(r"\d+(?:\.\d+){3,}|\d{2,7}-\d\d-\d|\d+[a-z]?-\d+[a-z]|\d+[gls]")  # an enzyme, a CAS number, "16s"
 _PERIOD = re.compile(r"(?:\d\d)?\d0'?s|Q[1-4] \d{4}")
 _MAX_LENGTH = 60
@@ -49,7 +49,8 @@ _MAX_LENGTH = 60
 
 def is_date_or_amount(text: str) -> bool:
     """Whether the text is a number with nothing but months, units and the like: "April 11", "$5", "25 mg"."""
-    if len(text) > _MAX_LENGTH or not _HINT.search(text):
+    first_word = text.partition(" ")[0].partition("-")[0]
+    if len(text) > _MAX_LENGTH or not (_DIGIT.search(text) or first_word.lower() in _COUNTS):
         return False
     text = punctuated(text).replace("° C", "°").replace("° F", "°").replace("a.m", "am").replace("p.m", "pm")
     if _PERIOD.fullmatch(text.removeprefix("the ")):

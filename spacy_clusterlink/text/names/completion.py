@@ -15,6 +15,7 @@ _REACH = 40  # characters on each side that show whether a mention is in prose
 _MAX_NAMESAKES = 8  # earlier names with the same last word that are compared
 
 _WORD = re.compile(r"(?<![\w'’‐-])[^\W\d_]{2,}")
+_PART = re.compile(r"\w\w+")
 _FIELD_OPENS, _FIELD_CLOSES = re.compile(r"[,\d][\s‐-]*$"), re.compile(r"[\s\d‐-]*(?:,|\.?$)")
 # Part of the name of a country or a disease names another.
 _NEVER_SHORTENED = re.compile("GPE|DISEASE|CHEM|DRUG", re.IGNORECASE)
@@ -38,6 +39,8 @@ def completed_names(
     its own meaning. Of two full names, the first wins. A mention that completes another is not completed itself.
     With `longer_too`, the first restatement that adds to a name, such as by a middle name, also points back to it.
     """
+    if len(names) < 2 or not (related := _sharing_a_word(names)):
+        return [None] * len(names)
     meanings: dict[tuple[str, str], int | None] = {}
     by_part: dict[tuple[tuple[str, ...], str], int | None] = {}
     by_last_word: dict[tuple[str, str], list[int]] = {}
@@ -45,10 +48,10 @@ def completed_names(
     all_words: set[str] | None = None
     for position, (mention, written) in enumerate(zip(mentions, names, strict=True)):
         label = mention.label
-        if (written, label) in meanings:
+        if written not in related or (written, label) in meanings:
             continue
         meanings[written, label] = None
-        if written[:1].islower() or not (name := parse(written)).words:
+        if not (name := parse(written)).words:
             continue
         namesakes = by_last_word.setdefault((name.words[-1], label), [])
         full = None
@@ -74,7 +77,19 @@ def completed_names(
             if not _NEVER_SHORTENED.search(label):
                 for part in _parts(name):
                     by_part.setdefault((part, label), position)
-    return [meanings[written, mention.label] for mention, written in zip(mentions, names, strict=True)]
+    return [meanings.get((written, mention.label)) for mention, written in zip(mentions, names, strict=True)]
+
+
+def _sharing_a_word(names: Sequence[str]) -> set[str]:
+    """The capitalised names that have a word in common with another. Only these are worth parsing."""
+    owners: dict[str, str] = {}
+    related: set[str] = set()
+    for name in set(names):
+        if not name[:1].islower():
+            for word in _PART.findall(name.casefold()):
+                if (owner := owners.setdefault(word, name)) != name and word not in FUNCTION_WORDS:
+                    related.update((owner, name))
+    return related
 
 
 def _may_be_a_part(name: Name) -> bool:
