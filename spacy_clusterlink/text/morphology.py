@@ -1,7 +1,8 @@
 """Words that English derives from one another, and the parts of classical compounds.
 
 Everything here takes and gives the keys of `normalize`, so "-osis" appears as "ose" and "-us" as "i".
-The functions over-generate: callers keep only the words that a KB has.
+The functions over-generate: callers keep only the words that a KB has. Snowball's English stems link worse than
+these rules on phenotypes, cells and anatomy, and add little beside them.
 """
 
 from collections.abc import Iterator
@@ -18,8 +19,13 @@ _SUFFIXES = [
 # Endings that trade places although no common stem takes both: "fibrosis", "fibrotic".
 _ALTERNATIONS = [
     ("se", "tic"), ("sy", "tic"), ("sia", "tic"), ("se", "zed"), ("itis", "itic"), ("oma", "omatoi"),
-    ("ding", "sion"), ("le", "ular"),
+    ("ding", "sion"), ("le", "ular"), ("er", "ing"), ("er", "ion"), ("or", "ing"), ("or", "ion"),
 ]  # fmt: skip
+# The endings of a place's adjective, and those that the place may have in their stead. This is model-written.
+_OF_PLACES = {
+    "an": ["", "a", "e", "o", "as", "any", "anistan"], "ian": ["", "a", "e", "o", "y"], "i": ["", "iland"],
+    "ese": ["", "a", "e", "on"], "ish": ["", "en", "ey", "ain", "and", "land", "eland"],
+}  # fmt: skip
 _SUFFIX_SET, _LONGEST_SUFFIX = frozenset(_SUFFIXES), max(map(len, _SUFFIXES))
 MIN_STEM = 4
 _MIN_DERIVED_STEM = 6
@@ -64,6 +70,18 @@ def same_stem(word: str, other: str) -> bool:
         return False
     stems = range(max(MIN_STEM, len(word) - LONGEST_ENDING), len(word) + 1)
     return any((word[at:], other[at:]) in ending_pairs() and word[:at] == other[:at] for at in stems)
+
+
+def places_of(adjective: str) -> list[str]:
+    """Possible places, from a word as it is spelled and not its key: "chinese" gives "china", and "iraqis" "iraq"."""
+    word = adjective.removesuffix("s")
+    return [
+        word.removesuffix(ending) + other
+        for ending, others in _OF_PLACES.items()
+        if word.endswith(ending)
+        for other in others
+        if len(word) - len(ending) + len(other) >= MIN_STEM
+    ]
 
 
 def compound_splits(word: str) -> Iterator[tuple[str, str]]:

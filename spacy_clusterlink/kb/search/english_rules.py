@@ -1,16 +1,19 @@
 """How English reads a query: classical compounds, and the words on its own lists. The kernel adds derived words."""
 
+import re
 from collections.abc import Iterable
 from functools import cache, lru_cache
 from itertools import chain
 
 from ...kernels.records import CLOSENESS, Relation
-from ...text.morphology import GENERIC_HEADS, ROOTS, compound_splits, derivations
-from ...text.normalize import query_words
+from ...text.morphology import GENERIC_HEADS, ROOTS, compound_splits, derivations, places_of
+from ...text.normalize import query_words, word_key
 from ..storage import hashes
 from .vocabulary import CACHED_WORDS, Vocabulary
 
 _GENERIC_HEAD_ENDINGS = tuple(GENERIC_HEADS)
+_ADJECTIVE = re.compile(r"\b[A-Z][a-z]+(?:an|i|ese|ish)s?$")
+_LONGEST_PLACE = 3  # words
 
 
 class EnglishRules:
@@ -19,10 +22,10 @@ class EnglishRules:
         self._parts = lru_cache(maxsize=CACHED_WORDS)(lambda word: self._halves(word) or (word,))
 
     def readings(self, text: str, most_words: int) -> tuple[tuple[str, ...], ...]:
-        """The text's words; and if some are compounds, the words with those split."""
+        """The text's words; those with any compounds split; and the places that it may be the adjective of."""
         whole = query_words(text)[: most_words // 2]
         split = tuple(chain.from_iterable(map(self._parts, whole)))
-        return (whole, split) if split != whole else (whole,) if whole else ()
+        return tuple(dict.fromkeys([whole, split, *self._places(text, whole)])) if whole else ()
 
     def related(self, word: str) -> list[tuple[int, Relation, float]]:
         """Words of the index, each with a factor for its relation's closeness."""
@@ -31,6 +34,13 @@ class EnglishRules:
             for others, relation, factor in _listed_words().get(word, ())
             for number in self._known.numbers(others)
         ]
+
+    def _places(self, text: str, words: tuple[str, ...]) -> list[tuple[str, ...]]:
+        """Only whole names count: "South Korean" is read as "South Korea"."""
+        if len(words) > _LONGEST_PLACE or not (last := _ADJECTIVE.search(text)):
+            return []
+        names = [(*words[:-1], word_key(place)) for place in places_of(last[0].lower())]
+        return [name for name in names if name[-1] in self._known and self._known.is_name(name)]
 
     def _halves(self, text: str) -> tuple[str, str] | None:
         """The two known words that a word is made of. A word of the KB is split only as an organ and a generic head."""
