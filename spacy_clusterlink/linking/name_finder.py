@@ -8,7 +8,6 @@ from ..kb.index import Index
 from ..kb.knowledge_base import KnowledgeBase
 from ..kb.search.searcher import Searcher
 from ..text.abbreviations import find_abbreviations
-from ..text.language import language
 from ..tokens import TokenStarts
 from ..types import Document, Mention
 from .name_matcher import Match, NameMatcher
@@ -30,7 +29,7 @@ class NameFinder:
 
     def find(self, document: Document, fits: Callable[[int, int], bool] | None = None) -> list[Mention]:
         """The mentions around any that the document has, and with `fits`, only at the offsets that it accepts."""
-        text, searcher = document.text, self.kb.searcher()
+        text, searcher = document.text, self.kb.searcher(lang=self.lang)
         abbreviations = find_abbreviations(text) if document.abbreviations is None else document.abbreviations
         matches = self._matcher(searcher).find(text, self.token_starts(text), abbreviations)
         fitting = [match for match in matches if fits is None or fits(match.start, match.end)]
@@ -39,9 +38,9 @@ class NameFinder:
 
     def _matcher(self, searcher: Searcher) -> NameMatcher:
         matchers = _MATCHERS.setdefault(searcher, {})
-        stop_words = language(self.lang).stop_words if self.stop_words is None else self.stop_words
+        stop_words = searcher.lexicon.language.stop_words if self.stop_words is None else self.stop_words
         if stop_words not in matchers:
-            matchers[stop_words] = NameMatcher(searcher.index, stop_words)
+            matchers[stop_words] = NameMatcher(searcher.lexicon, stop_words)
         return matchers[stop_words]
 
 

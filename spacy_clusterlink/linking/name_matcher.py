@@ -2,14 +2,15 @@
 
 import re
 import unicodedata
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from ..kb.index import Index
+from ..kb.search.language_rules import LanguageRules
+from ..kb.search.lexicon import Lexicon
 from ..kb.storage import hashes
 from ..text.abbreviations import Abbreviation
 from ..text.everyday import THINGS, is_everyday
@@ -22,8 +23,10 @@ _MAX_PIECES = 24
 _SHORT_WORD = 3
 _CACHED_STRETCHES = 50_000
 _KEYS_AT_ONCE = 100_000
+_RARE, _COMMONER, _EVERYDAY_FORM, _EVERYDAY = 3.0, 0.8, 4.5, 5.1  # Zipf frequencies
 _PUNCTUATION = re.compile(r"[,;:.?!](?=\s)|(?<=\s)[(\[–—]|[)\]](?=\s)|\n(?=\s*\n)")
 _PLAIN_WORDS = re.compile(r"[A-Za-z'’\s]+")
+_ANY_WORDS = re.compile(r"(?:[^\W\d_\u3040-\u9fff]|[\u0300-\u036f'’\s])+")  # in any script with spaces
 _DOTTED = re.compile(r"\.[^\W\d]$")
 _ASCII_PIECE = re.compile(r"[A-Za-z0-9]+(?:'s\b)?|[+%#]")  # `_piece_pattern`, but faster
 _NEGATING_PREFIX = re.compile(r"\bnon[-‐‑–\s]$", re.IGNORECASE)
@@ -42,12 +45,16 @@ class _Stretch(NamedTuple):
     text: str
     stands_out: bool
     is_before_word: bool
+    is_inflected: bool
 
 
 class NameMatcher:
-    def __init__(self, index: Index, stop_words: Container[str]) -> None:
-        self._index = index
-        self._stop_words = stop_words
+    def __init__(self, lexicon: Lexicon, stop_words: Iterable[str]) -> None:
+        self._index, self._language = lexicon.index, lexicon.language
+        self._forms = lexicon.rules.forms if isinstance(lexicon.rules, LanguageRules) else None
+        self._stop_words = frozenset(plain(word).casefold() for word in stop_words)
+        # Other languages' stop words hold adjectives that open names, such as "neue".
+        self._no_openers = FUNCTION_WORDS | (self._language.function_words if self._forms else self._stop_words)
         self._entities = lru_cache(maxsize=_CACHED_STRETCHES)(self._entities_named)
 
     def find(self, text: str, boundaries: Iterable[int], abbreviations: Sequence[Abbreviation]) -> list[Match]:
@@ -63,15 +70,31 @@ class NameMatcher:
             if text[name.start : name.end].removesuffix("s") not in defined
         ]
         matches.sort(key=lambda name: (name.start - name.end, name.start, name.entities))
-        return [*matches, *_short_forms(text, matches, abbreviations), *self._anaphors(text, matches)]
+        anaphors = () if self._forms else self._anaphors(text, matches)
+        return [*matches, *_short_forms(text, matches, abbreviations), *anaphors]
 
     def _names(self, text: str, boundaries: Iterable[int]) -> Iterator[Match]:
-        for start, end, key in self._stretches(text, _pieces(text, set(boundaries))):
+        pieces = _pieces(text, set(boundaries))
+        exact = list(self._uses(text, self._stretches(text, pieces), is_inflected=False))
+        yield from exact
+        if self._forms:
+            runs = self._forms.runs([text[start:end] for start, end in pieces])
+            stretches = (
+                (pieces[first][0], pieces[last][1], key)
+                for first, last, key in runs
+                if key != sum(_piece_key(text[slice(*piece)]) for piece in pieces[first : last + 1]) % 2**64
+            )
+            taken = {(start, end) for start, end, _ in exact}
+            yield from (use for use in self._uses(text, stretches, is_inflected=True) if use[:2] not in taken)
+
+    def _uses(self, text: str, stretches: Iterable[tuple[int, int, int | str]], is_inflected: bool) -> Iterator[Match]:
+        for start, end, key in stretches:
             if text.count("(", start, end) > text.count(")", start, end) and text.startswith(")", end):
                 end += 1
             if text.startswith(".", end) and _DOTTED.search(text, start, end):  # the last stop of "U.S."
                 end += 1
-            stretch = _Stretch(text[start:end], _stands_out(text, start, end), text[end : end + 2].strip().isalpha())
+            stands_out = _stands_out(text, start, end, _ANY_WORDS if self._forms else _PLAIN_WORDS)
+            stretch = _Stretch(text[start:end], stands_out, text[end : end + 2].strip().isalpha(), is_inflected)
             if (entities := self._entities(stretch, key)) and _is_in_place(text, start, end):
                 yield Match(start, end, entities)
 
@@ -112,26 +135,40 @@ class NameMatcher:
             return written.rstrip(".") == name.rstrip(".") and stretch.stands_out
         if written.endswith(" a") and stretch.is_before_word:  # "had hepatitis a year ago"
             return written == name
-        if len(words) == 1 and not self._may_stand_alone(written, number) and not stretch.stands_out:
+        if self._forms and stretch.is_inflected and not self._forms.inflection.may_be_inflected(written):
+            return False
+        if len(words) == 1 and not self._may_stand_alone(stretch, number) and not stretch.stands_out:
             return False
         if (is_acronym(name) or len(written) <= _SHORT_WORD) and not _same_case(written, name):
             return False
         if len(words) == 1:  # "India" is no plural of "indium"
-            return not (written.istitle() and written.endswith("a") and not name.lower().endswith("a"))
-        if words[0] != spelled[0] and (words[0] in self._stop_words or words[0] in FUNCTION_WORDS):
+            return bool(self._forms) or not (written.istitle() and written[-1] == "a" != name[-1].lower())
+        if words[0] != spelled[0] and words[0] in self._no_openers:
             return False
         if not FUNCTION_WORDS.intersection(words).difference(spelled) <= {"of", "the", "in"}:
             return False
-        is_reordered = name_words(written) != name_words(name)
+        is_reordered = _order(written, stretch.is_inflected) != _order(name, stretch.is_inflected)
         return not (is_reordered and (sum(map(str.isdigit, words)) > 1 or _PUNCTUATION.search(written)))
 
-    def _may_stand_alone(self, word: str, name: int) -> bool:
+    def _may_stand_alone(self, stretch: _Stretch, name: int) -> bool:
         """An everyday word counts only as an entity's own name, and then if it is a thing or written just so."""
+        word = plain(stretch.text)
+        if self._forms:
+            spelled = self._index.names[name]
+            is_respelled = tuple(map(self._forms.key, spelled_words(word))) == name_words(spelled)
+            return self._is_rare_enough(word, spelled, stretch.is_inflected and not is_respelled)
         key = "".join(content_words(word))
         if not (is_everyday(key) or key in GENERIC_HEADS):
             return True
         own_name = self._index.canonical_name(self._index.name_entities[name])
         return word == own_name or (key in THINGS and name_words(own_name) == (key,))
+
+    def _is_rare_enough(self, word: str, name: str, is_inflected: bool) -> bool:
+        """A common word in lower case is no capitalised name, and a word far commoner than a name is no form of it."""
+        zipf, name_zipf = (self._language.key_zipfs.get("".join(name_words(each)), 0.0) for each in (word, name))
+        if is_inflected and zipf > max(name_zipf, _RARE) + _COMMONER:
+            return False
+        return zipf < (_EVERYDAY_FORM if is_inflected else _EVERYDAY) or name.islower() or not word.islower()
 
     def _anaphors(self, text: str, matches: list[Match]) -> Iterator[Match]:
         """Phrases such as "the dystrophy", after a longer name that ends in that word."""
@@ -164,10 +201,14 @@ def _is_in_place(text: str, start: int, end: int) -> bool:
     return not (opens_line and re.search(r"\w\s*\n\W*[A-Z]", text[start:end]))
 
 
-def _stands_out(text: str, start: int, end: int) -> bool:
+def _order(name: str, is_inflected: bool) -> Sequence[str]:
+    return [word[0] if is_inflected and word.isalpha() else word for word in name_words(name)]
+
+
+def _stands_out(text: str, start: int, end: int, plain_words: re.Pattern[str]) -> bool:
     """Whether its form marks a stretch as a name: "ALL" outside a heading in capitals, "C3", "m/s"."""
     written = text[start:end]
-    if not _PLAIN_WORDS.fullmatch(written):
+    if not plain_words.fullmatch(written):
         return True
     if not is_acronym(written):
         return False

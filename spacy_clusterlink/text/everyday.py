@@ -1,7 +1,8 @@
 """Everyday English words that KBs also hold as trade names, gene symbols and scraps of longer names.
 
 The list is model-written from general English. It leaves out words such as "cancer" and "water", which
-usually mean the entity, and stop words, which come from the pipeline's language.
+usually mean the entity, and stop words, which come from the pipeline's language. Frequency cannot stand in for it:
+to wordfreq, "pain" and "water" are as common as "included" and "control".
 """
 
 from .normalize import content_words

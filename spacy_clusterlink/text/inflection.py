@@ -6,6 +6,7 @@ Words come as the keys of `normalize`, which have lost their accents and have be
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from functools import cache, cached_property, lru_cache
 from itertools import islice
 from threading import Lock
@@ -18,7 +19,7 @@ _CACHED_WORDS = 50_000
 _SAMPLE = 15_000  # common words, whose endings are counted
 _TAILS = (4, 3, 2, 1)
 _LIKELY_TAIL = 0.08
-_GUESSED_ENDINGS = 40
+_GUESSED_ENDINGS, _LONGEST_GUESS = 40, 5
 _LONGEST_PLURAL = 3  # or ending for gender
 
 # Dutch's default also drops prefixes and changes vowels, which makes "gemeente" a form of "menen".
@@ -26,14 +27,18 @@ _STEMMERS = {"nl": "dutch_porter", "nb": "no", "nn": "no", "hr": "sr", "sk": "cs
 _WITHOUT_ENDINGS = frozenset({"ja", "ko", "th", "vi", "zh"})
 # These inflect only for number and gender, and leave proper names alone. Their stemmers also cut what derives a word.
 _WITHOUT_CASES = frozenset({"ca", "es", "fr", "it", "nl", "pt"})
+_MANY_CASES = frozenset({"fi", "hu", "tr"})
 
 # Sounds that change before an ending, which Snowball leaves: "Helsinki", "Helsingissä". This table is model-written.
 _CHANGES = {
     "cs": "k:c h:z r:r ek:k ec:c en:n",
     "de": "in: inn:",
+    "es": "z:c",
     "fi": "kk:k pp:p tt:t nk:ng nt:nn lt:ll rt:rr mp:mm ht:hd t:d p:v rk:r lk:l nen:s",
     "hr": "k:c g:z ac:c ak:k",
-    "pl": "k:c g:dz r:rz t:c d:dz st:sc ch:sz n:ni ek:k iec:c",
+    "nl": "z:s v:f ff:f gg:g ll:l mm:m nn:n pp:p rr:r ss:s aal:al aar:ar aat:at een:en ool:ol oom:om",
+    "pl": "eci:et k:c g:dz r:rz t:c d:dz st:sc ch:sz n:ni ek:k iec:c",
+    "pt": "ao:o ais:al eis:el ns:m",
     "ru": "ец:ц ок:к ет:т ел:л",
     "sk": "ok:k ec:c",
     "tr": "k:g p:b t:d",
@@ -82,21 +87,28 @@ class Inflection:
             return frozenset([key])
         spellings = self._spellings(key)
         stems = {_folded(word) for word in (*spellings, *map(self.stem, spellings))}
-        stems |= {
-            stem.removesuffix(old) + new
-            for whole in stems
-            for stem in {whole, whole[:-1] if whole[-1:] in _VOWELS else whole}
-            for old, new in [("", ""), *self._changes]
-            if self._changes and stem.endswith(old) and len(stem) - len(old) + len(new) > MIN_STEM
-        }
+        stems |= {word[:cut] for word in map(_folded, spellings) for cut in _cuts(word) if word[cut:] in self._endings}
+        stems |= {changed for stem in stems for changed in self._changed(stem)}
         return frozenset(stem for stem in stems if len(stem) >= MIN_STEM) | {key}
 
+    def _changed(self, stem: str) -> Iterator[str]:
+        """With its last consonants changed, both with and without a vowel that follows them."""
+        for vowel in {"", stem[-1:] if stem[-1:] in _VOWELS else ""} if self._changes else ():
+            bare = stem.removesuffix(vowel)
+            for old, new in self._changes:
+                if bare.endswith(old) and len(bare) - len(old) + len(new) >= MIN_STEM + (not new):
+                    yield from (bare.removesuffix(old) + new + end for end in ("", vowel))
+            if len(bare) > MIN_STEM and self.has_cases:
+                yield bare
+
+    def before_changes(self, stem: str) -> list[str]:
+        """The stem, and what it may have been before its last sound changed."""
+        return [stem, *(stem.removesuffix(new) + old for old, new in self._changes if new and stem.endswith(new))]
+
     def stem(self, word: str) -> str:
-        """Of a word as it is written, in lower case."""
+        """Snowball's, of a word as it is written, in lower case."""
         if self._stemmer is None:
-            return next(
-                (word[:-n] for n in (3, 2, 1) if word[-n:] in self._endings and len(word) - n >= MIN_STEM), word
-            )
+            return word
         with self._stemming:
             stem = str(self._stemmer.stemWord(word))
         # German's would take the "st" of "Dienst" for a verb's.
@@ -124,13 +136,18 @@ class Inflection:
 
     @cached_property
     def _endings(self) -> frozenset[str]:
-        """In place of a stemmer: the endings that most often replace a common word's last vowel, or extend it."""
-        words = set(islice(self._language.frequencies, _SAMPLE))
-        bases = words | {word[:-1] for word in words if word[-1] in _VOWELS}
-        endings = Counter(
-            word[-n:] for word in sorted(words) for n in (1, 2, 3) if len(word) - n > MIN_STEM and word[:-n] in bases
-        )
-        return frozenset(ending for ending, _ in endings.most_common(_GUESSED_ENDINGS) if plain(ending)[:1] in _VOWELS)
+        """Those that most often extend a common word, or replace its last vowel.
+
+        They stand in for a stemmer, and fill its gaps where there are many cases: Snowball leaves "bankban" whole.
+        """
+        if self._stemmer is not None and self._language.code not in _MANY_CASES:
+            return frozenset()
+        words = sorted({_folded(word) for word in islice(self._language.frequencies, _SAMPLE) if word.isalpha()})
+        bases = {*words, *(word[:-1] for word in words if word[-1:] in _VOWELS)}
+        endings = Counter(word[cut:] for word in words for cut in _cuts(word) if word[:cut] in bases)
+        # A consonant on its own is mostly there by chance.
+        likely = (ending for ending, _ in endings.most_common() if len(ending) > 1 or ending in _VOWELS)
+        return frozenset(islice(likely, _GUESSED_ENDINGS))
 
 
 @cache
@@ -140,3 +157,8 @@ def inflection(language: Language) -> Inflection:
 
 def _folded(word: str) -> str:
     return _ENGLISH_SPELLINGS.sub("", plain(word).casefold())
+
+
+def _cuts(word: str) -> range:
+    """The shortest stems are left only by a single letter."""
+    return range(max(MIN_STEM + (len(word) > MIN_STEM + 1), len(word) - _LONGEST_GUESS), len(word))

@@ -5,15 +5,16 @@ from itertools import chain, islice
 
 from ...kernels.records import CLOSENESS, Relation
 from ...text.language import Language
-from ...text.normalize import FUNCTION_WORDS, query_words, spelled_words
+from ...text.normalize import FUNCTION_WORDS, plain, query_words, spelled_words
 from .compounds import LINKS, Compounds
 from .vocabulary import Vocabulary
 from .word_forms import WordForms
 
 _MOST_NAMES = 4  # that one text is read as
 _AS_THE_SAME = 1.0001 / CLOSENESS[Relation.DERIVED]
-# An ending that is set off from its name: "Ankara'da", "EU:n".
-_SET_OFF = {"tr": "['’]", "az": "['’]", "pl": "['’]", "fi": "[:'’]", "sv": ":"}
+# Languages that set an ending off from its name: "Ankara'da", "EU:n". `plain` may have made a space of the mark.
+_SETTING_OFF = frozenset({"az", "fi", "pl", "sv", "tr"})
+_SET_OFF = re.compile(r"\b([A-Z]\w*)([': ])([a-z]+)\b")
 
 
 class LanguageRules:
@@ -21,8 +22,6 @@ class LanguageRules:
         self._known, self._language = vocabulary, language
         self.forms = WordForms(vocabulary, language)
         self._compounds = Compounds(vocabulary, self.forms, language) if language.code in LINKS else None
-        mark = _SET_OFF.get(language.code)
-        self._ending = mark and re.compile(rf"(?<=\w){mark}[^\W\dA-Z]+\b")
 
     def readings(self, text: str, most_words: int) -> tuple[tuple[str, ...], ...]:
         """Ways to read the text in the index's words. A name that it is a form of is one, and so matches exactly."""
@@ -36,8 +35,10 @@ class LanguageRules:
             readings += islice(self._compounds.joined(content), _MOST_NAMES)
             # Its parts are a reading only as a whole name. Otherwise a short name that is one part would win.
             inflected += [*readings[2:], tuple(chain.from_iterable(map(self._compounds.parts, content)))[:most_words]]
-        if self.forms.inflection.may_be_inflected(text):
-            readings += islice(chain.from_iterable(map(self.forms.names, dict.fromkeys(inflected))), _MOST_NAMES)
+        if self.forms.inflection.may_be_inflected(text) and not self._known.is_name(words):
+            names = chain.from_iterable(map(self.forms.names, dict.fromkeys(inflected)))
+            longer = chain.from_iterable(map(self.forms.names_with_function_word, dict.fromkeys(inflected[2:])))
+            readings += list(islice(names, _MOST_NAMES)) or islice(longer, _MOST_NAMES)
         return tuple(dict.fromkeys(readings))
 
     def related(self, word: str) -> list[tuple[int, Relation, float]]:
@@ -53,7 +54,7 @@ class LanguageRules:
 
     def _words(self, text: str) -> tuple[str, ...]:
         """As the index spells them. Two forms of a word, as in "Lehrer/Lehrerin", count once."""
-        text = self._ending.sub("", text) if self._ending else text
+        text = _SET_OFF.sub(self._without_ending, plain(text)) if self._language.code in _SETTING_OFF else text
         words: list[str] = []
         for word in map(self.forms.key, (each for each in spelled_words(text) if each not in FUNCTION_WORDS)):
             is_repeat = (
@@ -62,3 +63,8 @@ class LanguageRules:
             if not is_repeat and (word in self._known or word not in self._language.function_words):
                 words.append(word)
         return tuple(words)
+
+    def _without_ending(self, found: re.Match[str]) -> str:
+        name, mark, ending = found[1].lower(), found[2], found[3]
+        is_ending = mark != " " or (ending not in self._known and self.forms.inflection.are_forms(name + ending, name))
+        return found[1] if is_ending else found[0]

@@ -3,15 +3,22 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import islice, product
+from itertools import compress, islice, product
+
+import numpy as np
 
 from ...text.inflection import MIN_STEM, inflection
 from ...text.language import Language
-from ...text.normalize import spelled_words, word_key
+from ...text.normalize import FUNCTION_WORDS, spelled_words, word_key
+from ..storage import hashes
 from .vocabulary import CACHED_WORDS, Vocabulary
 
+Run = tuple[int, int, int]  # the first piece, the last, and the key of a name
+
+_KEYS_AT_ONCE = 100_000
 _LONGEST_ENDING = 8
 _MOST_COMBINATIONS = 512
+_LONGEST_RUN = 8
 _NAMES_READ = 8
 # Letters that lose their mark in an index, and that people also write as two letters: "Müller", "Mueller".
 _DIGRAPHS = {"de": "ae oe ue", "sv": "ae oe aa", "da": "oe aa", "nb": "oe aa", "nn": "oe aa", "fi": "ae oe"}
@@ -23,6 +30,10 @@ class WordForms:
         self._known, self.inflection = vocabulary, inflection(language)
         self._edge = "" if language.code in _PREFIXING else " "
         self._digraphs = _DIGRAPHS.get(language.code, "").split()
+        self._function_words = language.function_words
+        self._joiners = sorted(word for word in language.function_words if word in vocabulary)
+        self._joiner_hashes = hashes(self._joiners)
+        self._hashes = lru_cache(maxsize=CACHED_WORDS)(self._hashes_of)
         self.with_stem = lru_cache(maxsize=CACHED_WORDS)(self._with_stem)
         self.of = lru_cache(maxsize=CACHED_WORDS)(self._of)
         self.key = lru_cache(maxsize=CACHED_WORDS)(self._key)
@@ -31,18 +42,58 @@ class WordForms:
         """The words of the names that have a form of each of these words, and no other."""
         return filter(self._known.is_name, islice(product(*map(self.of, words)), _MOST_COMBINATIONS))
 
+    def names_with_function_word(self, words: Sequence[str]) -> Iterator[tuple[str, ...]]:
+        """As `names`, but with one function word more: "Banco España" gives "Banco de España"."""
+        for forms in islice(product(*map(self.of, words)), _MOST_COMBINATIONS // 8) if len(words) > 1 else ():
+            keys = self._joiner_hashes + np.uint64(sum(self._known.look_up(form)[0] for form in forms) % 2**64)
+            for joiner in compress(self._joiners, self._known.index.by_words.has(keys)):
+                yield (forms[0], joiner, *forms[1:])
+
+    def runs(self, pieces: Sequence[str]) -> Iterator[Run]:
+        """The runs of a text's pieces that are forms of names."""
+        choices, runs = list(map(self._hashes, pieces)), list[Run]()
+        for first in (at for at, own in enumerate(choices) if any(own)):
+            keys = [0]
+            for last in range(first, min(first + _LONGEST_RUN, len(pieces))):
+                if not choices[last]:
+                    break
+                keys = [(key + own) % 2**64 for key in keys for own in choices[last]][:_MOST_COMBINATIONS]
+                if any(choices[last]):
+                    runs += ((first, last, key) for key in keys)
+            if len(runs) > _KEYS_AT_ONCE:
+                yield from self._named(runs)
+                runs = []
+        yield from self._named(runs)
+
+    def _named(self, runs: list[Run]) -> Iterator[Run]:
+        keys = np.fromiter((key for _, _, key in runs), np.uint64, len(runs))
+        return compress(runs, self._known.index.by_words.has(keys))
+
+    def _hashes_of(self, piece: str) -> tuple[int, ...]:
+        """What each form of a piece adds to a name's key. English's function words add 0, since no key has them."""
+        keys = (self.key(word) for word in spelled_words(piece) if word not in FUNCTION_WORDS)
+        forms = islice(product(*map(self.of, keys)), _MOST_COMBINATIONS)
+        return tuple(sum(self._known.look_up(word)[0] for word in words) for words in forms)
+
     def _of(self, word: str) -> tuple[str, ...]:
         """The word itself comes first, if the index has it."""
         return tuple(other for other in self.with_stem(word) if self.inflection.are_forms(word, other))
 
     def _with_stem(self, word: str) -> tuple[str, ...]:
         near = {word: None} if word in self._known else {}
+        if word in self._function_words:
+            return tuple(near)
         for stem in sorted(self.inflection.stems(word)) if len(word) >= MIN_STEM and word.isalpha() else ():
             # A stem's last letter may change, and so may more of a key's: "haus" is "hai".
             start = stem[: max(MIN_STEM, len(stem) - 1)]
             near |= dict.fromkeys(self._known.holding(self._edge + start, len(stem) + _LONGEST_ENDING))
-            near |= dict.fromkeys(key for end in ("", "e", "s") if (key := word_key(stem + end)) in self._known)
-        return tuple(other for other in near if self.inflection.share_a_stem(word, other))
+            keys = map(word_key, (stem + "e", stem + "s", *self.inflection.before_changes(stem)))
+            near |= dict.fromkeys(key for key in keys if key in self._known)
+        return tuple(
+            other
+            for other in near
+            if other == word or (other not in self._function_words and self.inflection.share_a_stem(word, other))
+        )
 
     def _key(self, spelled: str) -> str:
         """The word's key; or if the index has no form of that, the key of another spelling that it has."""
