@@ -92,7 +92,8 @@ class Compounds:
             zipf = self._language.key_zipfs.get(part, 0.0)
             return zipf - 1.5 if zipf >= 4 else 2.0 * (part in self._known)
         zipf = self._zipf(part)
-        if self._forms.of(part):
+        # Most stretches of a word are no word, and are not worth a search for their forms.
+        if (zipf or any(stem in self._known for stem in self._stems(part))) and self._forms.of(part):
             return max(zipf, 3) + 0.5 + len(part) / 10
         return zipf and zipf - 0.5 + len(part) / 10
 
