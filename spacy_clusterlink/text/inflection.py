@@ -103,7 +103,11 @@ class Inflection:
 
     def before_changes(self, stem: str) -> list[str]:
         """The stem, and what it may have been before its last sound changed."""
-        return [stem, *(stem.removesuffix(new) + old for old, new in self._changes if new and stem.endswith(new))]
+        ends = {stem, stem[:-1] if stem[-1:] in _VOWELS else stem}
+        return [
+            stem,
+            *(end[: -len(new)] + old for end in ends for old, new in self._changes if new and end.endswith(new)),
+        ]
 
     def stem(self, word: str) -> str:
         """Snowball's, of a word as it is written, in lower case."""

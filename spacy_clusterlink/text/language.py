@@ -12,6 +12,7 @@ from ..errors import ClusterlinkError
 from .normalize import NEGATIONS, content_words, plain, word_key
 
 _WORDFREQ_CODES = {"hr": "sh", "nn": "nb", "tl": "fil"}
+_UNSPACED = frozenset({"ja", "zh"})  # each character is a key, and a particle's also stands in names
 _COMMONEST = 80  # of a language's words, among which its stop words are function words
 _LONGEST_FUNCTION_WORD = 5
 _LETTERS_IN_NAMES = frozenset("abcdek")  # as in "vitamin D"
@@ -52,7 +53,7 @@ class Language:
 
         spaCy's stop words alone would not do, since they hold such words as "new", "year" and "state".
         """
-        if self.reads_as_english:
+        if self.reads_as_english or self.code in _UNSPACED:
             return frozenset()
         common = (
             islice(self.frequencies, _COMMONEST) if self.frequencies else (w for w in self.stop_words if len(w) < 4)

@@ -88,6 +88,17 @@ def test_the_first_name_is_meant(linker, lang, names, mention):
     assert link_one(linker(lang, names), mention)["kb_id"] == "E0"
 
 
+def test_a_character_that_is_also_a_particle_counts(make_kb):
+    [(_, score)] = Searcher(open_index(make_kb(A="海")), lang="zh").scored_ids(("上海",), 1, None)
+    assert score < 0.9
+
+
+def test_a_languages_own_negation_counts(linker):
+    german = linker("de", "Migräne mit Aura|Fieber")
+    assert link_one(german, "Migräne ohne Aura")["kb_id"] is None
+    assert link_one(german, "Migräne mit einer Aura")["kb_id"] == "E0"
+
+
 def test_an_inflected_name_scores_almost_like_an_exact_one(linker):
     russian, english = (linker(lang, "Чёрное море|Белое море") for lang in ("ru", "en"))
     assert link_one(russian, "Чёрном морем")["score"] > 0.9 * link_one(russian, "Чёрное море")["score"]

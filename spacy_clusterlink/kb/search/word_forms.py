@@ -16,12 +16,13 @@ from .vocabulary import CACHED_WORDS, Vocabulary
 Run = tuple[int, int, int]  # the first piece, the last, and the key of a name
 
 _KEYS_AT_ONCE = 100_000
-_LONGEST_ENDING = 8
+_LONGEST_ENDING = 10
+_TELLING_STEM = 5  # a shorter one opens many words by chance
 _MOST_COMBINATIONS = 512
 _LONGEST_RUN = 8
 _NAMES_READ = 8
 # Letters that lose their mark in an index, and that people also write as two letters: "Müller", "Mueller".
-_DIGRAPHS = {"de": "ae oe ue", "sv": "ae oe aa", "da": "oe aa", "nb": "oe aa", "nn": "oe aa", "fi": "ae oe"}
+_DIGRAPHS = {"de": "ae oe ue", "sv": "ae oe aa", "da": "oe aa", "nb": "oe aa", "nn": "oe aa"}
 _PREFIXING = frozenset({"ar", "id", "ms"})  # languages in which a stem need not open its word
 
 
@@ -71,7 +72,7 @@ class WordForms:
 
     def _hashes_of(self, piece: str) -> tuple[int, ...]:
         """What each form of a piece adds to a name's key. English's function words add 0, since no key has them."""
-        keys = (self.key(word) for word in spelled_words(piece) if word not in FUNCTION_WORDS)
+        keys = (self.key(word, not piece.isascii()) for word in spelled_words(piece) if word not in FUNCTION_WORDS)
         forms = islice(product(*map(self.of, keys)), _MOST_COMBINATIONS)
         return tuple(sum(self._known.look_up(word)[0] for word in words) for words in forms)
 
@@ -83,19 +84,22 @@ class WordForms:
         near = {word: None} if word in self._known else {}
         if word in self._function_words:
             return tuple(near)
-        for stem in sorted(self.inflection.stems(word)) if len(word) >= MIN_STEM and word.isalpha() else ():
-            # A stem's last letter may change, and so may more of a key's: "haus" is "hai".
-            start = stem[: max(MIN_STEM, len(stem) - 1)]
-            near |= dict.fromkeys(self._known.holding(self._edge + start, len(stem) + _LONGEST_ENDING))
-            keys = map(word_key, (stem + "e", stem + "s", *self.inflection.before_changes(stem)))
-            near |= dict.fromkeys(key for key in keys if key in self._known)
+        stems = self.inflection.stems(word) if len(word) >= MIN_STEM and word.isalpha() else ()
+        searched = " "
+        for stem in sorted({earlier for each in stems for earlier in self.inflection.before_changes(each)}):
+            if not stem.startswith(searched) or len(searched) < _TELLING_STEM:
+                searched = stem
+                longest = len(stem) + (_LONGEST_ENDING if len(stem) >= _TELLING_STEM else _LONGEST_ENDING // 2)
+                near |= dict.fromkeys(self._known.holding(self._edge + stem, longest))
+            # A key need not start with its stem: "haus" is "hai".
+            near |= dict.fromkeys(key for end in ("", "e", "s") if (key := word_key(stem + end)) in self._known)
         return tuple(
             other
             for other in near
             if other == word or (other not in self._function_words and self.inflection.share_a_stem(word, other))
         )
 
-    def _key(self, spelled: str) -> str:
+    def _key(self, spelled: str, may_be_marked: bool = True) -> str:
         """The word's key; or if the index has no form of that, the key of another spelling that it has."""
         key = word_key(spelled)
         if self.of(key) or not spelled.isalpha():
@@ -108,7 +112,7 @@ class WordForms:
         short = re.sub("|".join(self._digraphs), lambda digraph: digraph[0][0], spelled)
         if short != spelled and self.of(word_key(short)):
             return word_key(short)
-        for at, digraph in product(range(len(spelled)), self._digraphs):
+        for at, digraph in product(range(len(spelled)), self._digraphs) if may_be_marked else ():
             if spelled[at] == digraph[0]:
                 long = spelled[:at] + digraph + spelled[at + 1 :]
                 for other in self.of(word_key(long)):
