@@ -28,6 +28,7 @@ ContextFeatures = cython.struct(
     words_in_document=float32,
     words_in_other_entities=float32,
     fit_among_namesakes=float32,
+    mention_in_profile=float32,
 )
 _BLANK = cython.declare(ContextFeatures)
 CONTEXT_FEATURES: tuple[str, ...] = tuple(cython.cast(dict, _BLANK))
@@ -103,15 +104,19 @@ class _Context:
             is_named: cython.bint = self.named.find(entity) >= 0
             in_document: float = 0.0
             in_others: float = 0.0
+            own: int64 = 0
             for item in range(self.profiles.offsets[entity], self.profiles.offsets[entity + 1]):
                 number = self.vocabulary.find(self.profiles.columns[item])
-                if number >= 0 and self.owners[number] != query:
+                if number >= 0 and self.owners[number] == query:
+                    own += 1
+                elif number >= 0:
                     weight: float = self.profiles.values[item]
                     in_document += weight * (number < self.own_words)
                     in_others += weight * min(max(self.topic[number] - is_named * weight, 0.0), 1.0)
             row = self.row(at)
             row.words_in_document = sqrt(in_document)
             row.words_in_other_entities = sqrt(in_others)
+            row.mention_in_profile = 1.0 if self.is_namesake[at] else own / max(end_word - first_word, 1)
             row.fit_among_namesakes = (
                 in_document + in_others if self.is_namesake[at] and self.namesakes[query] > 1 else 0
             )

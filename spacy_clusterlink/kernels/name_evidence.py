@@ -78,13 +78,32 @@ NameFeatures = cython.struct(
     split=float32,
     exact_as_a_whole=float32,
     exact_part=float32,
+    respelled_form=float32,
+    same_case=float32,
+    query_covered=float32,
+    query_words_missed=float32,
+    query_rarest_missed=float32,
+    word_swapped=float32,
+    shared_weight=float32,
+    rarest_shared=float32,
+    all_covered=float32,
+    name_is_longer=float32,
+    query_is_longer=float32,
+    query_head_matched=float32,
+    name_head_matched=float32,
+    same_first_word=float32,
+    first_word_differs=float32,
+    by_initial=float32,
+    by_acronym=float32,
 )
 _BLANK = cython.declare(NameFeatures)
 NAME_FEATURES: tuple[str, ...] = tuple(cython.cast(dict, _BLANK))
 
-# One text of a query. The first three are checksums, as in `Spelling`.
+# One text of a query.
 Form = cython.struct(
-    written=uint32,
+    initials=uint64,  # the letters of a word that may stand for several, the first in the lowest byte; or 0
+    initials_hash=uint64,  # of that word
+    written=uint32,  # this and the next two are checksums, as in `Spelling`
     letters=uint32,
     in_capitals=uint32,
     number=uint32,
@@ -96,9 +115,13 @@ Form = cython.struct(
     is_part=uint8,
     is_core=uint8,
     is_chemical=uint8,
+    is_respelled=uint8,
 )
 _BLANK_FORM = cython.declare(Form)
-FORM = np.dtype([(name, np.uint8 if name.startswith("is_") else np.uint32) for name in cython.cast(dict, _BLANK_FORM)])
+_FORM_TYPES = {"is": np.uint8, "initials": np.uint64}
+FORM = np.dtype(
+    [(name, _FORM_TYPES.get(name.split("_")[0], np.uint32)) for name in cython.cast(dict, _BLANK_FORM)], align=True
+)
 
 Shortlisted = cython.struct(entity=int32, name=int32, form=int32)
 SHORTLISTED = np.dtype([("entity", np.int32), ("name", np.int32), ("form", np.int32)])
@@ -114,10 +137,17 @@ NameWord = cython.struct(
     optional=float32,
     is_marker=float32,
     is_negation=cython.bint,
+    initial=uint8,
 )
 # A word of the reading, and how well the name and any of the entity's names match it.
 QueryWord = cython.struct(
-    share=float32, optional=float32, is_marker=float32, matched=float32, by_spelling=float32, in_entity=float32
+    weight=float32,
+    share=float32,
+    optional=float32,
+    is_marker=float32,
+    matched=float32,
+    by_spelling=float32,
+    in_entity=float32,
 )
 # How a name's words match the reading's.
 Match = cython.struct(
@@ -133,6 +163,15 @@ Match = cython.struct(
     rarest_missed=float32,
     marker_missed=float32,
     head_matched=float32,
+    first_matched=float32,
+    name_first_missing=float32,
+    name_head_missing=float32,
+    query_missed=float32,
+    query_most_missed=float32,
+    query_rarest_missed=float32,
+    shared_weight=float32,
+    rarest_shared=float32,
+    initials=int64,  # how many of the name's words the reading gives by their initials
     covered=cython.double,
     through_synonyms=cython.double,
     query_optional=cython.double,
@@ -145,6 +184,9 @@ Summary = cython.struct(names=int64, best_cosine=cython.double, agreement=cython
 MOST_WORDS = 400  # in a reading: the length of `_Weigher.query_words`
 _MEMO_LINES = cython.declare(int64, 1024)  # the length of `_Weigher.memo`
 _SHORTLIST = cython.declare(int64, 16)  # entities whose names fit worse than these are not weighed against the document
+
+_SHORT_NAME = cython.declare(int64, 4)  # words. In a longer one, another word need not mean another entity.
+_MATCHED = cython.declare(cython.double, 0.3)  # a word that misses less than this is present in some form
 _GENERIC_HEAD_WEIGHT = cython.declare(cython.double, 0.5)  # "injury" may be rare in a KB, but it says little
 
 
@@ -153,17 +195,21 @@ _GENERIC_HEAD_WEIGHT = cython.declare(cython.double, 0.5)  # "injury" may be rar
 class Candidates:
     """Each query's entities, from its place in `offsets`. A favoured one is shortlisted however badly its names fit.
 
+    `priors` are added to the logits that choose the shortlist.
     `names` holds each candidate's names to weigh, from its place in `name_offsets`. Where it has none, all are weighed.
     """
 
     offsets: Longs
     entities: Ints
     is_favoured: Bytes
+    priors: Floats
     name_offsets: Longs
     names: Ints
 
-    def __init__(self, offsets: Array, entities: Array, is_favoured: Array, name_offsets: Array, names: Array) -> None:
-        self.offsets, self.entities, self.is_favoured = offsets, entities, is_favoured
+    def __init__(
+        self, offsets: Array, entities: Array, is_favoured: Array, priors: Array, name_offsets: Array, names: Array
+    ) -> None:
+        self.offsets, self.entities, self.is_favoured, self.priors = offsets, entities, is_favoured, priors
         self.name_offsets, self.names = name_offsets, names
 
 
@@ -194,7 +240,7 @@ def shortlist_by_name(
         ranks.size = 0
         if readings.offsets[query] < readings.offsets[query + 1]:
             for candidate in range(first, end):
-                ranks.append(ranked(weigher.logits[candidate], candidate))
+                ranks.append(ranked(weigher.logits[candidate] + candidates.priors[candidate], candidate))
         ranks.sort()
         for place in range(ranks.size):
             candidate = item_of(ranks.values[place])
@@ -232,6 +278,7 @@ class _Weigher:
     numbers: int64
     is_negated: cython.bint
     has_telling_head: cython.bint
+    initials_at: int64  # the position of the form's initials among the words, or -1
     vector: TrigramVector
     related: Numbering
     closeness: FloatBuffer  # for each related word, to each word of the reading
@@ -309,6 +356,26 @@ class _Weigher:
         row.split = self.is_split
         row.exact_as_a_whole = exact & (not acronym) & form.is_whole & (not self.is_split)
         row.exact_part = exact & form.is_part & has_several_words
+        row.respelled_form = form.is_respelled
+        row.same_case = same_case
+
+        query_is_whole: cython.bint = exact or match.query_most_missed < _MATCHED
+        name_is_whole: cython.bint = exact or match.most_missed < _MATCHED
+        row.query_covered = 1.0 if exact else match.covered
+        row.query_words_missed = inexact * logf(1 + match.query_missed)
+        row.query_rarest_missed = inexact * match.query_rarest_missed
+        row.word_swapped = min(row.query_rarest_missed, row.name_rarest_missed) * (len(self.query) <= _SHORT_NAME)
+        row.shared_weight = inexact * logf(1 + match.shared_weight)
+        row.rarest_shared = inexact * match.rarest_shared
+        row.all_covered = inexact & query_is_whole & name_is_whole
+        row.name_is_longer = query_is_whole & (not name_is_whole)
+        row.query_is_longer = name_is_whole & (not query_is_whole)
+        row.query_head_matched = 1.0 if exact else match.head_matched
+        row.name_head_matched = 1.0 if exact else 1.0 - match.name_head_missing
+        row.same_first_word = 1.0 if exact else min(match.first_matched, 1.0 - match.name_first_missing)
+        row.first_word_differs = inexact * min(1.0 - match.first_matched, match.name_first_missing)
+        row.by_initial = inexact & (match.initials == 1)
+        row.by_acronym = inexact & (match.initials > 1)
         return 0
 
     @cython.cfunc
@@ -335,22 +402,26 @@ class _Weigher:
             self.memo[at].number = -1
 
         self.query_key, self.numbers, self.is_negated, total_weight = 0, 0, False, 0.0
+        self.initials_at = -1
         for at in range(len(self.query)):
             word: Word = self.query[at]
+            if form.initials and word.hash == form.initials_hash and self.initials_at < 0:
+                self.initials_at = at
             self.query_words[at] = QueryWord(
-                share=self.weight(word.number, word.is_generic_head),
+                weight=self.weight(word.number, word.is_generic_head),
+                share=0,
                 optional=sqrt(self.words.optional[word.number]) if word.number >= 0 else 0.0,
                 is_marker=word.is_marker,
                 matched=0,
                 by_spelling=0,
                 in_entity=0,
             )
-            total_weight += self.query_words[at].share
+            total_weight += self.query_words[at].weight
             self.query_key += word.hash
             self.numbers += word.is_number
             self.is_negated |= word.is_negation
         for at in range(len(self.query)):
-            self.query_words[at].share /= total_weight
+            self.query_words[at].share = self.query_words[at].weight / total_weight
         head: Word = self.query[len(self.query) - 1]
         self.has_telling_head = len(self.query) > 1 and not head.is_generic_head and not head.is_marker
 
@@ -421,37 +492,73 @@ class _Weigher:
     @cython.exceptval(check=True)
     def match(self, name: int64) -> Match:
         match: Match = _NO_MATCH
-        for item in range(self.names.word_offsets[name], self.names.word_offsets[name + 1]):
-            number: int64 = self.names.words[item]
-            word = cython.address(self.memo[number & self.memo_mask])
-            if word.number != number or number < 0:
-                self.look_up(number, word)
+        first, end = self.names.word_offsets[name], self.names.word_offsets[name + 1]
+        spelled: int64 = self.spelled_by_initials(first, end) if self.initials_at >= 0 else -1
+        if spelled >= 0:
+            match.initials = _length(self.form.initials)
+            self.query_words[self.initials_at].matched = self.query_words[self.initials_at].by_spelling = 1
+        for item in range(first, end):
+            word = self.name_word(item)
+            missing: float32 = 0 if spelled <= item < spelled + match.initials else word.missing
             match.key += word.hash
             match.is_negated |= word.is_negation
             match.product += word.product
             match.weight += word.weight
-            match.missed += word.missing
-            match.missed_weight += word.missing * word.weight
-            match.missed_optional += word.missing * word.weight * word.optional
-            match.most_missed = max(match.most_missed, word.missing)
+            match.missed += missing
+            match.missed_weight += missing * word.weight
+            match.missed_optional += missing * word.weight * word.optional
+            match.most_missed = max(match.most_missed, missing)
             match.rarest = max(match.rarest, word.weight)
-            match.rarest_missed = max(match.rarest_missed, word.missing * word.weight)
-            match.marker_missed = max(match.marker_missed, word.missing * word.is_marker)
+            match.rarest_missed = max(match.rarest_missed, missing * word.weight)
+            match.marker_missed = max(match.marker_missed, missing * word.is_marker)
+            match.name_head_missing = missing
+            if item == first:
+                match.name_first_missing = missing
             if word.related >= 0:
                 for at in range(len(self.query)):
                     asked = cython.address(self.query_words[at])
                     asked.matched = max(asked.matched, self.closeness[word.related + at])
                     asked.by_spelling = max(asked.by_spelling, self.is_by_spelling[word.related + at])
+        match.first_matched = self.query_words[0].matched
         match.head_matched = self.query_words[len(self.query) - 1].matched
         for at in range(len(self.query)):
             asked = cython.address(self.query_words[at])
+            missing = 1 - asked.matched
             match.covered += asked.share * asked.matched
             match.through_synonyms += asked.share * asked.matched * (1.0 - asked.by_spelling)
-            match.query_optional += asked.share * asked.optional * (1.0 - asked.matched)
-            match.query_markers_missed += asked.is_marker * (1.0 - asked.matched)
+            match.query_optional += asked.share * asked.optional * missing
+            match.query_markers_missed += asked.is_marker * missing
+            match.query_missed += missing
+            match.query_most_missed = max(match.query_most_missed, missing)
+            match.query_rarest_missed = max(match.query_rarest_missed, missing * asked.weight)
+            match.shared_weight += asked.matched * asked.weight
+            match.rarest_shared = max(match.rarest_shared, asked.matched * asked.weight)
             asked.in_entity = max(asked.in_entity, asked.matched)
             asked.matched = asked.by_spelling = 0
         return match
+
+    @cython.cfunc
+    def spelled_by_initials(self, first: int64, end: int64) -> int64:
+        """The first item of a run of otherwise unmatched words that have the form's initials, or -1."""
+        length = _length(self.form.initials)
+        # One letter says so little that it must open the name, as it does the form.
+        for start in range(first, min(end - length + 1, first + 1 if length == 1 else end)):
+            for at in range(length):
+                word = self.name_word(start + at)
+                if word.missing < _MATCHED or word.initial != (self.form.initials >> (8 * at)) & 255:
+                    break
+            else:
+                return start
+        return -1
+
+    @cython.cfunc
+    @cython.inline
+    def name_word(self, item: int64) -> cython.pointer[NameWord]:
+        number: int64 = self.names.words[item]
+        word = cython.address(self.memo[number & self.memo_mask])
+        if word.number != number or number < 0:
+            self.look_up(number, word)
+        return word
 
     @cython.cfunc
     def look_up(self, number: int64, word: cython.pointer[NameWord]) -> cython.int:
@@ -459,6 +566,7 @@ class _Weigher:
         word.product = self.vector.product(self.words, number) / self.vector.norm
         word.weight = self.weight(number, self.generic_heads.find(number) >= 0)
         word.is_marker, word.is_negation = self.words.is_marker[number] != 0, self.negations.find(number) >= 0
+        word.initial = self.words.text[self.words.text_offsets[number]] if self.initials_at >= 0 else 0
         word.related, word.missing = self.related.find(number), 1
         if word.related >= 0:
             word.related *= len(self.query)
@@ -512,6 +620,16 @@ class _Weigher:
 @cython.exceptval(check=False)
 def _width() -> int64:
     return cython.sizeof(NameFeatures) // cython.sizeof(float32)
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _length(initials: uint64) -> int64:
+    length: int64 = 0
+    while initials:
+        length, initials = length + 1, initials >> 8
+    return length
 
 
 @cython.cfunc

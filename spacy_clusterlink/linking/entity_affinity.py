@@ -1,32 +1,32 @@
 """ψ: the probability that a mention means a candidate entity."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
-from itertools import accumulate, compress, pairwise
+from itertools import pairwise
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from ..batch_cache import BatchCache
 from ..kb.manifest import damage_reported
 from ..kb.search.lexicon import Lexicon, lists_of
-from ..kb.search.name_search import MOST_NAMES, likely_names
-from ..kb.spellings import spelling
+from ..kb.storage import owners
 from ..kernels.context_evidence import CONTEXT_FEATURES, context_features
-from ..kernels.name_evidence import FORM, NAME_FEATURES, SHORTLISTED, Candidates, shortlist_by_name
+from ..kernels.name_evidence import SHORTLISTED
 from ..kernels.psi import ranked_psi
-from ..text.normalize import is_acronym
 from ..types import Array
 from .calibration import Calibration, Coefficients
 from .context_words import ContextWords
-from .queries import Origin, Query
+from .lineage import lineage
+from .name_shortlists import SHORTLIST_FEATURES, NameShortlist, NameShortlists, offsets_after
+from .queries import Query
+from .support import SUPPORT_FEATURES, support_features
 
-FEATURES = NAME_FEATURES + CONTEXT_FEATURES
+FEATURES = SHORTLIST_FEATURES + CONTEXT_FEATURES + SUPPORT_FEATURES
 
-_CACHED_QUERIES = 10_000
-_TELLS_APART = "fit_among_namesakes"  # and says nothing of whether the KB holds any of them
-_ORIGIN_FLAGS = {origin: tuple(origin is other for other in Origin) for origin in Origin}
+# These tell a name's bearers apart, and say nothing of whether the KB holds any of them.
+NOT_OF_PRESENCE = ("fit_among_namesakes", "popularity_among_namesakes")
 _COLUMN = {name: column for column, name in enumerate(FEATURES)}
+_ROUNDS = 2  # of support, so that two doubtful names can settle each other
 
 
 class Fit(NamedTuple):
@@ -86,26 +86,13 @@ class DenseNames(Protocol):
     def evidence(self, queries: Sequence[Query], shortlists: Sequence[Shortlist | None]) -> list[dict[str, Array]]: ...
 
 
-class _NameShortlist(NamedTuple):
-    """One query's best entities by their names alone, before any document is seen."""
-
-    records: bytes  # `SHORTLISTED`
-    name_features: bytes
-    ids: tuple[str, ...]
-    named: frozenset[str]
-    numbers: dict[str, int]
-
-
 class _Table(NamedTuple):
     """Several queries' shortlists, end to end."""
 
-    shortlists: list[_NameShortlist]
+    shortlists: list[NameShortlist]
     offsets: Array  # where each starts
     records: Array
     features: Array  # a row for each record
-
-
-_Weighing = tuple[Query, bytes, tuple[int, ...]]  # with its candidates, and those that are favoured
 
 
 class EntityAffinity:
@@ -113,7 +100,7 @@ class EntityAffinity:
         self._lexicon, self._calibration = lexicon, calibration
         self._profiles = lists_of(lexicon.index.profiles)
         self._context_words = ContextWords(lexicon.index)
-        self._shortlists = BatchCache(self._weigh_names, _CACHED_QUERIES)
+        self._shortlists = NameShortlists(lexicon, calibration.choice)
         self._weights = lru_cache(maxsize=2)(self._weights_of)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -125,21 +112,19 @@ class EntityAffinity:
         queries: Sequence[Query],
         candidates: Sequence[Array],
         dense: DenseNames | None = None,
+        favoured: Sequence[Sequence[int]] | None = None,
     ) -> list[Ranking]:
         """Each query's likeliest candidates with their ψ, best first.
 
         Each text comes with how many of the queries are its own. With `dense`, there is one text.
         """
-        table = self._table(texts, queries, candidates, dense, None)
+        table = self._table(texts, queries, candidates, dense, favoured)
         shortlists, offsets, records, values = table
         feature_names = FEATURES
         if dense and len(records):
             extended = list(filter(None, _shortlists_of(table, queries, dense)))
             feature_names, values = extended[0].feature_names, np.hstack([shortlist.values for shortlist in extended]).T
-        # Not a matrix product, whose rounding depends on a row's place, and would break ties differently.
-        logits, presences = np.einsum("fn,wn->wf", values, self._weights(feature_names))
-        presences += self._calibration.presence.get("bias", 0.0)
-        order, psi = ranked_psi(offsets, records["form"], table.features[:, _COLUMN["part"]], logits, presences)
+        order, psi = self._ranked(table, values, feature_names)
         firsts = offsets[:-1][offsets[:-1] < offsets[1:]]
         best = firsts + order[firsts]
         fits = zip(records["name"][best].tolist(), map(Fit._make, values[best][:, _FIT].tolist()), strict=True)
@@ -153,14 +138,14 @@ class EntityAffinity:
 
     def evidence(
         self,
-        text: str,
+        texts: Sequence[tuple[str, int]],
         queries: Sequence[Query],
         candidates: Sequence[Array],
         dense: DenseNames | None = None,
-        favoured: Sequence[Array] | None = None,
+        favoured: Sequence[Sequence[int]] | None = None,
     ) -> list[Shortlist | None]:
         """The `favoured` candidates, and the name encoder's, are shortlisted however badly their words fit."""
-        table = self._table([(text, len(queries))], queries, candidates, dense, favoured)
+        table = self._table(texts, queries, candidates, dense, favoured)
         return _shortlists_of(table, queries, dense)
 
     def _table(
@@ -169,79 +154,62 @@ class EntityAffinity:
         queries: Sequence[Query],
         candidates: Sequence[Array],
         dense: DenseNames | None,
-        favoured: Sequence[Array] | None,
+        favoured: Sequence[Sequence[int]] | None,
     ) -> _Table:
         kept: list[tuple[int, ...]] = list(map(tuple, favoured)) if favoured else [()] * len(queries)
         if dense:
             kept = [(*entities, *dense.nearest(query)[0]) for entities, query in zip(kept, queries, strict=True)]
         with damage_reported(self._lexicon.index.path):
-            shortlists = self._shortlists.many(list(map(_weighing, queries, candidates, kept)))
-            offsets = _offsets(len(shortlist.ids) for shortlist in shortlists)
+            shortlists = self._shortlists(queries, candidates, kept)
+            documents = offsets_after(count for _, count in texts)
+            offsets = offsets_after(len(shortlist.ids) for shortlist in shortlists)
             records = np.frombuffer(b"".join([shortlist.records for shortlist in shortlists]), SHORTLISTED)
-            by_name = np.frombuffer(b"".join([shortlist.name_features for shortlist in shortlists]), np.float32)
-            by_name = by_name.reshape(-1, len(NAME_FEATURES))
+            by_name = np.frombuffer(b"".join([shortlist.features for shortlist in shortlists]), np.float32)
+            by_name = by_name.reshape(-1, len(SHORTLIST_FEATURES))
             by_context = context_features(
                 self._profiles,
-                _offsets(count for _, count in texts),
+                documents,
                 offsets,
                 records,
                 by_name[:, _COLUMN["exact"]],
                 by_name[:, _COLUMN["qualified"]],
                 *self._context_words([query.name for query in queries] + [text for text, _ in texts]),
             )
-        return _Table(shortlists, offsets, records, np.concatenate([by_name, by_context], axis=1))
+            by_support = np.zeros((len(records), len(SUPPORT_FEATURES)), np.float32)
+            table = _Table(shortlists, offsets, records, np.hstack([by_name, by_context, by_support]))
+            self._add_support(table, documents)
+        return table
 
-    def _weigh_names(self, weighings: list[_Weighing]) -> list[_NameShortlist]:
-        lexicon, queries = self._lexicon, [query for query, _, _ in weighings]
-        offsets, records, features = shortlist_by_name(
-            lexicon.words,
-            lexicon.names,
-            lexicon.generic_heads,
-            lexicon.negations,
-            lexicon.readings([query.texts for query in queries], 0),
-            np.array([_form(number, *form) for query in queries for number, form in enumerate(query.forms)], FORM),
-            self._candidates(weighings),
-            self._weights(FEATURES)[0].astype(np.float32),
-        )
-        ids, numbers = tuple(lexicon.index.ids.take(records["entity"])), records["entity"].tolist()
-        is_named = (features[:, _COLUMN["exact_as_a_whole"]] * features[:, _COLUMN["same_letters"]]).tolist()
-        return [
-            _NameShortlist(
-                records[start:end].tobytes(),
-                features[start:end].tobytes(),
-                ids[start:end],
-                frozenset(compress(ids[start:end], is_named[start:end])),
-                dict(zip(ids[start:end], numbers[start:end], strict=True)),
-            )
-            for start, end in pairwise(offsets.tolist())
-        ]
+    def _add_support(self, table: _Table, documents: Array) -> None:
+        _, offsets, records, features = table
+        family, is_contested = lineage(self._lexicon.index, records["entity"]), features[:, _COLUMN["namesakes"]] > 0
+        starts, psi = offsets[owners(offsets)], np.empty(len(records))
+        for _ in range(_ROUNDS if len(family.rows) else 1):
+            order, ranked = self._ranked(table, features, FEATURES)
+            psi[starts + order] = ranked
+            support = support_features(documents, offsets, records["entity"], family, psi, is_contested)
+            features[:, -len(SUPPORT_FEATURES) :] = support
 
-    def _candidates(self, weighings: list[_Weighing]) -> Candidates:
-        offsets, entities = _distinct_and_sorted([packed for _, packed, _ in weighings])
-        is_favoured = np.zeros(len(entities), bool)
-        for position, (_, _, favoured) in enumerate(weighings):
-            if favoured:
-                own = slice(offsets[position], offsets[position + 1])
-                is_favoured[own] = np.isin(entities[own], favoured)
-        first_names = self._lexicon.index.entity_names
-        name_counts, names = np.zeros(len(entities) + 1, np.int64), [np.zeros(0, np.int32)]
-        for at in np.flatnonzero(first_names[entities + 1] - first_names[entities] > MOST_NAMES):
-            query = weighings[offsets.searchsorted(at, "right") - 1][0]
-            names.append(likely_names(self._lexicon, query.texts, entities[at]))
-            name_counts[at + 1] = len(names[-1])
-        return Candidates(offsets, entities, is_favoured, name_counts.cumsum(), np.concatenate(names))
+    def _ranked(self, table: _Table, values: Array, feature_names: tuple[str, ...]) -> tuple[Array, Array]:
+        """Each query's entities, best first, as places in its shortlist; and their ψ in that order."""
+        # Not a matrix product, whose rounding depends on a row's place, and would break ties differently.
+        logits, presences = np.einsum("fn,wn->wf", values, self._weights(feature_names))
+        presences += self._calibration.presence.get("bias", 0.0)
+        return ranked_psi(table.offsets, table.records["form"], table.features[:, _COLUMN["part"]], logits, presences)
 
     def _weights_of(self, features: tuple[str, ...]) -> Array:
         """A row for the choice within a shortlist, and one for the entity's presence."""
-        choice, presence = self._calibration.choice, {**self._calibration.presence, _TELLS_APART: 0.0}
+        choice, presence = (
+            self._calibration.choice,
+            {**self._calibration.presence, **dict.fromkeys(NOT_OF_PRESENCE, 0.0)},
+        )
         return np.array([[weights.get(name, 0.0) for name in features] for weights in (choice, presence)])
 
 
 def presence_features(shortlist: Shortlist, logits: Array) -> dict[str, float]:
     """Evidence that the KB holds the entity at all: that of the best candidate."""
     features = dict(zip(shortlist.feature_names, shortlist.values[:, logits.argmax()].tolist(), strict=True))
-    del features[_TELLS_APART]
-    return features
+    return {name: value for name, value in features.items() if name not in NOT_OF_PRESENCE}
 
 
 def _shortlists_of(table: _Table, queries: Sequence[Query], dense: DenseNames | None) -> list[Shortlist | None]:
@@ -257,27 +225,3 @@ def _shortlists_of(table: _Table, queries: Sequence[Query], dense: DenseNames | 
         shortlist and shortlist.with_features(extra)
         for shortlist, extra in zip(by_query, dense.evidence(queries, by_query), strict=True)
     ]
-
-
-def _weighing(query: Query, entities: Array, favoured: tuple[int, ...]) -> _Weighing:
-    return query, entities.astype(np.int32, copy=False).tobytes() if query.name else b"", favoured
-
-
-def _form(number: int, text: str, origin: Origin) -> tuple[int, ...]:
-    """A `FORM` record."""
-    written, letters, _ = spelling(text)
-    is_short = len(text) <= 4
-    in_capitals = spelling(text.upper()).written if is_short else 0
-    return written, letters, in_capitals, number, is_acronym(text), is_short, text.islower(), *_ORIGIN_FLAGS[origin]
-
-
-def _offsets(lengths: Iterable[int]) -> Array:
-    return np.array([0, *accumulate(lengths)], np.int64)
-
-
-def _distinct_and_sorted(packed: Sequence[bytes]) -> tuple[Array, Array]:
-    """Where each list of entities starts, and the lists end to end."""
-    lists = np.arange(len(packed) + 1, dtype=np.int64) << 32
-    owners = lists[:-1].repeat([len(entities) // 4 for entities in packed])
-    keys = np.unique(owners + np.frombuffer(b"".join(packed), np.int32))
-    return keys.searchsorted(lists), keys.astype(np.int32)

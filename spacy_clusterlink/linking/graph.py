@@ -11,6 +11,7 @@ from ..kb.search.searcher import Searcher
 from ..text.abbreviations import abbreviations_in
 from ..text.normalize import is_acronym, is_marker, query_words
 from ..types import Abbreviation, Document, Offsets, ScoredIds
+from .adjacent_mentions import read_together
 from .calibration import Calibration, default_calibration
 from .entity_affinity import Ranking
 from .queries import Origin, Query, TypeFilter, queries_for
@@ -84,6 +85,8 @@ def graph_of(document: Document, types: TypeFilter, searcher: Searcher | None, *
     if elsewhere := {place for place, id_ in kept.items() if not searcher or searcher.index.number(id_) is None}:
         mentions = [mention for mention in mentions if mention[:2] not in elsewhere]
     queries = queries_for(document.text, mentions, abbreviations_of(document) if expand else (), types)
+    if searcher:
+        queries = read_together(document.text, mentions, queries, searcher.lexicon)
     alike: dict[tuple[Query, str | None, ScoredIds | None], list[Offsets]] = {}
     previous = None
     for mention, query in zip(mentions, queries, strict=True):

@@ -11,9 +11,10 @@ from typing import NamedTuple
 from ..errors import ClusterlinkError
 from ..kb.index import Index
 from ..text.coordination import coordinated_parts
+from ..text.names import other_names
 from ..text.normalize import name_words, plain
 from ..text.short_forms import ShortForms
-from ..text.variants import chemical_variants, without_cause
+from ..text.variants import chemical_variants, greek_variants, without_cause, without_dose
 from ..types import Abbreviation, Mention, Offsets
 
 _NUMBER = re.compile(r"(?<=[A-Z])[1-9]\d?$")
@@ -55,6 +56,7 @@ class Origin(IntEnum):
     PART = 2  # one conjunct of a coordinated name
     CORE = 3  # without a modifier such as "drug-induced"
     CHEMICAL = 4  # the same substance under another convention
+    RESPELLED = 5  # the same name under another: without its legal form, or with a Greek letter spelled out
 
 
 class Query(NamedTuple):
@@ -62,6 +64,7 @@ class Query(NamedTuple):
 
     forms: tuple[tuple[str, Origin], ...]
     types: frozenset[str] | None  # the KB types that it may link to; None allows all
+    within: str = ""  # the name of an ancestor that stands beside it, as in "London, Ontario"
 
     @property
     def name(self) -> str:
@@ -122,19 +125,23 @@ def queries_for(
         key = text[start:end], types
         if not expander.is_fixed or key not in earlier:
             written = plain(key[0]) or key[0].strip()
-            earlier[key] = _query(expander.expand(written, start), written, types)
+            earlier[key] = query_of(expander.expand(written, start), written, types)
         queries.append(earlier[key])
     return queries
 
 
 @lru_cache(maxsize=10_000)
-def _query(name: str, written: str, types: frozenset[str] | None) -> Query:
+def query_of(name: str, written: str, types: frozenset[str] | None) -> Query:
+    """For a mention that is `written` so, and reads as `name` with its abbreviations spelled out."""
     forms = {name: Origin.WHOLE}
     forms.setdefault(written, Origin.UNEXPANDED)
     for origin, variants in (
         (Origin.PART, coordinated_parts),
         (Origin.CORE, without_cause),
+        (Origin.CORE, without_dose),
         (Origin.CHEMICAL, chemical_variants),
+        (Origin.RESPELLED, other_names),
+        (Origin.RESPELLED, greek_variants),
     ):
         for variant in variants(name):
             forms.setdefault(variant, origin)

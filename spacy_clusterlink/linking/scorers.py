@@ -13,12 +13,14 @@ from ..kb.search.searcher import Search, Searcher
 from ..types import Array
 from .calibration import default_calibration
 from .entity_affinity import DenseNames, EntityAffinity, Ranking
+from .further_candidates import FurtherCandidates
 from .graph import Graph, Node
 from .queries import Query
 from .sources import searches_for
 
 # These hold caches, which last as long as the KB stays as it is, and are not sent to workers.
 _AFFINITIES: WeakKeyDictionary[Searcher, dict[bool, EntityAffinity]] = WeakKeyDictionary()
+_FURTHER: WeakKeyDictionary[Searcher, FurtherCandidates] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -41,26 +43,41 @@ class WordScorer:
 
     def _score(self, graphs: Sequence[Graph], searcher: Searcher) -> None:
         nodes = [node for graph in graphs for node in graph.nodes]
-        texts, shortlists = [(graph.text, len(graph.nodes)) for graph in graphs], self._shortlists(nodes, searcher)
+        texts, queries = [(graph.text, len(graph.nodes)) for graph in graphs], [node.query for node in nodes]
         with damage_reported(searcher.index.path):
+            candidates, favoured = self.candidates(graphs, searcher)
             affinity = _affinity(searcher, self.dense is not None)
-            rankings = affinity.rankings(texts, [node.query for node in nodes], shortlists, self.dense)
+            rankings = affinity.rankings(texts, queries, candidates, self.dense, favoured)
         for node, ranking in zip(nodes, rankings, strict=True):
             node.rank(ranking)
         for graph in graphs:
             graph.calibration = default_calibration(self.dense is not None)
 
-    def _shortlists(self, nodes: Sequence[Node], searcher: Searcher) -> list[Array]:
-        """The numbers of the entities to weigh for each node."""
+    def candidates(self, graphs: Sequence[Graph], searcher: Searcher) -> tuple[list[Array], list[tuple[int, ...]]]:
+        """The numbers of the entities to weigh for each node, and of those that its name abbreviates."""
+        nodes = [node for graph in graphs for node in graph.nodes]
+        searched, further = self._searched(nodes, searcher), further_candidates(searcher)
+        candidates: list[Array] = []
+        for graph in graphs:
+            found = [searched[n] if n in searched else _given_entities(n, searcher.index) for n in graph.nodes]
+            widened = further.with_namesakes([node.query for node in graph.nodes], found, self.k)
+            candidates += [
+                more if n in searched else own for n, own, more in zip(graph.nodes, found, widened, strict=True)
+            ]
+        abbreviated = [further.abbreviated(node.query) if node in searched else () for node in nodes]
+        pairs = zip(candidates, abbreviated, strict=True)
+        return [np.append(entities, more) if more else entities for entities, more in pairs], abbreviated
+
+    def _searched(self, nodes: Sequence[Node], searcher: Searcher) -> dict[Node, Array]:
+        """The search's entities, for the nodes that came with no others."""
         to_search = [node for node in nodes if node.candidates is None and not node.kb_id]
+        to_search += self._with_own_candidates(nodes, searcher)
         if self.dense is None and self.shown <= SHORTLIST_SIZE:
             # An exact name needs only a few candidates, whether the search is run here or has been run for the node.
-            to_search += self._with_own_candidates(nodes, searcher)
             entities = searcher.shortlists.many(self._searches(to_search))
         else:
             entities = [numbers for numbers, _ in searcher.searches.many(self._searches(to_search))]
-        searched = dict(zip(to_search, entities, strict=True))
-        return [searched[node] if node in searched else _given_entities(node, searcher.index) for node in nodes]
+        return dict(zip(to_search, entities, strict=True))
 
     def _with_own_candidates(self, nodes: Sequence[Node], searcher: Searcher) -> list[Node]:
         """The nodes whose candidates are just what the search gives."""
@@ -96,3 +113,9 @@ def _affinity(searcher: Searcher, is_dense: bool) -> EntityAffinity:
     if is_dense not in affinities:
         affinities[is_dense] = EntityAffinity(searcher.lexicon, default_calibration(is_dense))
     return affinities[is_dense]
+
+
+def further_candidates(searcher: Searcher) -> FurtherCandidates:
+    if searcher not in _FURTHER:
+        _FURTHER[searcher] = FurtherCandidates(searcher.lexicon)
+    return _FURTHER[searcher]

@@ -2,6 +2,8 @@
 
 import re
 
+from .normalize import GREEK_LETTERS
+
 _CAUSE = re.compile(r"^.+[- ](?:induced|associated|related|mediated|evoked)\s+(?=\S)", re.IGNORECASE)
 _ANION = re.compile(r"(?:(?:di)?(?:sodium|potassium) )?(\S{4,})ate", re.IGNORECASE)
 _SALT = re.compile(
@@ -9,6 +11,10 @@ _SALT = re.compile(
     r"(?:acet|besyl|citr|fumar|male|mesyl|phosph|succin|sulf|sulph|tartr)ate)",
     re.IGNORECASE,
 )
+_DOSE = re.compile(r"(?<=[^\W\d]) \(?\d[\d.,]* ?(?:[mnμuk]?g|mcg|m?l|iu|units?|%)(?:/\w+)*\)?(?!\w).*", re.IGNORECASE)
+_SIGNS = {name: sign for sign, name in GREEK_LETTERS.items() if len(name) > 3}  # "eta" is within too many words
+_GREEK = re.compile(rf"(?<![α-ω])[α-ω](?![α-ω])|(?<![a-z])(?:{'|'.join(_SIGNS)})(?![a-z])")
+_LATIN = {"α": "A", "β": "B", "γ": "G", "δ": "D", "ε": "E", "ζ": "Z", "κ": "K"}
 _ION = re.compile(r"([A-Z][a-z]?)\s?\(?\d?\+{0,3}-?\)?")
 _ELEMENT_TABLE = (
     "H hydrogen Li lithium C carbon N nitrogen O oxygen F fluorine Na sodium Mg magnesium Al aluminum "
@@ -24,8 +30,23 @@ def without_cause(name: str) -> list[str]:
     return [name[cause.end() :]] if (cause := _CAUSE.match(name)) else []
 
 
+def without_dose(name: str) -> list[str]:
+    return [name[: dose.start()]] if (dose := _DOSE.search(name)) else []
+
+
+def greek_variants(name: str) -> list[str]:
+    """With Greek letters as signs and spelled out, and in a symbol also in Latin: "TGF-β3" gives "TGF-B3"."""
+    if not _GREEK.search(name):
+        return []
+    signed = _GREEK.sub(lambda letter: _SIGNS.get(letter[0], letter[0]), name)
+    is_symbol = len(name.split()) <= 3 and any(map(str.isupper, name[1:]))
+    tables = [GREEK_LETTERS, _LATIN] if is_symbol else [GREEK_LETTERS]
+    return [signed, *(signed.translate(str.maketrans(table)) for table in tables)]
+
+
 def chemical_variants(name: str) -> list[str]:
     """An element for its symbol ("Ca2+"), a drug for its salt, and an acid for its anion ("valproate")."""
+    name = _DOSE.sub("", name)
     if (ion := _ION.fullmatch(name)) and ion[1] in ELEMENTS:
         return [ELEMENTS[ion[1]]]
     if salt := _SALT.fullmatch(name):

@@ -41,7 +41,8 @@ class EvidenceGatherer:
         likenesses = [self.names.likeness(query, counts, self._cosines(query, sources.dense)) for query in groups]
         proposed = [self._allowed(self.names.proposed(each), q) for q, each in zip(groups, likenesses, strict=True)]
         candidates = [np.concatenate([sources.candidates(q), more]) for q, more in zip(groups, proposed, strict=True)]
-        shortlists = self._affinity.evidence(document.text, list(groups), candidates, sources.dense, proposed)
+        texts = [(document.text, len(groups))]
+        shortlists = self._affinity.evidence(texts, list(groups), candidates, sources.dense, proposed)
         evidence = []
         for members, shortlist, likeness in zip(groups.values(), shortlists, likenesses, strict=True):
             if shortlist is None:

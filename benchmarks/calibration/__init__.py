@@ -1,0 +1,1 @@
+"""What `calibrate.py` runs: the labelled corpora, the limits on the coefficients, and the fit."""

@@ -1,0 +1,42 @@
+"""What is known of each coefficient before any fitting.
+
+Features overlap, so a free fit gives some a senseless sign that would not carry over to other KBs. A feature is
+evidence for a link unless it is listed here.
+"""
+
+EVIDENCE_AGAINST = {
+    "name_words_missed", "name_rarest_missed", "query_marker_missed", "name_marker_missed", "markers_conflict",
+    "acronym_inexact", "short_other_case", "unexpanded", "part", "core", "chemical", "split", "respelled_form",
+    "negation_differs", "only_modifiers", "query_words_missed", "query_rarest_missed", "word_swapped",
+    "first_word_differs", "restated", "is_note", "clipped", "transliterated", "conflicts", "other_legal_form",
+    "signs_differ", "opposite", "date_or_amount", "code_differs",
+    "certain_of_another", "acronym_certain_of_another", "shortens_others_too",
+    "name_says_more", "mention_says_more", "inexact_repeats", "proper_names_differ", "inexact_proper",
+}  # fmt: skip
+EITHER_WAY = {
+    "bias", "acronym", "one_word", "name_rarest_word", "entity_brevity", "shortens", "lengthens", "clear_confidence",
+    "dense_best_name", "citations", "cited", "name_is_longer", "query_is_longer", "by_initial", "by_acronym",
+    "initials", "children", "children_if_popular", "within_namesake", "within_namesake_if_popular", "namesakes",
+    "query_head_matched", "name_head_matched", "rarest_shared",
+}  # fmt: skip
+
+# Limits for what the labelled data cannot show: a least value if positive, a greatest if negative.
+CHOICE = {
+    # It seldom quotes a long alias, or has names that differ only in form. Such a name should link to its entity.
+    "exact_as_a_whole": 2.0,
+    "same_letters": 1.5,
+    "exact_part": 1.5,
+    "acronym_same_case": 1.0,
+    "negation_differs": -2.0,
+}
+# Its KBs rarely lack a name while holding its opposite, or its modifier ("colon" for "colon cancer").
+PRESENCE = {"negation_differs": -3.0, "only_modifiers": -1.5}
+COREFERENCE = {"points_back": 1.75}  # it labels few phrases such as "the dystrophy"
+# It has few new proper names beside a known one: "North Korea" and "South Korea", "New York Times" and "New York".
+LINK = {"proper_names_differ": -0.2, "inexact_proper": -0.4}
+
+
+def bounds(name: str, limits: dict[str, float]) -> tuple[float | None, float | None]:
+    if name in limits:
+        return (limits[name], None) if limits[name] > 0 else (None, limits[name])
+    return (None, None) if name in EITHER_WAY else (None, 0) if name in EVIDENCE_AGAINST else (0, None)

@@ -1,0 +1,94 @@
+"""Evidence from an entity's standing in the KB, and among the others on its shortlist."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..kb.search.lexicon import Lexicon
+from ..kb.storage import owners, positions
+from ..types import Array
+from .lineage import lineage
+from .priors import Priors
+
+KB_FEATURES = (
+    "popularity",
+    "popularity_among_namesakes",
+    "children",
+    "children_if_popular",
+    "within_namesake",
+    "within_namesake_if_popular",
+    "holds_rivals",
+    "within_next_mention",
+    "namesakes",
+    "cosine_lead",
+    "coverage_lead",
+)
+
+
+def kb_features(
+    lexicon: Lexicon,
+    priors: Priors,
+    offsets: Array,
+    records: Array,
+    is_namesake: Array,
+    cosines: Array,
+    coverage: Array,
+    containers: Sequence[str],
+) -> Array:
+    """A row for each shortlisted record. `containers` holds, for each query, the name of a place that it lies in."""
+    entities, query = records["entity"], owners(offsets)
+    namesakes = np.bincount(query, is_namesake, len(offsets))[query]
+
+    def best_of_namesakes(values: Array) -> Array:
+        return _maxima(query, np.where(is_namesake, values, -np.inf), len(offsets))[query]
+
+    popularity, of_names = priors.popularity(entities), priors.of_names(records["name"])
+    # What a KB says of one name's bearers is better than their popularity at large.
+    has_priors = best_of_namesakes(~np.isnan(of_names)) > 0
+    odds = np.where(has_priors, np.nan_to_num(of_names, nan=np.log(0.002)), popularity)
+
+    rows, ancestors, _ = lineage(lexicon.index, entities)
+    keys = query.astype(np.int64) << 32 | entities
+    order = np.argsort(keys)
+    found = positions(keys[order], query[rows].astype(np.int64) << 32 | ancestors)
+    below, above = rows[found >= 0], order[found[found >= 0]]
+    within_namesake = _marked(below[is_namesake[below] & is_namesake[above]], len(records))
+    within_next = np.zeros(len(records))
+    for position, container in enumerate(containers):
+        if container:
+            bearers = lexicon.index.name_entities[lexicon.names_with_letters(container)]
+            within_next[rows[(query[rows] == position) & np.isin(ancestors, bearers)]] = 1
+
+    children = priors.children(entities)
+    features = {
+        "popularity": np.where(is_namesake, best_of_namesakes(popularity), popularity) / 4,
+        "popularity_among_namesakes": np.where(is_namesake, odds - best_of_namesakes(odds), 0),
+        "children": children * (not priors.has_popularity),
+        "children_if_popular": children * priors.has_popularity,
+        "within_namesake": within_namesake * (not priors.has_popularity),
+        "within_namesake_if_popular": within_namesake * priors.has_popularity,
+        "holds_rivals": np.log1p(np.bincount(above, minlength=len(records))) * (namesakes == 0),
+        "within_next_mention": within_next,
+        "namesakes": np.log(np.maximum(namesakes, 1)) * is_namesake,
+        "cosine_lead": _lead(query, cosines, len(offsets)) * ~is_namesake,
+        "coverage_lead": _lead(query, coverage, len(offsets)) * ~is_namesake,
+    }
+    return np.stack([features[name] for name in KB_FEATURES], axis=1).astype(np.float32)
+
+
+def _maxima(groups: Array, values: Array, size: int) -> Array:
+    maxima = np.full(size, -np.inf)
+    np.maximum.at(maxima, groups, values.astype(float))
+    return maxima
+
+
+def _marked(rows: Array, size: int) -> Array:
+    return np.bincount(rows, minlength=size) > 0
+
+
+def _lead(groups: Array, values: Array, size: int) -> Array:
+    """How far each value is above the best of the others in its group, or 0."""
+    is_best = values == _maxima(groups, values, size)[groups]
+    is_alone = is_best & (np.bincount(groups, is_best)[groups] == 1)
+    runner_up = _maxima(groups, np.where(is_alone, 0, values), size)[groups]
+    return np.maximum(values - runner_up, 0)

@@ -1,0 +1,180 @@
+"""Each query's best entities, with all the evidence that needs no document."""
+
+import re
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, compress, pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from ..batch_cache import BatchCache
+from ..kb.search.lexicon import Lexicon
+from ..kb.search.name_search import MOST_NAMES, likely_names
+from ..kb.spellings import spelling
+from ..kb.storage import hash_of, owners
+from ..kernels.name_evidence import FORM, NAME_FEATURES, Candidates, shortlist_by_name
+from ..text.normalize import is_acronym, query_words, word_key
+from ..types import Array
+from .calibration import Coefficients
+from .kb_evidence import KB_FEATURES, kb_features
+from .priors import Priors
+from .queries import Origin, Query
+from .written_evidence import NOTHING_WRITTEN, Written, are_opposed, written_evidence
+
+SHORTLIST_FEATURES = NAME_FEATURES + Written._fields + KB_FEATURES
+
+_CACHED_QUERIES = 10_000
+_COLUMN = {name: column for column, name in enumerate(SHORTLIST_FEATURES)}
+_ORIGIN_FLAGS = {origin: tuple(origin is other for other in Origin) for origin in Origin}
+_INITIALS = re.compile(r"^[A-Z](?=\. ?[A-Za-z][a-z])|(?<![A-Za-z])[A-Z]{2,7}(?=s?\b|\d)")
+
+# A name that the mention restates fits as an exact one does, and its own feature says how much less surely.
+_RESTATING = [_COLUMN[name] for name in ("restated", "is_note", "clipped", "transliterated")]
+_FULL = [
+    _COLUMN[name]
+    for name in (
+        "cosine", "cosine_cubed", "name_covered", "both_covered", "query_covered", "exact", "entity_cosine",
+        "entity_covers_query", "query_head_matched", "name_head_matched", "same_first_word",
+    )
+]  # fmt: skip
+_NONE = [
+    _COLUMN[name]
+    for name in (
+        "through_synonyms", "name_words_missed", "query_optional", "name_optional", "query_marker_missed",
+        "name_marker_missed", "markers_conflict", "name_rarest_missed", "negation_differs", "only_modifiers",
+        "qualified", "acronym", "acronym_inexact", "query_words_missed", "query_rarest_missed", "word_swapped",
+        "shared_weight", "rarest_shared", "all_covered", "name_is_longer", "query_is_longer", "first_word_differs",
+        "by_initial", "by_acronym", "opposite", "code_shared", "code_begun", "code_differs",
+    )
+]  # fmt: skip
+
+Weighing = tuple[Query, bytes, tuple[int, ...]]  # with its candidates, and those that are favoured
+
+
+class NameShortlist(NamedTuple):
+    records: bytes  # `SHORTLISTED`
+    features: bytes  # a row of `SHORTLIST_FEATURES` for each
+    ids: tuple[str, ...]
+    named: frozenset[str]
+    numbers: dict[str, int]
+
+
+class NameShortlists:
+    def __init__(self, lexicon: Lexicon, choice: Coefficients) -> None:
+        self._lexicon, self._priors = lexicon, Priors(lexicon.index)
+        self._choice = np.array([choice.get(name, 0.0) for name in NAME_FEATURES], np.float32)
+        self._popularity_weight = choice.get("popularity", 0.0) / 4
+        self._cache = BatchCache(self._weigh, _CACHED_QUERIES)
+
+    def __call__(
+        self, queries: Sequence[Query], candidates: Sequence[Array], favoured: Sequence[tuple[int, ...]]
+    ) -> list[NameShortlist]:
+        """The `favoured` candidates are shortlisted however badly their words fit."""
+        return self._cache.many(list(map(_weighing, queries, candidates, favoured)))
+
+    def _weigh(self, weighings: list[Weighing]) -> list[NameShortlist]:
+        lexicon, queries = self._lexicon, [query for query, _, _ in weighings]
+        offsets, records, by_words = shortlist_by_name(
+            lexicon.words,
+            lexicon.names,
+            lexicon.generic_heads,
+            lexicon.negations,
+            lexicon.readings([query.texts for query in queries], 0),
+            np.array([_form(number, *form) for query in queries for number, form in enumerate(query.forms)], FORM),
+            self._candidates(weighings),
+            self._choice,
+        )
+        rows = np.hstack([by_words, self._written(queries, offsets, records, by_words[:, _COLUMN["exact"]])])
+        restated = np.flatnonzero(rows[:, _RESTATING].any(axis=1))[:, None]
+        rows[restated, _FULL], rows[restated, _NONE] = 1, 0
+        standing = kb_features(
+            lexicon,
+            self._priors,
+            offsets,
+            records,
+            namesakes(rows),
+            rows[:, _COLUMN["cosine"]],
+            rows[:, _COLUMN["both_covered"]],
+            [query.within for query in queries],
+        )
+        rows = np.hstack([rows, standing])
+        ids, numbers = tuple(lexicon.index.ids.take(records["entity"])), records["entity"].tolist()
+        is_named = (rows[:, _COLUMN["exact_as_a_whole"]] * rows[:, _COLUMN["same_letters"]]).tolist()
+        return [
+            NameShortlist(
+                records[start:end].tobytes(),
+                rows[start:end].tobytes(),
+                ids[start:end],
+                frozenset(compress(ids[start:end], is_named[start:end])),
+                dict(zip(ids[start:end], numbers[start:end], strict=True)),
+            )
+            for start, end in pairwise(offsets.tolist())
+        ]
+
+    def _written(self, queries: Sequence[Query], offsets: Array, records: Array, exact: Array) -> Array:
+        index, rows = self._lexicon.index, np.zeros((len(records), len(Written._fields)), np.float32)
+        names, main_names = index.names.take(records["name"]), index.names.take(index.entity_names[records["entity"]])
+        pairs = zip(owners(offsets).tolist(), records["form"].tolist(), names, main_names, exact.tolist(), strict=True)
+        for row, (query, form, name, main_name, is_exact) in enumerate(pairs):
+            text, origin = queries[query].forms[form]
+            # A respelling has lost what may tell two names apart, such as a legal form.
+            text = queries[query].name if origin is Origin.RESPELLED else text
+            if (found := written_evidence(text, name, main_name, bool(is_exact))) is not NOTHING_WRITTEN:
+                rows[row] = found
+            if not is_exact and are_opposed(query_words(text), query_words(name)):
+                rows[row, Written._fields.index("opposite")] = 1
+        return rows
+
+    def _candidates(self, weighings: list[Weighing]) -> Candidates:
+        offsets, entities = _distinct_and_sorted([packed for _, packed, _ in weighings])
+        is_favoured = np.zeros(len(entities), bool)
+        for position, (_, _, favoured) in enumerate(weighings):
+            if favoured:
+                own = slice(offsets[position], offsets[position + 1])
+                is_favoured[own] = np.isin(entities[own], favoured)
+        first_names = self._lexicon.index.entity_names
+        name_counts, names = np.zeros(len(entities) + 1, np.int64), [np.zeros(0, np.int32)]
+        for at in np.flatnonzero(first_names[entities + 1] - first_names[entities] > MOST_NAMES):
+            query = weighings[offsets.searchsorted(at, "right") - 1][0]
+            names.append(likely_names(self._lexicon, query.texts, entities[at]))
+            name_counts[at + 1] = len(names[-1])
+        priors = np.float32(self._popularity_weight) * self._priors.popularity(entities)
+        return Candidates(offsets, entities, is_favoured, priors, name_counts.cumsum(), np.concatenate(names))
+
+
+def namesakes(rows: Array) -> Array:
+    """Which rows of features are of a name that the whole mention is."""
+    return rows[:, _COLUMN["exact"]] > rows[:, _COLUMN["part"]] + rows[:, _COLUMN["core"]]
+
+
+def offsets_after(lengths: Iterable[int]) -> Array:
+    return np.array([0, *accumulate(lengths)], np.int64)
+
+
+def _weighing(query: Query, entities: Array, favoured: tuple[int, ...]) -> Weighing:
+    return query, entities.astype(np.int32, copy=False).tobytes() if query.name else b"", favoured
+
+
+def _form(number: int, text: str, origin: Origin) -> tuple[int, ...]:
+    """A `FORM` record."""
+    written, letters, _ = spelling(text)
+    is_short = len(text) <= 4
+    in_capitals = spelling(text.upper()).written if is_short else 0
+    flags = is_acronym(text), is_short, text.islower(), *_ORIGIN_FLAGS[origin]
+    return *_initials(text), written, letters, in_capitals, number, *flags
+
+
+def _initials(text: str) -> tuple[int, int]:
+    """The letters of the first word that may be the initials of others, and its hash."""
+    found = _INITIALS.search(text)
+    if not found or (key := word_key(letters := found[0].lower())).isdigit():
+        return 0, 0
+    return int.from_bytes(letters.encode(), "little"), hash_of(key)
+
+
+def _distinct_and_sorted(packed: Sequence[bytes]) -> tuple[Array, Array]:
+    """Where each list of entities starts, and the lists end to end."""
+    lists = np.arange(len(packed) + 1, dtype=np.int64) << 32
+    owners = lists[:-1].repeat([len(entities) // 4 for entities in packed])
+    keys = np.unique(owners + np.frombuffer(b"".join(packed), np.int32))
+    return keys.searchsorted(lists), keys.astype(np.int32)

@@ -1,0 +1,59 @@
+"""How a document's other mentions support a candidate: by meaning it, or its relatives in the hierarchy."""
+
+import numpy as np
+
+from ..kb.storage import owners, positions
+from ..types import Array
+from .lineage import Lineage
+
+_RELATIONS = ("itself", "parent", "ancestor", "descendant", "sibling", "cousin")
+# Support may well settle a name that several entities bear, and yet say little against a better name.
+SUPPORT_FEATURES = (*(f"{each}_named" for each in _RELATIONS), *(f"{each}_of_namesake" for each in _RELATIONS))
+
+_FAINT = 0.05  # support well below this says nothing, and each doubling above it says as much
+
+
+def support_features(
+    documents: Array, offsets: Array, entities: Array, family: Lineage, psi: Array, is_contested: Array
+) -> Array:
+    """A row for each shortlisted entity, given a first ψ for each.
+
+    `documents` holds where each one's queries start, and `offsets` where each query's shortlist does.
+    """
+    query = owners(offsets).astype(np.int64)
+    document = owners(documents).astype(np.int64)[query]
+    rows, ancestors, depths = family
+    everything = np.arange(len(entities))
+
+    def of_others(givers: Array, given: Array, takers: Array, taken: Array) -> Array:
+        """For each taker, the ψ that the other queries of its document give to its entity in `taken`."""
+        totals = [
+            _sums(group[givers] << 32 | given, psi[givers], group[takers] << 32 | taken) for group in (document, query)
+        ]
+        return np.maximum(totals[0] - totals[1], 0)
+
+    askers, asked = np.concatenate([everything, rows]), np.concatenate([entities, ancestors])
+    itself, as_ancestor = np.split(of_others(everything, entities, askers, asked), [len(entities)])
+    below, below_ancestor = np.split(of_others(rows, ancestors, askers, asked), [len(entities)])
+    beside = np.maximum(below_ancestor - (itself + below)[rows], 0)
+
+    def most(values: Array, chosen: Array) -> Array:
+        result = np.zeros(len(entities))
+        np.maximum.at(result, rows[chosen], values[chosen])
+        return result
+
+    support = [
+        itself,
+        most(as_ancestor, depths == 1),
+        most(as_ancestor, depths > 1),
+        below,
+        most(beside, depths == 1),
+        most(beside, depths == 2),
+    ]
+    strength = np.log1p(np.stack(support, axis=1) / _FAINT) / np.log1p(1 / _FAINT)
+    return np.hstack([strength, strength * is_contested[:, None]]).astype(np.float32)
+
+
+def _sums(keys: Array, weights: Array, asked: Array) -> Array:
+    distinct, inverse = np.unique(keys, return_inverse=True)
+    return np.append(np.bincount(inverse, weights, len(distinct)), 0.0)[positions(distinct, asked)]

@@ -1,0 +1,41 @@
+"""Words that make a name mean the opposite. The lists are model-written, from general English."""
+
+from functools import lru_cache
+from itertools import permutations
+
+from .normalize import content_words
+
+# Each word of a side is opposed to every word of the other sides.
+_SIDES = """
+acute | chronic; left | right; upper superior | lower inferior; anterior front | posterior rear back;
+inner internal | outer external; proximal | distal; medial | lateral; dorsal | ventral; male man | female woman;
+north northern | south southern; east eastern | west western; positive | negative; benign | malignant;
+high elevated increased raised | low reduced decreased; large big enlarged giant | small little tiny;
+long tall | short; wide broad | narrow; thick | thin; early | late; major | minor; primary | secondary;
+senior | junior; new | old; open | closed; public | private; import | export; input | output; hot | cold;
+wet | dry; fast | slow; hard | soft; heavy | light; black | white; gain | loss; present | absent;
+dominant | recessive; congenital | acquired; systolic | diastolic; activation | inhibition; indoor | outdoor
+"""
+_PREFIXES = "hyper hypo; micro macro; pre post; intra extra; intra inter; over under; up down; endo exo; uni bi"
+_NEGATING = ("un", "ab", "in", "im", "ir", "dis", "non", "a", "anti")
+_MIN_ROOT = 5  # letters: "a" does not negate "part", nor "in" "put"
+
+_PREFIX_PAIRS = [pair for both in _PREFIXES.split(";") for pair in permutations(both.split())]
+_LISTED: dict[str, set[str]] = {}
+for _group in _SIDES.split(";"):
+    for _own, _others in permutations(map(content_words, _group.split("|")), 2):
+        for _word in _own:
+            _LISTED.setdefault(_word, set()).update(_others)
+
+
+@lru_cache(maxsize=20_000)
+def opposites(word: str) -> frozenset[str]:
+    """Of a word's key. Those made with a prefix need not be real words."""
+    found = set(_LISTED.get(word, ()))
+    if len(word) >= _MIN_ROOT and word.isalpha():
+        found.update(prefix + word for prefix in _NEGATING)
+        for prefix in _NEGATING:
+            if word.startswith(prefix) and len(word) - len(prefix) >= _MIN_ROOT:
+                found.add(word.removeprefix(prefix))
+        found.update(other + word.removeprefix(own) for own, other in _PREFIX_PAIRS if word.startswith(own))
+    return frozenset(found)
