@@ -1,11 +1,9 @@
 """Fit the four linear models, each to what the earlier ones leave."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit
 from spacy.util import minibatch
 
 from spacy_clusterlink.linking.calibration import Calibration
@@ -16,10 +14,10 @@ from spacy_clusterlink.linking.mention_affinity import mention_edges, pair_evide
 
 from . import limits
 from .corpora import Corpus, Example
+from .regression import logistic_loss, minimized, softmax_loss
 
 MADE_KB_WEIGHT = 0.1  # in the score's fit. At full weight, it learns mainly that these KBs lack many entities.
 ROUNDS = 2  # an entity's best name and its support depend on the coefficients, so they are fitted twice
-PENALTY = 1.0
 
 
 class Choices(NamedTuple):
@@ -81,19 +79,11 @@ def choices_of(corpora: Sequence[Corpus], calibration: Calibration) -> Choices:
 
 def fit_choice(choices: Choices, start: dict[str, float]) -> dict[str, float]:
     """Softmax regression over the shortlists in which a candidate is right."""
-    owners = choices.owners
-    has_right = np.bincount(owners, choices.right) > 0
-    kept = has_right[owners]
-    features, right, weights = choices.features[kept], choices.right[kept], choices.weights[has_right]
-    owners = (has_right.cumsum() - 1)[owners[kept]]
-
-    def loss(coefficients: Any) -> tuple[float, Any]:
-        odds = np.exp((features @ coefficients.astype(np.float32)).astype(float))
-        total, of_right = np.bincount(owners, odds), np.bincount(owners, odds * right)
-        slope = odds * (1 / total[owners] - right / of_right[owners]) * weights[owners]
-        return weights @ np.log(total / of_right), slope.astype(np.float32) @ features
-
-    return _minimized(loss, choices.names, limits.CHOICE, start)
+    has_right = np.bincount(choices.owners, choices.right) > 0
+    kept = has_right[choices.owners]
+    owners = (has_right.cumsum() - 1)[choices.owners[kept]]
+    loss = softmax_loss(choices.features[kept], owners, choices.right[kept], choices.weights[has_right])
+    return minimized(loss, choices.names, limits.CHOICE, start)
 
 
 def fit_presence(choices: Choices, choice: dict[str, float]) -> dict[str, float]:
@@ -147,24 +137,5 @@ def _logistic_of_rows(rows: list[tuple[dict[str, float], bool, float]], known: d
 
 
 def _logistic(names: list[str], features: Any, labels: Any, weights: Any, known: dict[str, float]) -> dict[str, float]:
-    features = np.column_stack([features, np.ones(len(features))])
-
-    def loss(coefficients: Any) -> tuple[float, Any]:
-        logits = features @ coefficients
-        return weights @ (np.logaddexp(0, logits) - labels * logits), weights * (expit(logits) - labels) @ features
-
-    return _minimized(loss, [*names, "bias"], known, {})
-
-
-def _minimized(
-    loss: Callable[[Any], tuple[float, Any]], names: Sequence[str], known: dict[str, float], start: dict[str, float]
-) -> dict[str, float]:
-    def penalised(coefficients: Any) -> tuple[float, Any]:
-        value, slope = loss(coefficients)
-        return value + PENALTY * coefficients @ coefficients, slope + 2 * PENALTY * coefficients
-
-    first, bounds = np.array([start.get(name, 0.0) for name in names]), [limits.bounds(name, known) for name in names]
-    best = minimize(
-        penalised, first, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-7, "maxcor": 40}
-    ).x
-    return {name: round(float(value), 2) + 0.0 for name, value in zip(names, best, strict=True)}
+    loss = logistic_loss(np.column_stack([features, np.ones(len(features))]), labels, weights)
+    return minimized(loss, [*names, "bias"], known, {})

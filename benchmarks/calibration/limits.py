@@ -4,6 +4,8 @@ Features overlap, so a free fit gives some a senseless sign that would not carry
 evidence for a link unless it is listed here.
 """
 
+from math import inf
+
 EVIDENCE_AGAINST = {
     "name_words_missed", "name_rarest_missed", "query_marker_missed", "name_marker_missed", "markers_conflict",
     "acronym_inexact", "short_other_case", "unexpanded", "part", "core", "chemical", "split", "respelled_form",
@@ -36,7 +38,7 @@ COREFERENCE = {"points_back": 1.75}  # it labels few phrases such as "the dystro
 LINK = {"proper_names_differ": -0.2, "inexact_proper": -0.4}
 
 
-def bounds(name: str, limits: dict[str, float]) -> tuple[float | None, float | None]:
+def bounds(name: str, limits: dict[str, float]) -> tuple[float, float]:
     if name in limits:
-        return (limits[name], None) if limits[name] > 0 else (None, limits[name])
-    return (None, None) if name in EITHER_WAY else (None, 0) if name in EVIDENCE_AGAINST else (0, None)
+        return (limits[name], inf) if limits[name] > 0 else (-inf, limits[name])
+    return (-inf, inf) if name in EITHER_WAY else (-inf, 0) if name in EVIDENCE_AGAINST else (0, inf)
