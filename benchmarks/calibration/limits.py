@@ -12,14 +12,14 @@ EVIDENCE_AGAINST = {
     "negation_differs", "only_modifiers", "query_words_missed", "query_rarest_missed", "word_swapped",
     "first_word_differs", "restated", "is_note", "clipped", "transliterated", "conflicts", "other_legal_form",
     "signs_differ", "opposite", "date_or_amount", "code_differs",
-    "certain_of_another", "acronym_certain_of_another", "shortens_others_too",
+    "certain_of_another", "acronym_certain_of_another", "shortens_others_too", "few_initials", "prefers_another", "completed_main_name", "vague_confidence",
     "name_says_more", "mention_says_more", "inexact_repeats", "proper_names_differ", "inexact_proper",
 }  # fmt: skip
 EITHER_WAY = {
     "bias", "acronym", "one_word", "name_rarest_word", "entity_brevity", "shortens", "lengthens", "clear_confidence",
     "dense_best_name", "citations", "cited", "name_is_longer", "query_is_longer", "by_initial", "by_acronym",
     "initials", "children", "children_if_popular", "within_namesake", "within_namesake_if_popular", "namesakes",
-    "query_head_matched", "name_head_matched", "rarest_shared",
+    "query_head_matched", "name_head_matched", "rarest_shared", "only_word_missed", "clear_is_exact", "same_head", "one_word_of_many",
 }  # fmt: skip
 
 # Limits for what the labelled data cannot show: a least value if positive, a greatest if negative.
@@ -30,6 +30,8 @@ CHOICE = {
     "exact_part": 1.5,
     "acronym_same_case": 1.0,
     "negation_differs": -2.0,
+    "popularity": 1.0,
+    "popularity_among_namesakes": 0.3,
 }
 # Its KBs rarely lack a name while holding its opposite, or its modifier ("colon" for "colon cancer").
 PRESENCE = {"negation_differs": -3.0, "only_modifiers": -1.5}

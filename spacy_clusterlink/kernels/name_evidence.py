@@ -93,6 +93,7 @@ NameFeatures = cython.struct(
     name_head_matched=float32,
     same_first_word=float32,
     first_word_differs=float32,
+    only_word_missed=float32,
     by_initial=float32,
     by_acronym=float32,
 )
@@ -374,6 +375,7 @@ class _Weigher:
         row.name_head_matched = 1.0 if exact else 1.0 - match.name_head_missing
         row.same_first_word = 1.0 if exact else min(match.first_matched, 1.0 - match.name_first_missing)
         row.first_word_differs = inexact * min(1.0 - match.first_matched, match.name_first_missing)
+        row.only_word_missed = row.one_word * row.query_rarest_missed
         row.by_initial = inexact & (match.initials == 1)
         row.by_acronym = inexact & (match.initials > 1)
         return 0

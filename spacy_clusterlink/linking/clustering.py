@@ -11,11 +11,9 @@ from .cluster_evidence import judged
 from .constrained_linkage import Assignment, constrained_linkage
 from .entity_affinity import Ranking
 from .graph import Edge, Graph
-from .mention_affinity import mention_edges
+from .mention_affinity import LIKELY, mention_edges
 from .queries import Query
 from .settings import LinkerSettings
-
-_LIKELY = 0.5  # unlinked mentions share a cluster only if they probably corefer
 
 # For each node that joined its entity directly, the probability of that link, given the whole clustering.
 Judge = Callable[[Sequence[Assignment[str]]], dict[int, float]]
@@ -37,15 +35,15 @@ def decide(graph: Graph, settings: LinkerSettings) -> list[Decision]:
             node.rank(Ranking([(node.kb_id, 1.0)], frozenset([node.kb_id])))
         elif not (threshold or node.ranking.scores) and graph.index is not None:
             node.rank(_any_entity(node.query, graph.index))
-    rankings = [node.ranking for node in nodes]
     if settings.independent:
-        return link_nodes(rankings, [], threshold)
+        return link_nodes([node.ranking for node in nodes], [], threshold)
     if graph.edges is not None:  # such a scorer has been calibrated on the user's own text
-        return link_nodes(rankings, graph.edges, threshold)
+        return link_nodes([node.ranking for node in nodes], graph.edges, threshold)
     edges = mention_edges(graph.text, nodes, graph.calibration.coreference)
     if not settings.resolve_abbreviations:  # or else clustering would resolve them
         edges = [edge for edge in edges if nodes[edge.vague].acronym == nodes[edge.clear].acronym]
-    return link_nodes(rankings, edges, threshold, partial(judged, nodes, graph.calibration.link))
+    judge = partial(judged, nodes, graph.calibration.link)
+    return link_nodes([node.ranking for node in nodes], edges, threshold, judge)
 
 
 def assignments(nodes: Sequence[Ranking], phi: Sequence[Edge]) -> list[Assignment[str]]:
@@ -65,7 +63,7 @@ def link_nodes(
         to_entities = [(node, assigned[node].entity or "", weight) for node, weight in judge(assigned).items()]
         assigned = constrained_linkage(len(nodes), within, to_entities)
     entities = [assignment.entity if assignment.strength >= threshold else None for assignment in assigned]
-    unlinked = [(a, b, w) for a, b, w, _ in phi if w >= _LIKELY and entities[a] is entities[b] is None]
+    unlinked = [(a, b, w) for a, b, w, _ in phi if w >= LIKELY and entities[a] is entities[b] is None]
     clusters: list[Assignment[str]] = constrained_linkage(len(nodes), unlinked, ()) if unlinked else []
     firsts = [cluster.first for cluster in clusters] or range(len(nodes))
     decisions = []

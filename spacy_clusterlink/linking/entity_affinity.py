@@ -35,6 +35,7 @@ class Fit(NamedTuple):
     exact: float
     name_covered: float
     both_covered: float
+    exact_canonical: float
 
 
 _FIT = [_COLUMN[name] for name in Fit._fields]

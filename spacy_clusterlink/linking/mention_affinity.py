@@ -10,11 +10,15 @@ from itertools import chain, pairwise, repeat
 
 from ..text.abbreviations import spells
 from ..text.morphology import GENERIC_HEADS, ROOTS, same_stem
+from ..text.names import completed_names
 from ..text.normalize import NEGATIONS, is_acronym
+from ..types import Mention
 from .calibration import Coefficients, probability
 from .entity_affinity import Ranking
 from .graph import Edge, Node
 
+CARRY = min
+LIKELY = 0.5  # mentions with a lower φ are more likely two entities than one
 _NEIGHBOURS = 8  # on each side, for each thing that two names can share
 _ARTICLE = re.compile(r"^[Tt]he ")  # which NER often takes in
 _GLOSS_OPENS = re.compile(r"\s*[(\[]\s*")
@@ -24,14 +28,25 @@ Pair = tuple[int, int]
 
 
 def mention_edges(text: str, nodes: Sequence[Node], coefficients: Coefficients) -> list[Edge]:
-    return [
-        edge_between(pair, nodes[pair[1]].ranking, features, probability(coefficients, features))
-        for pair, features in pair_evidence(text, nodes)
-    ]
+    """Also lowers the ψ of a short name that stands for a full one, so that it follows that one even to NIL."""
+    edges = []
+    for pair, features in list(pair_evidence(text, nodes)):
+        phi = probability(coefficients, features)
+        edges.append(edge_between(pair, nodes[pair[1]].ranking, features, phi))
+        if features["completed"] and phi >= LIKELY:
+            short, full = nodes[pair[0]], nodes[pair[1]]
+            scores = [(id_, psi * (1 - phi + phi * full.psi.get(id_, 0.0))) for id_, psi in short.ranking.scores]
+            if scores and scores[0][1] >= max(psi for _, psi in scores):
+                short.rank(short.ranking._replace(scores=scores))
+            else:
+                short.rank(Ranking(sorted(scores, key=lambda each: -each[1])))
+    return edges
 
 
 def edge_between(pair: Pair, clear: Ranking, features: Mapping[str, float], phi: float) -> Edge:
-    carries = min(phi, clear.confidence) if features.get("shortens") or features.get("lengthens") else phi
+    if features.get("completed"):
+        return Edge(*pair, phi, phi)
+    carries = CARRY(phi, clear.confidence) if features.get("shortens") or features.get("lengthens") else phi
     # A fragment fits many longer names, and must not bridge them: "hepatitis B", "hepatitis", "hepatitis E".
     return Edge(*pair, phi, 0.0 if features.get("lengthens") and not clear.named else carries)
 
@@ -40,16 +55,17 @@ def pair_evidence(text: str, nodes: Sequence[Node]) -> Iterator[tuple[Pair, dict
     """Features of the pairs worth scoring, whose number grows only linearly with the nodes'."""
     if len(nodes) < 2:
         return
-    glosses = _glosses(text, nodes)
+    glosses, completions = _glosses(text, nodes), _completions(text, nodes)
     certainties, pairs = [(node.confidence, len(node.words)) for node in nodes], []
-    for pair in sorted(glosses | _neighbours(nodes)):
+    for pair in sorted(glosses | completions | _neighbours(nodes)):
         # The less certain node comes first, so that φ is symmetric although its features are not.
-        vague, clear = pair if certainties[pair[0]] < certainties[pair[1]] else pair[::-1]
+        is_completed = pair in completions
+        vague, clear = pair if certainties[pair[0]] < certainties[pair[1]] and not is_completed else pair[::-1]
         if nodes[vague].query.types != nodes[clear].query.types:
             continue
-        if (named := nodes[vague].ranking.named) and nodes[clear].best not in named:
+        if (named := nodes[vague].ranking.named) and nodes[clear].best not in named and not is_completed:
             continue
-        if features := _features(nodes[vague], nodes[clear], pair in glosses):
+        if features := _features(nodes[vague], nodes[clear], pair in glosses, is_completed):
             pairs.append((vague, clear, features))
     fuller_names: dict[int, set[Hashable]] = defaultdict(set)
     for vague, clear, features in pairs:
@@ -58,6 +74,13 @@ def pair_evidence(text: str, nodes: Sequence[Node]) -> Iterator[tuple[Pair, dict
     for vague, clear, features in pairs:
         features["shortens_others_too"] = features["shortens"] * math.log(len(fuller_names[vague]) or 1)
         yield (vague, clear), features
+
+
+def _completions(text: str, nodes: Sequence[Node]) -> set[Pair]:
+    """Pairs of a full proper name and a later short form of it: "Tom Harlow" and "Harlow"."""
+    mentions = [Mention(*node.places[0]) for node in nodes]
+    fulls = completed_names(text, mentions, [text[start:end] for start, end, *_ in mentions])
+    return {(full, short) for short, full in enumerate(fulls) if full is not None}
 
 
 def _glosses(text: str, nodes: Sequence[Node]) -> set[Pair]:
@@ -133,7 +156,7 @@ def _abbreviates(short: Node, long: Node) -> tuple[bool, float]:
     return spelled, shared / max(len(short.letters), len(initials))
 
 
-def _features(vague: Node, clear: Node, gloss: bool) -> dict[str, float] | None:
+def _features(vague: Node, clear: Node, gloss: bool, completed: bool) -> dict[str, float] | None:
     """None if the text does not tie the two together. Sharing a candidate is no tie: ψ has said that already."""
     inside, around = _is_within(vague.words, clear.words), _is_within(clear.words, vague.words)
     spelled, initials = _abbreviates(vague, clear) if vague.acronym else _abbreviates(clear, vague)
@@ -141,7 +164,7 @@ def _features(vague: Node, clear: Node, gloss: bool) -> dict[str, float] | None:
         spelled = False
     if (inside or around) and NEGATIONS.intersection(vague.words) != NEGATIONS.intersection(clear.words):
         inside = around = False
-    if not (inside or around or gloss or spelled):
+    if not (inside or around or gloss or spelled or completed):
         return None
     shortens, lengthens = inside and not around, around and not inside
     repeats_head = shortens and clear.start < vague.start and _is_within(vague.words[-1:], clear.words[-1:])
@@ -162,4 +185,12 @@ def _features(vague: Node, clear: Node, gloss: bool) -> dict[str, float] | None:
         "gloss_of_acronym": float(gloss and vague.acronym != clear.acronym),
         "spelled": float(spelled),
         "all_initials": float(initials == 1),
+        "few_initials": float(spelled and initials < 1 and not gloss and not support),
+        "prefers_another": min(-math.log(support or 1e-9), 6.0) / 6 * (not vague.acronym),
+        "vague_confidence": vague.confidence * (vague.best != clear.best),
+        "clear_is_exact": float(bool(clear.ranking.named)) * shortens,
+        "same_head": float(repeats_head),
+        "one_word_of_many": float(shortens and len(vague.words) == 1),
+        "completed": float(completed),
+        "completed_main_name": float(completed and bool(vague.ranking.fit and vague.ranking.fit.exact_canonical)),
     }

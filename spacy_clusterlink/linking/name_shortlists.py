@@ -44,7 +44,7 @@ _NONE = [
         "name_marker_missed", "markers_conflict", "name_rarest_missed", "negation_differs", "only_modifiers",
         "qualified", "acronym", "acronym_inexact", "query_words_missed", "query_rarest_missed", "word_swapped",
         "shared_weight", "rarest_shared", "all_covered", "name_is_longer", "query_is_longer", "first_word_differs",
-        "by_initial", "by_acronym", "opposite", "code_shared", "code_begun", "code_differs",
+        "only_word_missed", "by_initial", "by_acronym", "opposite", "code_shared", "code_begun", "code_differs",
     )
 ]  # fmt: skip
 
