@@ -36,8 +36,7 @@ FIELDS = {
 EARLIER_KBS = {"bc5cdr": "cdr", "ncbi-disease": "medic-2012"}
 HIDDEN_SHARE = 10  # one entity in ten is taken out of the candidates, to give examples of NIL
 TEACHER = "sentence-transformers/all-MiniLM-L6-v2"
-SMALL_KBS = 6  # for each corpus
-SMALL_KB_NODES = 60
+SMALL_KBS = (5, 5, 10, 10, 20, 20, 50, 50, 100, 200)  # for each corpus, the least sizes of those made from it
 
 
 @dataclass
@@ -65,10 +64,11 @@ class Corpus:
         return [self.weight * len(gold) ** 0.5 for gold in example.gold]
 
     def with_hidden_entities(self) -> "Corpus":
-        ids, examples = self.searcher.index.ids, []
+        index, examples = self.searcher.index, []
         for position, example in enumerate(self.examples):
             hidden = {id_ for gold in example.gold for id_ in gold[0] if _is_hidden(id_, position)}
-            candidates = [each[[id_ not in hidden for id_ in ids.take(each)]] for each in example.candidates]
+            numbers = [number for number in map(index.number, hidden) if number is not None]
+            candidates = [each[~np.isin(each, numbers)] if numbers else each for each in example.candidates]
             examples.append(replace(example, candidates=candidates))
         return replace(self, examples=examples)
 
@@ -158,17 +158,19 @@ def made_corpora(data: Path, scratch: Path, real: list[Corpus], *, dense: bool) 
 
 
 def _with_small_kbs(corpus: Corpus, scratch: Path) -> Iterator[Corpus]:
-    """Some of its documents against KBs of a few dozen entities, which lack a third of theirs."""
+    """Some of its documents against KBs of a few entities, which lack a third of theirs."""
     index, labelled = corpus.searcher.index, [each for each in corpus.records if each[1]["spans"]]
-    for number, start in enumerate(range(0, len(labelled), len(labelled) // SMALL_KBS + 1)):
+    for number, start in enumerate(range(0, len(labelled), len(labelled) // len(SMALL_KBS) + 1)):
         records, ids = [], set()
         for split, record in labelled[start:]:
             records.append((split, record))
             ids |= _entities((id_ for span in record["spans"] for id_ in span.get("kb_ids") or ()), index)
-            if len(ids) >= SMALL_KB_NODES:
+            if len(ids) >= SMALL_KBS[number]:
                 break
         kept = [index.number(id_) for id_ in sorted(ids) if zlib.crc32(id_.encode()) % 3]
+        if not any(entity is not None for entity in kept):
+            continue
         path = scratch / f"{corpus.name}-{number}"
         write_index((index.entity(entity) for entity in kept if entity is not None), path)
         small = corpus_of(corpus.name, Index(path), records, dense=bool(corpus.dense), lang=corpus.searcher.lang)
-        yield replace(small, weight=small.weight / (4 * SMALL_KBS**0.5), is_made=True)
+        yield replace(small, weight=small.weight / 15, is_made=True)

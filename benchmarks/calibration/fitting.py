@@ -110,11 +110,13 @@ def fit_coreference(corpora: Sequence[Corpus], calibration: Calibration) -> dict
 def fit_link(corpora: Sequence[Corpus], calibration: Calibration) -> dict[str, float]:
     rows = []
     for corpus in corpora:
+        # A score must mean the same on any KB, so here a small corpus counts as much as a large one.
+        evenness = MADE_KB_WEIGHT if corpus.is_made else corpus.weight
         for example in scored(corpus, calibration):
             nodes, weights = example.graph.nodes, corpus.node_weights(example)
             edges = mention_edges(example.graph.text, nodes, calibration.coreference)
             rows += [
-                (features, nodes[root].best in example.gold[root][0], weights[root] * MADE_KB_WEIGHT**corpus.is_made)
+                (features, nodes[root].best in example.gold[root][0], weights[root] * evenness)
                 for root, features in link_evidence(nodes, assignments([node.ranking for node in nodes], edges))
             ]
     return _logistic_of_rows(rows, limits.LINK)

@@ -28,8 +28,10 @@ ContextFeatures = cython.struct(
     words_in_document=float32,
     words_in_other_entities=float32,
     fit_among_namesakes=float32,
+    firm_fit_among_namesakes=float32,
     mention_in_profile=float32,
 )
+_TELLING = cython.declare(cython.double, 0.15)  # a word's weight in a profile
 _BLANK = cython.declare(ContextFeatures)
 CONTEXT_FEATURES: tuple[str, ...] = tuple(cython.cast(dict, _BLANK))
 
@@ -105,6 +107,7 @@ class _Context:
             in_document: float = 0.0
             in_others: float = 0.0
             own: int64 = 0
+            telling: int64 = 0
             for item in range(self.profiles.offsets[entity], self.profiles.offsets[entity + 1]):
                 number = self.vocabulary.find(self.profiles.columns[item])
                 if number >= 0 and self.owners[number] == query:
@@ -112,6 +115,7 @@ class _Context:
                 elif number >= 0:
                     weight: float = self.profiles.values[item]
                     in_document += weight * (number < self.own_words)
+                    telling += number < self.own_words and weight > _TELLING
                     in_others += weight * min(max(self.topic[number] - is_named * weight, 0.0), 1.0)
             row = self.row(at)
             row.words_in_document = sqrt(in_document)
@@ -120,10 +124,12 @@ class _Context:
             row.fit_among_namesakes = (
                 in_document + in_others if self.is_namesake[at] and self.namesakes[query] > 1 else 0
             )
+            row.firm_fit_among_namesakes = min(max(telling - 1, 0) / 3.0, 1.0)
             total_fit += row.fit_among_namesakes
         for at in range(self.offsets[query], self.offsets[query + 1]):
             row = self.row(at)
             row.fit_among_namesakes /= total_fit + 0.02
+            row.firm_fit_among_namesakes *= row.fit_among_namesakes
 
     @cython.cfunc
     def find_namesakes(self, query: int64, feature: FloatColumn) -> cython.void:

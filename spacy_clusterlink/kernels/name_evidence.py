@@ -80,22 +80,16 @@ NameFeatures = cython.struct(
     exact_part=float32,
     respelled_form=float32,
     same_case=float32,
-    query_covered=float32,
-    query_words_missed=float32,
     query_rarest_missed=float32,
     word_swapped=float32,
     shared_weight=float32,
-    rarest_shared=float32,
-    all_covered=float32,
     name_is_longer=float32,
     query_is_longer=float32,
-    query_head_matched=float32,
-    name_head_matched=float32,
-    same_first_word=float32,
-    first_word_differs=float32,
     only_word_missed=float32,
     by_initial=float32,
     by_acronym=float32,
+    entity_votes=float32,
+    main_name_cosine=float32,
 )
 _BLANK = cython.declare(NameFeatures)
 NAME_FEATURES: tuple[str, ...] = tuple(cython.cast(dict, _BLANK))
@@ -164,14 +158,12 @@ Match = cython.struct(
     rarest_missed=float32,
     marker_missed=float32,
     head_matched=float32,
-    first_matched=float32,
-    name_first_missing=float32,
-    name_head_missing=float32,
     query_missed=float32,
     query_most_missed=float32,
+    query_telling_missed=float32,
+    telling_missed=float32,
     query_rarest_missed=float32,
     shared_weight=float32,
-    rarest_shared=float32,
     initials=int64,  # how many of the name's words the reading gives by their initials
     covered=cython.double,
     through_synonyms=cython.double,
@@ -180,7 +172,14 @@ Match = cython.struct(
 )
 _NO_MATCH = cython.declare(Match)
 # What the names of an entity that were weighed have together.
-Summary = cython.struct(names=int64, best_cosine=cython.double, agreement=cython.double, fewest_words=int64)
+Summary = cython.struct(
+    votes=cython.double,
+    main_cosine=cython.double,
+    names=int64,
+    best_cosine=cython.double,
+    agreement=cython.double,
+    fewest_words=int64,
+)
 
 MOST_WORDS = 400  # in a reading: the length of `_Weigher.query_words`
 _MEMO_LINES = cython.declare(int64, 1024)  # the length of `_Weigher.memo`
@@ -362,19 +361,15 @@ class _Weigher:
 
         query_is_whole: cython.bint = exact or match.query_most_missed < _MATCHED
         name_is_whole: cython.bint = exact or match.most_missed < _MATCHED
-        row.query_covered = 1.0 if exact else match.covered
-        row.query_words_missed = inexact * logf(1 + match.query_missed)
         row.query_rarest_missed = inexact * match.query_rarest_missed
-        row.word_swapped = min(row.query_rarest_missed, row.name_rarest_missed) * (len(self.query) <= _SHORT_NAME)
+        # Such as "acute liver failure" and "acute kidney failure": short names that agree but for one word each.
+        is_minimal_pair: cython.bint = (
+            max(match.query_missed, match.missed) < 1 + _MATCHED < len(self.query) <= _SHORT_NAME
+        )
+        row.word_swapped = inexact * is_minimal_pair * min(match.query_telling_missed, match.telling_missed)
         row.shared_weight = inexact * logf(1 + match.shared_weight)
-        row.rarest_shared = inexact * match.rarest_shared
-        row.all_covered = inexact & query_is_whole & name_is_whole
         row.name_is_longer = query_is_whole & (not name_is_whole)
         row.query_is_longer = name_is_whole & (not query_is_whole)
-        row.query_head_matched = 1.0 if exact else match.head_matched
-        row.name_head_matched = 1.0 if exact else 1.0 - match.name_head_missing
-        row.same_first_word = 1.0 if exact else min(match.first_matched, 1.0 - match.name_first_missing)
-        row.first_word_differs = inexact * min(1.0 - match.first_matched, match.name_first_missing)
         row.only_word_missed = row.one_word * row.query_rarest_missed
         row.by_initial = inexact & (match.initials == 1)
         row.by_acronym = inexact & (match.initials > 1)
@@ -386,6 +381,8 @@ class _Weigher:
             row.entity_covers_query += self.query_words[at].share * self.query_words[at].in_entity
         row.entity_cosine = summary.best_cosine
         row.entity_mean_agreement = summary.agreement / summary.names
+        row.entity_votes = logf(1 + summary.votes)
+        row.main_name_cosine = summary.main_cosine
         row.entity_names = logf(self.names.of_entities[entity + 1] - self.names.of_entities[entity])
         row.entity_brevity = 1.0 / summary.fewest_words
         return 0
@@ -471,7 +468,7 @@ class _Weigher:
         canonical, start = self.names.of_entities[entity], self.candidates.name_offsets[candidate]
         selected = self.candidates.name_offsets[candidate + 1] - start
         check_span(canonical + 1, self.names.of_entities[entity + 1], len(self.names.norms))
-        summary = Summary(selected or self.names.of_entities[entity + 1] - canonical, 0.0, 0.0, 1 << 30)
+        summary = Summary(0.0, 0.0, selected or self.names.of_entities[entity + 1] - canonical, 0.0, 0.0, 1 << 30)
         for at in range(len(self.query)):
             self.query_words[at].in_entity = 0
         row: NameFeatures = _BLANK
@@ -483,6 +480,9 @@ class _Weigher:
             if logit > best_logit:
                 best_name, best_logit, best_row[0] = name, logit, row
             summary.best_cosine = max(summary.best_cosine, row.cosine)
+            summary.votes += row.cosine_cubed
+            if name == canonical:
+                summary.main_cosine = row.cosine
             summary.agreement += row.both_covered
             words = self.names.word_offsets[name + 1] - self.names.word_offsets[name]
             summary.fewest_words = min(summary.fewest_words, words)
@@ -509,19 +509,16 @@ class _Weigher:
             match.missed += missing
             match.missed_weight += missing * word.weight
             match.missed_optional += missing * word.weight * word.optional
+            match.telling_missed += missing * word.weight * (1 - word.optional)
             match.most_missed = max(match.most_missed, missing)
             match.rarest = max(match.rarest, word.weight)
             match.rarest_missed = max(match.rarest_missed, missing * word.weight)
             match.marker_missed = max(match.marker_missed, missing * word.is_marker)
-            match.name_head_missing = missing
-            if item == first:
-                match.name_first_missing = missing
             if word.related >= 0:
                 for at in range(len(self.query)):
                     asked = cython.address(self.query_words[at])
                     asked.matched = max(asked.matched, self.closeness[word.related + at])
                     asked.by_spelling = max(asked.by_spelling, self.is_by_spelling[word.related + at])
-        match.first_matched = self.query_words[0].matched
         match.head_matched = self.query_words[len(self.query) - 1].matched
         for at in range(len(self.query)):
             asked = cython.address(self.query_words[at])
@@ -531,10 +528,10 @@ class _Weigher:
             match.query_optional += asked.share * asked.optional * missing
             match.query_markers_missed += asked.is_marker * missing
             match.query_missed += missing
+            match.query_telling_missed += missing * asked.weight * (1 - asked.optional)
             match.query_most_missed = max(match.query_most_missed, missing)
             match.query_rarest_missed = max(match.query_rarest_missed, missing * asked.weight)
             match.shared_weight += asked.matched * asked.weight
-            match.rarest_shared = max(match.rarest_shared, asked.matched * asked.weight)
             asked.in_entity = max(asked.in_entity, asked.matched)
             asked.matched = asked.by_spelling = 0
         return match

@@ -1,7 +1,6 @@
 """The probability that a link is right, once the document's clusters are known. ψ sees only one name."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import repeat
 
@@ -36,30 +35,30 @@ def link_evidence(nodes: Sequence[Node], assigned: Sequence[Assignment[str]]) ->
     for member, each in enumerate(assigned):
         if each.root is not None:
             branches.setdefault(each.root, []).append(member)
-    branches_of = Counter(assigned[root].entity for root in branches)
     for root, members in branches.items():
         node, fit = nodes[root], nodes[root].ranking.fit
         if fit is None:
             continue
         tied = [nodes[member] for member in members if assigned[member].strength >= assigned[root].strength / 2]
         psi, weakest = _logit(node.confidence), _logit(min([each.psi.get(node.best or "", 0.0) for each in tied]))
+        share = node.confidence / (sum(node.psi.values()) or 1)
+        features = {"psi": psi, "weakest_tied": weakest - psi, "share": share}
         if fit.exact:
-            yield root, {"psi": psi, "weakest_tied": weakest - psi}
+            yield root, features | {"exact_alias": 1 - fit.exact_canonical}
             continue
         name_is_covered = fit.name_covered > 0.95
         query_is_covered = fit.both_covered > 0.95 * fit.name_covered
         # "Merkel" is how one says "Angela Merkel", but "serotonin" is not "serotonin syndrome".
         is_common = any(each.query.name.islower() for each in tied)
         nested = float(is_common and (query_is_covered or name_is_covered))
-        features = {
-            "psi": psi,
+        features |= {
+            "inexact": 1.0,
             "name_says_more": nested * (not name_is_covered),
             "mention_says_more": nested * (not query_is_covered),
             "proper_names_differ": float(not (is_common or query_is_covered or name_is_covered)),
+            "proper_name_says_more": float(not is_common and name_is_covered and not query_is_covered),
             "inexact_proper": float(not is_common),
             "inexact_repeats": is_common * math.log(sum(len(each.places) for each in tied)),
-            "weakest_tied": weakest - psi,
-            "other_branches": nested * math.log(branches_of[node.best]),
         }
         yield root, features
 

@@ -19,12 +19,12 @@ from .context_words import ContextWords
 from .lineage import lineage
 from .name_shortlists import SHORTLIST_FEATURES, NameShortlist, NameShortlists, offsets_after
 from .queries import Query
-from .support import SUPPORT_FEATURES, support_features
+from .support import SUPPORT_FEATURES, Kinds, support_features
 
 FEATURES = SHORTLIST_FEATURES + CONTEXT_FEATURES + SUPPORT_FEATURES
 
 # These tell a name's bearers apart, and say nothing of whether the KB holds any of them.
-NOT_OF_PRESENCE = ("fit_among_namesakes", "popularity_among_namesakes")
+NOT_OF_PRESENCE = ("fit_among_namesakes", "firm_fit_among_namesakes", "popularity_among_namesakes")
 _COLUMN = {name: column for column, name in enumerate(FEATURES)}
 _ROUNDS = 2  # of support, so that two doubtful names can settle each other
 
@@ -36,6 +36,7 @@ class Fit(NamedTuple):
     name_covered: float
     both_covered: float
     exact_canonical: float
+    same_case: float
 
 
 _FIT = [_COLUMN[name] for name in Fit._fields]
@@ -176,19 +177,28 @@ class EntityAffinity:
                 by_name[:, _COLUMN["qualified"]],
                 *self._context_words([query.name for query in queries] + [text for text, _ in texts]),
             )
+            self._discount_stray_words(by_context, by_name[:, _COLUMN["defined_namesake"]])
             by_support = np.zeros((len(records), len(SUPPORT_FEATURES)), np.float32)
             table = _Table(shortlists, offsets, records, np.hstack([by_name, by_context, by_support]))
-            self._add_support(table, documents)
+            self._add_support(table, documents, queries)
         return table
 
-    def _add_support(self, table: _Table, documents: Array) -> None:
+    def _discount_stray_words(self, by_context: Array, is_defined: Array) -> None:
+        """Against a prior, one word of a definition proves nothing. Nor does a word that is only in other names."""
+        any_fit, firm_fit = map(CONTEXT_FEATURES.index, ("fit_among_namesakes", "firm_fit_among_namesakes"))
+        needs_firm_fit = self._shortlists.priors.has_popularity | (is_defined == 0)
+        by_context[needs_firm_fit, any_fit] = by_context[~needs_firm_fit, firm_fit] = 0
+
+    def _add_support(self, table: _Table, documents: Array, queries: Sequence[Query]) -> None:
         _, offsets, records, features = table
-        family, is_contested = lineage(self._lexicon.index, records["entity"]), features[:, _COLUMN["namesakes"]] > 0
+        is_proper = np.array([not query.name[:1].islower() for query in queries], bool).repeat(np.diff(offsets))
+        kinds = Kinds(features[:, _COLUMN["contested"]], is_proper, features[:, _COLUMN["one_word"]])
+        family = lineage(self._lexicon.index, records["entity"])
         starts, psi = offsets[owners(offsets)], np.empty(len(records))
         for _ in range(_ROUNDS if len(family.rows) else 1):
             order, ranked = self._ranked(table, features, FEATURES)
             psi[starts + order] = ranked
-            support = support_features(documents, offsets, records["entity"], family, psi, is_contested)
+            support = support_features(documents, offsets, records["entity"], family, psi, kinds)
             features[:, -len(SUPPORT_FEATURES) :] = support
 
     def _ranked(self, table: _Table, values: Array, feature_names: tuple[str, ...]) -> tuple[Array, Array]:

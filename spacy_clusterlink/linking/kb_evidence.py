@@ -8,20 +8,17 @@ from ..kb.search.lexicon import Lexicon
 from ..kb.storage import owners, positions
 from ..types import Array
 from .lineage import lineage
-from .priors import Priors
+from .priors import LEAST_PRIOR, Priors
 
 KB_FEATURES = (
     "popularity",
     "popularity_among_namesakes",
-    "children",
-    "children_if_popular",
     "within_namesake",
     "within_namesake_if_popular",
-    "holds_rivals",
     "within_next_mention",
     "namesakes",
-    "cosine_lead",
-    "coverage_lead",
+    "contested",
+    "defined_namesake",
 )
 
 
@@ -31,8 +28,6 @@ def kb_features(
     offsets: Array,
     records: Array,
     is_namesake: Array,
-    cosines: Array,
-    coverage: Array,
     containers: Sequence[str],
 ) -> Array:
     """A row for each shortlisted record. `containers` holds, for each query, the name of a place that it lies in."""
@@ -45,7 +40,7 @@ def kb_features(
     popularity, of_names = priors.popularity(entities), priors.of_names(records["name"])
     # What a KB says of one name's bearers is better than their popularity at large.
     has_priors = best_of_namesakes(~np.isnan(of_names)) > 0
-    odds = np.where(has_priors, np.nan_to_num(of_names, nan=np.log(0.002)), popularity)
+    odds = np.where(has_priors, np.nan_to_num(of_names, nan=np.log(LEAST_PRIOR)), popularity)
 
     rows, ancestors, _ = lineage(lexicon.index, entities)
     keys = query.astype(np.int64) << 32 | entities
@@ -56,22 +51,23 @@ def kb_features(
     within_next = np.zeros(len(records))
     for position, container in enumerate(containers):
         if container:
-            bearers = lexicon.index.name_entities[lexicon.names_with_letters(container)]
-            within_next[rows[(query[rows] == position) & np.isin(ancestors, bearers)]] = 1
+            holders = lexicon.index.name_entities[lexicon.names_with_letters(container)]
+            within_next[rows[(query[rows] == position) & np.isin(ancestors, holders)]] = 1
 
-    children = priors.children(entities)
+    spelled = query.astype(np.int64) << 32 | lexicon.index.name_spellings[records["name"], 2]
+    _, spelling, bearers = np.unique(spelled, return_inverse=True, return_counts=True)
+    is_contested = (is_namesake & (namesakes > 1)) | (bearers[spelling] > 1)
+    is_defined = is_contested.copy()
+    is_defined[is_contested] = list(map(bool, lexicon.index.definitions.take(entities[is_contested])))
     features = {
         "popularity": np.where(is_namesake, best_of_namesakes(popularity), popularity) / 4,
         "popularity_among_namesakes": np.where(is_namesake, odds - best_of_namesakes(odds), 0),
-        "children": children * (not priors.has_popularity),
-        "children_if_popular": children * priors.has_popularity,
         "within_namesake": within_namesake * (not priors.has_popularity),
         "within_namesake_if_popular": within_namesake * priors.has_popularity,
-        "holds_rivals": np.log1p(np.bincount(above, minlength=len(records))) * (namesakes == 0),
         "within_next_mention": within_next,
         "namesakes": np.log(np.maximum(namesakes, 1)) * is_namesake,
-        "cosine_lead": _lead(query, cosines, len(offsets)) * ~is_namesake,
-        "coverage_lead": _lead(query, coverage, len(offsets)) * ~is_namesake,
+        "contested": is_contested,
+        "defined_namesake": is_defined,
     }
     return np.stack([features[name] for name in KB_FEATURES], axis=1).astype(np.float32)
 
@@ -84,11 +80,3 @@ def _maxima(groups: Array, values: Array, size: int) -> Array:
 
 def _marked(rows: Array, size: int) -> Array:
     return np.bincount(rows, minlength=size) > 0
-
-
-def _lead(groups: Array, values: Array, size: int) -> Array:
-    """How far each value is above the best of the others in its group, or 0."""
-    is_best = values == _maxima(groups, values, size)[groups]
-    is_alone = is_best & (np.bincount(groups, is_best)[groups] == 1)
-    runner_up = _maxima(groups, np.where(is_alone, 0, values), size)[groups]
-    return np.maximum(values - runner_up, 0)

@@ -17,7 +17,6 @@ from .calibration import Coefficients, probability
 from .entity_affinity import Ranking
 from .graph import Edge, Node
 
-CARRY = min
 LIKELY = 0.5  # mentions with a lower φ are more likely two entities than one
 _NEIGHBOURS = 8  # on each side, for each thing that two names can share
 _ARTICLE = re.compile(r"^[Tt]he ")  # which NER often takes in
@@ -46,7 +45,7 @@ def mention_edges(text: str, nodes: Sequence[Node], coefficients: Coefficients) 
 def edge_between(pair: Pair, clear: Ranking, features: Mapping[str, float], phi: float) -> Edge:
     if features.get("completed"):
         return Edge(*pair, phi, phi)
-    carries = CARRY(phi, clear.confidence) if features.get("shortens") or features.get("lengthens") else phi
+    carries = phi * clear.confidence if features.get("shortens") or features.get("lengthens") else phi
     # A fragment fits many longer names, and must not bridge them: "hepatitis B", "hepatitis", "hepatitis E".
     return Edge(*pair, phi, 0.0 if features.get("lengthens") and not clear.named else carries)
 
@@ -156,6 +155,10 @@ def _abbreviates(short: Node, long: Node) -> tuple[bool, float]:
     return spelled, shared / max(len(short.letters), len(initials))
 
 
+def _is_as_written(node: Node) -> bool:
+    return bool(node.ranking.fit and node.ranking.fit.same_case)
+
+
 def _features(vague: Node, clear: Node, gloss: bool, completed: bool) -> dict[str, float] | None:
     """None if the text does not tie the two together. Sharing a candidate is no tie: ψ has said that already."""
     inside, around = _is_within(vague.words, clear.words), _is_within(clear.words, vague.words)
@@ -164,6 +167,8 @@ def _features(vague: Node, clear: Node, gloss: bool, completed: bool) -> dict[st
         spelled = False
     if (inside or around) and NEGATIONS.intersection(vague.words) != NEGATIONS.intersection(clear.words):
         inside = around = False
+    if inside and around and vague.best != clear.best and _is_as_written(vague) and _is_as_written(clear):
+        return None  # the KB tells them apart, by their case or their signs
     if not (inside or around or gloss or spelled or completed):
         return None
     shortens, lengthens = inside and not around, around and not inside
@@ -186,11 +191,7 @@ def _features(vague: Node, clear: Node, gloss: bool, completed: bool) -> dict[st
         "spelled": float(spelled),
         "all_initials": float(initials == 1),
         "few_initials": float(spelled and initials < 1 and not gloss and not support),
-        "prefers_another": min(-math.log(support or 1e-9), 6.0) / 6 * (not vague.acronym),
         "vague_confidence": vague.confidence * (vague.best != clear.best),
-        "clear_is_exact": float(bool(clear.ranking.named)) * shortens,
-        "same_head": float(repeats_head),
-        "one_word_of_many": float(shortens and len(vague.words) == 1),
         "completed": float(completed),
         "completed_main_name": float(completed and bool(vague.ranking.fit and vague.ranking.fit.exact_canonical)),
     }

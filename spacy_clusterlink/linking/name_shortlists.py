@@ -33,8 +33,8 @@ _RESTATING = [_COLUMN[name] for name in ("restated", "is_note", "clipped", "tran
 _FULL = [
     _COLUMN[name]
     for name in (
-        "cosine", "cosine_cubed", "name_covered", "both_covered", "query_covered", "exact", "entity_cosine",
-        "entity_covers_query", "query_head_matched", "name_head_matched", "same_first_word",
+        "cosine", "cosine_cubed", "name_covered", "both_covered", "exact", "entity_cosine",
+        "entity_covers_query",
     )
 ]  # fmt: skip
 _NONE = [
@@ -42,11 +42,12 @@ _NONE = [
     for name in (
         "through_synonyms", "name_words_missed", "query_optional", "name_optional", "query_marker_missed",
         "name_marker_missed", "markers_conflict", "name_rarest_missed", "negation_differs", "only_modifiers",
-        "qualified", "acronym", "acronym_inexact", "query_words_missed", "query_rarest_missed", "word_swapped",
-        "shared_weight", "rarest_shared", "all_covered", "name_is_longer", "query_is_longer", "first_word_differs",
+        "qualified", "acronym", "acronym_inexact", "query_rarest_missed", "word_swapped",
+        "shared_weight", "name_is_longer", "query_is_longer",
         "only_word_missed", "by_initial", "by_acronym", "opposite", "code_shared", "code_begun", "code_differs",
     )
 ]  # fmt: skip
+_EXACT = [_COLUMN[name] for name in ("exact", "exact_canonical", "exact_in_other_order", "exact_as_a_whole")]
 
 Weighing = tuple[Query, bytes, tuple[int, ...]]  # with its candidates, and those that are favoured
 
@@ -61,7 +62,7 @@ class NameShortlist(NamedTuple):
 
 class NameShortlists:
     def __init__(self, lexicon: Lexicon, choice: Coefficients) -> None:
-        self._lexicon, self._priors = lexicon, Priors(lexicon.index)
+        self._lexicon, self.priors = lexicon, Priors(lexicon.index)
         self._choice = np.array([choice.get(name, 0.0) for name in NAME_FEATURES], np.float32)
         self._popularity_weight = choice.get("popularity", 0.0) / 4
         self._cache = BatchCache(self._weigh, _CACHED_QUERIES)
@@ -87,14 +88,13 @@ class NameShortlists:
         rows = np.hstack([by_words, self._written(queries, offsets, records, by_words[:, _COLUMN["exact"]])])
         restated = np.flatnonzero(rows[:, _RESTATING].any(axis=1))[:, None]
         rows[restated, _FULL], rows[restated, _NONE] = 1, 0
+        rows[np.flatnonzero(rows[:, _COLUMN["conflicts"]])[:, None], _EXACT] = 0
         standing = kb_features(
             lexicon,
-            self._priors,
+            self.priors,
             offsets,
             records,
             namesakes(rows),
-            rows[:, _COLUMN["cosine"]],
-            rows[:, _COLUMN["both_covered"]],
             [query.within for query in queries],
         )
         rows = np.hstack([rows, standing])
@@ -138,7 +138,7 @@ class NameShortlists:
             query = weighings[offsets.searchsorted(at, "right") - 1][0]
             names.append(likely_names(self._lexicon, query.texts, entities[at]))
             name_counts[at + 1] = len(names[-1])
-        priors = np.float32(self._popularity_weight) * self._priors.popularity(entities)
+        priors = np.float32(self._popularity_weight) * self.priors.popularity(entities)
         return Candidates(offsets, entities, is_favoured, priors, name_counts.cumsum(), np.concatenate(names))
 
 

@@ -9,7 +9,7 @@ from ..types import Array
 
 _SAMPLE = 100_000  # entities that show the KB's scale
 _WIDEST = 12.0  # the most that a log popularity may differ from the usual one
-_LEAST_PRIOR = 0.002
+LEAST_PRIOR = 0.002
 
 
 class Priors:
@@ -44,17 +44,13 @@ class Priors:
     def of_names(self, names: Array) -> Array:
         """The logarithm of the probability that a name means its entity, or NaN where the KB does not say."""
         priors = self._index.exact_priors
-        return np.log(priors[names] + _LEAST_PRIOR) if len(priors) else np.full(len(names), np.nan)
-
-    def children(self, entities: Array) -> Array:
-        counts = self._index.child_counts
-        return np.log1p(counts[entities]) if len(counts) else np.zeros(len(entities))
+        return np.log(priors[names] + LEAST_PRIOR) if len(priors) else np.full(len(names), np.nan)
 
     def ranked(self, entities: Array) -> Array:
         """The most popular first, or else those with the most names and children. Ties go to the earlier."""
         if self.has_popularity:
             standing = self.popularity(entities)
         else:
-            first_names = self._index.entity_names
-            standing = np.log(first_names[entities + 1] - first_names[entities]) + self.children(entities)
+            first_names, children = self._index.entity_names, self._index.child_counts
+            standing = first_names[entities + 1] - first_names[entities] + (children[entities] if len(children) else 0)
         return entities[np.argsort(-standing, kind="stable")]

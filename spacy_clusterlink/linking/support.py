@@ -1,20 +1,35 @@
 """How a document's other mentions support a candidate: by meaning it, or its relatives in the hierarchy."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..kb.storage import owners, positions
 from ..types import Array
 from .lineage import Lineage
 
-_RELATIONS = ("itself", "parent", "ancestor", "descendant", "sibling", "cousin")
-# Support may well settle a name that several entities bear, and yet say little against a better name.
-SUPPORT_FEATURES = (*(f"{each}_named" for each in _RELATIONS), *(f"{each}_of_namesake" for each in _RELATIONS))
+# Relatives say much where several entities bear a proper name, and little against a better name.
+SUPPORT_FEATURES = (
+    "itself_named",
+    "one_word_itself_named",
+    "relative_named",
+    "relative_of_namesake",
+    *(f"{each}_of_proper_name" for each in ("itself", "parent", "ancestor", "descendant", "sibling", "cousin")),
+)
 
 _FAINT = 0.05  # support well below this says nothing, and each doubling above it says as much
 
 
+class Kinds(NamedTuple):
+    """What is true of each shortlisted entity."""
+
+    is_contested: Array  # another bears its name
+    is_proper: Array  # of the mention, as is the next
+    is_one_word: Array
+
+
 def support_features(
-    documents: Array, offsets: Array, entities: Array, family: Lineage, psi: Array, is_contested: Array
+    documents: Array, offsets: Array, entities: Array, family: Lineage, psi: Array, kinds: Kinds
 ) -> Array:
     """A row for each shortlisted entity, given a first ψ for each.
 
@@ -51,7 +66,16 @@ def support_features(
         most(beside, depths == 2),
     ]
     strength = np.log1p(np.stack(support, axis=1) / _FAINT) / np.log1p(1 / _FAINT)
-    return np.hstack([strength, strength * is_contested[:, None]]).astype(np.float32)
+    same, parent, ancestor, descendant, sibling, _ = strength.T
+    return np.column_stack(
+        [
+            same,
+            same * kinds.is_one_word,
+            np.maximum(parent, descendant),
+            np.maximum.reduce([parent, ancestor, descendant, sibling]) * kinds.is_contested,
+            strength * (kinds.is_contested * kinds.is_proper)[:, None],
+        ]
+    )
 
 
 def _sums(keys: Array, weights: Array, asked: Array) -> Array:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from ..kb.spellings import letters_of
+from ..text.morphology import stem
 from ..text.names import compare, is_date_or_amount, is_plain
 from ..text.normalize import query_words
 from ..text.opposites import opposites
@@ -14,6 +16,8 @@ _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _CODE = re.compile(r"(?<!\S)(?=\S*\d)\S{4,}")
 _LEAST_CODE, _TELLING_CODE = 4, 8  # characters
 _DESCRIPTIVE = 3  # words in a name that describes a thing, and may add its code
+
+_stem = lru_cache(maxsize=20_000)(stem)
 
 
 class Written(NamedTuple):
@@ -62,7 +66,7 @@ def written_evidence(text: str, name: str, main_name: str, is_exact: bool) -> Wr
         initials=found.abbreviated and not is_dotted,
         shortened=found.shortened,
         transliterated=found.respelled and not is_exact,
-        conflicts=found.conflicts and not (is_exact or mention.codes),
+        conflicts=found.conflicts and not mention.codes and (not is_exact or letters_of(text) != letters_of(name)),
         other_legal_form=found.other_legal_form,
         signs_differ=found.signs_differ,
         same_signs=found.same_signs,
@@ -73,7 +77,7 @@ def written_evidence(text: str, name: str, main_name: str, is_exact: bool) -> Wr
 
 def are_opposed(words: Sequence[str], name_words: Sequence[str]) -> bool:
     """Whether each has a word that the other lacks, and those two are opposites."""
-    only_name = set(name_words).difference(words)
+    only_name = {form for word in name_words if word not in words for form in (word, _stem(word))}
     return any(not opposites(word).isdisjoint(only_name) for word in words if word not in name_words)
 
 
