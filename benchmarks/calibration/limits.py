@@ -11,7 +11,7 @@ EVIDENCE_AGAINST = {
     "acronym_inexact", "short_other_case", "unexpanded", "part", "core", "chemical", "split", "respelled_form",
     "negation_differs", "only_modifiers", "query_rarest_missed", "word_swapped",
     "restated", "is_note", "clipped", "transliterated", "conflicts", "other_legal_form",
-    "signs_differ", "opposite", "date_or_amount", "code_differs",
+    "signs_differ", "name_words_absent", "extends_rival", "opposite", "date_or_amount", "code_differs",
     "certain_of_another", "acronym_certain_of_another", "shortens_others_too",
     "few_initials", "completed_main_name", "vague_confidence", "proper_name_says_more",
     "name_says_more", "mention_says_more", "inexact_repeats", "proper_names_differ", "inexact_proper",

@@ -86,6 +86,7 @@ NameFeatures = cython.struct(
     name_is_longer=float32,
     query_is_longer=float32,
     only_word_missed=float32,
+    name_words_absent=float32,
     by_initial=float32,
     by_acronym=float32,
     entity_votes=float32,
@@ -158,6 +159,7 @@ Match = cython.struct(
     rarest_missed=float32,
     marker_missed=float32,
     head_matched=float32,
+    absent=float32,  # words of the name that nothing in the reading relates to
     query_missed=float32,
     query_most_missed=float32,
     query_telling_missed=float32,
@@ -371,6 +373,7 @@ class _Weigher:
         row.name_is_longer = query_is_whole & (not name_is_whole)
         row.query_is_longer = name_is_whole & (not query_is_whole)
         row.only_word_missed = row.one_word * row.query_rarest_missed
+        row.name_words_absent = inexact * logf(1 + match.absent)
         row.by_initial = inexact & (match.initials == 1)
         row.by_acronym = inexact & (match.initials > 1)
         return 0
@@ -510,6 +513,7 @@ class _Weigher:
             match.missed_weight += missing * word.weight
             match.missed_optional += missing * word.weight * word.optional
             match.telling_missed += missing * word.weight * (1 - word.optional)
+            match.absent += missing == 1
             match.most_missed = max(match.most_missed, missing)
             match.rarest = max(match.rarest, word.weight)
             match.rarest_missed = max(match.rarest_missed, missing * word.weight)

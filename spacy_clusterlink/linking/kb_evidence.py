@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ..kb.index import Index
 from ..kb.search.lexicon import Lexicon
-from ..kb.storage import owners, positions
+from ..kb.storage import owners, positions, row_items
 from ..types import Array
 from .lineage import lineage
 from .priors import LEAST_PRIOR, Priors
@@ -17,9 +18,12 @@ KB_FEATURES = (
     "within_namesake_if_popular",
     "within_next_mention",
     "namesakes",
+    "base_of_rivals",
+    "extends_rival",
     "contested",
     "defined_namesake",
 )
+_RIVALS = 16
 
 
 def kb_features(
@@ -59,6 +63,7 @@ def kb_features(
     is_contested = (is_namesake & (namesakes > 1)) | (bearers[spelling] > 1)
     is_defined = is_contested.copy()
     is_defined[is_contested] = list(map(bool, lexicon.index.definitions.take(entities[is_contested])))
+    bases, extensions = _named_after(lexicon.index, offsets, entities)
     features = {
         "popularity": np.where(is_namesake, best_of_namesakes(popularity), popularity) / 4,
         "popularity_among_namesakes": np.where(is_namesake, odds - best_of_namesakes(odds), 0),
@@ -66,10 +71,27 @@ def kb_features(
         "within_namesake_if_popular": within_namesake * priors.has_popularity,
         "within_next_mention": within_next,
         "namesakes": np.log(np.maximum(namesakes, 1)) * is_namesake,
+        "base_of_rivals": np.log1p(np.bincount(bases, minlength=len(records))) * ~is_namesake,
+        "extends_rival": _marked(extensions, len(records)) * ~is_namesake,
         "contested": is_contested,
         "defined_namesake": is_defined,
     }
     return np.stack([features[name] for name in KB_FEATURES], axis=1).astype(np.float32)
+
+
+def _named_after(index: Index, offsets: Array, entities: Array) -> tuple[Array, Array]:
+    """Pairs of rows of one shortlist, where the second's main name is the first's with more words."""
+    items, word_offsets = row_items(index.name_words.offsets, index.entity_names[entities])
+    hashes, one = index.word_hashes[index.name_words.columns[items]], np.uint64(1)
+    # Two bits of 64 stand for each word, so one name is rarely within another by chance.
+    bits = one << (hashes & np.uint64(63)) | one << (hashes >> np.uint64(58))
+    words = np.bitwise_or.reduceat(bits, word_offsets[:-1])
+    query = owners(offsets)
+    firsts = np.stack([offsets[:-1], np.minimum(offsets[1:], offsets[:-1] + _RIVALS)], axis=1).ravel()
+    rivals, rival_offsets = row_items(firsts, 2 * query)
+    rows = owners(rival_offsets)
+    is_within = (words[rows] & ~words[rivals] == 0) & (words[rows] != words[rivals])
+    return rows[is_within], rivals[is_within]
 
 
 def _maxima(groups: Array, values: Array, size: int) -> Array:
