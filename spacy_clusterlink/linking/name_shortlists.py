@@ -118,7 +118,8 @@ class NameShortlists:
         for row, (query, form, name, main_name, is_exact) in enumerate(pairs):
             text, origin = queries[query].forms[form]
             # A respelling has lost what may tell two names apart, such as a legal form.
-            text = queries[query].name if origin is Origin.RESPELLED else text
+            if origin in (Origin.WHOLE, Origin.RESPELLED):
+                text = queries[query].punctuated or queries[query].name
             if (found := written_evidence(text, name, main_name, bool(is_exact))) is not NOTHING_WRITTEN:
                 rows[row] = found
             if not is_exact and are_opposed(query_words(text), query_words(name)):

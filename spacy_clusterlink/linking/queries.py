@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ..errors import ClusterlinkError
 from ..kb.index import Index
 from ..text.coordination import coordinated_parts
-from ..text.names import other_names
+from ..text.names import other_names, punctuated
 from ..text.normalize import name_words, plain
 from ..text.short_forms import ShortForms
 from ..text.variants import chemical_variants, greek_variants, without_cause, without_dose
@@ -64,6 +64,7 @@ class Query(NamedTuple):
 
     forms: tuple[tuple[str, Origin], ...]
     types: frozenset[str] | None  # the KB types that it may link to; None allows all
+    punctuated: str = ""  # the name with the punctuation that it loses if it has accents; empty if it loses none
     within: str = ""  # the name of an ancestor that stands beside it, as in "London, Ontario"
 
     @property
@@ -125,13 +126,15 @@ def queries_for(
         key = text[start:end], types
         if not expander.is_fixed or key not in earlier:
             written = plain(key[0]) or key[0].strip()
-            earlier[key] = query_of(expander.expand(written, start), written, types)
+            name = expander.expand(written, start)
+            whole = punctuated(key[0]) if name == written and not key[0].isascii() else name
+            earlier[key] = query_of(name, written, types, whole if whole != name else "")
         queries.append(earlier[key])
     return queries
 
 
 @lru_cache(maxsize=10_000)
-def query_of(name: str, written: str, types: frozenset[str] | None) -> Query:
+def query_of(name: str, written: str, types: frozenset[str] | None, punctuated: str = "") -> Query:
     """For a mention that is `written` so, and reads as `name` with its abbreviations spelled out."""
     forms = {name: Origin.WHOLE}
     forms.setdefault(written, Origin.UNEXPANDED)
@@ -143,6 +146,6 @@ def query_of(name: str, written: str, types: frozenset[str] | None) -> Query:
         (Origin.RESPELLED, other_names),
         (Origin.RESPELLED, greek_variants),
     ):
-        for variant in variants(name):
+        for variant in variants(punctuated or name):
             forms.setdefault(variant, origin)
-    return Query(tuple(forms.items()), types)
+    return Query(tuple(forms.items()), types, punctuated)
