@@ -18,7 +18,10 @@ from ..kb.grown import GrownIndex, load_index
 from .options import UnderIds
 from .terminal import counted, messages, printable
 
-_KB_HELP = "A table, Excel, JSON, OBO, MeSH XML, UMLS, RxNorm, SNOMED CT, a spaCy KB, an index, or public:NAME."
+_KB_HELP = (
+    "A table, Excel, JSON, OBO, OBO Graphs, GeoNames, MeSH XML, UMLS, RxNorm, SNOMED CT, a spaCy KB, an index, "
+    "or public:NAME."
+)
 
 
 def index(
