@@ -19,7 +19,7 @@ from matplotlib.ticker import LogLocator
 from spacy_clusterlink.evaluation.metrics.clustering import ClusterScores
 from spacy_clusterlink.evaluation.stream_tuning import DevStream
 from spacy_clusterlink.io.documents.readers import read_documents
-from spacy_clusterlink.streaming.records import clustered, finalised
+from spacy_clusterlink.streaming.records import clustered, with_final_ids
 from spacy_clusterlink.streaming.settings import ALGORITHMS, ENCODERS, Settings
 from spacy_clusterlink.streaming.stream import Stream
 
@@ -53,7 +53,7 @@ def scored(corpus: str, split: str, settings: Settings) -> Summary:
     stream, scores = new_stream(corpus, settings), ClusterScores()
     if (STREAMS / f"{corpus}-train.jsonl").exists():
         scores.add_training(records(corpus, "train"))
-    for record in finalised(clustered(stream, (record, {})) for record in records(corpus, split)):
+    for record in with_final_ids(clustered(stream, (record, {})) for record in records(corpus, split)):
         scores.add(record, record)  # the output keeps the gold ids
     return scores.summary() | {"threshold": stream.settings.threshold}
 

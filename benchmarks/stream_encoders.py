@@ -20,7 +20,7 @@ from spacy_clusterlink.evaluation.metrics.clustering import ClusterScores
 from spacy_clusterlink.evaluation.stream_tuning import DevStream
 from spacy_clusterlink.io.documents.readers import read_documents
 from spacy_clusterlink.pipeline.mention_encoder import models_in
-from spacy_clusterlink.streaming.records import Annotated, clustered, finalised
+from spacy_clusterlink.streaming.records import Annotated, clustered, with_final_ids
 from spacy_clusterlink.streaming.settings import Settings
 from spacy_clusterlink.streaming.stream import Stream
 
@@ -65,7 +65,7 @@ def climbed(dev: DevStream, threshold: float) -> float:
 
 def scored(stream: Stream, split: str) -> list[Any]:
     started = time.perf_counter()
-    records = list(finalised(clustered(stream, document) for document in documents(split)))
+    records = list(with_final_ids(clustered(stream, document) for document in documents(split)))
     seconds, scores = time.perf_counter() - started, ClusterScores()
     scores.add_training(record for record, _ in documents("train"))
     for record in records:

@@ -31,7 +31,7 @@ from spacy_clusterlink.streaming.clustering.greedy import TIE, Greedy
 from spacy_clusterlink.streaming.encoders.encoder import Encoder, StreamMention
 from spacy_clusterlink.streaming.memory import search
 from spacy_clusterlink.streaming.memory.vectors import dense_block
-from spacy_clusterlink.streaming.records import clustered, finalised
+from spacy_clusterlink.streaming.records import clustered, with_final_ids
 from spacy_clusterlink.streaming.settings import Settings
 from spacy_clusterlink.streaming.storage import read_state, write_state
 from spacy_clusterlink.streaming.stream import Stream
@@ -180,7 +180,7 @@ def accuracy(encoder: str, options: argparse.Namespace) -> None:
             stream = filled(encoder, settings_for(encoder, limit=None, ignore_labels=True), names)
             for name in DEV:
                 scores = ClusterScores()
-                for record in finalised(clustered(stream, (record, {})) for record in records(name)):
+                for record in with_final_ids(clustered(stream, (record, {})) for record in records(name)):
                     scores.add(record, record)
                 found.append(scores.summary()["conll"])
     for name, exact, indexed in zip(DEV, found, found[len(DEV) :], strict=False):
