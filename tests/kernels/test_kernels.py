@@ -5,6 +5,8 @@ import shutil
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from itertools import accumulate, pairwise
+from math import sqrt
 
 import numpy as np
 import pytest
@@ -12,9 +14,12 @@ import pytest
 from spacy_clusterlink import ClusterlinkError, Entity, KnowledgeBase
 from spacy_clusterlink.kb.cache import open_index
 from spacy_clusterlink.kb.index import Index
+from spacy_clusterlink.kb.search.lexicon import lists_of
 from spacy_clusterlink.kb.search.searcher import Searcher
 from spacy_clusterlink.kernels import minhash
+from spacy_clusterlink.kernels.context_evidence import CONTEXT_FEATURES, context_features
 from spacy_clusterlink.kernels.inverted_lists import InvertedLists
+from spacy_clusterlink.kernels.name_evidence import SHORTLISTED
 from spacy_clusterlink.kernels.numbering import Numbering
 from spacy_clusterlink.kernels.postings import PostingSearch
 from spacy_clusterlink.kernels.ranks import Ranks
@@ -81,6 +86,69 @@ def test_postings_within_the_budget_give_the_exact_best():
                 search.add(offsets[row], offsets[row + 1], gains[row], gains[row])
             scores = gains[:lists] @ holds[:lists] * allowed / norms
             assert set(search.best(scale, size, 10).items()) == set(np.argsort(-scores)[:10])
+
+
+def expected_context(profiles, shortlists, mentions, text):
+    """For one document. A shortlist's rows are an entity, a form, and whether its name is exact or qualified."""
+
+    def bearers(shortlist, column):
+        return {row[0] for row in shortlist if row[1] == 0 and row[column]}
+
+    namesakes = [bearers(shortlist, 2) or bearers(shortlist, 3) for shortlist in shortlists]
+    named = {entity for own in namesakes if len(own) == 1 for entity in own}
+    known = set(text).union(*(profiles[entity] for entity in named))
+    for shortlist, mention, own in zip(shortlists, mentions, namesakes, strict=True):
+        fits = {}
+        for entity, *_ in shortlist:
+            profile = {word: weight for word, weight in profiles[entity].items() if word not in mention}
+            topic = {word: sum(profiles[other].get(word, 0) for other in named - {entity}) for word in profile}
+            in_text = [weight for word, weight in profile.items() if word in text]
+            fits[entity] = in_text, sum(weight * min(topic[word], 1) for word, weight in profile.items())
+        total = sum(sum(fits[entity][0]) + fits[entity][1] for entity in own)
+        for entity, (in_text, in_others) in fits.items():
+            share = (entity in own and len(own) > 1) * (sum(in_text) + in_others) / (total + 0.02)
+            held = len(known & set(mention) & set(profiles[entity])) / max(len(mention), 1)
+            yield {
+                "words_in_document": sqrt(sum(in_text)),
+                "words_in_other_entities": sqrt(in_others),
+                "fit_among_namesakes": share,
+                "firm_fit_among_namesakes": share * np.clip((sum(each > 0.15 for each in in_text) - 1) / 3, 0, 1),
+                "mention_in_profile": 1 if entity in own else held,
+            }
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_context_features_follow_their_definitions(make_kb, seed):
+    rng, counts = random.Random(seed), [3, 0, 1, 8]
+    described = (Entity(f"E{i}", rng.choice(WORDS), definition=" ".join(rng.sample(WORDS, 6))) for i in range(10))
+    index = open_index(make_kb(*described))
+    profiles = [dict(zip(*(each.tolist() for each in index.profiles.row(i)), strict=True)) for i in range(10)]
+    mentions = [rng.sample(range(len(index.words)), rng.randint(0, 2)) for _ in range(sum(counts))]
+    texts = [rng.choices(range(len(index.words)), k=10) for _ in counts]
+    shortlists = [
+        [(i, rng.random() < 0.2, rng.random() < 0.3, rng.random() < 0.3) for i in rng.sample(range(10), size)]
+        for size in rng.choices([0, 1, 6, 6], k=len(mentions))
+    ]
+    documents, offsets, starts = (
+        np.array([0, *accumulate(lengths)]) for lengths in (counts, map(len, shortlists), map(len, mentions + texts))
+    )
+    rows = [row for shortlist in shortlists for row in shortlist]
+    found = context_features(
+        lists_of(index.profiles),
+        documents,
+        offsets,
+        np.array([(entity, 0, form) for entity, form, _, _ in rows], SHORTLISTED),
+        *np.array(rows, np.float32).T[2:],
+        starts,
+        np.array([word for words in mentions + texts for word in words], np.int32),
+    )
+    expected = [
+        [features[name] for name in CONTEXT_FEATURES]
+        for (first, end), text in zip(pairwise(documents), texts, strict=True)
+        for features in expected_context(profiles, shortlists[first:end], mentions[first:end], text)
+    ]
+    assert found == pytest.approx(np.array(expected), abs=1e-3)
+    assert found.any(axis=0).all()
 
 
 @pytest.fixture(scope="module")

@@ -11,8 +11,9 @@ from spacy_clusterlink import Entity
 from spacy_clusterlink.kb.cache import open_index
 from spacy_clusterlink.kb.search.lexicon import Lexicon
 from spacy_clusterlink.kb.search.name_search import MOST_NAMES, likely_names
+from spacy_clusterlink.kb.storage import hashes
 from spacy_clusterlink.kernels.records import RELATED, Relation
-from spacy_clusterlink.linking import entity_affinity
+from spacy_clusterlink.linking import name_shortlists
 from spacy_clusterlink.linking.calibration import default_calibration, logit, probability
 from spacy_clusterlink.linking.context_words import ContextWords
 from spacy_clusterlink.linking.entity_affinity import EntityAffinity, presence_features
@@ -79,6 +80,14 @@ def expected_features(lexicon, text, name):
     matched, missing = closeness.max(axis=1), 1 - closeness.max(axis=0)
     vectors = [dict(zip(*lexicon.trigram_vector(each), strict=True)) for each in (text, name)]
     name_covered = 1 - missing @ weights / weights.sum()
+    query_is_whole, name_is_whole = matched.min() > 0.7, missing.max() < 0.3
+
+    def telling(each):
+        numbers = index.word_numbers(hashes(each))
+        return 1 - np.sqrt(np.where(numbers >= 0, index.word_optional[numbers], 0))
+
+    is_minimal_pair = max((1 - matched).sum(), missing.sum()) < 1.3 and 2 <= len(asked) <= 4
+    swapped = min(((1 - matched) * shares) @ telling(asked), (missing * weights) @ telling(words))
     return {
         "cosine": sum(value * vectors[1].get(key, 0) for key, value in vectors[0].items()),
         "name_covered": name_covered,
@@ -90,6 +99,13 @@ def expected_features(lexicon, text, name):
         "name_marker_missed": any(is_marker(w) and m > 0.5 for w, m in zip(words, missing, strict=True)),
         "negation_differs": ("non" in asked) != ("non" in words),
         "one_word": len(asked) == 1,
+        "query_rarest_missed": ((1 - matched) * shares).max(),
+        "only_word_missed": (len(asked) == 1) * (1 - matched[0]) * shares[0],
+        "word_swapped": is_minimal_pair * swapped,
+        "shared_weight": log1p(shares @ matched),
+        "name_is_longer": query_is_whole and not name_is_whole,
+        "query_is_longer": name_is_whole and not query_is_whole,
+        "name_words_absent": log1p((missing == 1).sum()),
     }
 
 
@@ -99,8 +115,9 @@ def test_features_and_psi_follow_their_definitions(make_kb, seed):
     entities = [Entity(f"E{i}", name(), [name(), name()], definition=name()) for i in range(8)]
     index, calibration = open_index(make_kb(*entities)), default_calibration()
     lexicon, text, document = Lexicon(index), f"{name()} qqq", name()
-    affinity, arguments = EntityAffinity(lexicon, calibration), ([Query(((text, Origin.WHOLE),), None)], [np.arange(8)])
-    (found,), (ranking,) = affinity.evidence(document, *arguments), affinity.rankings([(document, 1)], *arguments)
+    affinity = EntityAffinity(lexicon, calibration)
+    arguments = [(document, 1)], [Query(((text, Origin.WHOLE),), None)], [np.arange(8)]
+    (found,), (ranking,) = affinity.evidence(*arguments), affinity.rankings(*arguments)
     assert sorted(found.entities) == list(range(8))
     for entity, number, values in zip(found.entities, found.names, found.values.T, strict=True):
         features = dict(zip(found.feature_names, values, strict=True))
@@ -110,6 +127,8 @@ def test_features_and_psi_follow_their_definitions(make_kb, seed):
         expected = each[number - index.entity_names[entity]] | {
             "entity_cosine": max(one["cosine"] for one in each),
             "entity_mean_agreement": np.mean([one["both_covered"] for one in each]),
+            "entity_votes": log1p(sum(one["cosine"] ** 3 for one in each)),
+            "main_name_cosine": each[0]["cosine"],
         }
         profile = dict(zip(index.words.take((row := index.profiles.row(entity))[0]), row[1], strict=True))
         shared = set(content_words(document)) - set(content_words(text))
@@ -123,6 +142,53 @@ def test_features_and_psi_follow_their_definitions(make_kb, seed):
     psi = probability(calibration.presence, presence_features(found, logits)) * np.exp(logits) / np.exp(logits).sum()
     assert dict(ranking.scores) == pytest.approx(dict(zip(index.ids.take(found.entities), psi, strict=True)))
     assert ranking.scores == sorted(ranking.scores, key=lambda each: -round(each[1], 7))
+
+
+def shortlist_for(index, text, favoured=None):
+    affinity, query = EntityAffinity(Lexicon(index), default_calibration()), Query(((text, Origin.WHOLE),), None)
+    return affinity.evidence([(text, 1)], [query], [np.arange(len(index))], None, favoured)[0]
+
+
+def test_what_a_mention_and_a_name_lack_of_each_other_follows_its_definition(make_kb):
+    name = random_names(0)
+    index = open_index(make_kb(*(Entity(f"E{i:02}", name()) for i in range(16))))
+    lexicon, seen = Lexicon(index), set()
+    for text in [name() for _ in range(12)]:
+        found = shortlist_for(index, text)
+        for number, values in zip(found.names, found.values.T, strict=True):
+            features = dict(zip(found.feature_names, values, strict=True))
+            if sorted(name_words(text)) != sorted(name_words(index.names[number])):
+                expected = {k: float(v) for k, v in expected_features(lexicon, text, index.names[number]).items()}
+                assert {key: features[key] for key in expected} == pytest.approx(expected, abs=1e-4)
+                seen |= {key for key, value in expected.items() if value}
+    assert seen == set(expected)
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "expected"),
+    [
+        ("Q. robur seedling", "Quercus robur", "by_initial"),
+        ("Q. robur seedling", "Fagus robur", None),
+        ("Q. robur seedling", "robur Quercus", None),
+        ("RSV infection", "respiratory syncytial virus infection", "by_acronym"),
+        ("bovine RSV", "bovine respiratory syncytial virus", "by_acronym"),
+        ("RSV infection", "syncytial respiratory virus infection", None),
+        ("RSV infection", "respiratory syncytial bovine virus infection", None),
+        ("rsv infection", "respiratory syncytial virus infection", None),
+        ("Il6", "Il6", "same_case"),
+        ("IL6", "Il6", None),
+    ],
+)
+def test_initials_stand_for_a_run_of_words_in_order_and_case_is_seen(make_kb, text, name, expected):
+    found = shortlist_for(open_index(make_kb(A=name)), text)
+    features = [each for each in ("by_initial", "by_acronym", "same_case") if found.feature(each)[0]]
+    assert features == [expected] * bool(expected)
+
+
+def test_a_favoured_candidate_is_shortlisted_however_badly_it_fits(make_kb):
+    index = open_index(make_kb(*(Entity(f"E{i:02}", f"renal fibrosis {i}") for i in range(30)), Z="aspirin"))
+    plain, favoured = (shortlist_for(index, "renal fibrosis", each).entities.tolist() for each in (None, [[30]]))
+    assert 30 not in plain and favoured == [*plain, 30]
 
 
 def test_an_entity_with_very_many_names_is_weighed_by_a_few_that_hold_its_best(make_kb, monkeypatch):
@@ -143,16 +209,19 @@ def test_an_entity_with_very_many_names_is_weighed_by_a_few_that_hold_its_best(m
 
     def evidence():
         queries = [Query(((text, Origin.WHOLE),), None) for text in texts]
-        return EntityAffinity(lexicon, default_calibration()).evidence("", queries, [np.arange(3)] * len(texts))
+        affinity = EntityAffinity(lexicon, default_calibration())
+        return affinity.evidence([("", 1)] * len(texts), queries, [np.arange(3)] * len(texts))
 
     bounded = evidence()
-    monkeypatch.setattr(entity_affinity, "MOST_NAMES", len(index.names))
+    monkeypatch.setattr(name_shortlists, "MOST_NAMES", len(index.names))
     gaps = []
     for few, every in zip(bounded, evidence(), strict=True):
         assert few.entities.tolist() == every.entities.tolist() and few.names.tolist() == every.names.tolist()
+        assert (few.feature("entity_votes") <= every.feature("entity_votes")).all()
         gaps.append(np.abs(few.values - every.values).max(axis=1))
     gaps = dict(zip(few.feature_names, np.max(gaps, axis=0), strict=True))
     assert 0 < gaps.pop("entity_mean_agreement") < 0.05  # over a sample, so not every name was weighed
+    assert gaps.pop("entity_votes") > 0  # a sum over the names that were weighed
     assert max(gaps.values()) == 0
 
 
