@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from ..errors import ClusterlinkError
 from ..kb.gold_ids import bare_id, entities_by_gold_id
-from ..kb.index import Index
+from ..kb.search.lexicon import Lexicon
+from ..linking.adjacent_mentions import read_together
 from ..linking.queries import Query, TypeFilter, queries_for
 from ..text.abbreviations import find_abbreviations
 from ..types import Mention
@@ -44,8 +45,8 @@ class Labelled(NamedTuple):
 
 
 class Labeller:
-    def __init__(self, index: Index, types: TypeFilter) -> None:
-        self._entities, self._types = entities_by_gold_id(index), types
+    def __init__(self, lexicon: Lexicon, types: TypeFilter) -> None:
+        self._lexicon, self._entities, self._types = lexicon, entities_by_gold_id(lexicon.index), types
 
     def __call__(self, document: GoldDocument) -> Labelled:
         places = sorted({span[:2] for span in document.spans})
@@ -55,6 +56,7 @@ class Labeller:
                 ids.setdefault((start, end), set()).update(map(bare_id, given))
         labelled = [Mention(start, end, label) for start, end, label, _ in document.spans]
         queries = queries_for(document.text, labelled, find_abbreviations(document.text), self._types)
+        queries = read_together(document.text, labelled, queries, self._lexicon)
         query_at = {mention[:2]: query for mention, query in zip(labelled, queries, strict=True)}
         gold = [self._gold(ids[place]) if place in ids else None for place in places]
         return Labelled(document.text, [Mention(*place) for place in places], [query_at[p] for p in places], gold)

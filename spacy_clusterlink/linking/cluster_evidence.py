@@ -11,6 +11,7 @@ from .graph import Node
 _SUREST = 0.997
 _TIE_SHARPNESS = 6
 _HOPELESS = 1e-30
+_UNSEEN_RIVAL = 0.1  # a ψ, so that a poor candidate does not look clear just because it stands alone
 
 
 def judged(nodes: Sequence[Node], coefficients: Coefficients, assigned: Sequence[Assignment[str]]) -> dict[int, float]:
@@ -41,7 +42,7 @@ def link_evidence(nodes: Sequence[Node], assigned: Sequence[Assignment[str]]) ->
             continue
         tied = [nodes[member] for member in members if assigned[member].strength >= assigned[root].strength / 2]
         psi, weakest = _logit(node.confidence), _logit(min([each.psi.get(node.best or "", 0.0) for each in tied]))
-        share = node.confidence / (sum(node.psi.values()) or 1)
+        share = node.confidence / (sum(node.psi.values()) + _UNSEEN_RIVAL)
         features = {"psi": psi, "weakest_tied": weakest - psi, "share": share}
         if fit.exact:
             yield root, features | {"exact_alias": 1 - fit.exact_canonical}

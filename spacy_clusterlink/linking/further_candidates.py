@@ -30,6 +30,18 @@ class FurtherCandidates:
         self.abbreviated = lru_cache(maxsize=10_000)(self._abbreviated)
         self._namesakes = lru_cache(maxsize=256)(self._namesakes_of)
 
+    def widened(
+        self, queries: Sequence[Query], found: Sequence[Array], searched: Sequence[bool], k: int
+    ) -> tuple[list[Array], list[tuple[int, ...]]]:
+        """One document's candidates, and of them those that each query abbreviates.
+
+        Only the `searched` get more, since other candidates are the user's choice.
+        """
+        abbreviated = [self.abbreviated(query) if own else () for query, own in zip(queries, searched, strict=True)]
+        more = zip(found, self.with_namesakes(queries, found, k), searched, strict=True)
+        pairs = zip((wider if own else given for given, wider, own in more), abbreviated, strict=True)
+        return [np.append(entities, short) if short else entities for entities, short in pairs], abbreviated
+
     def with_namesakes(self, queries: Sequence[Query], candidates: Sequence[Array], k: int) -> list[Array]:
         """One document's candidates. Where over `k` entities bear a name, the search has given any `k` of them.
 
@@ -77,8 +89,8 @@ class FurtherCandidates:
         initials = "".join(_INITIAL.findall(name)).lower().encode()
         if not 1 - is_dotted < len(initials) <= _MOST_INITIALS:
             return ()
-        entities = np.flatnonzero(self._initials == int.from_bytes(initials, "little"))
-        entities = self._priors.ranked(self._allowed(entities, query))[:_CLIPPINGS_TRIED].tolist()
+        alike = np.flatnonzero(self._initials == int.from_bytes(initials, "little"))
+        entities = self._priors.ranked(self._allowed(alike, query))[:_CLIPPINGS_TRIED].tolist()
         if is_dotted:
             entities = [each for each in entities if compare(name, self._index.canonical_name(each)).abbreviated]
         return tuple(entities[:_ABBREVIATED])

@@ -45,6 +45,9 @@ def kb_features(
     # What a KB says of one name's bearers is better than their popularity at large.
     has_priors = best_of_namesakes(~np.isnan(of_names)) > 0
     odds = np.where(has_priors, np.nan_to_num(of_names, nan=np.log(LEAST_PRIOR)), popularity)
+    lag = np.where(is_namesake, odds - best_of_namesakes(odds), 0)
+    # Namesakes that are far less likely than the first cast little doubt on it.
+    rivals = np.bincount(query, np.exp(lag) * is_namesake, len(offsets))[query]
 
     rows, ancestors, _ = lineage(lexicon.index, entities)
     keys = query.astype(np.int64) << 32 | entities
@@ -66,11 +69,11 @@ def kb_features(
     bases, extensions = _named_after(lexicon.index, offsets, entities)
     features = {
         "popularity": np.where(is_namesake, best_of_namesakes(popularity), popularity) / 4,
-        "popularity_among_namesakes": np.where(is_namesake, odds - best_of_namesakes(odds), 0),
+        "popularity_among_namesakes": lag,
         "within_namesake": within_namesake * (not priors.has_popularity),
         "within_namesake_if_popular": within_namesake * priors.has_popularity,
         "within_next_mention": within_next,
-        "namesakes": np.log(np.maximum(namesakes, 1)) * is_namesake,
+        "namesakes": np.log(np.maximum(rivals, 1)) * is_namesake,
         "base_of_rivals": np.log1p(np.bincount(bases, minlength=len(records))) * ~is_namesake,
         "extends_rival": _marked(extensions, len(records)) * ~is_namesake,
         "contested": is_contested,

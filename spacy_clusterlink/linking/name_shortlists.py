@@ -43,8 +43,8 @@ _NONE = [
         "through_synonyms", "name_words_missed", "query_optional", "name_optional", "query_marker_missed",
         "name_marker_missed", "markers_conflict", "name_rarest_missed", "negation_differs", "only_modifiers",
         "qualified", "acronym", "acronym_inexact", "query_rarest_missed", "word_swapped",
-        "shared_weight", "name_is_longer", "query_is_longer",
-        "only_word_missed", "name_words_absent", "by_initial", "by_acronym", "opposite", "code_shared", "code_begun", "code_differs",
+        "shared_weight", "name_is_longer", "query_is_longer", "only_word_missed", "name_words_absent",
+        "by_initial", "by_acronym", "opposite", "code_shared", "code_begun", "code_differs",
     )
 ]  # fmt: skip
 _EXACT = [_COLUMN[name] for name in ("exact", "exact_canonical", "exact_in_other_order", "exact_as_a_whole")]

@@ -58,15 +58,14 @@ class WordScorer:
         nodes = [node for graph in graphs for node in graph.nodes]
         searched, further = self._searched(nodes, searcher), further_candidates(searcher)
         candidates: list[Array] = []
+        abbreviated: list[tuple[int, ...]] = []
         for graph in graphs:
             found = [searched[n] if n in searched else _given_entities(n, searcher.index) for n in graph.nodes]
-            widened = further.with_namesakes([node.query for node in graph.nodes], found, self.k)
-            candidates += [
-                more if n in searched else own for n, own, more in zip(graph.nodes, found, widened, strict=True)
-            ]
-        abbreviated = [further.abbreviated(node.query) if node in searched else () for node in nodes]
-        pairs = zip(candidates, abbreviated, strict=True)
-        return [np.append(entities, more) if more else entities for entities, more in pairs], abbreviated
+            queries, is_searched = [node.query for node in graph.nodes], [node in searched for node in graph.nodes]
+            entities, short = further.widened(queries, found, is_searched, self.k)
+            candidates += entities
+            abbreviated += short
+        return candidates, abbreviated
 
     def _searched(self, nodes: Sequence[Node], searcher: Searcher) -> dict[Node, Array]:
         """The search's entities, for the nodes that came with no others."""
@@ -81,7 +80,7 @@ class WordScorer:
 
     def _with_own_candidates(self, nodes: Sequence[Node], searcher: Searcher) -> list[Node]:
         """The nodes whose candidates are just what the search gives."""
-        supplied = [node for node in nodes if node.candidates]
+        supplied = [node for node in nodes if node.candidates is not None and not node.kb_id]
         own = searcher.all_scored_ids(self._searches(supplied))
         return [node for node, candidates in zip(supplied, own, strict=True) if node.candidates == tuple(candidates)]
 

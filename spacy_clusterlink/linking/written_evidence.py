@@ -8,7 +8,6 @@ from typing import NamedTuple
 from ..kb.spellings import letters_of
 from ..text.morphology import stem
 from ..text.names import compare, is_date_or_amount, is_plain
-from ..text.normalize import query_words
 from ..text.opposites import opposites
 
 _MARKS = re.compile(r"[(\[+#]")  # a note or a sign
@@ -44,7 +43,6 @@ NOTHING_WRITTEN = Written()
 class _Mention(NamedTuple):
     is_plain: bool
     is_amount: bool
-    words: frozenset[str]
     codes: tuple[str, ...]
 
 
@@ -84,7 +82,7 @@ def are_opposed(words: Sequence[str], name_words: Sequence[str]) -> bool:
 @lru_cache(maxsize=4096)
 def _mention(text: str) -> _Mention:
     plain = is_plain(text)
-    return _Mention(plain, not plain and is_date_or_amount(text), frozenset(query_words(text)), _codes(text))
+    return _Mention(plain, not plain and is_date_or_amount(text), _codes(text))
 
 
 def _codes(text: str) -> tuple[str, ...]:

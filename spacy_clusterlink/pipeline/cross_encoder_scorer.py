@@ -66,7 +66,7 @@ class CrossEncoderScorer(TrainedPipe, TrainablePipe):
     def _sources(self, doc: Doc | None = None, *, for_training: bool = False) -> Sources:
         generator, dense = self.generator(doc), self.neighbours.nearest(DenseCandidates, doc)
         space = None if dense is None else dense.space(doc, for_training=for_training)
-        return Sources(generator.kb.searcher(generator.vectors, generator.lang), generator.k, space)
+        return Sources(generator.searcher, generator.k, space)
 
     def predict(self, docs: Iterable[Doc]) -> list[Affinities]:
         predictions = []
@@ -151,7 +151,7 @@ class CrossEncoderScorer(TrainedPipe, TrainablePipe):
 
     def _label(self, document: GoldDocument) -> Labelled:
         if self._labeller is None:
-            self._labeller = Labeller(self.generator().kb.index, TypeFilter(self.generator().types))
+            self._labeller = Labeller(self.generator().searcher.lexicon, TypeFilter(self.generator().types))
         return self._labeller(document)
 
     def _labelled(self, examples: Iterable[Example]) -> dict[GoldDocument, Labelled]:

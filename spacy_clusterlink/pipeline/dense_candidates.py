@@ -52,8 +52,8 @@ class DenseCandidates(TrainedPipe, BatchPipe):
     def annotate(self, docs: Sequence[Doc]) -> None:
         for generator, group in groupby(docs, self.generator):
             together = list(group)
-            source = DenseSource(self.space(together[0]))
-            for span, candidates in proposed(source, together, self.spans_key, TypeFilter(generator.types)):
+            source, types = DenseSource(self.space(together[0])), TypeFilter(generator.types)
+            for span, candidates in proposed(source, together, self.spans_key, types, generator.searcher.lexicon):
                 store("candidates", span, list(merged(stored("candidates", span), candidates)))
             for doc in together:
                 store_for_text(self._mark(), doc, self.trained_for)
@@ -85,7 +85,7 @@ class DenseCandidates(TrainedPipe, BatchPipe):
         if width < 1 or (steps is not None and steps < 1):
             raise ClusterlinkError(f"'{self.name}' got width {width} and steps {steps}. Give numbers from 1.")
         index = self.generator().kb.index
-        labeller = Labeller(index, TypeFilter(self.generator().types))
+        labeller = Labeller(self.generator().searcher.lexicon, TypeFilter(self.generator().types))
         documents = [labeller(gold_document(example.reference, self.spans_key)) for example in get_examples()]
         check_labels(documents, "training", required=False)
         labels = sorted({label for document in documents for label in labels_of(document)})

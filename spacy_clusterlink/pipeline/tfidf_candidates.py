@@ -9,7 +9,9 @@ from ..extensions.links import store_candidates
 from ..extensions.storage import store_for_text, stored_for_text
 from ..kb.branches import Under
 from ..kb.knowledge_base import KnowledgeBase
-from ..kb.search.searcher import Vectors
+from ..kb.search.lexicon import Lexicon
+from ..kb.search.searcher import Searcher, Vectors
+from ..linking.adjacent_mentions import read_together
 from ..linking.graph import abbreviations_of
 from ..linking.queries import TypeFilter, TypesSetting, queries_for
 from ..linking.settings import DEFAULT_K, check_k
@@ -65,10 +67,14 @@ class TfidfCandidates(KbPipe):
     def source(self) -> TfidfSource:
         return TfidfSource(self.kb, self.k, self.vectors, self.lang)
 
+    @property
+    def searcher(self) -> Searcher:
+        return self.kb.searcher(self.vectors, self.lang)
+
     def annotate(self, docs: Sequence[Doc]) -> None:
         index, types = self.kb.index, TypeFilter(self.types)
         types.check(index)
-        for span, candidates in proposed(self.source, docs, self.spans_key, types):
+        for span, candidates in proposed(self.source, docs, self.spans_key, types, self.searcher.lexicon):
             store_candidates(span, candidates, index.fingerprint)
         self._mark = f"{index.fingerprint} {self.k} {self.vectors} {self.types}"
         for doc in docs:
@@ -105,13 +111,15 @@ class BorrowingPipe(KbPipe):
 
 
 def proposed(
-    source: CandidateSource, docs: Sequence[Doc], spans_key: str | None, types: TypeFilter
+    source: CandidateSource, docs: Sequence[Doc], spans_key: str | None, types: TypeFilter, lexicon: Lexicon
 ) -> Iterator[tuple[Span, ScoredIds]]:
     """Each span of the Docs, with the source's candidates."""
     spans, queries = [], []
     for doc in docs:
         if own := spans_of(doc, spans_key):
             document = document_of(doc, map(mention_of, own))
+            text, mentions = document.text, document.mentions or ()
             spans += own
-            queries += queries_for(document.text, document.mentions or (), abbreviations_of(document), types)
+            alone = queries_for(text, mentions, abbreviations_of(document), types)
+            queries += read_together(text, mentions, alone, lexicon)
     return zip(spans, source.candidates(queries), strict=True)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from ...kb.gold_ids import bare_id, entities_by_gold_id
 from ...kb.index import Index
 from ...kb.search.searcher import Searcher
+from ...linking.adjacent_mentions import read_together
 from ...linking.queries import queries_for
 from ...text.abbreviations import find_abbreviations
 from ...text.normalize import plain
@@ -96,6 +97,7 @@ class LinkingScores:
             return [[pair[0] for pair in g["candidates"]] if "candidates" in g else None for g in guesses]
         mentions = [Mention(span["start"], span["end"]) for span in _labelled(gold)]
         queries = queries_for(gold["text"], mentions, find_abbreviations(gold["text"]))
+        queries = read_together(gold["text"], mentions, queries, self._searcher.lexicon)
         return [[id_ for id_, _ in self._searcher.scored_ids(q.texts, _RECALL_AT[-1], None)] for q in queries]
 
     def summary(self) -> dict[str, Any]:

@@ -8,6 +8,7 @@ import numpy as np
 from ...kb.index import Index
 from ...kb.search.searcher import Searcher
 from ...linking.queries import Query
+from ...linking.scorers import further_candidates
 from ...types import Array
 from ..labels import Labelled
 from ..progress import tracked
@@ -31,6 +32,15 @@ class Sources(NamedTuple):
             return self.supplied[query]
         entities = self.searcher.search(query.texts, self.k, query.types)[0]
         return entities if self.dense is None else np.union1d(entities, self.dense.nearest(query)[0])
+
+    def widened(self, queries: Sequence[Query]) -> tuple[list[Array], list[tuple[int, ...]]]:
+        """One document's candidates with the further ones, and those that each query abbreviates."""
+        found = list(map(self.candidates, queries))
+        searched = [
+            bool(np.isin(self.searcher.search(query.texts, self.k, query.types)[0], entities).all())
+            for query, entities in zip(queries, found, strict=True)
+        ]
+        return further_candidates(self.searcher).widened(queries, found, searched, self.k)
 
 
 class Lesson(NamedTuple):

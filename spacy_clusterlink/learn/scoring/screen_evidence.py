@@ -40,9 +40,11 @@ class EvidenceGatherer:
         counts = self.names.counts_without(document) if hide_own_labels else self.names.counts
         likenesses = [self.names.likeness(query, counts, self._cosines(query, sources.dense)) for query in groups]
         proposed = [self._allowed(self.names.proposed(each), q) for q, each in zip(groups, likenesses, strict=True)]
-        candidates = [np.concatenate([sources.candidates(q), more]) for q, more in zip(groups, proposed, strict=True)]
+        found, abbreviated = sources.widened(list(groups))
+        candidates = [np.concatenate(parts) for parts in zip(found, proposed, strict=True)]
+        favoured = [(*labelled, *short) for labelled, short in zip(proposed, abbreviated, strict=True)]
         texts = [(document.text, len(groups))]
-        shortlists = self._affinity.evidence(texts, list(groups), candidates, sources.dense, proposed)
+        shortlists = self._affinity.evidence(texts, list(groups), candidates, sources.dense, favoured)
         evidence = []
         for members, shortlist, likeness in zip(groups.values(), shortlists, likenesses, strict=True):
             if shortlist is None:
