@@ -117,7 +117,7 @@ def fit_link(corpora: Sequence[Corpus], calibration: Calibration) -> dict[str, f
             edges = mention_edges(example.graph.text, nodes, calibration.coreference)
             rows += [
                 (features, nodes[root].best in example.gold[root][0], weights[root] * evenness)
-                for root, features in link_evidence(nodes, assignments([node.ranking for node in nodes], edges))
+                for root, features in link_evidence(example.graph, assignments([node.ranking for node in nodes], edges))
             ]
     return _logistic_of_rows(rows, limits.LINK)
 

@@ -15,6 +15,7 @@ EVIDENCE_AGAINST = {
     "certain_of_another", "acronym_certain_of_another", "shortens_others_too",
     "few_initials", "completed_main_name", "vague_confidence", "proper_name_says_more",
     "name_says_more", "mention_says_more", "inexact_repeats", "proper_names_differ", "inexact_proper",
+    "inexact_in_small_kb",
 }  # fmt: skip
 EITHER_WAY = {
     "bias", "acronym", "one_word", "name_rarest_word", "entity_brevity", "shortens", "lengthens", "clear_confidence",
@@ -29,7 +30,7 @@ CHOICE = {
     "exact_as_a_whole": 2.0,
     "same_letters": 1.5,
     "exact_part": 1.5,
-    "acronym_same_case": 1.0,
+    "acronym_same_case": 2.0,
     "same_case": 1.0,
     "same_signs": 1.5,
     "signs_differ": -1.5,
@@ -40,7 +41,7 @@ CHOICE = {
     # Its namesakes are mostly one concept listed twice, which no context could tell apart.
     "fit_among_namesakes": 4.0,
     "firm_fit_among_namesakes": 2.0,
-    "within_next_mention": 4.0,
+    "within_next_mention": 10.0,
     "relative_of_namesake": 0.5,
     # Only one corpus has popularity, which is a prior by definition.
     "popularity": 1.0,
@@ -59,6 +60,7 @@ PRESENCE = {
 COREFERENCE = {
     "points_back": 1.75,  # it labels few phrases such as "the dystrophy"
     "few_initials": -1.0,  # and few acronyms that its KBs lack
+    "all_initials": 2.0,  # or that they list for another entity than the text's
 }
 # It has few new proper names beside a known one: "North Korea" and "South Korea", "New York Times" and "New York".
 LINK = {"proper_names_differ": -0.2, "inexact_proper": -0.4}

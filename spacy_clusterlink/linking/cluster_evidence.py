@@ -4,21 +4,22 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import repeat
 
-from .calibration import Coefficients, probability
+from .calibration import probability
 from .constrained_linkage import Assignment
-from .graph import Node
+from .graph import Graph, Node
 
 _SUREST = 0.997
 _TIE_SHARPNESS = 6
 _HOPELESS = 1e-30
+_LARGE_KB = 1000  # entities
 _UNSEEN_RIVAL = 0.1  # a ψ, so that a poor candidate does not look clear just because it stands alone
 
 
-def judged(nodes: Sequence[Node], coefficients: Coefficients, assigned: Sequence[Assignment[str]]) -> dict[int, float]:
+def judged(graph: Graph, assigned: Sequence[Assignment[str]]) -> dict[int, float]:
     """An id that an earlier component set has no evidence, and keeps its weight."""
     weights = {node: each.step for node, each in enumerate(assigned) if each.entity is not None and each.via is None}
-    for root, features in link_evidence(nodes, assigned):
-        weights[root] = min(probability(coefficients, features), _ceiling(nodes[root]))
+    for root, features in link_evidence(graph, assigned):
+        weights[root] = min(probability(graph.calibration.link, features), _ceiling(graph.nodes[root]))
     return weights
 
 
@@ -30,8 +31,11 @@ def _ceiling(node: Node) -> float:
     return max(node.confidence, 1 / ties)
 
 
-def link_evidence(nodes: Sequence[Node], assigned: Sequence[Assignment[str]]) -> Iterator[tuple[int, dict[str, float]]]:
+def link_evidence(graph: Graph, assigned: Sequence[Assignment[str]]) -> Iterator[tuple[int, dict[str, float]]]:
     """For each node that joined its entity directly: its own evidence, and that of the nodes that it carries."""
+    # In a small KB, the nearest name is often far off, and has no rival to show it.
+    smallness = max(1 - math.log(len(graph.index) or 1, _LARGE_KB), 0.0) if graph.index else 0.0
+    nodes = graph.nodes
     branches: dict[int, list[int]] = {}
     for member, each in enumerate(assigned):
         if each.root is not None:
@@ -54,6 +58,8 @@ def link_evidence(nodes: Sequence[Node], assigned: Sequence[Assignment[str]]) ->
         nested = float(is_common and (query_is_covered or name_is_covered))
         features |= {
             "inexact": 1.0,
+            "inexact_in_small_kb": smallness,
+            "psi_in_small_kb": smallness * psi,
             "name_says_more": nested * (not name_is_covered),
             "mention_says_more": nested * (not query_is_covered),
             "proper_names_differ": float(not (is_common or query_is_covered or name_is_covered)),

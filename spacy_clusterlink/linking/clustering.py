@@ -42,7 +42,7 @@ def decide(graph: Graph, settings: LinkerSettings) -> list[Decision]:
     edges = mention_edges(graph.text, nodes, graph.calibration.coreference)
     if not settings.resolve_abbreviations:  # or else clustering would resolve them
         edges = [edge for edge in edges if nodes[edge.vague].acronym == nodes[edge.clear].acronym]
-    judge = partial(judged, nodes, graph.calibration.link)
+    judge = partial(judged, graph)
     return link_nodes([node.ranking for node in nodes], edges, threshold, judge)
 
 

@@ -23,8 +23,8 @@ from .support import SUPPORT_FEATURES, Kinds, support_features
 
 FEATURES = SHORTLIST_FEATURES + CONTEXT_FEATURES + SUPPORT_FEATURES
 
-# These tell a name's bearers apart, and say nothing of whether the KB holds any of them.
-NOT_OF_PRESENCE = ("fit_among_namesakes", "firm_fit_among_namesakes", "popularity_among_namesakes")
+# These tell candidates apart, and say nothing of whether the KB holds any of them.
+NOT_OF_PRESENCE = ("fit_among_namesakes", "firm_fit_among_namesakes", "popularity_among_namesakes", "shared_parts")
 _COLUMN = {name: column for column, name in enumerate(FEATURES)}
 _ROUNDS = 2  # of support, so that two doubtful names can settle each other
 
@@ -192,7 +192,8 @@ class EntityAffinity:
     def _add_support(self, table: _Table, documents: Array, queries: Sequence[Query]) -> None:
         _, offsets, records, features = table
         is_proper = np.array([not query.name[:1].islower() for query in queries], bool).repeat(np.diff(offsets))
-        kinds = Kinds(features[:, _COLUMN["contested"]], is_proper, features[:, _COLUMN["one_word"]])
+        likeness = features[:, [_COLUMN[name] for name in ("cosine", "mention_in_profile", "acronym")]].max(axis=1)
+        kinds = Kinds(features[:, _COLUMN["contested"]], is_proper, features[:, _COLUMN["one_word"]] * likeness)
         family = lineage(self._lexicon.index, records["entity"])
         starts, psi = offsets[owners(offsets)], np.empty(len(records))
         for _ in range(_ROUNDS if len(family.rows) else 1):

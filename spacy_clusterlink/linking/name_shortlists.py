@@ -19,9 +19,10 @@ from .calibration import Coefficients
 from .kb_evidence import KB_FEATURES, kb_features
 from .priors import Priors
 from .queries import Origin, Query
+from .word_parts import WordParts
 from .written_evidence import NOTHING_WRITTEN, Written, are_opposed, written_evidence
 
-SHORTLIST_FEATURES = NAME_FEATURES + Written._fields + KB_FEATURES
+SHORTLIST_FEATURES = NAME_FEATURES + Written._fields + KB_FEATURES + ("shared_parts",)
 
 _CACHED_QUERIES = 10_000
 _COLUMN = {name: column for column, name in enumerate(SHORTLIST_FEATURES)}
@@ -63,6 +64,7 @@ class NameShortlist(NamedTuple):
 class NameShortlists:
     def __init__(self, lexicon: Lexicon, choice: Coefficients) -> None:
         self._lexicon, self.priors = lexicon, Priors(lexicon.index)
+        self._parts = WordParts(lexicon.index)
         self._choice = np.array([choice.get(name, 0.0) for name in NAME_FEATURES], np.float32)
         self._popularity_weight = choice.get("popularity", 0.0) / 4
         self._cache = BatchCache(self._weigh, _CACHED_QUERIES)
@@ -88,6 +90,10 @@ class NameShortlists:
         rows = np.hstack([by_words, self._written(queries, offsets, records, by_words[:, _COLUMN["exact"]])])
         restated = np.flatnonzero(rows[:, _RESTATING].any(axis=1))[:, None]
         rows[restated, _FULL], rows[restated, _NONE] = 1, 0
+        if not lexicon.language.reads_as_english:
+            # The rules for given names do not know its endings and articles, and the comparison of words does.
+            is_inflected = (rows[:, _COLUMN["entity_covers_query"]] > 0.99) & (rows[:, _COLUMN["exact"]] == 0)
+            rows[is_inflected, _COLUMN["conflicts"]] = 0
         rows[np.flatnonzero(rows[:, _COLUMN["conflicts"]])[:, None], _EXACT] = 0
         standing = kb_features(
             lexicon,
@@ -97,7 +103,9 @@ class NameShortlists:
             namesakes(rows),
             [query.within for query in queries],
         )
-        rows = np.hstack([rows, standing])
+        names = [query.name for query in queries]
+        parts = self._parts.shared(names, offsets, records["entity"], rows[:, _COLUMN["exact_as_a_whole"]])
+        rows = np.column_stack([rows, standing, parts])
         ids, numbers = tuple(lexicon.index.ids.take(records["entity"])), records["entity"].tolist()
         is_named = (rows[:, _COLUMN["exact_as_a_whole"]] * rows[:, _COLUMN["same_letters"]]).tolist()
         return [

@@ -24,8 +24,8 @@ class Kinds(NamedTuple):
     """What is true of each shortlisted entity."""
 
     is_contested: Array  # another bears its name
-    is_proper: Array  # of the mention, as is the next
-    is_one_word: Array
+    is_proper: Array  # of the mention
+    one_word: Array  # how well the mention could be one word for it
 
 
 def support_features(
@@ -70,7 +70,7 @@ def support_features(
     return np.column_stack(
         [
             same,
-            same * kinds.is_one_word,
+            same * kinds.one_word,
             np.maximum(parent, descendant),
             np.maximum.reduce([parent, ancestor, descendant, sibling]) * kinds.is_contested,
             strength * (kinds.is_contested * kinds.is_proper)[:, None],

@@ -2,7 +2,7 @@
 
 import random
 from itertools import accumulate
-from math import log, log1p
+from math import exp, log, log1p
 
 import numpy as np
 import pytest
@@ -159,7 +159,7 @@ def expected_standing(entities, parents, popularity, shortlist, container):
             "within_namesake": is_within and not has_popularity,
             "within_namesake_if_popular": is_within and has_popularity,
             "within_next_mention": bool(above & holders),
-            "namesakes": log(len(peers)),
+            "namesakes": is_namesake and log(sum(exp(odds[each] - max(odds[n] for n in peers)) for each in peers)),
             "base_of_rivals": not is_namesake and log1p(sum(base == number for base, _ in extensions)),
             "extends_rival": not is_namesake and any(rival == number for _, rival in extensions),
             "contested": is_contested,

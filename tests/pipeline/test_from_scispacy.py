@@ -150,7 +150,7 @@ def test_max_entities_per_mention():
 
 
 def test_abbreviations_can_be_left_unresolved_by_one_linker_alone():
-    text = "{Acute renal failure} ({ARF}) and {corneal dystrophy} ({CD})"
+    text = "{Acute renal failure} ({ARF}) and {corneal dystrophy} ({CnD})"
     assert links(linker(), text) == ["X:08", "X:08", "X:17", "X:17"]
     unresolved = ("cluster_linker", {"kb": KB, "resolve_abbreviations": False})
     assert links(pipeline("abbreviation_finder", unresolved), text) == ["X:08", "X:07", "X:17", "NIL"]

@@ -1,0 +1,44 @@
+"""Evidence from the parts of long words."""
+
+import random
+from itertools import accumulate
+from math import log
+
+import numpy as np
+import pytest
+
+from spacy_clusterlink import Entity
+from spacy_clusterlink.kb.cache import open_index
+from spacy_clusterlink.linking.word_parts import _UNIT, WordParts
+
+PIECES = ["glas", "flach", "schleifer", "berg", "mechanik", "Bau", "öl"]
+
+
+def parts_of(text, least=0):
+    words = [f" {word} " for word in text.lower().replace("ö", "o").replace("/", " ").split() if len(word) >= least]
+    return {word[at : at + 4] for word in words for at in range(len(word) - 3)}
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_shared_parts_follow_their_definition(make_kb, seed):
+    rng = random.Random(seed)
+
+    def name():
+        return rng.choice(" /").join("".join(rng.sample(PIECES, rng.randint(1, 3))) for _ in range(rng.randint(1, 2)))
+
+    entities = [Entity(f"E{n}", name(), [name()]) for n in range(12)]
+    index = open_index(make_kb(*entities))
+    held = [parts_of(" ".join([index.entity(n).canonical_name, *index.entity(n).aliases])) for n in range(12)]
+    mentions = [name() for _ in range(20)]
+    shortlists = [[(n, rng.random() < 0.05) for n in rng.sample(range(12), rng.choice([0, 1, 6]))] for _ in mentions]
+    expected = []
+    for mention, shortlist in zip(mentions, shortlists, strict=True):
+        parts = set() if len(shortlist) < 2 or any(exact for _, exact in shortlist) else parts_of(mention, 10)
+        for entity, _ in shortlist:
+            holders = [sum(part in held[n] for n, _ in shortlist) for part in parts & held[entity]]
+            expected.append(sum(log((len(shortlist) + 1) / count) for count in holders) / _UNIT)
+
+    offsets = np.array([0, *accumulate(map(len, shortlists))])
+    found = WordParts(index).shared(mentions, offsets, *np.array([row for rows in shortlists for row in rows]).T)
+    assert found == pytest.approx(expected, abs=1e-5)
+    assert found.any()
