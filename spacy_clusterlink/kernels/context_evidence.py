@@ -29,7 +29,7 @@ ContextFeatures = cython.struct(
     words_in_other_entities=float32,
     fit_among_namesakes=float32,
     firm_fit_among_namesakes=float32,
-    mention_in_profile=float32,
+    mention_in_profile=float32,  # whether all of its words are
 )
 _TELLING = cython.declare(cython.double, 0.15)  # a word's weight in a profile
 _BLANK = cython.declare(ContextFeatures)
@@ -120,7 +120,7 @@ class _Context:
             row = self.row(at)
             row.words_in_document = sqrt(in_document)
             row.words_in_other_entities = sqrt(in_others)
-            row.mention_in_profile = 1.0 if self.is_namesake[at] else own / max(end_word - first_word, 1)
+            row.mention_in_profile = self.is_namesake[at] or own == max(end_word - first_word, 1)
             row.fit_among_namesakes = (
                 in_document + in_others if self.is_namesake[at] and self.namesakes[query] > 1 else 0
             )

@@ -27,6 +27,7 @@ SHORTLIST_FEATURES = NAME_FEATURES + Written._fields + KB_FEATURES + ("shared_pa
 _CACHED_QUERIES = 10_000
 _COLUMN = {name: column for column, name in enumerate(SHORTLIST_FEATURES)}
 _ORIGIN_FLAGS = {origin: tuple(origin is other for other in Origin) for origin in Origin}
+_ONLY_WORDS = re.compile(r"[^\W\d_]{2,}(?: [^\W\d_]{2,})+")  # with no initial, number or sign
 _INITIALS = re.compile(r"^[A-Z](?=\. ?[A-Za-z][a-z])|(?<![A-Za-z])[A-Z]{2,7}(?=s?\b|\d)")
 
 # A name that the mention restates fits as an exact one does, and its own feature says how much less surely.
@@ -92,8 +93,8 @@ class NameShortlists:
         rows[restated, _FULL], rows[restated, _NONE] = 1, 0
         if not lexicon.language.reads_as_english:
             # The rules for given names do not know its endings and articles, and the comparison of words does.
-            is_inflected = (rows[:, _COLUMN["entity_covers_query"]] > 0.99) & (rows[:, _COLUMN["exact"]] == 0)
-            rows[is_inflected, _COLUMN["conflicts"]] = 0
+            only_words = np.array([bool(_ONLY_WORDS.fullmatch(query.name)) for query in queries], bool)[owners(offsets)]
+            rows[only_words & (rows[:, _COLUMN["entity_covers_query"]] > 0.99), _COLUMN["conflicts"]] = 0
         rows[np.flatnonzero(rows[:, _COLUMN["conflicts"]])[:, None], _EXACT] = 0
         standing = kb_features(
             lexicon,

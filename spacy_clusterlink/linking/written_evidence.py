@@ -49,7 +49,7 @@ class _Mention(NamedTuple):
 def written_evidence(text: str, name: str, main_name: str, is_exact: bool) -> Written:
     """For a text of a query and an entity's name that fits it best."""
     mention = _mention(text)
-    if mention.is_plain and not _MARKS.search(name):
+    if mention.is_plain and (text[0].islower() or is_plain(name)) and not _MARKS.search(name):
         return NOTHING_WRITTEN
     found = compare(text, name)
     if not is_exact and main_name != name and not found.restated:

@@ -107,13 +107,13 @@ def expected_context(profiles, shortlists, mentions, text):
         total = sum(sum(fits[entity][0]) + fits[entity][1] for entity in own)
         for entity, (in_text, in_others) in fits.items():
             share = (entity in own and len(own) > 1) * (sum(in_text) + in_others) / (total + 0.02)
-            held = len(known & set(mention) & set(profiles[entity])) / max(len(mention), 1)
+            held = bool(mention) and set(mention) <= known & set(profiles[entity])
             yield {
                 "words_in_document": sqrt(sum(in_text)),
                 "words_in_other_entities": sqrt(in_others),
                 "fit_among_namesakes": share,
                 "firm_fit_among_namesakes": share * np.clip((sum(each > 0.15 for each in in_text) - 1) / 3, 0, 1),
-                "mention_in_profile": 1 if entity in own else held,
+                "mention_in_profile": float(entity in own or held),
             }
 
 
