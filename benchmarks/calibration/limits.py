@@ -55,7 +55,7 @@ PRESENCE = {
     "conflicts": -4.0,
     "other_legal_form": -3.0,
     "word_swapped": -4.0,
-    "only_word_missed": -1.0,  # "nilotinib" is not "imatinib"
+    "only_word_missed": -1.4,  # "nilotinib" is not "imatinib"
     "date_or_amount": -5.0,  # and it marks no dates
 }
 COREFERENCE = {
