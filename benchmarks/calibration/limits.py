@@ -15,7 +15,7 @@ EVIDENCE_AGAINST = {
     "certain_of_another", "acronym_certain_of_another", "shortens_others_too",
     "few_initials", "completed_main_name", "vague_confidence", "proper_name_says_more",
     "name_says_more", "mention_says_more", "inexact_repeats", "proper_names_differ", "inexact_proper",
-    "inexact_in_small_kb",
+    "inexact_in_small_kb", "meant_by_nested",
 }  # fmt: skip
 EITHER_WAY = {
     "bias", "acronym", "one_word", "name_rarest_word", "entity_brevity", "shortens", "lengthens", "clear_confidence",

@@ -1,7 +1,7 @@
-"""Read a mention with the one beside it: "lung and liver cancer", "London, Ontario"."""
+"""Read a mention with the one beside or inside it: "lung and liver cancer", "London, Ontario"."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
@@ -16,6 +16,7 @@ from .queries import Query, query_of
 _JOINED = re.compile(r"-?(?:,? (?:and|or|and/or|&) |, |/)")
 _WITHIN = re.compile(r", ?| \(| in ")
 _LONGEST_GAP = 10  # characters
+_MOST_NESTED = 8
 
 
 def read_together(text: str, mentions: Sequence[Mention], queries: Sequence[Query], lexicon: Lexicon) -> list[Query]:
@@ -42,7 +43,21 @@ def read_together(text: str, mentions: Sequence[Mention], queries: Sequence[Quer
             and _lies_within(read[first].name, read[second].name, lexicon)
         ):
             read[first] = read[first]._replace(within=read[second].name)
+    for outer, inner in _nested(mentions):
+        if read[inner].name != read[outer].name:
+            read[outer] = read[outer]._replace(holds=(*read[outer].holds, read[inner].name))
     return read
+
+
+def _nested(mentions: Sequence[Mention]) -> Iterator[tuple[int, int]]:
+    """The positions of each mention and of one inside it."""
+    order = sorted(range(len(mentions)), key=lambda position: (mentions[position].start, -mentions[position].end))
+    for at, outer in enumerate(order):
+        for inner in order[at + 1 : at + 1 + _MOST_NESTED]:
+            if mentions[inner].start >= mentions[outer].end:
+                break
+            if mentions[inner].end <= mentions[outer].end:
+                yield outer, inner
 
 
 def _completed(query: Query, readings: list[list[str]], lexicon: Lexicon) -> Query:

@@ -19,12 +19,18 @@ from .context_words import ContextWords
 from .lineage import lineage
 from .name_shortlists import SHORTLIST_FEATURES, NameShortlist, NameShortlists, offsets_after
 from .queries import Query
-from .support import SUPPORT_FEATURES, Kinds, support_features
+from .support import SUPPORT_FEATURES, Kinds, nested_support, support_features
 
-FEATURES = SHORTLIST_FEATURES + CONTEXT_FEATURES + SUPPORT_FEATURES
+FEATURES = SHORTLIST_FEATURES + CONTEXT_FEATURES + ("meant_by_nested",) + SUPPORT_FEATURES
 
 # These tell candidates apart, and say nothing of whether the KB holds any of them.
-NOT_OF_PRESENCE = ("fit_among_namesakes", "firm_fit_among_namesakes", "popularity_among_namesakes", "shared_parts")
+NOT_OF_PRESENCE = (
+    "fit_among_namesakes",
+    "firm_fit_among_namesakes",
+    "popularity_among_namesakes",
+    "shared_parts",
+    "meant_by_nested",
+)
 _COLUMN = {name: column for column, name in enumerate(FEATURES)}
 _ROUNDS = 2  # of support, so that two doubtful names can settle each other
 
@@ -178,7 +184,7 @@ class EntityAffinity:
                 *self._context_words([query.name for query in queries] + [text for text, _ in texts]),
             )
             self._discount_stray_words(by_context, by_name[:, _COLUMN["defined_namesake"]])
-            by_support = np.zeros((len(records), len(SUPPORT_FEATURES)), np.float32)
+            by_support = np.zeros((len(records), 1 + len(SUPPORT_FEATURES)), np.float32)
             table = _Table(shortlists, offsets, records, np.hstack([by_name, by_context, by_support]))
             self._add_support(table, documents, queries)
         return table
@@ -201,6 +207,9 @@ class EntityAffinity:
             psi[starts + order] = ranked
             support = support_features(documents, offsets, records["entity"], family, psi, kinds)
             features[:, -len(SUPPORT_FEATURES) :] = support
+            # Who marks one mention inside another means two things, unless the outer one is a name of the same.
+            nested = nested_support(documents, offsets, records["entity"], queries, psi)
+            features[:, _COLUMN["meant_by_nested"]] = nested * (1 - features[:, _COLUMN["exact_as_a_whole"]])
 
     def _ranked(self, table: _Table, values: Array, feature_names: tuple[str, ...]) -> tuple[Array, Array]:
         """Each query's entities, best first, as places in its shortlist; and their ψ in that order."""

@@ -66,6 +66,7 @@ class Query(NamedTuple):
     types: frozenset[str] | None  # the KB types that it may link to; None allows all
     punctuated: str = ""  # the name with the punctuation that it loses if it has accents; empty if it loses none
     within: str = ""  # the name of an ancestor that stands beside it, as in "London, Ontario"
+    holds: tuple[str, ...] = ()  # the names of the mentions that are nested in it
 
     @property
     def name(self) -> str:

@@ -1,5 +1,7 @@
 """How a document's other mentions support a candidate: by meaning it, or its relatives in the hierarchy."""
 
+from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -7,6 +9,7 @@ import numpy as np
 from ..kb.storage import owners, positions
 from ..types import Array
 from .lineage import Lineage
+from .queries import Query
 
 # Relatives say much where several entities bear a proper name, and little against a better name.
 SUPPORT_FEATURES = (
@@ -76,6 +79,20 @@ def support_features(
             strength * (kinds.is_contested * kinds.is_proper)[:, None],
         ]
     )
+
+
+def nested_support(documents: Array, offsets: Array, entities: Array, queries: Sequence[Query], psi: Array) -> Array:
+    """For each shortlisted entity, the most ψ that it gets from a mention nested in the query's."""
+    support = np.zeros(len(entities))
+    for first, end in pairwise(documents.tolist()):
+        outers = [query for query in range(first, end) if queries[query].holds]
+        by_name = {queries[query].name: query for query in range(first, end)} if outers else {}
+        for outer in outers:
+            own = slice(*offsets[outer : outer + 2])
+            for inner in (by_name[name] for name in queries[outer].holds if name in by_name):
+                other = slice(*offsets[inner : inner + 2])
+                support[own] = np.maximum(support[own], (entities[own, None] == entities[other]) @ psi[other])
+    return support
 
 
 def _sums(keys: Array, weights: Array, asked: Array) -> Array:
