@@ -20,6 +20,7 @@ from .lineage import lineage
 from .name_shortlists import SHORTLIST_FEATURES, NameShortlist, NameShortlists, offsets_after
 from .queries import Query
 from .support import SUPPORT_FEATURES, Kinds, nested_support, support_features
+from .word_parts import PART_FEATURES
 
 FEATURES = SHORTLIST_FEATURES + CONTEXT_FEATURES + ("meant_by_nested",) + SUPPORT_FEATURES
 
@@ -28,7 +29,7 @@ NOT_OF_PRESENCE = (
     "fit_among_namesakes",
     "firm_fit_among_namesakes",
     "popularity_among_namesakes",
-    "shared_parts",
+    *PART_FEATURES,
     "meant_by_nested",
 )
 _COLUMN = {name: column for column, name in enumerate(FEATURES)}

@@ -19,10 +19,10 @@ from .calibration import Coefficients
 from .kb_evidence import KB_FEATURES, kb_features
 from .priors import Priors
 from .queries import Origin, Query
-from .word_parts import WordParts
+from .word_parts import PART_FEATURES, WordParts
 from .written_evidence import NOTHING_WRITTEN, Written, are_opposed, written_evidence
 
-SHORTLIST_FEATURES = NAME_FEATURES + Written._fields + KB_FEATURES + ("shared_parts",)
+SHORTLIST_FEATURES = NAME_FEATURES + Written._fields + KB_FEATURES + PART_FEATURES
 
 _CACHED_QUERIES = 10_000
 _COLUMN = {name: column for column, name in enumerate(SHORTLIST_FEATURES)}
@@ -106,7 +106,7 @@ class NameShortlists:
         )
         names = [query.name for query in queries]
         parts = self._parts.shared(names, offsets, records["entity"], rows[:, _COLUMN["exact_as_a_whole"]])
-        rows = np.column_stack([rows, standing, parts])
+        rows = np.hstack([rows, standing, parts])
         ids, numbers = tuple(lexicon.index.ids.take(records["entity"])), records["entity"].tolist()
         is_named = (rows[:, _COLUMN["exact_as_a_whole"]] * rows[:, _COLUMN["same_letters"]]).tolist()
         return [

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import permutations
 
 import pytest
+from helpers import links, pipeline
 from marked_links import answers, entity, linked_ids, spans_of, unmarked
 
 from spacy_clusterlink import KnowledgeBase, Linker
@@ -159,6 +160,29 @@ def test_coordinated_mentions_share_their_words(make_kb, text):
     others = {"LA": "lung abscess", "HA": "liver abscess", "HB": "hepatitis B", "HCV": "hepatitis C", "C": "vitamin C"}
     kb = make_kb(**cancers, **others, OH="Ohio", OC="Ohio County", Boone="Boone County")
     assert linked_ids(Linker(kb), text) == answers(text)
+
+
+def test_candidates_that_are_shown_or_stored_change_no_link(make_kb):
+    kb = make_kb(*PLACES, entity("lung", "lung cancer"), entity("liver", "liver cancer"), entity("organ", "left lung"))
+    text, expected = "{lung} and {liver cancer} in the {U.S.}", ["lung", "liver", "US"]
+    assert linked_ids(Linker(kb), text) == linked_ids(Linker(kb, top_k=3), text) == expected
+    assert links(pipeline(("tfidf_candidates", {"kb": kb}), "cluster_linker"), text) == expected
+
+
+def test_a_mention_means_something_else_than_the_one_inside_it(make_kb):
+    linker = Linker(make_kb(A="palmar pits", B="plantar pits", C="asthma"))
+    for text in ("palmar and plantar pits", "plantar and palmar pits"):
+        spans = [{"start": start, "end": len(text)} for start in (0, text.index("and ") + 4)]
+        [record] = linker.link([{"text": text, "spans": spans}])
+        assert [span["kb_id"] for span in record["spans"]] == sorted("AB", reverse=text.startswith("plantar"))
+
+
+def test_an_exact_name_keeps_its_entity_around_a_shorter_one(make_kb):
+    spans = [{"start": 0, "end": 14}, {"start": 8, "end": 14}]
+    [record] = Linker(make_kb(A="chronic asthma|asthma", B="chronic pain")).link(
+        [{"text": "chronic asthma", "spans": spans}]
+    )
+    assert [span["kb_id"] for span in record["spans"]] == ["A", "A"]
 
 
 def test_mentions_that_only_stand_close_share_no_words(make_kb):

@@ -1,4 +1,4 @@
-"""Evidence from the parts of long words."""
+"""Evidence from the parts of words."""
 
 import random
 from itertools import accumulate
@@ -9,14 +9,15 @@ import pytest
 
 from spacy_clusterlink import Entity
 from spacy_clusterlink.kb.cache import open_index
-from spacy_clusterlink.linking.word_parts import _UNIT, WordParts
+from spacy_clusterlink.linking.word_parts import _UNITS, WordParts
 
 PIECES = ["glas", "flach", "schleifer", "berg", "mechanik", "Bau", "öl"]
 
 
 def parts_of(text, least=0):
     words = [f" {word} " for word in text.lower().replace("ö", "o").replace("/", " ").split() if len(word) >= least]
-    return {word[at : at + 4] for word in words for at in range(len(word) - 3)}
+    parts = {word[at : at + 4] for word in words for at in range(len(word) - 3)}
+    return parts, {word[:5] for word in words if len(word) >= 6}
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -33,12 +34,13 @@ def test_shared_parts_follow_their_definition(make_kb, seed):
     shortlists = [[(n, rng.random() < 0.05) for n in rng.sample(range(12), rng.choice([0, 1, 6]))] for _ in mentions]
     expected = []
     for mention, shortlist in zip(mentions, shortlists, strict=True):
-        parts = set() if len(shortlist) < 2 or any(exact for _, exact in shortlist) else parts_of(mention, 10)
+        is_read = len(shortlist) > 1 and not any(exact for _, exact in shortlist)
         for entity, _ in shortlist:
-            holders = [sum(part in held[n] for n, _ in shortlist) for part in parts & held[entity]]
-            expected.append(sum(log((len(shortlist) + 1) / count) for count in holders) / _UNIT)
+            for kind, parts in enumerate([parts_of(mention, 10)[0], parts_of(mention)[1]]):
+                holders = [sum(part in held[n][kind] for n, _ in shortlist) for part in parts & held[entity][kind]]
+                expected.append(is_read * sum(log((len(shortlist) + 1) / count) for count in holders) / _UNITS[kind])
 
     offsets = np.array([0, *accumulate(map(len, shortlists))])
     found = WordParts(index).shared(mentions, offsets, *np.array([row for rows in shortlists for row in rows]).T)
-    assert found == pytest.approx(expected, abs=1e-5)
-    assert found.any()
+    assert found.ravel() == pytest.approx(expected, abs=1e-5)
+    assert found.any(axis=0).all()

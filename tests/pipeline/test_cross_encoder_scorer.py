@@ -182,6 +182,12 @@ def test_candidates_of_the_users_own_are_the_ones_scored(paper):
     assert paper[0](doc, disable=["tfidf_candidates"]).ents[0].kb_id_ == "dog"
 
 
+def test_a_trained_scorer_weighs_the_names_that_a_mention_abbreviates(make_kb, tiny_encoder):
+    nlp = scorer_pipeline(make_kb(US="United States", ON="Ontario", OR="Oregon"), tiny_encoder, SCREENED)
+    train(nlp, 0, ["{Ontario=ON} {Oregon=OR}"])
+    assert links(nlp, "in the {U.S.}") == ["US"]
+
+
 def test_missing_gold_ids_are_counted_before_training(make_kb, tiny_encoder):
     kb = make_kb(Entity("MESH:D1", "cat", alt_ids=["old"]))
     with pytest.warns(UserWarning, match=r"3 of the 5 labelled .*2 ids; the commonest: x \(2\), y \(1\)"):
