@@ -30,7 +30,8 @@ def test_nil_clusters_belong_to_their_text():
 
 
 def test_nil_settings():
-    text = "{aspirin}, {asprin}, {osimertinib}, {qwop}"
+    text = "{aspirin}, {chronic hepatic failure}, {osimertinib}, {qwop}"
+    assert links(pipeline(("cluster_linker", {"kb": KB})), text) == ["X:09", "X:19", "NIL", "NIL"]
     assert links(pipeline(("cluster_linker", {"kb": KB, "nil_threshold": 0.9})), text) == ["X:09", "NIL", "NIL", "NIL"]
     assert "NIL" not in links(pipeline(("cluster_linker", {"kb": KB, "nil": False})), text)
 
