@@ -8,6 +8,7 @@ import numpy as np
 
 from ..kb.search.lexicon import Lexicon
 from ..kb.storage import hash_of
+from ..text.names import compare
 from ..text.normalize import query_words
 from ..types import Mention
 from .lineage import has_hierarchy, lineage
@@ -15,13 +16,16 @@ from .queries import Query, query_of
 
 _JOINED = re.compile(r"-?(?:,? (?:and|or|and/or|&) |, |/)")
 _WITHIN = re.compile(r", ?| \(| in ")
+_PLACED = re.compile(r"([^,(]+)(?:, | \()([^,()]+)\)?")
+_MOST_PLACES = 1000  # that are tried as the meaning of a clipping such as "Ky."
 _LONGEST_GAP = 10  # characters
 _MOST_NESTED = 8
 
 
 def read_together(text: str, mentions: Sequence[Mention], queries: Sequence[Query], lexicon: Lexicon) -> list[Query]:
     """The mentions' queries, changed where the KB confirms that a neighbour belongs to the name."""
-    read, order = list(queries), sorted(range(len(mentions)), key=lambda position: mentions[position][:2])
+    read = [_without_place(query, lexicon) for query in queries]
+    order = sorted(range(len(mentions)), key=lambda position: mentions[position][:2])
     pairs = [
         (first, second, text[mentions[first].end : mentions[second].start])
         for first, second in pairwise(order)
@@ -37,12 +41,8 @@ def read_together(text: str, mentions: Sequence[Mention], queries: Sequence[Quer
         if _JOINED.fullmatch(gap):
             words = read[first].name.split()
             read[second] = _completed(read[second], [[*words[:-1], read[second].name]] * (len(words) > 1), lexicon)
-        if (
-            _WITHIN.fullmatch(gap)
-            and has_hierarchy(lexicon.index)
-            and _lies_within(read[first].name, read[second].name, lexicon)
-        ):
-            read[first] = read[first]._replace(within=read[second].name)
+        if _WITHIN.fullmatch(gap) and (place := _place_of(read[first].name, read[second].name, lexicon)):
+            read[first] = read[first]._replace(within=place)
     for outer, inner in _nested(mentions):
         if read[inner].name != read[outer].name:
             read[outer] = read[outer]._replace(holds=(*read[outer].holds, read[inner].name))
@@ -73,12 +73,31 @@ def _is_name(text: str, lexicon: Lexicon) -> bool:
     return len(lexicon.index.by_words[sum(map(hash_of, query_words(text))) % 2**64]) > 0
 
 
-def _lies_within(name: str, container: str, lexicon: Lexicon) -> bool:
-    """Whether the container tells some of the name's bearers from the others."""
-    bearers, containers = (
-        np.unique(lexicon.index.name_entities[lexicon.names_with_letters(each)]) for each in (name, container)
-    )
-    if len(bearers) < 2 or not len(containers):
-        return False
-    rows, ancestors, _ = lineage(lexicon.index, bearers)
-    return 0 < len(np.unique(rows[np.isin(ancestors, containers)])) < len(bearers)
+def _without_place(query: Query, lexicon: Lexicon) -> Query:
+    """One mention may hold both names: "Paris, Texas"."""
+    found = _PLACED.fullmatch(query.punctuated or query.name)
+    if found and not _is_name(query.name, lexicon) and (place := _place_of(found[1], found[2], lexicon, alone=True)):
+        return query_of(found[1], found[1], query.types)._replace(within=place)
+    return query
+
+
+def _place_of(name: str, container: str, lexicon: Lexicon, *, alone: bool = False) -> str:
+    """The container's name in the KB, if it tells some of the name's bearers from the others.
+
+    With `alone`, it is enough that a bearer lies in it.
+    """
+    index = lexicon.index
+    if not has_hierarchy(index):
+        return ""
+    bearers, containers = (np.unique(index.name_entities[lexicon.names_with_letters(n)]) for n in (name, container))
+    if len(bearers) < 2 - alone:
+        return ""
+    rows, ancestors, _ = lineage(index, bearers)
+    if container.endswith(".") and not np.isin(ancestors, containers).any():
+        known = np.unique(ancestors[ancestors < len(index)])[:_MOST_PLACES]
+        names = zip(known.tolist(), index.names.take(index.entity_names[known]), strict=True)
+        clipped = {number: full for number, full in names if compare(container, full).abbreviated}
+        if len(set(clipped.values())) == 1:
+            containers, container = np.array(list(clipped)), clipped.popitem()[1]
+    inside = len(np.unique(rows[np.isin(ancestors, containers)]))
+    return container if 0 < inside < len(bearers) + alone else ""

@@ -45,13 +45,16 @@ class FurtherCandidates:
     def with_namesakes(self, queries: Sequence[Query], candidates: Sequence[Array], k: int) -> list[Array]:
         """One document's candidates. Where over `k` entities bear a name, the search has given any `k` of them.
 
-        Add the `k` most popular, and as many that are related to the other queries' candidates.
+        Add the `k` most popular, and as many that are related to its place, or else to the other queries' candidates.
         """
         result = list(candidates)
         for position, (query, found) in enumerate(zip(queries, candidates, strict=True)):
             if len(found) >= k and len(self._lexicon.names_with_letters(query.name)) > k:
                 bearers = self._namesakes(query)
-                others = np.concatenate([_NONE, *candidates[:position], *candidates[position + 1 :]])
+                if query.within:
+                    others = self._index.name_entities[self._lexicon.names_with_letters(query.within)]
+                else:
+                    others = np.concatenate([_NONE, *candidates[:position], *candidates[position + 1 :]])
                 chosen = [bearers[:k], self._related(bearers, others[~np.isin(others, bearers)])[:k]]
                 result[position] = np.concatenate([*chosen, found[~np.isin(found, bearers)]])
         return result

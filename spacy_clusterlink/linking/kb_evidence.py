@@ -46,8 +46,6 @@ def kb_features(
     has_priors = best_of_namesakes(~np.isnan(of_names)) > 0
     odds = np.where(has_priors, np.nan_to_num(of_names, nan=np.log(LEAST_PRIOR)), popularity)
     lag = np.where(is_namesake, odds - best_of_namesakes(odds), 0)
-    # Namesakes that are far less likely than the first cast little doubt on it.
-    rivals = np.bincount(query, np.exp(lag) * is_namesake, len(offsets))[query]
 
     rows, ancestors, _ = lineage(lexicon.index, entities)
     keys = query.astype(np.int64) << 32 | entities
@@ -60,6 +58,9 @@ def kb_features(
         if container:
             holders = lexicon.index.name_entities[lexicon.names_with_letters(container)]
             within_next[rows[(query[rows] == position) & np.isin(ancestors, holders)]] = 1
+    # Namesakes cast little doubt if they are far less likely than the first, or lie outside the named place.
+    is_rival = is_namesake & (within_next >= best_of_namesakes(within_next))
+    rivals = np.bincount(query, np.exp(lag) * is_rival, len(offsets))[query]
 
     spelled = query.astype(np.int64) << 32 | lexicon.index.name_spellings[records["name"], 2]
     _, spelling, bearers = np.unique(spelled, return_inverse=True, return_counts=True)

@@ -56,7 +56,9 @@ def pair_evidence(text: str, nodes: Sequence[Node]) -> Iterator[tuple[Pair, dict
         return
     glosses, completions = _glosses(text, nodes), _completions(text, nodes)
     certainties, pairs = [(node.confidence, len(node.words)) for node in nodes], []
-    for pair in sorted(glosses | completions | _neighbours(nodes)):
+    # A surname stands for one full name, and must not bridge that and another bearer's.
+    short_forms = {short for _, short in completions}
+    for pair in sorted(glosses | completions | set(filter(short_forms.isdisjoint, _neighbours(nodes)))):
         # The less certain node comes first, so that φ is symmetric although its features are not.
         is_completed = pair in completions
         vague, clear = pair if certainties[pair[0]] < certainties[pair[1]] and not is_completed else pair[::-1]

@@ -13,7 +13,8 @@ from ..text.opposites import opposites
 _MARKS = re.compile(r"[(\[+#]")  # a note or a sign
 _NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _CODE = re.compile(r"(?<!\S)(?=\S*\d)\S{4,}")
-_LEAST_CODE, _TELLING_CODE = 4, 8  # characters
+_DIGITS, _DECIMAL, _ROMAN = map(re.compile, (r"\d+", r"\d+(?:\.\d+)+", r"I{2,3}|I[VX]|[VX]I{1,3}"))
+_LEAST_CODE, _SURE_CODE, _TELLING_CODE = 4, 6, 8  # characters
 _DESCRIPTIVE = 3  # words in a name that describes a thing, and may add its code
 
 _stem = lru_cache(maxsize=20_000)(stem)
@@ -56,7 +57,11 @@ def written_evidence(text: str, name: str, main_name: str, is_exact: bool) -> Wr
         # An alias may be a bare surname, which says nothing against "Tom Harlow" where "Jane Harlow" does.
         of_main = compare(text, main_name)
         found = of_main if of_main.restated or (of_main.conflicts and name in main_name.split()) else found
-    is_dotted = "." in text
+    is_dotted, same_letters = "." in text, letters_of(text) == letters_of(name)
+    if same_letters:
+        conflicts = (found.conflicts and not is_exact) or _DECIMAL.findall(text) != _DECIMAL.findall(name)
+    else:
+        conflicts = (found.conflicts and not mention.codes) or (not is_exact and _is_other_model(text, name))
     return Written(
         restated=found.restated and not is_exact,
         is_note=found.is_note,
@@ -64,7 +69,7 @@ def written_evidence(text: str, name: str, main_name: str, is_exact: bool) -> Wr
         initials=found.abbreviated and not is_dotted,
         shortened=found.shortened,
         transliterated=found.respelled and not is_exact,
-        conflicts=found.conflicts and not mention.codes and (not is_exact or letters_of(text) != letters_of(name)),
+        conflicts=conflicts,
         other_legal_form=found.other_legal_form,
         signs_differ=found.signs_differ,
         same_signs=found.same_signs,
@@ -89,6 +94,26 @@ def _codes(text: str) -> tuple[str, ...]:
     if len(text.split()) < _DESCRIPTIVE:
         return ()
     return tuple(code for code in map(_squashed, _CODE.findall(text)) if len(code) >= _LEAST_CODE)
+
+
+def _is_other_model(text: str, name: str) -> bool:
+    """Whether each has a designation that the other lacks, and only their numbers differ: "S21" and "S22"."""
+    if not (own := _designations(text)) or not (other := _designations(name)):
+        return False
+    if any(len(code) >= _SURE_CODE for code in own.keys() & other.keys()):
+        return False  # catalogues describe one product with different figures
+    shapes = {shape for code, shape in own.items() if code not in other}
+    return any(shape in shapes for code, shape in other.items() if code not in own)
+
+
+@lru_cache(maxsize=4096)
+def _designations(text: str) -> dict[str, str]:
+    """A descriptive name's words of letters and digits, and its Roman numerals, each with its numbers blanked."""
+    words = text.split()
+    if len(words) < _DESCRIPTIVE:
+        return {}
+    codes = [code for code in map(_squashed, words) if code and not (code.isalpha() or code.isdigit())]
+    return {code: _DIGITS.sub("#", code) for code in codes} | dict.fromkeys(filter(_ROMAN.fullmatch, words), "I")
 
 
 def _squashed(text: str) -> str:

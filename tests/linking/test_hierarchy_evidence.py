@@ -153,13 +153,14 @@ def expected_standing(entities, parents, popularity, shortlist, container):
     for (number, _, is_namesake), spelling in zip(shortlist, spellings, strict=True):
         above, peers = set(depths_above(parents, number)), namesakes if is_namesake else [number]
         is_within, is_contested = bool(above & set(peers)), len(peers) > 1 or spellings.count(spelling) > 1
+        rivals = [each for each in peers if holders & set(depths_above(parents, each))] or peers
         yield {
             "popularity": max(popularity[each] for each in peers) / 4,
             "popularity_among_namesakes": is_namesake and odds[number] - max(odds[each] for each in peers),
             "within_namesake": is_within and not has_popularity,
             "within_namesake_if_popular": is_within and has_popularity,
             "within_next_mention": bool(above & holders),
-            "namesakes": is_namesake and log(sum(exp(odds[each] - max(odds[n] for n in peers)) for each in peers)),
+            "namesakes": is_namesake and log(max(sum(exp(odds[n] - max(odds[m] for m in peers)) for n in rivals), 1)),
             "base_of_rivals": not is_namesake and log1p(sum(base == number for base, _ in extensions)),
             "extends_rival": not is_namesake and any(rival == number for _, rival in extensions),
             "contested": is_contested,

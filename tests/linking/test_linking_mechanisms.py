@@ -35,6 +35,10 @@ PLACE_TEXTS = [
     "The plant in {London|London-ON}, {Canada|CA}, will close.",
     "She left {London|London-ON}, {Ontario|ON}, for {London|London-EN}, {England|EN}.",
     "She flew from {London|London-EN}, {Oregon|OR} being too far to drive to.",
+    "The plant in {London, Ontario|London-ON} will close.",
+    "The plant in {London (Ontario)|London-ON} will close.",
+    "The plant in {Eugene, Oregon|Eugene} will close.",
+    "The plant in {London|London-ON}, {Ont.|ON}, will close.",
     "Buses stop in {Springfield|Springfield-MA}.",
     "{Lane County|Lane} has voted. Buses will stop in {Springfield|Springfield-OR}.",
     "{Oregon|OR} has voted. Buses will stop in {Springfield|Springfield-OR}.",
@@ -183,6 +187,37 @@ def test_an_exact_name_keeps_its_entity_around_a_shorter_one(make_kb):
         [{"text": "chronic asthma", "spans": spans}]
     )
     assert [span["kb_id"] for span in record["spans"]] == ["A", "A"]
+
+
+@pytest.mark.parametrize("first", ["Jane", "Tom"])
+def test_a_surname_does_not_join_two_of_its_bearers(make_kb, first):
+    second = "Tom" if first == "Jane" else "Jane"
+    text = f"{{{first} Harlow}} married {{{second} Harlow}}. Later {{Harlow}} ran."
+    ids = linked_ids(Linker(make_kb(Jane="Jane Harlow", X="asthma")), text)
+    assert ids[:2] == [name if name == "Jane" else None for name in (first, second)]
+
+
+@pytest.mark.parametrize(
+    ("name", "mention"),
+    [
+        ("Norvik Vega S21 128GB", "Norvik Vega S22 128GB"),
+        ("Norvik Vega S21 128GB", "Norvik Vega S21 256GB"),
+        ("Norvik cordless drill DX-450B", "Norvik cordless drill DX-451B"),
+        ("Norvik Optic 5D Mark II", "Norvik Optic 5D Mark III"),
+        ("Lumen 10", "Lumen 1.0"),
+        ("Lumen 3.11", "Lumen 3.1.1"),
+    ],
+)
+def test_another_model_or_version_is_another_entity(make_kb, name, mention):
+    linker = Linker(make_kb(A=name, B="asthma"))
+    assert [linked_ids(linker, f"We sell {{{each}}}.") for each in (name, mention)] == [["A"], [None]]
+
+
+def test_each_of_many_namesakes_in_one_text_links_to_the_one_in_its_place(make_kb):
+    places = [entity(f"P{n}", f"Region {n}") for n in range(200)]
+    kb = make_kb(*places, *(entity(f"S{n}", "Springfield", parents=f"P{n}") for n in range(200)))
+    text = " ".join(f"Not {{Springfield|S{n}}}, {{Region {n}|P{n}}}." for n in range(100))
+    assert linked_ids(Linker(kb), text) == answers(text)
 
 
 def test_mentions_that_only_stand_close_share_no_words(make_kb):
