@@ -16,7 +16,7 @@ PART_FEATURES = ("shared_parts", "shared_starts")
 _BREAKS = str.maketrans(dict.fromkeys(string.punctuation, " "))
 _PART, _LONG_WORD = 4, 10  # letters
 _NAMES_READ = 50  # of an entity
-_UNITS = np.float32([20, 3])  # about the weight of a word that only one entity has
+_UNITS = np.array([20, 3], np.float32)  # about the weight of a word that only one entity has
 
 
 class WordParts:
