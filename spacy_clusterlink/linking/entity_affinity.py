@@ -192,6 +192,8 @@ class EntityAffinity:
 
     def _discount_stray_words(self, by_context: Array, is_defined: Array) -> None:
         """Against a prior, one word of a definition proves nothing. Nor does a word that is only in other names."""
+        if "firm_fit_among_namesakes" not in self._calibration.choice:
+            return  # stored coefficients that weigh any fit alike would be left with no context at all
         any_fit, firm_fit = map(CONTEXT_FEATURES.index, ("fit_among_namesakes", "firm_fit_among_namesakes"))
         needs_firm_fit = self._shortlists.priors.has_popularity | (is_defined == 0)
         by_context[needs_firm_fit, any_fit] = by_context[~needs_firm_fit, firm_fit] = 0
