@@ -364,11 +364,9 @@ class _Weigher:
         query_is_whole: cython.bint = exact or match.query_most_missed < _MATCHED
         name_is_whole: cython.bint = exact or match.most_missed < _MATCHED
         row.query_rarest_missed = inexact * match.query_rarest_missed
-        # Such as "acute liver failure" and "acute kidney failure": short names that agree but for one word each.
-        is_minimal_pair: cython.bint = (
-            max(match.query_missed, match.missed) < 1 + _MATCHED < len(self.query) <= _SHORT_NAME
-        )
-        row.word_swapped = inexact * is_minimal_pair * min(match.query_telling_missed, match.telling_missed)
+        # Each side has a telling word that the other lacks: "acute liver failure" and "acute kidney failure".
+        is_short: cython.bint = has_several_words and len(self.query) <= _SHORT_NAME
+        row.word_swapped = inexact * is_short * min(match.query_telling_missed, match.telling_missed, 1.0)
         row.shared_weight = inexact * logf(1 + match.shared_weight)
         row.name_is_longer = query_is_whole & (not name_is_whole)
         row.query_is_longer = name_is_whole & (not query_is_whole)

@@ -86,7 +86,6 @@ def expected_features(lexicon, text, name):
         numbers = index.word_numbers(hashes(each))
         return 1 - np.sqrt(np.where(numbers >= 0, index.word_optional[numbers], 0))
 
-    is_minimal_pair = max((1 - matched).sum(), missing.sum()) < 1.3 and 2 <= len(asked) <= 4
     swapped = min(((1 - matched) * shares) @ telling(asked), (missing * weights) @ telling(words))
     return {
         "cosine": sum(value * vectors[1].get(key, 0) for key, value in vectors[0].items()),
@@ -101,7 +100,7 @@ def expected_features(lexicon, text, name):
         "one_word": len(asked) == 1,
         "query_rarest_missed": ((1 - matched) * shares).max(),
         "only_word_missed": (len(asked) == 1) * (1 - matched[0]) * shares[0],
-        "word_swapped": is_minimal_pair * swapped,
+        "word_swapped": (2 <= len(asked) <= 4) * min(swapped, 1),
         "shared_weight": log1p(shares @ matched),
         "name_is_longer": query_is_whole and not name_is_whole,
         "query_is_longer": name_is_whole and not query_is_whole,
