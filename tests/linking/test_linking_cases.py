@@ -64,6 +64,10 @@ CASES = {
         "We paid {Ardent Oil Corp.|1} through {Tessel Bank|2}.",
     ),
     "sister-company": ("Tessel Bank AG; Ardent Oil Corporation", "{Tessel Telekom AG} raised its forecast."),
+    "only-the-head-shared": (
+        "acute rheumatic fever; heart failure; mumps",
+        "She had {yellow fever}, {Kestrel valley fever} and {chronic obstructive kidney failure}.",
+    ),
     "initials-in-order": ("B.L.M. Logistics; Norvik Foods", "The lorry belonged to {M.L.B. Logistics}."),
     "relative": ("Orin Vale; Marta Okonedo", "{Orin Vale Jr.} took over the firm."),
     "surname-of-stranger": ("Jane Harlow; Tessel Bank", "{Tom Harlow} spoke. {Harlow} said no."),
