@@ -15,7 +15,7 @@ EVIDENCE_AGAINST = {
     "certain_of_another", "acronym_certain_of_another", "shortens_others_too",
     "few_initials", "completed_main_name", "vague_confidence", "proper_name_says_more",
     "name_says_more", "mention_says_more", "inexact_repeats", "proper_names_differ", "inexact_proper",
-    "inexact_in_small_kb", "meant_by_nested",
+    "meant_by_nested",
 }  # fmt: skip
 EITHER_WAY = {
     "bias", "acronym", "one_word", "name_rarest_word", "entity_brevity", "shortens", "lengthens", "clear_confidence",
@@ -55,7 +55,7 @@ PRESENCE = {
     "conflicts": -4.0,
     "other_legal_form": -3.0,
     "word_swapped": -4.0,
-    "only_word_missed": -1.4,  # "nilotinib" is not "imatinib"
+    "only_word_missed": -2.0,  # "nilotinib" is not "imatinib"
     "date_or_amount": -5.0,  # and it marks no dates
 }
 COREFERENCE = {

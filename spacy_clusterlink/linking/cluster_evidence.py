@@ -46,7 +46,8 @@ def link_evidence(graph: Graph, assigned: Sequence[Assignment[str]]) -> Iterator
             continue
         tied = [nodes[member] for member in members if assigned[member].strength >= assigned[root].strength / 2]
         psi, weakest = _logit(node.confidence), _logit(min([each.psi.get(node.best or "", 0.0) for each in tied]))
-        share = node.confidence / (sum(node.psi.values()) + _UNSEEN_RIVAL)
+        unseen = _UNSEEN_RIVAL + (not fit.exact) * smallness * (1 - node.confidence)
+        share = node.confidence / (sum(node.psi.values()) + unseen)
         features = {"psi": psi, "weakest_tied": weakest - psi, "share": share}
         if fit.exact:
             yield root, features | {"exact_alias": 1 - fit.exact_canonical}
@@ -58,8 +59,6 @@ def link_evidence(graph: Graph, assigned: Sequence[Assignment[str]]) -> Iterator
         nested = float(is_common and (query_is_covered or name_is_covered))
         features |= {
             "inexact": 1.0,
-            "inexact_in_small_kb": smallness,
-            "psi_in_small_kb": smallness * psi,
             "name_says_more": nested * (not name_is_covered),
             "mention_says_more": nested * (not query_is_covered),
             "proper_names_differ": float(not (is_common or query_is_covered or name_is_covered)),
