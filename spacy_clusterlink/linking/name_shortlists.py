@@ -13,7 +13,7 @@ from ..kb.search.name_search import MOST_NAMES, likely_names
 from ..kb.spellings import spelling
 from ..kb.storage import hash_of, owners
 from ..kernels.name_evidence import FORM, NAME_FEATURES, Candidates, shortlist_by_name
-from ..text.normalize import is_acronym, query_words, word_key
+from ..text.normalize import is_acronym, query_words, word_key, words_of_names
 from ..types import Array
 from .calibration import Coefficients
 from .kb_evidence import KB_FEATURES, kb_features
@@ -123,6 +123,8 @@ class NameShortlists:
     def _written(self, queries: Sequence[Query], offsets: Array, records: Array, exact: Array) -> Array:
         index, rows = self._lexicon.index, np.zeros((len(records), len(Written._fields)), np.float32)
         names, main_names = index.names.take(records["name"]), index.names.take(index.entity_names[records["entity"]])
+        inexact = list(set(compress(names, (exact == 0).tolist())))
+        words_of = dict(zip(inexact, words_of_names(inexact), strict=True))
         pairs = zip(owners(offsets).tolist(), records["form"].tolist(), names, main_names, exact.tolist(), strict=True)
         for row, (query, form, name, main_name, is_exact) in enumerate(pairs):
             text, origin = queries[query].forms[form]
@@ -131,7 +133,7 @@ class NameShortlists:
                 text = queries[query].punctuated or queries[query].name
             if (found := written_evidence(text, name, main_name, bool(is_exact))) is not NOTHING_WRITTEN:
                 rows[row] = found
-            if not is_exact and are_opposed(query_words(text), query_words(name)):
+            if not is_exact and are_opposed(query_words(text), words_of[name]):
                 rows[row, Written._fields.index("opposite")] = 1
         return rows
 

@@ -7,6 +7,7 @@ so a change here needs a new index format version.
 import html
 import re
 import unicodedata
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import filterfalse
 
@@ -125,6 +126,13 @@ def content_words(text: str) -> list[str]:
 def name_words(name: str) -> tuple[str, ...]:
     """As `content_words`, but a name made only of function words or punctuation keeps those."""
     return tuple(content_words(name) or spelled_words(name) or name.split())
+
+
+def words_of_names(names: Sequence[str]) -> list[tuple[str, ...]]:
+    """`name_words` for each, but faster."""
+    lines = " ".join(split_plain("\n".join(map(plain, names)))).split(LINE_BREAK)
+    keys = (tuple(map(_word_key, filterfalse(FUNCTION_WORDS.__contains__, line.split()))) for line in lines)
+    return [words or name_words(name) for name, words in zip(names, keys, strict=False)]
 
 
 query_words = lru_cache(maxsize=4096)(name_words)  # the search and φ both ask

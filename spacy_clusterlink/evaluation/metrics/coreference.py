@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
-from scipy.sparse.csgraph import min_weight_full_bipartite_matching
 
 Labels = Sequence[Hashable | None]  # for each mention, its cluster, or None on the side that lacks the mention
 
@@ -59,6 +58,8 @@ class Overlap:
         own = np.arange(self.entities, dtype=np.int32)
         places = (np.concatenate([self._entity, own]), np.concatenate([self._cluster, self.clusters + own]))
         costs = sparse.csr_matrix((np.concatenate([2 - similarity, np.full(self.entities, 2.0)]), places))
+        from scipy.sparse.csgraph import min_weight_full_bipartite_matching  # slow to import
+
         total = 2 * self.entities - costs[min_weight_full_bipartite_matching(costs)].sum()
         return Score(_ratio(total, self.clusters), _ratio(total, self.entities))
 

@@ -4,8 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
-from scipy.special import expit
+import scipy  # which loads its slow submodules only when they are used
 
 from ...kb.index import Index
 from ...linking.affinities import Affinities
@@ -61,7 +60,7 @@ def ranking_of(choice: Choice, index: Index, scale: Scale) -> Ranking:
 def affinities_of(graph: LogitGraph, index: Index, scales: Scales) -> Affinities:
     mentions = graph.document.mentions
     rankings = [ranking_of(choice, index, scales.psi) for choice in graph.choices]
-    phis = expit(scales.phi(np.array([tie.logit for tie in graph.ties]))).tolist()
+    phis = scipy.special.expit(scales.phi(np.array([tie.logit for tie in graph.ties]))).tolist()
     return Affinities(
         [[mentions[member][:2] for member in choice.members] for choice in graph.choices],
         rankings,
@@ -89,5 +88,7 @@ def _fitted(rows: Sequence[tuple[Array, Target]]) -> Scale:
         change = values - np.array(Scale())
         return loss + change @ change, np.array([gradient @ logits, gradient.sum()]) + 2 * change
 
-    best = minimize(penalised, Scale(), jac=True, method="L-BFGS-B", bounds=[(_LEAST_SLOPE, None), (None, None)])
+    best = scipy.optimize.minimize(
+        penalised, Scale(), jac=True, method="L-BFGS-B", bounds=[(_LEAST_SLOPE, None), (None, None)]
+    )
     return Scale(*best.x.tolist())

@@ -5,7 +5,6 @@ from functools import partial
 
 import numpy as np
 from scipy.sparse import coo_matrix
-from scipy.sparse.csgraph import minimum_spanning_tree
 
 from ...kb.index import Index
 from ...kb.storage import top
@@ -73,6 +72,8 @@ def mined_triplets(
     pairs: Sequence[Pair], same: Array, logits: Array, negatives: int
 ) -> Iterator[tuple[int, list[int], list[int]]]:
     """Each anchor, its neighbours in the maximum spanning tree of its gold cluster, and its hardest negatives."""
+    from scipy.sparse.csgraph import minimum_spanning_tree  # slow to import
+
     ends, size = np.array(pairs), int(np.max(pairs)) + 1
     lengths = (
         1.0 + logits.max() - logits[same].astype(np.float64)

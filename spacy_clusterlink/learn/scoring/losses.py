@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import expit, softmax
+import scipy  # which loads its slow submodules only when they are used
 
 from ...kb.storage import offsets_of, owners, row_items
 from ...types import Array
@@ -12,7 +12,7 @@ from ...types import Array
 
 def triplet_loss(logits: Array, positives: int, margin: float) -> tuple[float, Array]:
     """Σ max(0, σ(n) − σ(p) + margin) over every positive p and negative n of one anchor. The positives come first."""
-    affinities = expit(logits)
+    affinities = scipy.special.expit(logits)
     gaps = affinities[positives:] - affinities[:positives, None] + margin
     slopes = np.concatenate([-(gaps > 0).sum(axis=1), (gaps > 0).sum(axis=0)])
     return float(gaps.clip(0).sum()), slopes * affinities * (1 - affinities)
@@ -20,7 +20,7 @@ def triplet_loss(logits: Array, positives: int, margin: float) -> tuple[float, A
 
 def probabilities(logits: Array) -> Array:
     """A softmax with one more option, "none of these", whose logit is 0. For a single logit, this is the sigmoid."""
-    return softmax(np.append(logits, 0.0))[:-1]
+    return scipy.special.softmax(np.append(logits, 0.0))[:-1]
 
 
 class Decisions(NamedTuple):

@@ -3,8 +3,7 @@
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from scipy.special import log_softmax
-from scipy.special import logit as log_odds
+import scipy  # which loads its slow submodules only when they are used
 
 from ...kb.search.lexicon import Lexicon
 from ...linking.calibration import Calibration, logit
@@ -67,9 +66,11 @@ class EvidenceGatherer:
 
     def _logits(self, shortlist: Shortlist) -> Array:
         logits = shortlist.logits(self.calibration.choice)
-        return log_softmax(logits) + logit(self.calibration.presence, presence_features(shortlist, logits))
+        return scipy.special.log_softmax(logits) + logit(
+            self.calibration.presence, presence_features(shortlist, logits)
+        )
 
 
 def _with_labels(logits: Array, shares: Array) -> Array:
     """Add the odds of the name's own labels. In a corpus where no name recurs, their worth could not be learned."""
-    return np.logaddexp(logits, log_odds(shares))
+    return np.logaddexp(logits, scipy.special.logit(shares))

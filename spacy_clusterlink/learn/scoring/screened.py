@@ -7,7 +7,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy.special import expit, softmax
+import scipy  # which loads its slow submodules only when they are used
 
 from ...kb.index import Index
 from ...kb.storage import top
@@ -80,7 +80,7 @@ class Screened(Recipe):
         for (vague, clear), features in pair_evidence(document.text, nodes):
             correction = self._tie_model(tuple(features), np.array([list(features.values())]), key)
             score = logit(self._gatherer.calibration.coreference, features) + float(correction[0])
-            is_open = expit(abs(score)) < self._certain and nodes[vague].best != nodes[clear].best
+            is_open = scipy.special.expit(abs(score)) < self._certain and nodes[vague].best != nodes[clear].best
             ties.append(Tie((vague, clear), score, bool(is_open), features))
         return LogitGraph(document, choices, ties)
 
@@ -90,7 +90,7 @@ class Screened(Recipe):
         if shortlist is None:
             return Choice(members, nothing, untrained, nothing)
         logits = untrained + self._entity_model(shortlist.feature_names, shortlist.values.T, key)
-        shares = softmax(logits)
+        shares = scipy.special.softmax(logits)
         asked = top(shares, self._top) if shares.max() < self._certain else nothing
         named = frozenset(index.ids.take(shortlist.entities[shortlist.named()]))
         return Choice(members, shortlist.entities, logits, asked[shares[asked] >= _LEAST_SHARE], named, shortlist.names)

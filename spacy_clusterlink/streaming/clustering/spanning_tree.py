@@ -7,7 +7,6 @@ from collections.abc import Sequence
 
 import numpy as np
 from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from ..memory.vector_index import VectorIndex
 from ..memory.vectors import Vector
@@ -32,6 +31,8 @@ class SpanningTree:
 
     def clusters(self, threshold: float) -> np.ndarray:
         """A number for each vector."""
+        from scipy.sparse.csgraph import connected_components  # slow to import
+
         kept = (self._weights > threshold + TIE).nonzero()[0]
         edges = coo_array((np.ones(len(kept)), (kept, self._parents[kept])), shape=(len(self._weights),) * 2)
         return connected_components(edges, directed=False)[1]
