@@ -160,7 +160,6 @@ Match = cython.struct(
     marker_missed=float32,
     head_matched=float32,
     absent=float32,  # words of the name that nothing in the reading relates to
-    query_missed=float32,
     query_most_missed=float32,
     query_telling_missed=float32,
     telling_missed=float32,
@@ -529,7 +528,6 @@ class _Weigher:
             match.through_synonyms += asked.share * asked.matched * (1.0 - asked.by_spelling)
             match.query_optional += asked.share * asked.optional * missing
             match.query_markers_missed += asked.is_marker * missing
-            match.query_missed += missing
             match.query_telling_missed += missing * asked.weight * (1 - asked.optional)
             match.query_most_missed = max(match.query_most_missed, missing)
             match.query_rarest_missed = max(match.query_rarest_missed, missing * asked.weight)

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..kb.index import Index
 from ..kb.storage import hashes
-from ..text.normalize import FUNCTION_WORDS, LINE_BREAK, plain, split_plain, word_key
+from ..text.normalize import FUNCTION_WORDS, spelled_words_of_each, word_key
 from ..types import Array
 
 _CACHED_TOKENS = 60_000
@@ -34,8 +34,7 @@ class ContextWords:
         return np.array([0, *accumulate(map(len, numbers))], np.int64) // 4, np.frombuffer(b"".join(numbers), np.int32)
 
     def _numbered(self, tokens: list[str], of_words: dict[str, bytes]) -> list[bytes]:
-        lines = " ".join(split_plain("\n".join(map(plain, tokens)))).split(LINE_BREAK)
-        spelled = list(map(str.split, lines))
+        spelled = spelled_words_of_each(tokens)
         new = list(set(chain.from_iterable(spelled)).difference(of_words))
         numbers = self._index.word_numbers(hashes(map(word_key, new))).tolist()
         of_words.update(zip(new, [_PACKED(number) if number >= 0 else b"" for number in numbers], strict=True))

@@ -80,11 +80,8 @@ def written_evidence(text: str, name: str, main_name: str, is_exact: bool) -> Wr
 
 def are_opposed(words: Sequence[str], name_words: Sequence[str]) -> bool:
     """Whether each has a word that the other lacks, and those two are opposites."""
-    opposed = _opposites_of_any(tuple(words))
-    if opposed.isdisjoint(name_words) and opposed.isdisjoint(map(_stem, name_words)):
-        return False
-    only_name = {form for word in name_words if word not in words for form in (word, _stem(word))}
-    return any(not opposites(word).isdisjoint(only_name) for word in words if word not in name_words)
+    opposed = _opposites_of_any(tuple(word for word in words if word not in name_words))
+    return any(word in opposed or _stem(word) in opposed for word in name_words if word not in words)
 
 
 @lru_cache(maxsize=16)  # a mention is compared with many names in a row

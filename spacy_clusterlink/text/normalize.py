@@ -118,6 +118,12 @@ def spelled_words(text: str) -> list[str]:
     return split_plain(plain(text))
 
 
+def spelled_words_of_each(texts: Sequence[str]) -> list[list[str]]:
+    """`spelled_words` for each, but faster."""
+    lines = " ".join(split_plain("\n".join(map(plain, texts)))).split(LINE_BREAK) if texts else []
+    return list(map(str.split, lines))
+
+
 def content_words(text: str) -> list[str]:
     """The keys of the text's words, without function words."""
     return list(map(_word_key, filterfalse(FUNCTION_WORDS.__contains__, split_plain(plain(text)))))
@@ -130,9 +136,9 @@ def name_words(name: str) -> tuple[str, ...]:
 
 def words_of_names(names: Sequence[str]) -> list[tuple[str, ...]]:
     """`name_words` for each, but faster."""
-    lines = " ".join(split_plain("\n".join(map(plain, names)))).split(LINE_BREAK)
-    keys = (tuple(map(_word_key, filterfalse(FUNCTION_WORDS.__contains__, line.split()))) for line in lines)
-    return [words or name_words(name) for name, words in zip(names, keys, strict=False)]
+    spelled = spelled_words_of_each(names)
+    keys = (tuple(map(_word_key, filterfalse(FUNCTION_WORDS.__contains__, words))) for words in spelled)
+    return [words or name_words(name) for name, words in zip(names, keys, strict=True)]
 
 
 query_words = lru_cache(maxsize=4096)(name_words)  # the search and φ both ask

@@ -50,6 +50,8 @@ class Overlap:
         return Score(precision, _ratio((squares / self._entity_sizes[self._entity]).sum(), self._entity_sizes.sum()))
 
     def ceafe(self) -> Score:
+        from scipy.sparse.csgraph import min_weight_full_bipartite_matching  # slow to import
+
         if not len(self._shared):
             return Score(0.0, 0.0)
         similarity = 2 * self._shared / (self._entity_sizes[self._entity] + self._cluster_sizes[self._cluster])
@@ -58,8 +60,6 @@ class Overlap:
         own = np.arange(self.entities, dtype=np.int32)
         places = (np.concatenate([self._entity, own]), np.concatenate([self._cluster, self.clusters + own]))
         costs = sparse.csr_matrix((np.concatenate([2 - similarity, np.full(self.entities, 2.0)]), places))
-        from scipy.sparse.csgraph import min_weight_full_bipartite_matching  # slow to import
-
         total = 2 * self.entities - costs[min_weight_full_bipartite_matching(costs)].sum()
         return Score(_ratio(total, self.clusters), _ratio(total, self.entities))
 
