@@ -53,6 +53,9 @@ class Link(NamedTuple):
     why: Record | None = None
 
 
+LEFT_ALONE = Link(None, None, None, None)  # of a date or a number, which is not even NIL
+
+
 class LinkedDocument(NamedTuple):
     mentions: Sequence[Mention]
     links: dict[Offsets, Link]

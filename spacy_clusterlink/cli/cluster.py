@@ -34,6 +34,7 @@ def cluster(
     tune_for: flags.TuneFor = None,
     train: flags.Train = None,
     ignore_labels: flags.IgnoreLabels = False,
+    numeric: flags.Numeric = False,
     no_regain_ids: flags.NoRegainIds = False,
     state: flags.State = None,
     checkpoint: flags.Checkpoint = flags.DEFAULT_CHECKPOINT,
@@ -61,7 +62,7 @@ def cluster(
 
 
 def _print_clusters(record: Record, position: int) -> None:
-    counts = Counter((span["text"], span["cluster"]) for span in record["spans"])
+    counts = Counter((span["text"], span["cluster"]) for span in record["spans"] if span["cluster"])
     rows = [[text, str(count), id_] for (text, id_), count in counts.items()]
     rows += [[f"(merged: {retired})", "", survivor] for retired, survivor in record.get("merged", {}).items()]
     print_table(str(record.get("id", f"Document {position}")), ["Mention", "Uses", "Cluster"], rows, numeric=["Uses"])

@@ -18,6 +18,7 @@ from ..io.files import source_name
 from ..kb.cache import open_index
 from ..run.paths import check_paths
 from ..text.language import language
+from ..text.numeric_labels import was_left_alone
 from ..types import Record
 from .options import Lang
 from .terminal import counted, print_table, working
@@ -98,7 +99,7 @@ def _pairs(gold: str, predicted: str) -> Iterator[tuple[Record, Record]]:
 
 def _check_predictions(document: InputRecord) -> None:
     cure = "Give GOLD first, and then the output of 'link' or 'cluster'"
-    spans = document.record.get("spans", ())
+    spans = [span for span in document.record.get("spans", ()) if not was_left_alone(span)]
     if spans and all("kb_id" not in span and "cluster" not in span for span in spans):
         raise document.error("the spans have no 'kb_id'", f"{cure}, {FORMATS}")
     for span in spans:

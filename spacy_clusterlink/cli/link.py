@@ -23,6 +23,7 @@ from ..pipeline.pipeline_linker import linker_of, stream_pipe_of
 from ..run.links import check_not_shards
 from ..run.workers import workers_on
 from ..text.language import language
+from ..text.numeric_labels import was_left_alone
 from ..types import Record
 from . import stream_flags as flags
 from .link_run import checked_destination, write_links
@@ -50,7 +51,7 @@ def link(
     independent: Annotated[bool, typer.Option("--independent", help="Link each mention without clustering.")] = False,
     types: Annotated[
         list[str] | None,
-        typer.Option(metavar="LABEL=TYPE", help="Link this label only to this KB type. Repeatable."),
+        typer.Option(metavar="LABEL=TYPE", help="Link this label only to this KB type, or * for any. Repeatable."),
     ] = None,
     under: UnderIds = None,
     lang: Annotated[
@@ -88,6 +89,7 @@ def link(
     tune_for: flags.TuneFor = None,
     train: flags.Train = None,
     ignore_labels: flags.IgnoreLabels = False,
+    numeric: flags.Numeric = False,
     no_regain_ids: flags.NoRegainIds = False,
     state: flags.State = None,
     checkpoint: flags.Checkpoint = flags.DEFAULT_CHECKPOINT,
@@ -190,6 +192,7 @@ def print_links(record: Record, position: int, *, kb_fields: Sequence[str] = (),
             _why(span),
         )
         for span in record["spans"]
+        if not was_left_alone(span)
     )
     columns = ["Mention", "Uses", "Id", "Entity", "Score", *map(str.capitalize, kb_fields)]
     columns += ["Why"] if any(why for *_, why in counts) else []

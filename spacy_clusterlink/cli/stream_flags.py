@@ -34,6 +34,7 @@ TuneFor = Annotated[
 ]
 Train = Annotated[list[str] | None, _text("FILE", "Fit the idf of 'features' to this text. Repeatable.")]
 IgnoreLabels = Annotated[bool, typer.Option("--ignore-labels", help="Let different labels join.")]
+Numeric = Annotated[bool, typer.Option("--numeric", help="Cluster dates, money and numbers too.")]
 NoRegainIds = Annotated[bool, typer.Option("--no-regain-ids", help="Give an evicted entity a new id when it returns.")]
 State = Annotated[Path | None, _text("DIR", "Resume the stream stored here, or start one.")]
 Checkpoint = Annotated[float, typer.Option(min=0, metavar="SECONDS", help="Save the state this often.")]
@@ -50,6 +51,7 @@ def stream_options(given: dict[str, Any]) -> StreamOptions:
     flags = {name: given[name] for name in ("encoder", "algorithm", "policy")} | {
         "threshold": given["stream_threshold"],
         "ignore_labels": given["ignore_labels"] or None,
+        "numeric": given["numeric"] or None,
         "regain_ids": False if given["no_regain_ids"] else None,
     }
     flags = {name: value for name, value in flags.items() if value is not None}

@@ -93,7 +93,8 @@ class StreamRun:
         writes_file = self._destination.path != STANDARD_STREAM and (output.is_file() or not output.exists())
         if self._reads_files and writes_file:
             indexes = self._linker.indexes() if self._linker else []
-            made_by = provenance(indexes, self._model, options.code, self._link_flags, written=[path, output])
+            flags = self._link_flags | {"--numeric": options.flags.get("numeric")}
+            made_by = provenance(indexes, self._model, options.code, flags, written=[path, output])
             run = FileRun(folder, saved, self._read, output, options.final, made_by)
             stream = self._stream(run.state, path)
             run.run(stream, lambda documents: self._counted(documents, stream), options.checkpoint)

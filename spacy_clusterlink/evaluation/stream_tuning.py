@@ -25,7 +25,7 @@ class DevStream:
         self._documents: list[tuple[list[Entry], list[int]]] = []  # entries, and the places of the labelled spans
         self._gold: list[str] = []
         for annotated in documents:
-            spans, mentions, earlier = unlinked_mentions(annotated)
+            spans, mentions, earlier = unlinked_mentions(annotated, like.settings.numeric)
             entries, places = self._stream.encode(annotated[0]["text"], mentions, earlier)
             labelled = [(span, place) for span, place in zip(spans, places, strict=True) if span.get("kb_ids")]
             self._documents.append((entries, [place for _, place in labelled]))

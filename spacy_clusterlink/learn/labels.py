@@ -2,7 +2,7 @@
 
 import warnings
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ..errors import ClusterlinkError
@@ -49,17 +49,26 @@ class Labeller:
         self._lexicon, self._entities, self._types = lexicon, entities_by_gold_id(lexicon.index), types
 
     def __call__(self, document: GoldDocument) -> Labelled:
-        places = sorted({span[:2] for span in document.spans})
+        spans = self._linkable(document.spans)
+        places = sorted({span[:2] for span in spans})
         ids: dict[tuple[int, int], set[str]] = {}
-        for start, end, _, given in document.spans:
+        for start, end, _, given in spans:
             if given is not None:
                 ids.setdefault((start, end), set()).update(map(bare_id, given))
-        labelled = [Mention(start, end, label) for start, end, label, _ in document.spans]
+        labelled = [Mention(start, end, label) for start, end, label, _ in spans]
         queries = queries_for(document.text, labelled, find_abbreviations(document.text), self._types)
         queries = read_together(document.text, labelled, queries, self._lexicon)
         query_at = {mention[:2]: query for mention, query in zip(labelled, queries, strict=True)}
         gold = [self._gold(ids[place]) if place in ids else None for place in places]
         return Labelled(document.text, [Mention(*place) for place in places], [query_at[p] for p in places], gold)
+
+    def _linkable(self, spans: Sequence[GoldSpan]) -> list[GoldSpan]:
+        """Training sees the mentions that linking will."""
+        numeric = self._types.left_alone([Mention(*span[:3]) for span in spans], self._lexicon.index)
+        for label in sorted({span.label for span in spans if span.ids and span[:2] in numeric}):
+            cure = "To train on them, name the label in the 'types' of tfidf_candidates"
+            warnings.warn(f"Spans labelled {label} have gold ids, but are left alone. {cure}.", stacklevel=1)
+        return [span for span in spans if span[:2] not in numeric]
 
     def _gold(self, ids: set[str]) -> Gold:
         return Gold(frozenset(entity for id_ in ids for entity in self._entities.get(id_, ())), frozenset(ids))

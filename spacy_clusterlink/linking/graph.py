@@ -78,12 +78,14 @@ class Graph:
 def graph_of(document: Document, types: TypeFilter, searcher: Searcher | None, *, expand: bool = True) -> Graph:
     """The document's nodes, not yet scored. `expand` spells out its abbreviations.
 
-    A mention that is linked to this KB can carry others. One that is linked elsewhere takes no part.
+    A mention that is linked to this KB can carry others. One that is linked elsewhere takes no part, nor does a
+    date or a number.
     """
     mentions = sorted(document.mentions or (), key=lambda mention: mention[:2])
     kept = {(mention.start, mention.end): mention.kb_id for mention in mentions if mention.kb_id}
-    if elsewhere := {place for place, id_ in kept.items() if not searcher or searcher.index.number(id_) is None}:
-        mentions = [mention for mention in mentions if mention[:2] not in elsewhere]
+    elsewhere = {place for place, id_ in kept.items() if not searcher or searcher.index.number(id_) is None}
+    if apart := elsewhere | types.left_alone(mentions, searcher.index if searcher else None):
+        mentions = [mention for mention in mentions if mention[:2] not in apart]
     queries = queries_for(document.text, mentions, abbreviations_of(document) if expand else (), types)
     if searcher:
         queries = read_together(document.text, mentions, queries, searcher.lexicon)

@@ -16,7 +16,7 @@ from ..kb.index import Index
 from ..kb.knowledge_base import KnowledgeBase
 from ..text.abbreviations import find_abbreviations
 from ..text.language import language
-from ..types import Document, LinkedDocument, Record
+from ..types import LEFT_ALONE, Document, LinkedDocument, Record
 from .clustering import decide
 from .graph import Graph, graph_of
 from .links import kept_link, links_of
@@ -211,6 +211,8 @@ class Linker:
         for start, end, _, kb_id, _ in mentions:
             if kb_id:
                 links[start, end] = kept_link(document.text[start:end], kb_id, graph.index, explain=explain)
+            elif (start, end) not in links:
+                links[start, end] = LEFT_ALONE
         return LinkedDocument(mentions, links)
 
     def indexes(self) -> list[Index]:

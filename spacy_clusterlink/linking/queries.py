@@ -13,24 +13,28 @@ from ..kb.index import Index
 from ..text.coordination import coordinated_parts
 from ..text.names import other_names, punctuated
 from ..text.normalize import name_words, plain
+from ..text.numeric_labels import NUMERIC_LABELS, numeric_places
 from ..text.short_forms import ShortForms
 from ..text.variants import chemical_variants, greek_variants, without_cause, without_dose
 from ..types import Abbreviation, Mention, Offsets
 
 _NUMBER = re.compile(r"(?<=[A-Z])[1-9]\d?$")
 _PLURAL = re.compile(r"(?<=[A-Z0-9]{2})s$")
+_ANY_TYPE = "*"
 
 
 TypesSetting = Mapping[str, str | Sequence[str]] | None
 
 
 class TypeFilter:
-    """The `types` setting: which KB types each label may link to. Other labels may link to any."""
+    """The `types` setting: which KB types each label may link to. Others may link to any, unless they are numeric."""
 
     def __init__(self, setting: TypesSetting = None) -> None:
-        self.by_label = {
+        named = {
             label: frozenset([types] if isinstance(types, str) else types) for label, types in (setting or {}).items()
         }
+        self.by_label = {label: types for label, types in named.items() if _ANY_TYPE not in types}
+        self._numeric = NUMERIC_LABELS.difference(label for label, types in named.items() if types)
 
     def check(self, index: Index) -> None:
         for label, types in self.by_label.items():
@@ -38,8 +42,13 @@ class TypeFilter:
                 known = ", ".join(index.type_names[:20]) or "none"
                 raise ClusterlinkError(
                     f"'types' maps {label} to {', '.join(sorted(types))}, which the KB does not have. "
-                    f"Use one of its types: {known}."
+                    f"Use '{_ANY_TYPE}' for any, or one of its types: {known}."
                 )
+
+    def left_alone(self, mentions: Sequence[Mention], index: Index | None) -> set[Offsets]:
+        """The offsets of dates, money and numbers. A type of the KB links, since the finder labels with those."""
+        places = numeric_places(mentions, self._numeric)
+        return numeric_places(mentions, self._numeric.difference(index.type_names)) if places and index else places
 
     def by_place(self, mentions: Iterable[Mention]) -> dict[Offsets, frozenset[str] | None]:
         """The types allowed at each mention's offsets, by all the labels there. None allows any."""

@@ -13,7 +13,7 @@ from ..linking.explanation import given_explanation
 from ..linking.graph import Edge
 from ..text.abbreviations import find_abbreviations
 from ..tokens import text_of
-from ..types import NIL, Abbreviation, Document, Link, LinkedDocument, Mention, Offsets, ScoredIds
+from ..types import LEFT_ALONE, NIL, Abbreviation, Document, Link, LinkedDocument, Mention, Offsets, ScoredIds
 from .scispacy_abbreviations import detected, filled_in
 
 # Where the input lists every mention, they wait in this span group. They may overlap, and an NER must not see them.
@@ -86,7 +86,8 @@ def store_links(doc: Doc, spans_key: str | None, linked: LinkedDocument, *, over
     """Set the attributes of the spans that `linked` has the mentions of, in their order."""
     for span, mention in zip(spans_of(doc, spans_key), linked.mentions, strict=True):
         _store_link(span, mention, linked.links[mention.start, mention.end])
-    set_kb_ids(doc, spans_key, {place: link.kb_id or NIL for place, link in linked.links.items()}, overwrite=overwrite)
+    ids = {place: "" if link is LEFT_ALONE else link.kb_id or NIL for place, link in linked.links.items()}
+    set_kb_ids(doc, spans_key, ids, overwrite=overwrite)
     if not linked.links:
         links.mark_without_mentions(doc)
     elif all(link.candidates is None for link in linked.links.values()):

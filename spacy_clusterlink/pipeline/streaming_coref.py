@@ -28,7 +28,8 @@ from ..streaming.records import Annotated
 from ..streaming.rewinding import MOST_COPIED, RewindableStream
 from ..streaming.settings import DEFAULT_LIMIT, PARTS, Settings
 from ..streaming.storage import STATE_FILE, State, damaged, locked, parsed_state, read_state, state_bytes
-from ..streaming.stream import Stream
+from ..streaming.stream import Stream, left_alone
+from ..text.numeric_labels import NUMERIC_LABELS
 from ..types import NIL, Offsets
 from .corpus import gold_document
 from .mentions import is_linked, set_kb_ids, spans_of
@@ -50,6 +51,7 @@ EarlierClusters = dict[Offsets, object]  # those that a linker gave the unlinked
         "threshold": None,
         "regain_ids": True,
         "ignore_labels": False,
+        "numeric": False,
         "spans_key": None,
     },
     requires=["doc.ents"],
@@ -66,9 +68,10 @@ def make_streaming_coref(
     threshold: float | None,
     regain_ids: bool,
     ignore_labels: bool,
+    numeric: bool,
     spans_key: str | None,
 ) -> "StreamingCoref":
-    settings = Settings(encoder, algorithm, policy, limit, threshold, regain_ids, ignore_labels)
+    settings = Settings(encoder, algorithm, policy, limit, threshold, regain_ids, ignore_labels, numeric)
     return StreamingCoref(nlp, name, settings, spans_key)
 
 
@@ -192,12 +195,14 @@ class StreamingCoref(Sharing, Pipe):
         mentions = [mention for mention in mentions if mention[:2] not in linked]
         if earlier is None:
             earlier = {mention[:2]: extensions.stored("cluster", mention.span) for mention in mentions}
+        numeric = left_alone(mentions, earlier, stream.settings.numeric)
+        mentions = [mention for mention in mentions if mention[:2] not in numeric]
         ids, merged = stream.add_document(doc.text if mentions else "", mentions, earlier)
         for mention, id_ in zip(mentions, ids, strict=True):
             extensions.store("cluster", mention.span, id_)
-        set_kb_ids(doc, self.spans_key, dict.fromkeys(earlier, NIL), overwrite=False)
+        set_kb_ids(doc, self.spans_key, dict.fromkeys(earlier.keys() - numeric, NIL), overwrite=False)
         extensions.store_merges(doc, merged)
-        if not spans:
+        if not (mentions or linked):
             mark_empty("cluster", doc)
         return earlier
 
@@ -326,6 +331,7 @@ def _conll_f(examples: Sequence[Example], spans_key: str | None) -> float | None
         predicted = [
             {"start": span.start_char, "end": span.end_char, "cluster": last.get(span._.cluster, span._.cluster)}
             for span in spans_of(example.predicted, spans_key)
+            if span._.cluster or span.label_ not in NUMERIC_LABELS
         ]
         scores.add({"text": example.reference.text, "spans": gold}, {"spans": predicted})
     summary = scores.summary()

@@ -6,7 +6,7 @@ from spacy.language import Language
 from spacy.tokens import Doc, Span
 
 from ..extensions.links import store_candidates
-from ..extensions.storage import store_for_text, stored_for_text
+from ..extensions.storage import mark_empty, store_for_text, stored, stored_for_text
 from ..kb.branches import Under
 from ..kb.knowledge_base import KnowledgeBase
 from ..kb.search.lexicon import Lexicon
@@ -79,6 +79,8 @@ class TfidfCandidates(KbPipe):
         self._mark = f"{index.fingerprint} {self.k} {self.vectors} {self.types}"
         for doc in docs:
             store_for_text(f"{_HAS_RUN}.{self.spans_key or ''}", doc, self._mark)
+            if all(stored("candidates", span) is None for span in spans_of(doc, self.spans_key)):
+                mark_empty("candidates", doc)
 
     def has_run(self, doc: Doc) -> bool:
         return self._mark is not None and stored_for_text(f"{_HAS_RUN}.{self.spans_key or ''}", doc) == self._mark
@@ -113,10 +115,12 @@ class BorrowingPipe(KbPipe):
 def proposed(
     source: CandidateSource, docs: Sequence[Doc], spans_key: str | None, types: TypeFilter, lexicon: Lexicon
 ) -> Iterator[tuple[Span, ScoredIds]]:
-    """Each span of the Docs, with the source's candidates."""
+    """Each span of the Docs that is to be linked, with the source's candidates."""
     spans, queries = [], []
     for doc in docs:
-        if own := spans_of(doc, spans_key):
+        own = spans_of(doc, spans_key)
+        numeric = types.left_alone(list(map(mention_of, own)), lexicon.index)
+        if own := [span for span in own if (span.start_char, span.end_char) not in numeric]:
             document = document_of(doc, map(mention_of, own))
             text, mentions = document.text, document.mentions or ()
             spans += own

@@ -151,7 +151,7 @@ class FileRun:
             os.truncate(self._spool_path, self._resumed["bytes"])
         with open_bytes(self._spool_path if self._resumed else self._request.output) as lines:
             ids = (span["cluster"] for record in final_records(lines) for span in record["spans"])
-            if any(stream.clusters.ids.resolve(id_) != id_ for id_ in ids):
+            if any(id_ and stream.clusters.ids.resolve(id_) != id_ for id_ in ids):
                 fault = "--final cannot give these ids their last values, because a run to another output merged some"
                 cure = "Leave out --final, and apply that output's 'merged' records, as 'clusterlink export' does"
                 raise bad_input(self._request.output, None, fault, cure)

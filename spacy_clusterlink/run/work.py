@@ -33,7 +33,7 @@ class Drafting:
 
     def __call__(self, batch: Sequence[InputRecord]) -> Iterator[tuple[Record, Draft]]:
         for record in self.linker.link_batch(batch) if self.linker else (document.record for document in batch):
-            _, mentions, _ = unlinked_mentions((record, {}))
+            _, mentions, _ = unlinked_mentions((record, {}), self.drafter.numeric)
             yield record, self.drafter.draft(record["text"], mentions)
 
 

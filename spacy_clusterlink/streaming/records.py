@@ -9,7 +9,7 @@ from ..io.scratch import scratch_file
 from ..types import NIL, Offsets, Record
 from .clustering.ids import last_values
 from .encoders.encoder import StreamMention
-from .stream import Draft, Stream
+from .stream import Draft, Stream, left_alone
 
 # A record, and its spaCy spans if it went through a pipeline. Those last only until the next is taken.
 # From a worker, a record may come with its draft instead.
@@ -20,7 +20,9 @@ def _is_linked(span: Record) -> bool:
     return span.get("kb_id") not in (None, "", NIL)
 
 
-def unlinked_mentions(annotated: Annotated) -> tuple[list[Record], list[StreamMention], dict[Offsets, object]]:
+def unlinked_mentions(
+    annotated: Annotated, numeric: bool
+) -> tuple[list[Record], list[StreamMention], dict[Offsets, object]]:
     """The spans that the stream clusters, the same as mentions, and the clusters that they were in before."""
     record, extra = annotated
     spacy_spans = {} if isinstance(extra, Draft) else extra
@@ -29,20 +31,26 @@ def unlinked_mentions(annotated: Annotated) -> tuple[list[Record], list[StreamMe
         StreamMention(s["start"], s["end"], s.get("label") or "", spacy_spans.get((s["start"], s["end"])))
         for s in spans
     ]
-    return spans, mentions, {(span["start"], span["end"]): span["cluster"] for span in spans if "cluster" in span}
+    earlier = {(span["start"], span["end"]): span["cluster"] for span in spans if "cluster" in span}
+    if apart := left_alone(mentions, earlier, numeric):
+        spans = [span for span in spans if (span["start"], span["end"]) not in apart]
+        mentions = [mention for mention in mentions if mention[:2] not in apart]
+    return spans, mentions, earlier
 
 
 def clustered(stream: Stream, annotated: Annotated) -> Record:
     """Adds the document to the stream, and fills in its record."""
     record, extra = annotated
-    spans, mentions, earlier = unlinked_mentions(annotated)
+    spans, mentions, earlier = unlinked_mentions(annotated, stream.settings.numeric)
     ids, merged = stream.add_document(record["text"], mentions, earlier, extra if isinstance(extra, Draft) else None)
     for span in record.setdefault("spans", []):
         span["text"] = record["text"][span["start"] : span["end"]]
         if _is_linked(span):
             span["cluster"] = str(span["kb_id"])
+        else:
+            span.update(kb_id=None, name=span.get("name"), score=span.get("score"), cluster=None)
     for span, id_ in zip(spans, ids, strict=True):
-        span.update(kb_id=None, name=span.get("name"), score=span.get("score"), cluster=id_)
+        span["cluster"] = id_
     record.pop("merged", None)
     return record | {"merged": merged} if merged else record
 

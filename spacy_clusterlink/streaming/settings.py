@@ -31,6 +31,7 @@ class Settings:
     threshold: float | None = None
     regain_ids: bool = True
     ignore_labels: bool = False
+    numeric: bool = False  # it only chooses the mentions, so a stored stream does not keep it
     # The config blocks that made the parts that are functions. They identify those parts in a stored stream.
     blocks: Mapping[str, Any] = field(default_factory=dict)
     find_model: FindModel | None = None  # looks in the pipeline for a neural encoder's weights
@@ -58,7 +59,7 @@ class Settings:
 
     def described(self) -> dict[str, Any]:
         """As JSON."""
-        values = {name: value for name, value in vars(self).items() if name not in ("blocks", "find_model")}
+        values = {name: value for name, value in vars(self).items() if name not in ("numeric", "blocks", "find_model")}
         for name in PARTS:
             if callable(part := values[name]):
                 values[name] = self.blocks.get(name) or {"function": getattr(part, "__qualname__", type(part).__name__)}

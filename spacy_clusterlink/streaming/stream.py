@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from ..errors import bad_input
+from ..text.numeric_labels import numeric_places
 from ..types import Offsets, is_document_id
 from .clustering.clusters import Clusters, Entry
 from .clustering.greedy import Greedy, nearest
@@ -38,6 +39,7 @@ class Drafter(NamedTuple):
 
     encoder: Encoder
     ignore_labels: bool
+    numeric: bool
 
     def draft(self, text: str, mentions: Sequence[StreamMention]) -> Draft:
         distinct = _distinct(mentions, self.ignore_labels)
@@ -58,7 +60,7 @@ class Stream:
         return self._empty(settings or self.settings, self.settings.described()["encoder"], self.encoder.fitted())
 
     def drafter(self) -> Drafter:
-        return Drafter(self.encoder, self.settings.ignore_labels)
+        return Drafter(self.encoder, self.settings.ignore_labels, self.settings.numeric)
 
     def add_document(
         self,
@@ -148,6 +150,11 @@ class Stream:
             encoder.load_state(fitted)  # first, since it may hold the default threshold
             encoder.load_state(encoder.fitted())  # and nothing of a stream
         return cls(settings, encoder)
+
+
+def left_alone(mentions: Sequence[StreamMention], earlier: Mapping[Offsets, object], numeric: bool) -> set[Offsets]:
+    """The offsets of the dates, money and numbers to keep from a stream. Any that a linker was asked to try go in."""
+    return set() if numeric else {place for place in numeric_places(mentions) if not is_document_id(earlier.get(place))}
 
 
 def _distinct(mentions: Sequence[StreamMention], ignore_labels: bool) -> list[StreamMention]:

@@ -10,6 +10,7 @@ from ...io.documents.records import InputRecord
 from ...io.documents.writers import json_line
 from ...io.scratch import scratch_file
 from ...streaming.clustering.ids import derived_id
+from ...text.numeric_labels import was_left_alone
 from ...types import NIL, Record, is_document_id
 
 _UNLINKED = f"{NIL}:"
@@ -55,6 +56,8 @@ class Predictions:
 
     def add(self, document: InputRecord, gold: list[Record] | None = None) -> None:
         record = document.record
+        if "spans" in record:
+            record["spans"] = [span for span in record["spans"] if not was_left_alone(span)]
         _check(document)
         self.documents += 1
         for span in record["spans"]:

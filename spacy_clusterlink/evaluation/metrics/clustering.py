@@ -4,6 +4,7 @@ from collections.abc import Hashable, Iterable
 from typing import Any, NamedTuple
 
 from ...kb.gold_ids import bare_id
+from ...text.numeric_labels import was_left_alone
 from ...types import Record
 from .coreference import Labels, Overlap, max_active_entities
 
@@ -58,7 +59,8 @@ class ClusterScores:
         self._seen.update(_entity(s) for record in records for s in record.get("spans", ()) if s.get("kb_ids"))
 
     def add(self, gold: Record, predicted: Record) -> None:
-        guesses = {(span["start"], span["end"]): span.get("cluster") for span in predicted.get("spans", ())}
+        taken = [span for span in predicted.get("spans", ()) if not was_left_alone(span)]
+        guesses = {(span["start"], span["end"]): span.get("cluster") for span in taken}
         self.has_clusters |= any(cluster is not None for cluster in guesses.values())
         if isinstance(predicted.get("merged"), dict):
             self._retired.update(predicted["merged"])

@@ -10,6 +10,7 @@ from spacy.util import filter_spans
 
 from ... import extensions
 from ...errors import bad_input, first_sentence
+from ...text.numeric_labels import was_left_alone
 from ...tokens import with_boundaries
 from ...types import NIL, Record
 from ..json_files import json_object
@@ -47,7 +48,7 @@ def doc_of(nlp: Language, record: Record) -> Doc:
 
 def _kb_id(span: Record) -> str:
     if "kb_id" in span:
-        return NIL if span["kb_id"] is None else str(span["kb_id"])
+        return "" if was_left_alone(span) else NIL if span["kb_id"] is None else str(span["kb_id"])
     return "" if span.get("kb_ids") is None else str(next(iter(span["kb_ids"]), NIL))
 
 
