@@ -11,9 +11,10 @@ from ..errors import bad_input
 from ..evaluation.curation.predictions import FORMATS
 from ..evaluation.metrics.clustering import ClusterScores
 from ..evaluation.metrics.linking import LinkingScores
+from ..evaluation.metrics.raw_text import RawTextScores
 from ..evaluation.metrics.vocabularies import Vocabularies
 from ..io.documents.readers import paired_documents, read_documents
-from ..io.documents.records import InputRecord
+from ..io.documents.records import InputRecord, are_extents
 from ..io.files import source_name
 from ..kb.cache import open_index
 from ..run.paths import check_paths
@@ -33,6 +34,7 @@ _SUBSETS = {
     "ambiguous": "Ambiguous names",
     "highly_ambiguous": "Names with 10 or more meanings",
 }
+_RAW_TEXT = {"mentions": "By mention", "exact": "By exact offsets", "documents": "By document"}
 _CLUSTERINGS = {
     "seen": "Seen entities",
     "unseen": "Unseen entities",
@@ -58,7 +60,8 @@ def evaluate(
     """Score links and clusters against gold labels."""
     check_paths([gold, predicted, *(train or ())], None)
     with working("Opening the KB"):
-        scores = LinkingScores(None if kb is None else open_index(kb), language(lang).code)
+        index = None if kb is None else open_index(kb)
+        scores, raw_text = LinkingScores(index, language(lang).code), RawTextScores(index)
     clusters, vocabularies, has_links = ClusterScores(), Vocabularies(), False
     if train:  # even files without documents ask for the split into seen and unseen
         scores.add_training(())
@@ -68,6 +71,7 @@ def evaluate(
     with counted(_pairs(gold, predicted), "Scoring", "documents") as pairs:
         for truth, guess in pairs:
             scores.add(truth, guess)
+            raw_text.add(truth, guess)
             clusters.add(truth, guess)
             vocabularies.add(truth.get("spans", []), guess.get("spans", []))
             has_links = has_links or any(span.get("kb_id") for span in guess.get("spans", ()))
@@ -76,6 +80,7 @@ def evaluate(
     summary = scores.summary()
     if not summary["mentions"] and "nil" not in summary:
         raise bad_input(source_name(gold), None, "no span has a gold label", "Give spans their 'kb_ids'")
+    summary["raw_text"] = raw_text.summary()
     if clusters.has_clusters and summary["mentions"]:
         summary["coreference"] = clusters.summary()
         if clusters.has_retired_ids():
@@ -84,6 +89,8 @@ def evaluate(
         print(json.dumps(summary))
         return
     if has_links or kb or "coreference" not in summary:
+        if not raw_text.are_spans_given:
+            _print_raw_text(summary["raw_text"])
         _print_summary(summary)
     if "coreference" in summary:
         _print_coreference(summary["coreference"])
@@ -93,6 +100,8 @@ def _pairs(gold: str, predicted: str) -> Iterator[tuple[Record, Record]]:
     for truth, guess in paired_documents(gold, predicted):
         if truth.record.get("spans") and "spans" not in guess.record:
             raise guess.error("the document has no 'spans'", "Give the output of 'link' or 'cluster' as PREDICTED")
+        if not are_extents(truth.record.get("ignore") or []):
+            raise truth.error("'ignore' is not a list of extents", 'Write it as [{"start": 0, "end": 7}]')
         _check_predictions(guess)
         yield truth.record, guess.record
 
@@ -106,6 +115,16 @@ def _check_predictions(document: InputRecord) -> None:
         pairs = span.get("candidates", [])
         if not isinstance(pairs, list) or not all(isinstance(pair, list) and pair for pair in pairs):
             raise document.error("a span's 'candidates' is not a list of [id, score] pairs", cure)
+
+
+def _print_raw_text(summary: dict[str, Any]) -> None:
+    rows = [
+        [title, *(f"{summary[measure][key]:.2f}" for key in ("precision", "recall", "f1"))]
+        + [f"{summary[measure][key]:,}" for key in ("gold", "predicted")]
+        for measure, title in _RAW_TEXT.items()
+    ]
+    columns = ["Precision", "Recall", "F1", "Gold", "Predicted"]
+    print_table("Raw text", ["Links", *columns], rows, numeric=columns)
 
 
 def _print_summary(summary: dict[str, Any]) -> None:

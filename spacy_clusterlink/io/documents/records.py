@@ -52,8 +52,21 @@ def checked_document(record: Record, source: str, line: int) -> InputRecord:
     check_mentions(len(spans), source, line)
     spans = [_checked_span(span, source, line) for span in spans]
     if not all(_is_in_place(span, text) for span in spans):
-        spans = _placed_spans(spans, text, source, line)
+        extents = record["ignore"] if are_extents(record.get("ignore")) else []  # they count in the spans' unit
+        moved = _placed_spans([*spans, *extents], text, source, line)
+        spans, extents = moved[: len(spans)], moved[len(spans) :]
+        record = record | {"ignore": extents} if extents else record
     return InputRecord(record | {"spans": spans}, source, line)
+
+
+def are_extents(value: object) -> bool:
+    """Whether it is what a labelled document's `ignore` should be. A user's own field may have that name."""
+    return isinstance(value, list) and all(
+        isinstance(each, dict)
+        and type(each.get("start")) is type(each.get("end")) is int
+        and each["start"] < each["end"]
+        for each in value
+    )
 
 
 def check_length(length: int, source: str, line: int) -> None:
