@@ -97,6 +97,9 @@ class SplicedStrings(Strings):
         table, row = self._splice.locate_one(int(index))
         return self._tables[table][row]
 
+    def end_with(self, characters: bytes) -> Array:
+        return self._splice.joined(*(table.end_with(characters) for table in self._tables))
+
     def take(self, rows: Array) -> list[str]:
         is_added, sources = self._splice.locate(rows)
         base, added = iter(self._tables[0].take(sources[~is_added])), iter(self._tables[1].take(sources[is_added]))

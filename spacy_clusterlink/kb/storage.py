@@ -100,6 +100,10 @@ class Strings(Sequence[str]):
     def __iter__(self) -> Iterator[str]:
         return map(self.__getitem__, range(len(self)))
 
+    def end_with(self, characters: bytes) -> Array:
+        """Whether each string ends in one of these ASCII characters. None may be empty."""
+        return np.isin(np.asarray(self.data)[self.offsets[1:] - 1], list(characters))
+
     def take(self, rows: Array) -> list[str]:
         if len(rows) in _WORTH_JOINING:
             items, offsets = row_items(self.offsets, np.asarray(rows))

@@ -33,3 +33,45 @@ WORD = np.dtype(
 TRIGRAM = np.dtype([("key", np.uint64), ("weight", np.float32)], align=True)
 RELATED = np.dtype([("word", np.int32), ("relation", np.int32), ("closeness", np.float32), ("product", np.float32)])
 READING = np.dtype([(field, np.int32) for field in ("text", "is_split", "words", "trigrams", "related")])
+
+
+class Gap(IntEnum):
+    """What stands between two pieces of a text. From `SLASH` on it may part them, and from `STOP` on it does."""
+
+    NONE = 0
+    HYPHEN = 1
+    DOT = 2  # within a number or a symbol, or after an initial
+    SPACE = 3  # or the end of a line that wraps
+    QUOTE = 4
+    SLASH = 5
+    COMMA = 6
+    BRACKET = 7
+    COLON = 8
+    STOP = 9  # the end of a sentence or a clause
+    BREAK = 10  # between paragraphs, list items, fields or cells
+
+
+CUT = 128  # marks the version of a name that lacks its last words
+
+TOKEN = np.dtype(
+    [
+        ("hash", np.uint64),
+        ("related", np.int32),  # how many words of the index it may stand for
+        *((flag, np.uint8) for flag in ("opens", "is_free", "is_conjunction")),  # the first says: opens its piece
+    ],
+    align=True,
+)
+ALIGNMENT = np.dtype(
+    [
+        ("used", np.uint64),  # a bit for each token of the stretch that stands for a word of the name
+        ("anchor", np.int32),
+        # Pieces. Where the name is interrupted, `head_end` is the last before that, and `tail_start` the first after.
+        *((field, np.int32) for field in ("first", "last", "head_end", "tail_start")),
+        ("name", np.int32),
+        ("version", np.uint8),
+        *((count, np.uint8) for count in ("skipped", "inflected", "derived", "misspelt", "synonyms", "generic_heads")),
+        ("distance", np.float32),  # of the text's words from the name's
+        ("cost", np.float32),
+    ],
+    align=True,
+)

@@ -21,6 +21,17 @@ cdef struct Related:
     int32 word, relation
     float32 closeness, product
 
+cdef struct Token:
+    uint64 hash
+    int32 related
+    uint8 opens, is_free, is_conjunction
+
+cdef struct Alignment:
+    uint64 used
+    int32 anchor, first, last, head_end, tail_start, name
+    uint8 version, skipped, inflected, derived, misspelt, synonyms, generic_heads
+    float32 distance, cost
+
 cdef struct Reading:
     int32 text, is_split, words, trigrams, related
 

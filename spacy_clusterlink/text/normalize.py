@@ -57,8 +57,8 @@ _ENTITY_REFERENCE = re.compile(r"&#?\w+;")
 _POSSESSIVE = re.compile(r"'(?<=\w')[sS]\b|s(?<=[A-Z]{2}s)\b")  # and the plural of an acronym
 _LONE_GREEK = re.compile(r"[α-ω](?:(?<![α-ω]{2})(?![α-ω]{2})|(?<=[α-ω]{2})(?<![α-ω]{3})(?![α-ω]))")
 _ROMAN_WITH_LETTER = re.compile(r"(?:I(?<!\wI)(?:V|I{0,2})|V(?<!\wV)I{0,3})(?=[a-e]\b|(?<=[IV]{2})[A-E]\b)")
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # scripts without spaces: each character is a word
-_NOT_LETTERS = re.compile(rf"([0-9{_UNSPACED}+%#{LINE_BREAK}](?:(?<=[0-9])[0-9]+)?)")
+UNSPACED = "\u3040-\u30ff\u3400-\u9fff"  # scripts without spaces: each character is a word
+_NOT_LETTERS = re.compile(rf"([0-9{UNSPACED}+%#{LINE_BREAK}](?:(?<=[0-9])[0-9]+)?)")
 # For `bytes.translate`. ASCII that belongs to no word becomes a space.
 _GAPS = bytes(c if c > 127 or re.match("[a-z0-9+%#]", chr(c)) else ord(" ") for c in range(256))
 _GAPS = _GAPS[: ord("\n")] + LINE_BREAK.encode() + _GAPS[ord("\n") + 1 :]

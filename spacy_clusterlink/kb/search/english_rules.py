@@ -19,12 +19,12 @@ _LONGEST_PLACE = 3  # words
 class EnglishRules:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._known = vocabulary
-        self._parts = lru_cache(maxsize=CACHED_WORDS)(lambda word: self._halves(word) or (word,))
+        self.parts = lru_cache(maxsize=CACHED_WORDS)(lambda word: self._halves(word) or (word,))
 
     def readings(self, text: str, most_words: int) -> tuple[tuple[str, ...], ...]:
         """The text's words; those with any compounds split; and the places that it may be the adjective of."""
         whole = query_words(text)[: most_words // 2]
-        split = tuple(chain.from_iterable(map(self._parts, whole)))
+        split = tuple(chain.from_iterable(map(self.parts, whole)))
         return tuple(dict.fromkeys([whole, split, *self._places(text, whole)])) if whole else ()
 
     def related(self, word: str) -> list[tuple[int, Relation, float]]:

@@ -21,7 +21,7 @@ class LanguageRules:
     def __init__(self, vocabulary: Vocabulary, language: Language) -> None:
         self._known, self._language = vocabulary, language
         self.forms = WordForms(vocabulary, language)
-        self._compounds = Compounds(vocabulary, self.forms, language) if language.code in LINKS else None
+        self.compounds = Compounds(vocabulary, self.forms, language) if language.code in LINKS else None
 
     def readings(self, text: str, most_words: int) -> tuple[tuple[str, ...], ...]:
         """Ways to read the text in the index's words. A name that it is a form of is one, and so matches exactly."""
@@ -31,10 +31,10 @@ class LanguageRules:
         words = self._words(text)[:most_words] or whole
         content = tuple(word for word in words if word not in self._language.function_words) or words
         readings, inflected = [words, content], [whole, words, content]
-        if self._compounds:
-            readings += islice(self._compounds.joined(content), _MOST_NAMES)
+        if self.compounds:
+            readings += islice(self.compounds.joined(content), _MOST_NAMES)
             # Its parts are a reading only as a whole name. Otherwise a short name that is one part would win.
-            inflected += [*readings[2:], tuple(chain.from_iterable(map(self._compounds.parts, content)))[:most_words]]
+            inflected += [*readings[2:], tuple(chain.from_iterable(map(self.compounds.parts, content)))[:most_words]]
         if self.forms.inflection.may_be_inflected(text) and not self._known.is_name(words):
             names = chain.from_iterable(map(self.forms.names, dict.fromkeys(inflected)))
             longer = chain.from_iterable(map(self.forms.names_with_function_word, dict.fromkeys(inflected[2:])))
@@ -45,7 +45,7 @@ class LanguageRules:
         """Words of the index, each with a factor for its relation's closeness."""
         if word in self._language.function_words:
             return []
-        factors = self._compounds.sharing(word) if self._compounds else {}
+        factors = self.compounds.sharing(word) if self.compounds else {}
         factors |= dict.fromkeys(self.forms.with_stem(word), 1.0)
         if self.forms.inflection.has_cases:  # or else the ending tells more: "Mario" is not "Maria"
             factors |= dict.fromkeys(self.forms.of(word), _AS_THE_SAME)

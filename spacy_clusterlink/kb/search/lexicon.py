@@ -1,6 +1,6 @@
 """Read a query's texts as words, each with the words of the index that could stand for it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, lru_cache, partial
 from itertools import accumulate, pairwise, repeat
 from typing import Any, NamedTuple
@@ -10,7 +10,7 @@ import numpy as np
 from ...batch_cache import BATCH
 from ...kernels.name_evidence import MOST_WORDS
 from ...kernels.name_search import NamePostings
-from ...kernels.records import READING, RELATED, TRIGRAM, WORD
+from ...kernels.records import READING, RELATED, TRIGRAM, WORD, Relation
 from ...kernels.related_words import TrigramTables, find_related
 from ...kernels.tables import Lists, NameTables, Readings, WordTables
 from ...text.language import language
@@ -25,6 +25,8 @@ from .vocabulary import CACHED_WORDS, Vocabulary
 
 NEIGHBOURS = 32  # words spelled like each word of a query
 BUDGET = 5  # trigram postings that bring them in, for each square root of the number of words
+
+RelatingRule = Callable[[str], list[tuple[int, Relation, float]]]
 
 
 class Word(NamedTuple):
@@ -43,7 +45,7 @@ def lists_of(rows: SparseRows) -> Lists:
 class Lexicon:
     def __init__(self, index: Index, lang: str = "en") -> None:
         self.index, self.language = index, language(lang)
-        self._known = known = Vocabulary(index)
+        self.vocabulary = known = Vocabulary(index)
         self._is_english = self.language.reads_as_english
         self.rules = EnglishRules(known) if self._is_english else LanguageRules(known, self.language)
         self._generic_heads = GENERIC_HEADS if self._is_english else {}
@@ -118,7 +120,7 @@ class Lexicon:
 
     def analysed(self, words: Sequence[str], effort: int = 1) -> list[Word]:
         if effort > 1:
-            return self._analyse(words, effort)
+            return self.analyse(words, effort, self.rules.related)
         if len(self._words) > CACHED_WORDS:
             self._words = {}
         # Each word is read from the cache once, since another thread may replace it with one made with less effort.
@@ -130,7 +132,7 @@ class Lexicon:
                 new.append(word)
         for start in range(0, len(new), BATCH):
             batch = new[start : start + BATCH]
-            for word, analysis in zip(batch, self._analyse(batch, effort), strict=True):
+            for word, analysis in zip(batch, self.analyse(batch, effort, self.rules.related), strict=True):
                 analysed[word] = self._words[word] = analysis
         return list(map(analysed.__getitem__, words))
 
@@ -141,10 +143,11 @@ class Lexicon:
         weights = np.bincount(inverse, trigrams["weight"])
         return keys, weights / np.linalg.norm(weights)
 
-    def _analyse(self, words: Sequence[str], effort: int) -> list[Word]:
+    def analyse(self, words: Sequence[str], effort: int, rule: RelatingRule) -> list[Word]:
+        """`analysed`, with no cache, and with any rule in place of the language's."""
         records, listed = [], []
         for word in words:
-            own = [(*other, 0.0) for other in self.rules.related(word)]
+            own = [(*other, 0.0) for other in rule(word)]
             listed += own
             flags = (
                 self._is_english and word.isalpha() and word.isascii(),
@@ -153,7 +156,7 @@ class Lexicon:
                 word in self._generic_heads,
                 word in self.language.negations,
             )
-            records.append((*self._known.look_up(word), len(word), len(own), *flags, 0, 0.0))
+            records.append((*self.vocabulary.look_up(word), len(word), len(own), *flags, 0, 0.0))
         asked = np.array(records, WORD)
         trigrams, related = find_related(
             self.words,

@@ -79,3 +79,7 @@ def is_date_or_amount(text: str) -> bool:
         elif word not in _JOINERS and token not in ("USD", "EUR", "GBP", "CHF", "JPY"):
             return False
     return has_number
+
+
+def is_month_or_day(word: str) -> bool:
+    return (word := word.lower()) in _MONTHS or word in _DAYS

@@ -32,6 +32,10 @@ def without_title(name: str) -> str:
     return _DEGREE.sub("", name) if name.endswith((".", "D", "E", "q")) else name
 
 
+def is_title(word: str) -> bool:
+    return bool(_TITLE.match(f"{word} A b") or _TITLE.match(f"{word} A"))
+
+
 def split_generation(name: str) -> tuple[str, str]:
     """The name without its generation, and that as "jr", "sr" or a number."""
     if name[:1].isupper() and (found := _GENERATION.search(name)):

@@ -122,3 +122,8 @@ def sound(word: str) -> str:
     for pattern, replacement in _SOUNDS:
         word = pattern.sub(replacement, word)
     return word
+
+
+def marks_a_proper_name(word: str) -> bool:
+    """Whether a word in lower case is one that the names of places and bodies hold: "county", "holdings"."""
+    return word in PLACES or word in STREETS or word in _BODIES

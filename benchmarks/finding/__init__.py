@@ -1,0 +1,1 @@
+"""What `calibrate_finder.py` runs: raw texts with their labels, the limits on the weights, and the fit."""

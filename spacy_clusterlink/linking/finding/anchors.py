@@ -1,0 +1,60 @@
+"""Prepare a KB's names for the kernel that aligns them with text."""
+
+import re
+from functools import lru_cache
+
+import numpy as np
+
+from ...kb.search.lexicon import Lexicon
+from ...kernels.alignment import Anchors
+from ...kernels.records import CUT
+from ...text.names import punctuated
+from ...text.names.legal_forms import LAST_WORDS, split_legal_forms
+from ...text.normalize import content_words, name_words
+from ...types import Array
+
+_NOTE = re.compile(r" (\([^()]+\)|\[[^\[\]]+\])$")
+_NAMES_AT_ONCE = 10_000
+
+
+def anchors_of(lexicon: Lexicon) -> Anchors:
+    index = lexicon.index
+    is_free = np.zeros(len(index.word_hashes), np.uint8)
+    is_free[lexicon.vocabulary.numbers(lexicon.language.function_words)] = True
+    keys, by_key = index.by_words.keys, index.by_words.rows
+    return Anchors(lexicon.words, lexicon.names, is_free, keys, by_key.astype(np.int32, copy=False), _kept(lexicon))
+
+
+def bare(name: str) -> str:
+    """The name without a closing note in brackets, or a legal form: "Asthma (disorder)", "Kelmar GmbH & Co. KG"."""
+    return name[: note.start()] if (note := _NOTE.search(name)) else split_legal_forms(punctuated(name))[0]
+
+
+def _kept(lexicon: Lexicon) -> Array:
+    """How many words each name has when it is `bare`, or 0 if that is all of them."""
+    index = lexicon.index
+    lengths, kept = np.diff(index.name_words.offsets), np.zeros(len(index.name_entities), np.uint8)
+    is_form = np.zeros(len(index.word_hashes), bool)
+    is_form[lexicon.vocabulary.numbers({key for form in LAST_WORDS for key in content_words(form)[-1:]})] = True
+    ends_in_form = is_form[index.name_words.columns[index.name_words.offsets[1:] - 1]] | index.names.end_with(b".")
+    for chosen, length_of in ((ends_in_form, _words_before_form), (index.names.end_with(b")]"), _words_before_note)):
+        numbers = np.flatnonzero(chosen & (lengths > 1) & (lengths < CUT))
+        for start in range(0, len(numbers), _NAMES_AT_ONCE):
+            batch = numbers[start : start + _NAMES_AT_ONCE]
+            counts = np.array(list(map(length_of, index.names.take(batch), lengths[batch].tolist())))
+            kept[batch] = np.where((counts > 0) & (counts < lengths[batch]), counts, 0)
+    return kept
+
+
+def _words_before_form(name: str, _: int) -> int:
+    rest, forms = split_legal_forms(punctuated(name))
+    return len(name_words(rest)) if forms and name.startswith(rest[:1]) else 0
+
+
+def _words_before_note(name: str, length: int) -> int:
+    return length - _length(note[1]) if (note := _NOTE.search(name)) else 0
+
+
+@lru_cache(maxsize=1024)
+def _length(note: str) -> int:
+    return len(content_words(note))

@@ -1,0 +1,142 @@
+"""A text as a reader sees it: pieces, and what parts each from the last."""
+
+import re
+import unicodedata
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
+from functools import cache, lru_cache
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+from ...kernels.records import Gap
+from ...text.names.words import CLIPPED
+from ...text.normalize import UNSPACED
+
+_ASCII_PIECE = re.compile(r"([A-Za-z0-9]+(?:'s\b)?|[+%#])")  # `_piece_pattern`, but faster
+_GAPS = [
+    (Gap.BREAK, re.compile(r"[\t|•▪◦‣│\f\v\u2029]|\n[ \r]*\n|\A(?![^\n]*\n).*? {3}")),
+    (Gap.STOP, re.compile(r"[.!?;…][\"'”’)\]]{0,2}\s|[。！？；।؟]")),
+    (Gap.COLON, re.compile(r"[:：=<>—]|\s[-–]+\s|--")),
+    (Gap.BRACKET, re.compile(r"[()\[\]{}（）「」『』【】《》]")),
+    (Gap.COMMA, re.compile(r"[,;，、،]")),
+    (Gap.SLASH, re.compile(r"[/\\&]")),
+    (Gap.DOT, re.compile(r"^[.'’]$")),
+    (Gap.QUOTE, re.compile(r"[\"'“”‘’«»„*]")),
+    (Gap.HYPHEN, re.compile(r"[-‐‑–−_\u00ad]")),
+    (Gap.SPACE, re.compile(r"[\s\S]")),
+]
+_BROKEN_WORD = re.compile(r"(?<=[^\W\d_]{2})[-‐‑\u00ad][ \t]*\r?\n[ \t]*(?=[^\W\d_]{2})")
+_ITEM = re.compile(r"\s*(?:[-*+•–—>#]+|\(?\d{1,3}[.)]|\(?[a-z]\)|\[.?\])\s")
+_FIELD = re.compile(r"\s*[^\s:.,]+(?: [^\s:.,]+){0,3} ?:(?:\s|$)")
+_FULL_LINE = 40  # characters. A shorter line seldom ends for want of room.
+
+
+class Page(NamedTuple):
+    """A piece is a run of letters and digits, or one character of Chinese or Japanese. Names start and end with one."""
+
+    text: str
+    pieces: list[str]  # a word that is broken over two lines is whole here
+    starts: list[int]
+    ends: list[int]
+    gaps: bytearray  # the `Gap` before each piece, and one after the last
+
+    def written(self, first: int, last: int) -> str:
+        """Some pieces with what stands between them, on one line."""
+        if first == last:
+            return self.pieces[first]
+        text = self.text[self.starts[first] : self.ends[last]]
+        if "\n" not in text:
+            return text
+        gaps = [self.text[self.ends[at] : self.starts[at + 1]] for at in range(first, last)]
+        return "".join(map("".join, zip(self.pieces[first : last + 1], [*gaps, ""], strict=True)))
+
+    def places(self, gap: Gap) -> Iterator[int]:
+        """The pieces that follow such a gap."""
+        at = 0
+        while (at := self.gaps.find(gap, at + 1)) > 0:
+            yield at
+
+    def within(self, start: int, end: int) -> tuple[int, int]:
+        """The first and the last piece that start between two offsets."""
+        return bisect_left(self.starts, start), bisect_left(self.starts, end) - 1
+
+
+def read_page(text: str, is_word: Callable[[str], bool]) -> Page:
+    """`is_word` tells a word that a line's end has broken from two that a hyphen joins."""
+    parts = (_ASCII_PIECE if text.isascii() else _piece_pattern()).split(text)
+    offsets = list(accumulate(map(len, parts)))
+    page = Page(text, parts[1::2], offsets[:-1:2], offsets[1::2], bytearray(map(_gap, parts[::2])))
+    page.gaps[0] = page.gaps[-1] = Gap.BREAK
+    for at in page.places(Gap.STOP):
+        before = page.pieces[at - 1]
+        is_clipped = (len(before) == 1 and before.isalpha()) or (before.istitle() and before.lower() in CLIPPED)
+        if is_clipped and parts[2 * at].rstrip() == ".":
+            page.gaps[at] = Gap.DOT
+    if "\n" not in text:
+        return page
+    for end in _line_breaks(text):
+        page.gaps[bisect_left(page.starts, end)] = Gap.BREAK
+    return _mended(page, is_word)
+
+
+@lru_cache(maxsize=4096)
+def _gap(text: str) -> int:
+    return next((int(gap) for gap, pattern in _GAPS if pattern.search(text)), int(Gap.NONE))
+
+
+@cache
+def _piece_pattern() -> re.Pattern[str]:
+    # Python counts neither combining marks nor soft hyphens as letters.
+    marks = "".join(c for c in map(chr, range(0x300, 0x3100)) if unicodedata.category(c).startswith("M"))
+    letter = rf"[^\W_{UNSPACED}]"
+    return re.compile(rf"({letter}+(?:[{marks}]+{letter}*|\u00ad{letter}+)*(?:['’]s\b)?|\w(?<!_)[\u3099\u309a]?|[+%#])")
+
+
+def _line_breaks(text: str) -> Iterator[int]:
+    """The ends of the lines that no name runs over."""
+    end = -1
+    for line, following in pairwise(text.split("\n")):
+        end += len(line) + 1
+        if line.strip() and following.strip() and not _wraps(line.rstrip(), following.rstrip()):
+            yield end
+
+
+def _wraps(line: str, following: str) -> bool:
+    if _ITEM.match(following) or line.endswith(":"):
+        return False
+    goes_on = not following.lstrip()[0].isupper()
+    if line[-1] in "-‐‑\u00ad" and goes_on:
+        return True
+    if _FIELD.match(following) and (not goes_on or _FIELD.match(line)):
+        return False
+    if _ITEM.match(line) or _FIELD.match(line):
+        return goes_on and (following[0].isspace() or len(line) > 1.5 * _FULL_LINE)
+    words = line.split()
+    if not goes_on:  # only within a proper name, or a sentence in capitals
+        is_prose = len(line) >= _FULL_LINE or (len(words) > 3 and any(map(str.islower, words)))
+        return is_prose and (not words[-1].islower() or len(words[-1]) < 4)
+    is_sentence = (line.lstrip()[0].isupper() and len(words) > 2) or any(mark in line + following for mark in ".,")
+    return is_sentence or len(line) >= _FULL_LINE
+
+
+def _mended(page: Page, is_word: Callable[[str], bool]) -> Page:
+    """Join the halves of words that are hyphenated at a line's end."""
+    pieces, joined = page.pieces, set()
+    for found in reversed(list(_BROKEN_WORD.finditer(page.text))):
+        at = bisect_left(page.starts, found.end())
+        if page.gaps[at] == Gap.HYPHEN:
+            first, second = pieces[at - 1 : at + 1]
+            is_lower = second.islower() or (first + second).isupper()
+            if is_lower and (is_word(first + second) or not (is_word(first) and is_word(second))):
+                pieces[at - 1], page.ends[at - 1] = first + second, page.ends[at]
+                joined.add(at)
+    if not joined:
+        return page
+    kept = [at for at in range(len(pieces)) if at not in joined]
+    return Page(
+        page.text,
+        [pieces[at] for at in kept],
+        [page.starts[at] for at in kept],
+        [page.ends[at] for at in kept],
+        bytearray([*(page.gaps[at] for at in kept), Gap.BREAK]),
+    )

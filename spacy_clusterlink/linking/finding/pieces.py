@@ -1,0 +1,130 @@
+"""What one piece of a text is, wherever it stands, and which words of the KB it may stand for."""
+
+import struct
+from collections.abc import Iterable, Sequence
+from enum import IntEnum
+from itertools import chain, pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from ...batch_cache import BatchCache
+from ...kb.search.language_rules import LanguageRules
+from ...kb.search.lexicon import Lexicon
+from ...kb.storage import offsets_of, owners
+from ...kernels.records import CLOSENESS, RELATED, Relation
+from ...text.names.words import CLIPPED
+from ...text.normalize import FUNCTION_WORDS, is_marker, spelled_words_of_each, word_key
+
+# This list is model-written.
+CONJUNCTIONS = frozenset("and or nor und oder et ou och eller og oder ja tai ve veya и или".split())  # noqa: SIM905
+
+_CACHED_PIECES = 50_000
+_LEAST_CLOSENESS = 0.25
+_SHORTEST_COMPOUND = 8
+_AS_THE_SAME = 1.0001 / CLOSENESS[Relation.DERIVED]
+_TOKEN = struct.Struct("=Qi???x")
+_CLIPPINGS = {word_key(a): word_key(b) for pair in CLIPPED.items() for a, b in (pair, pair[::-1])}
+
+
+class Case(IntEnum):
+    NONE = 0  # a number, or a script without capitals
+    LOWER = 1
+    TITLE = 2
+    UPPER = 3  # or any capital after the first letter
+
+
+class Piece(NamedTuple):
+    tokens: bytes  # `TOKEN`s
+    related: bytes  # `RELATED` words of the index, for each token
+    keys: tuple[str, ...]  # of its words, without function words
+    case: Case
+    zipf: float
+    is_stop_word: bool
+    is_known: bool  # whether names hold all its words
+    is_marker: bool
+    is_split: bool  # whether it is read as the parts of a compound
+
+
+def case_of(word: str) -> Case:
+    if word.islower():
+        return Case.LOWER
+    return Case.UPPER if word[1:] != word[1:].lower() else Case.TITLE if word[:1].isupper() else Case.NONE
+
+
+class Pieces:
+    def __init__(self, lexicon: Lexicon, stop_words: Iterable[str]) -> None:
+        self._lexicon, self._known, self._language = lexicon, lexicon.vocabulary, lexicon.language
+        self._rules = lexicon.rules if isinstance(lexicon.rules, LanguageRules) else None
+        self._stop_words = frozenset(map(str.casefold, stop_words))
+        self._cache = BatchCache(self._read, _CACHED_PIECES)
+
+    def __call__(self, pieces: Sequence[str]) -> list[Piece]:
+        return self._cache.many(pieces)
+
+    def is_word(self, word: str) -> bool:
+        return self._language.zipf(word) > 0 or all(key in self._known for key in self([word])[0].keys)
+
+    def _read(self, pieces: list[str]) -> list[Piece]:
+        spelled = spelled_words_of_each(pieces)
+        keys = [self._keys(piece, words) for piece, words in zip(pieces, spelled, strict=True)]
+        parts = [tuple(chain.from_iterable(map(self._parts, own))) for own in keys]
+        related = self._related(list(dict.fromkeys(chain.from_iterable(parts))))
+        return [self._piece(*each, related) for each in zip(pieces, spelled, keys, parts, strict=True)]
+
+    def _keys(self, piece: str, words: list[str]) -> tuple[str, ...]:
+        content = (word for word in words if word not in FUNCTION_WORDS)
+        if self._rules is None:
+            return tuple(map(word_key, content))
+        keys = (self._rules.forms.key(word, not piece.isascii()) for word in content)
+        return tuple(key for key in keys if key not in self._language.function_words)
+
+    def _parts(self, key: str) -> tuple[str, ...]:
+        if len(key) < _SHORTEST_COMPOUND or key in self._known:
+            return (key,)
+        if self._rules is None:
+            return self._lexicon.rules.parts(key)  # type: ignore[union-attr]
+        if self._rules.compounds is None or self._rules.forms.of(key):
+            return (key,)
+        parts = self._rules.compounds.parts(key)
+        return parts if all(map(self._rules.forms.of, parts)) else (key,)
+
+    def _related(self, keys: list[str]) -> dict[str, bytes]:
+        """A word of the language is no misspelling, and a stop word stands only for itself."""
+        listed = [word.related for word in self._lexicon.analyse(keys, 0, self._rule)]
+        related = np.frombuffer(b"".join(listed), RELATED)
+        owner, relation = owners(offsets_of([len(each) // RELATED.itemsize for each in listed])), related["relation"]
+        is_word = np.array([self._language.zipf(key) > 0 for key in keys], bool)[owner]
+        is_fixed = np.array([key in self._stop_words or is_marker(key) for key in keys], bool)[owner]
+        is_kept = (related["closeness"] >= _LEAST_CLOSENESS) & ~(is_word & (relation == Relation.MISSPELT))
+        is_kept &= ~is_fixed | (relation == Relation.SAME) | (related["closeness"] >= 1)
+        content = related[is_kept].tobytes()
+        ends = offsets_of(np.bincount(owner[is_kept], minlength=len(keys))) * RELATED.itemsize
+        return {key: content[start:end] for key, (start, end) in zip(keys, pairwise(ends.tolist()), strict=True)}
+
+    def _rule(self, key: str) -> list[tuple[int, Relation, float]]:
+        if self._rules is None:
+            forms, listed = [_CLIPPINGS[key]] if key in _CLIPPINGS else [], self._lexicon.rules.related(key)
+        else:
+            forms, listed = list(self._rules.forms.of(key)), []
+        return [*listed, *((number, Relation.DERIVED, _AS_THE_SAME) for number in self._known.numbers(forms))]
+
+    def _piece(
+        self, piece: str, words: list[str], keys: tuple[str, ...], parts: tuple[str, ...], related: dict[str, bytes]
+    ) -> Piece:
+        word = words[0] if len(words) == 1 else piece.casefold()
+        tokens = [
+            _TOKEN.pack(self._known.look_up(part)[0], len(related[part]) // RELATED.itemsize, not at, False, False)
+            for at, part in enumerate(parts)
+        ] or [_TOKEN.pack(0, 0, True, True, word in CONJUNCTIONS)]
+        return Piece(
+            tokens=b"".join(tokens),
+            related=b"".join([related[part] for part in parts]),
+            keys=keys,
+            case=case_of(piece),
+            zipf=self._language.zipf(piece) or (self._language.zipf(word) if piece.isascii() else 0.0),
+            is_stop_word=not keys or word in self._stop_words or piece.casefold() in self._stop_words,
+            is_known=bool(keys) and all(key in self._known for key in keys),
+            is_marker=bool(keys) and all(map(is_marker, keys)),
+            is_split=len(parts) > len(keys),
+        )
