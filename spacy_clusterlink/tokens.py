@@ -1,4 +1,4 @@
-"""spaCy's tokens: where they start, and splitting them so that a mention can start or end inside one."""
+"""Split spaCy's tokens, so that a mention can start or end inside one."""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -15,40 +15,6 @@ from spacy.util import compile_infix_regex, compile_prefix_regex, compile_suffix
 from spacy.vocab import Vocab
 
 ENGLISH_STOP_WORDS = frozenset(English.Defaults.stop_words)
-
-_CHUNK = re.compile(r"\S+")
-_TOKENIZING = Lock()  # a memory zone serves one thread
-
-
-class TokenStarts:
-    """Where tokens start within a text's words that are not plain ASCII. The default tokenizer is English."""
-
-    def __init__(self, tokenizer: Tokenizer | None = None) -> None:
-        self._tokenizer = tokenizer
-
-    def __call__(self, text: str) -> Iterator[int]:
-        for chunk in () if text.isascii() else _CHUNK.finditer(text):
-            if not chunk[0].isascii():
-                yield from (chunk.start() + start for start in self._within(chunk[0]))
-
-    def _within(self, chunk: str) -> list[int]:
-        with _TOKENIZING:
-            tokenizer = self._tokenizer or _english_tokenizer()
-            with tokenizer.vocab.memory_zone():  # or the vocabulary would keep every word
-                return [token.idx for token in tokenizer(chunk)]
-
-
-@cache
-def _english_tokenizer() -> Tokenizer:
-    """Made without a pipeline, since making one imports every installed plugin, which can take seconds."""
-    rules = English.Defaults
-    return Tokenizer(
-        Vocab(),
-        prefix_search=compile_prefix_regex(rules.prefixes or ()).search,
-        suffix_search=compile_suffix_regex(rules.suffixes or ()).search,
-        infix_finditer=compile_infix_regex(rules.infixes or ()).finditer,
-        url_match=rules.url_match,
-    )
 
 
 def text_of(doc: Doc) -> str:

@@ -14,6 +14,15 @@ Record = dict[str, Any]  # a document or a span, as JSON Lines holds it
 ScoredIds = tuple[tuple[str, float], ...]  # entities' ids with their scores, best first
 
 
+class Found(NamedTuple):
+    """What the default finder says of a mention."""
+
+    name: str  # the KB's, that it matched
+    reading: str  # what the linker is to look up
+    score: float  # the probability that it mentions a bearer of that name
+    reasons: tuple[tuple[str, float], ...] = ()  # the features that weighed most, with their log-odds
+
+
 class Mention(NamedTuple):
     """A stretch of text that names something. Mentions with the same offsets get one link."""
 
@@ -22,6 +31,7 @@ class Mention(NamedTuple):
     label: str = ""
     kb_id: str | None = None  # an id that it has already, and keeps
     candidates: ScoredIds | None = None  # in place of those that the linker would look for
+    found: Found | None = None
 
 
 class Abbreviation(NamedTuple):

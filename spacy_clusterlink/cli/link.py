@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from itertools import chain
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -15,12 +16,14 @@ from ..io.documents.batches import full_batches
 from ..io.documents.readers import Reading, read_documents
 from ..io.documents.records import MAX_TEXT_LENGTH
 from ..io.files import source_name
+from ..io.name_lists import read_names
 from ..kb.branches import roots_of
-from ..linking.linker import Linker, RecordLinker, configure_kb_components
+from ..linking.linker import Linker, RecordLinker, configure_finders, configure_kb_components
 from ..linking.records import kb_fields
 from ..linking.settings import DEFAULT_NIL_THRESHOLD, LinkerSettings
 from ..pipeline.pipeline_linker import linker_of, stream_pipe_of
 from ..run.links import check_not_shards
+from ..run.provenance import file_checksum
 from ..run.workers import workers_on
 from ..text.language import language
 from ..text.numeric_labels import was_left_alone
@@ -56,6 +59,10 @@ def link(
     under: UnderIds = None,
     lang: Annotated[
         str | None, typer.Option(metavar="CODE", help="The text's language, such as de. [default: en, or the model's]")
+    ] = None,
+    nested: Annotated[bool, typer.Option("--nested", help="Also find names that lie within longer ones.")] = False,
+    ignore_names: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Never find these names, which stand one on a line.")
     ] = None,
     ancestors: Annotated[bool, typer.Option("--ancestors", help="Add the ids above each linked entity.")] = False,
     xrefs: Annotated[bool, typer.Option("--xrefs", help="Add each linked entity's codes in other KBs.")] = False,
@@ -107,7 +114,7 @@ def link(
         nil_threshold = precision  # without dev data, each link must be that sure
     settings = _given_settings(no_nil, nil_threshold, independent, types)
     lang = None if lang is None else language(lang).code
-    others, on_ray = [*options.sources(), tune_nil, code], ray is not None
+    others, on_ray = [*options.sources(), tune_nil, code, ignore_names], ray is not None
     destination = checked_destination(
         inputs, output, format_, on_ray=on_ray, others=others, kb=kb, has_state=bool(state)
     )
@@ -117,14 +124,16 @@ def link(
             check_not_shards(destination.path)
     if code:
         import_code(code)
+    ignored = [] if ignore_names is None else read_names(ignore_names)
     with working("Opening the KB"):
         nlp = None if model is None else model_pipeline(model, max_length)
         linker: RecordLinker
         if nlp is None:
-            linker = Linker(kb, lang=lang or "en", under=under, top_k=top_k, explain=explain, **settings)
+            linker = Linker(kb, lang=lang or "en", under=under, nested=nested, ignore_names=ignored, top_k=top_k, explain=explain, **settings)
         else:
             configure_linkers(nlp, str(model), kb, top_k, settings)
             configure_kb_components(nlp, lang, under or None)
+            configure_finders(nlp, nested or None, ignored)
             linker = linker_of(nlp, top_k=top_k, explain=explain)
         linker.kb_fields = kb_fields(ancestors=ancestors, xrefs=xrefs)
     longest = (max_length or MAX_TEXT_LENGTH) if nlp is None else nlp.max_length
@@ -140,6 +149,8 @@ def link(
                 "--types": settings.get("types"),
                 "--under": list(roots_of(under)),
                 "--lang": None if lang == ("en" if nlp is None else nlp.lang) else lang,
+                "--nested": nested or None,
+                "--ignore-names": ignore_names and file_checksum(Path(ignore_names)),
                 "--ancestors": ancestors or None,
                 "--xrefs": xrefs or None,
                 "--top-k": top_k or None,

@@ -40,6 +40,8 @@ def why(span: Span) -> Record | None:
     if (kept := stored(_why_name(), span) or stored(_OWN_WHY, span)) is None:
         return None
     copy = {**kept, **{part: [dict(step) for step in kept[part]] for part in ("path", "runners_up")}}
+    if "found" in kept:
+        copy["found"] = {**kept["found"], "evidence": dict(kept["found"]["evidence"])}
     counted_from = stored(_WHY_START, span)
     shift = 0 if counted_from is None else span.start_char - counted_from
     for step in copy["path"][:-1]:

@@ -260,10 +260,12 @@ class _Aligner:
             first, last = min(first, best), max(last, best)
             self.tally(cython.address(found), best_item)
         found.skipped = last - first + 1 - length
-        guesses: int64 = found.synonyms + found.generic_heads + found.misspelt
+        guesses: int64 = found.synonyms + found.misspelt + (found.skipped > 0) + (0 < found.version < _CUT)
         if found.skipped > (_MOST_SKIPPED_IN_A_LIST if self.marks[last] > self.marks[first] else _MOST_SKIPPED):
             return
-        if guesses + (found.skipped > 0) + (0 < found.version < _CUT) <= 1 + (length > 2) - (length == 1 and found.misspelt == 0):
+        if length == 1 and (found.generic_heads or found.synonyms) and (found.version or found.distance > 0.29):
+            return
+        if guesses + (found.generic_heads and found.distance > 0.8) <= 1 + (length > 2):
             self.keep(found, first, last, used >> (first - base))
 
     @cython.cfunc

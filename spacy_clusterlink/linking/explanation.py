@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..kb.index import kb_name
-from ..types import Record
+from ..types import Found, Record
 from .clustering import Decision
 from .graph import Graph, Node
 
@@ -32,6 +32,15 @@ def explanations(graph: Graph, decisions: Sequence[Decision]) -> list[Record]:
 def given_explanation(written: str, kb_id: str, score: float) -> Record:
     """The `why` of a mention that came with its id."""
     return {"read_as": written, "path": [{"kb_id": kb_id, "name": None, "score": score}], "runners_up": []}
+
+
+def finding_explanation(found: Found) -> Record:
+    return {"name": found.name, "score": found.score, "evidence": dict(found.reasons)}
+
+
+def as_nearest(why: Record, kb_id: str, name: str | None, score: float) -> Record:
+    """The `why` of a link that has become NIL."""
+    return why | {"path": [], "runners_up": [_entity(kb_id, name, score), *why["runners_up"][: _RUNNERS_UP - 1]]}
 
 
 def _first_step(graph: Graph, node: Node, decision: Decision) -> Record:

@@ -18,9 +18,11 @@ from ..text.abbreviations import find_abbreviations
 from ..text.language import language
 from ..types import LEFT_ALONE, Document, LinkedDocument, Record
 from .clustering import decide
+from .finding.finder import DEFAULT_THRESHOLD, LOWEST_THRESHOLD, NameFinder
+from .finding.ignored_names import IgnoredNames
+from .finding.weights import default_weights
 from .graph import Graph, graph_of
-from .links import kept_link, links_of
-from .name_finder import NameFinder
+from .links import allow_for_finding, kept_link, links_of
 from .queries import TypeFilter
 from .records import Input, add_kb_fields, document_of, input_batches, kb_fields, linked_record
 from .scispacy.candidates import ScispacyGenerator, ScispacySource
@@ -66,10 +68,17 @@ class KbComponent(Protocol):
     def set_under(self, under: Under) -> None: ...
 
 
+@runtime_checkable
+class FinderComponent(Protocol):
+    nested: bool
+
+    def ignore(self, names: Iterable[str]) -> None: ...
+
+
 class Linker:
     """Links the mentions of documents to a KB. Threads may share one.
 
-    It takes the settings of `cluster_linker`, and `lang`, `top_k`, `explain`, `ancestors` and `xrefs` as the command
+    It takes the settings of `cluster_linker`, and `lang`, `nested`, `top_k`, `explain` and the like as the command
     does. Its stages are the attributes `finder`, `source` and `scorer`, and the arguments of those names replace them.
     """
 
@@ -82,6 +91,8 @@ class Linker:
         scorer: Scorer | None = None,
         lang: str = "en",
         under: Under = None,
+        nested: bool = False,
+        ignore_names: Iterable[str] = (),
         top_k: int = 0,
         explain: bool = False,
         ancestors: bool = False,
@@ -106,14 +117,21 @@ class Linker:
         if self.kb is None and not (source or scorer):
             raise ClusterlinkError("There is nothing to link to. Give the Linker a KB file or an index folder.")
 
-        self.finder = finder
+        self.finder, self.link_weights = finder, default_weights().link
         self.source = source
         self.scorer = scorer or CandidateScorer()
         if self.kb is not None:
             TypeFilter(self.settings.types).check(self.kb.index)
-            self.finder = finder or NameFinder(self.kb, lang=self.lang)
+            self.finder = finder or NameFinder(
+                self.kb, self.lang, nested=nested, ignored=IgnoredNames(ignore_names), threshold=self._least_found()
+            )
             self.source = source or TfidfSource(self.kb, self.settings.k, lang=self.lang)
             self.scorer = scorer or WordScorer(self.settings.k, self.settings.max_entities_per_mention)
+
+    def _least_found(self) -> float:
+        """Whoever lowers the NIL threshold wants doubtful mentions too."""
+        threshold = self.settings.nil_threshold if self.settings.nil else None
+        return DEFAULT_THRESHOLD if threshold is None else min(max(threshold, LOWEST_THRESHOLD), DEFAULT_THRESHOLD)
 
     @property
     def kb(self) -> KnowledgeBase | None:
@@ -125,6 +143,8 @@ class Linker:
         *,
         lang: str | None = None,
         under: Under = None,
+        nested: bool | None = None,
+        ignore_names: Iterable[str] = (),
         top_k: int = 0,
         explain: bool = False,
         ancestors: bool = False,
@@ -139,6 +159,7 @@ class Linker:
         for component in components:
             component.settings = _changed(component.settings, settings)
         configure_kb_components(nlp, lang, under)
+        configure_finders(nlp, nested, ignore_names)
         linker = components[-1].linker_for(nlp, top_k=top_k, explain=explain, keep_ids=keep_ids)
         linker.kb_fields = kb_fields(ancestors=ancestors, xrefs=xrefs)
         return linker
@@ -208,7 +229,8 @@ class Linker:
             decisions = filtered(graph, decisions, self.settings)
         shown, mentions = self.settings.max_entities_per_mention, document.mentions or ()
         links = links_of(graph, decisions, shown=shown, with_candidates=with_candidates, explain=explain)
-        for start, end, _, kb_id, _ in mentions:
+        allow_for_finding(links, graph, mentions, self.settings.least_score, self.link_weights)
+        for start, end, _, kb_id, _, _ in mentions:
             if kb_id:
                 links[start, end] = kept_link(document.text[start:end], kb_id, graph.index, explain=explain)
             elif (start, end) not in links:
@@ -235,6 +257,19 @@ def configure_kb_components(nlp: Any, lang: str | None, under: Under) -> None:
                 pipe.set_language(lang)
             if roots is not None:
                 pipe.set_under(roots)
+
+
+def configure_finders(nlp: Any, nested: bool | None, ignore_names: Iterable[str]) -> None:
+    """None leaves each finder its own `nested`. The names are ignored besides its own."""
+    finders = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, FinderComponent)]
+    ignored = IgnoredNames(ignore_names)
+    if (nested or ignored) and not finders:
+        raise ClusterlinkError(
+            "Nested and ignored names are for mention_finder, and the pipeline has none. Add one, or leave them out."
+        )
+    for finder in finders:
+        finder.nested = finder.nested if nested is None else nested
+        finder.ignore(ignored.names)
 
 
 def _add_candidates(graphs: Sequence[Graph], source: CandidateSource | None) -> None:

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from hashlib import blake2b
 
 from ..kb.index import Index, kb_name
-from ..types import DOCUMENT_ID_BYTES, NIL, Link, Offsets
+from ..types import DOCUMENT_ID_BYTES, NIL, Link, Mention, Offsets
+from .calibration import Coefficients
 from .clustering import Decision
-from .explanation import explanations, given_explanation
+from .explanation import as_nearest, explanations, finding_explanation, given_explanation
+from .finding.scores import link_given_mention
 from .graph import Graph
 
 
@@ -27,7 +29,7 @@ def links_of(
             name = kb_name(index, kb_id, node.ranking.numbers.get(kb_id))
             link = Link(kb_id, name, score, kb_id, scores[1:], candidates, why)
         else:
-            text_digest = text_digest or blake2b(graph.text.encode(), digest_size=DOCUMENT_ID_BYTES)
+            text_digest = text_digest or _digest(graph.text)
             cluster = _nil_cluster(text_digest, graph.nodes[decision.first].places[0])
             link = Link(None, None, None, cluster, (), candidates, why)
         for place in node.places:
@@ -35,10 +37,39 @@ def links_of(
     return links
 
 
+def allow_for_finding(
+    links: dict[Offsets, Link], graph: Graph, mentions: Sequence[Mention], threshold: float, weights: Coefficients
+) -> None:
+    """Make each found mention's score the probability that it is a mention too. Below `threshold`, it is NIL."""
+    found_at = {mention[:2]: mention.found for mention in mentions if mention.found}
+    text_digest = None
+    for node in graph.nodes if found_at else ():
+        if node.kb_id or not (places := [place for place in node.places if place in found_at]):
+            continue
+        link = links[places[0]]
+        given = link_given_mention(node, link.kb_id, link.score, weights) if link.kb_id and link.score else 0.0
+        for place in places:
+            found = found_at[place]
+            score, why = round(given * found.score, 4), link.why and link.why | {"found": finding_explanation(found)}
+            if not (link.kb_id and link.score):
+                links[place] = link._replace(why=why)
+            elif score >= threshold:
+                runners_up = tuple([(id_, min(round(psi * found.score, 4), score)) for id_, psi in link.runners_up])
+                links[place] = Link(link.kb_id, link.name, score, link.cluster, runners_up, link.candidates, why)
+            else:
+                text_digest = text_digest or _digest(graph.text)
+                why = why and as_nearest(why, link.kb_id, link.name, score)
+                links[place] = Link(None, None, None, _nil_cluster(text_digest, places[0]), (), link.candidates, why)
+
+
 def kept_link(written: str, kb_id: str, index: Index | None, *, explain: bool) -> Link:
     """The link of a mention that came with its id."""
     why = given_explanation(written, kb_id, 1.0) if explain else None
     return Link(kb_id, kb_name(index, kb_id), 1.0, kb_id, why=why)
+
+
+def _digest(text: str) -> blake2b:
+    return blake2b(text.encode(), digest_size=DOCUMENT_ID_BYTES)
 
 
 def _nil_cluster(text_digest: blake2b, first: Offsets) -> str:

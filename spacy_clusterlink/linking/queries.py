@@ -53,7 +53,7 @@ class TypeFilter:
     def by_place(self, mentions: Iterable[Mention]) -> dict[Offsets, frozenset[str] | None]:
         """The types allowed at each mention's offsets, by all the labels there. None allows any."""
         allowed: dict[Offsets, frozenset[str] | None] = {}
-        for start, end, label, _, _ in mentions:
+        for start, end, label, *_ in mentions:
             earlier, own = allowed.get((start, end), frozenset()), self.by_label.get(label)
             allowed[start, end] = None if earlier is None or own is None else earlier | own
         return allowed
@@ -131,8 +131,11 @@ def queries_for(
     expander = Expander(text, abbreviations)
     allowed = type_filter.by_place(mentions) if type_filter and type_filter.by_label else {}
     queries, earlier = [], dict[tuple[str, object], Query]()
-    for start, end, _, _, _ in mentions:
+    for start, end, _, _, _, found in mentions:
         types = allowed.get((start, end))
+        if found:
+            queries.append(_query_of_reading(found.reading, types))
+            continue
         key = text[start:end], types
         if not expander.is_fixed or key not in earlier:
             written = plain(key[0]) or key[0].strip()
@@ -141,6 +144,14 @@ def queries_for(
             earlier[key] = query_of(name, written, types, whole if whole != name else "")
         queries.append(earlier[key])
     return queries
+
+
+@lru_cache(maxsize=10_000)
+def _query_of_reading(reading: str, types: frozenset[str] | None) -> Query:
+    """The finder has allowed for the document's abbreviations."""
+    name = plain(reading) or reading
+    whole = name if reading.isascii() else punctuated(reading)
+    return query_of(name, name, types, whole if whole != name else "")
 
 
 @lru_cache(maxsize=10_000)

@@ -1,38 +1,74 @@
 """The `mention_finder` component."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, cast
 
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 
+from ..errors import ClusterlinkError
 from ..kb.branches import Under
-from ..linking.name_finder import NameFinder
+from ..linking.finding.finder import DEFAULT_THRESHOLD, NameFinder, check_threshold
+from ..linking.finding.ignored_names import IgnoredNames
 from ..text.language import language
 from ..tokens import can_split, split_in_place
+from ..types import Found
 from .kb_pipe import UnderSetting
-from .mentions import GIVEN, document_of, mention_of, spans_of
+from .mentions import GIVEN, document_of, mention_of, spans_of, store_found
 from .tfidf_candidates import BorrowingPipe, TfidfCandidates
 
 
 @Language.factory(
     "mention_finder",
-    default_config={"kb": None, "under": None, "spans_key": None},
+    default_config={
+        "kb": None,
+        "under": None,
+        "spans_key": None,
+        "nested": False,
+        "ignore_names": [],
+        "threshold": DEFAULT_THRESHOLD,
+    },
     assigns=["doc.ents", "token.ent_type", "token.ent_iob"],
     retokenizes=True,
 )
 def make_mention_finder(
-    nlp: Language, name: str, kb: str | None, under: UnderSetting, spans_key: str | None
+    nlp: Language,
+    name: str,
+    kb: str | None,
+    under: UnderSetting,
+    spans_key: str | None,
+    nested: bool,
+    ignore_names: list[str],
+    threshold: float,
 ) -> "MentionFinder":
-    return MentionFinder(nlp, name, kb, under, spans_key).meet_disabled(nlp)
+    check_threshold(threshold)
+    finder = MentionFinder(nlp, name, kb, under, spans_key)
+    finder.nested, finder.threshold = nested, threshold
+    finder.ignore(ignore_names)
+    finder.check_nesting()
+    return finder.meet_disabled(nlp)
 
 
 class MentionFinder(BorrowingPipe):
-    """Finds a KB's names in text, longest first, around the mentions that are already set."""
+    """Finds a KB's names in text, around the mentions that are already set."""
 
     def __init__(self, nlp: Language, name: str, kb: str | None, under: Under, spans_key: str | None) -> None:
         super().__init__(nlp, name, kb, under, spans_key)
         self.stop_words = frozenset(nlp.Defaults.stop_words)
+        self.nested, self.threshold, self._ignored = False, DEFAULT_THRESHOLD, IgnoredNames(())
+
+    def ignore(self, names: Iterable[str]) -> None:
+        self._ignored = IgnoredNames((*self._ignored.names, *names))
+
+    def check_nesting(self) -> None:
+        if self.nested and self.spans_key is None:
+            raise ClusterlinkError(
+                "Nested names overlap, and doc.ents cannot hold those. "
+                f"Give '{self.name}' and the components after it a 'spans_key'."
+            )
+
+    def finder(self, doc: Doc | None) -> NameFinder:
+        return NameFinder(self.required_kb(doc), self.lang, self.stop_words, self.nested, self._ignored, self.threshold)
 
     def set_language(self, lang: str) -> None:
         if language(lang).code != self.lang:
@@ -40,17 +76,21 @@ class MentionFinder(BorrowingPipe):
         super().set_language(lang)
 
     def annotate(self, docs: Sequence[Doc]) -> None:
+        self.check_nesting()
         for doc in docs:
             if GIVEN not in doc.spans:
                 self._add(doc, self._found(doc))
 
     def _found(self, doc: Doc) -> list[Span]:
-        """The Doc's own tokens split words in scripts without spaces, and are split where a name ends within one."""
-        finder = NameFinder(self.required_kb(doc), self.stop_words, lambda _: doc.to_array("IDX").tolist(), self.lang)
+        """A token is split where a name ends within it."""
+        finder = self.finder(doc)
         document = document_of(doc, map(mention_of, spans_of(doc, self.spans_key)))
         mentions = finder.find(document, None if can_split(doc) else lambda *place: bool(doc.char_span(*place)))
-        split_in_place(doc, [edge for m in mentions if not doc.char_span(m.start, m.end) for edge in (m.start, m.end)])
-        return [cast(Span, doc.char_span(mention.start, mention.end, mention.label)) for mention in mentions]
+        split_in_place(doc, sorted(edge for each in mentions if not doc.char_span(*each[:2]) for edge in each[:2]))
+        spans = [cast(Span, doc.char_span(mention.start, mention.end, mention.label)) for mention in mentions]
+        for span, mention in zip(spans, mentions, strict=True):
+            store_found(span, cast(Found, mention.found))
+        return spans
 
     def _add(self, doc: Doc, spans: list[Span]) -> None:
         if self.spans_key is None:

@@ -13,11 +13,12 @@ from ..linking.explanation import given_explanation
 from ..linking.graph import Edge
 from ..text.abbreviations import find_abbreviations
 from ..tokens import text_of
-from ..types import LEFT_ALONE, NIL, Abbreviation, Document, Link, LinkedDocument, Mention, Offsets, ScoredIds
+from ..types import LEFT_ALONE, NIL, Abbreviation, Document, Found, Link, LinkedDocument, Mention, Offsets, ScoredIds
 from .scispacy_abbreviations import detected, filled_in
 
 # Where the input lists every mention, they wait in this span group. They may overlap, and an NER must not see them.
 GIVEN = "clusterlink.given"
+_FOUND = "clusterlink_found"
 
 
 def spans_of(doc: Doc, spans_key: str | None) -> list[Span]:
@@ -44,7 +45,14 @@ def set_kb_ids(doc: Doc, spans_key: str | None, ids: Mapping[Offsets, str], *, o
 
 
 def mention_of(span: Span, kb_id: str | None = None, candidates: ScoredIds | None = None) -> Mention:
-    return Mention(span.start_char, span.end_char, span.label_, kb_id, candidates)
+    found = None
+    if (plain := stored(_FOUND, span)) is not None:
+        found = Found(*plain[:3], tuple(map(tuple, plain[3])))
+    return Mention(span.start_char, span.end_char, span.label_, kb_id, candidates, found)
+
+
+def store_found(span: Span, found: Found) -> None:
+    store(_FOUND, span, (*found,))
 
 
 def document_of(doc: Doc, mentions: Iterable[Mention]) -> Document:

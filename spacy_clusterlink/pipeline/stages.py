@@ -7,11 +7,9 @@ from spacy.language import Language
 from ..kb.knowledge_base import KnowledgeBase
 from ..learn.dense_source import DenseSource
 from ..linking.linker import Linker
-from ..linking.name_finder import NameFinder
 from ..linking.scorers import WordScorer
 from ..linking.settings import LinkerSettings
 from ..linking.sources import MergedSource
-from ..tokens import TokenStarts
 from .abbreviation_finder import AbbreviationFinder
 from .cross_encoder_scorer import CrossEncoderScorer
 from .dense_candidates import DenseCandidates
@@ -42,7 +40,7 @@ def linker_of_stages(
 
     open_kbs(nlp)
     linker = Linker(kb, lang=last.lang, top_k=top_k, explain=explain, **vars(settings))
-    linker.finder = finder and NameFinder(finder.kb, finder.stop_words, TokenStarts(nlp.tokenizer), finder.lang)
+    linker.finder = finder and finder.finder(None)
     if generator:
         linker.source = MergedSource(generator.source, DenseSource(dense.space())) if dense else generator.source
         linker.scorer = WordScorer(generator.k, settings.max_entities_per_mention, dense and dense.space())

@@ -13,13 +13,9 @@ from ...text.normalize import FUNCTION_WORDS, spelled_words, word_key
 from ..storage import hashes
 from .vocabulary import CACHED_WORDS, Vocabulary
 
-Run = tuple[int, int, int]  # the first piece, the last, and the key of a name
-
-_KEYS_AT_ONCE = 100_000
 _LONGEST_ENDING = 10
 _TELLING_STEM = 5  # a shorter one opens many words by chance
 _MOST_COMBINATIONS = 512
-_LONGEST_RUN = 8
 _NAMES_READ = 8
 # Letters that lose their mark in an index, and that people also write as two letters: "Müller", "Mueller".
 _DIGRAPHS = {"de": "ae oe ue", "sv": "ae oe aa", "da": "oe aa", "nb": "oe aa", "nn": "oe aa"}
@@ -34,7 +30,6 @@ class WordForms:
         self._function_words = language.function_words
         self._joiners = sorted(word for word in language.function_words if word in vocabulary)
         self._joiner_hashes = hashes(self._joiners)
-        self._hashes = lru_cache(maxsize=CACHED_WORDS)(self._hashes_of)
         self.with_stem = lru_cache(maxsize=CACHED_WORDS)(self._with_stem)
         self.of = lru_cache(maxsize=CACHED_WORDS)(self._of)
         self.key = lru_cache(maxsize=CACHED_WORDS)(self._key)
@@ -49,32 +44,6 @@ class WordForms:
             keys = self._joiner_hashes + np.uint64(sum(self._known.look_up(form)[0] for form in forms) % 2**64)
             for joiner in compress(self._joiners, self._known.index.by_words.has(keys)):
                 yield (forms[0], joiner, *forms[1:])
-
-    def runs(self, pieces: Sequence[str]) -> Iterator[Run]:
-        """The runs of a text's pieces that are forms of names."""
-        choices, runs = list(map(self._hashes, pieces)), list[Run]()
-        for first in (at for at, own in enumerate(choices) if any(own)):
-            keys = [0]
-            for last in range(first, min(first + _LONGEST_RUN, len(pieces))):
-                if not choices[last]:
-                    break
-                keys = [(key + own) % 2**64 for key in keys for own in choices[last]][:_MOST_COMBINATIONS]
-                if any(choices[last]):
-                    runs += ((first, last, key) for key in keys)
-            if len(runs) > _KEYS_AT_ONCE:
-                yield from self._named(runs)
-                runs = []
-        yield from self._named(runs)
-
-    def _named(self, runs: list[Run]) -> Iterator[Run]:
-        keys = np.fromiter((key for _, _, key in runs), np.uint64, len(runs))
-        return compress(runs, self._known.index.by_words.has(keys))
-
-    def _hashes_of(self, piece: str) -> tuple[int, ...]:
-        """What each form of a piece adds to a name's key. English's function words add 0, since no key has them."""
-        keys = (self.key(word, not piece.isascii()) for word in spelled_words(piece) if word not in FUNCTION_WORDS)
-        forms = islice(product(*map(self.of, keys)), _MOST_COMBINATIONS)
-        return tuple(sum(self._known.look_up(word)[0] for word in words) for words in forms)
 
     def _of(self, word: str) -> tuple[str, ...]:
         """The word itself comes first, if the index has it."""

@@ -17,6 +17,7 @@ from ...text.names import is_date_or_amount
 from ...text.names.amounts import is_month_or_day
 from ...text.names.words import PLACES, is_technical
 from ...text.normalize import FUNCTION_WORDS, NEGATIONS, UNSPACED, is_acronym, is_marker, plain, query_words, spelled_words
+from ..lineage import lineage
 from ..priors import Priors
 from ..written_evidence import are_opposed
 from .anchors import bare
@@ -70,10 +71,13 @@ class Namings:
         written = plain(written)
         words = self._without_function_words(query_words(written))
         names = sorted(self._names(written, words, fits, route), key=lambda name: name.agreement, reverse=True)
+        if route:
+            top = self._priors.ranked(self._index.name_entities[[name.number for name in names]]).item(0)
+            names.sort(key=lambda name: (not name.agreement[0], self._index.name_entities.item(name.number) != top))
         best = names[0]
         is_shortened = 0 < best.fit.version < CUT
         is_exact = not (is_shortened or best.fit.distance or route)
-        peers = [name for name in names if name.agreement[:-2] == best.agreement[:-2]]
+        peers = [name for name in names if name.agreement[: 2 - bool(route)] == best.agreement[: 2 - bool(route)]]
         numbers = np.array([name.number for name in peers if is_exact or route or name.fit.name == best.fit.name])
         entities = self._priors.ranked(np.unique(self._index.name_entities[numbers]))
         if not (words and any(map(str.isalpha, written))):
@@ -91,13 +95,18 @@ class Namings:
             features |= _symbol(written, name, commonness, style.symbols, bool(features["alias"]))
         elif case is Case.LOWER and name[:1].isupper():
             features["capitalised_alias"] = self._index.canonical_name(entities.item(0))[:1].islower() * (0.5 + commonness)
+        features["listed_in_several_forms"] = len({name.text.lower() for name in peers if self._index.name_entities.item(name.number) == entities.item(0)}) > 1 and len(words) == 1
+        if route in ("last_word_of_name", "first_word_of_name", "name_before_comma", "by_initial"):
+            features["part_of_several_names"] = math.log(len(entities))
+        if route.endswith("_of_name"):
+            features["part_of_name_common"] = commonness
         features["small_kb"], features["small_kb_and_common"] = self._smallness, self._smallness * commonness
         features["small_kb_and_inexact"] = self._smallness * (not is_exact)
         whole = self._index.names[best.number]
         opening = whole.partition(" ")[0] if " " in whole else ""
         return Naming(
             name=whole,
-            reading=written if is_exact and letters_of(written) == letters_of(best.text) else whole if is_shortened else best.text,
+            reading=written if route in ("by_initial", "clipped") or is_exact and letters_of(written) == letters_of(best.text) else whole if is_shortened else best.text,
             entities=tuple(entities[:_MOST_BEARERS].tolist()),
             features=(features := {key: float(value) for key, value in features.items() if value} | {"bias": 1.0}),
             logits=self._weights.logits(features),
@@ -202,6 +211,7 @@ class Namings:
         features: Features = {
             "inflected": is_inflected,
             "inflected_word": is_inflected and is_single,
+            "word_for_nonword": is_single and is_varied and zipf > RARE and name_zipf == RARE,
             "commoner_than_name": is_single * max(zipf - name_zipf - 0.5, 0.0),
             "respelled_number": any(word.isdigit() and word not in spelled for word in words) != any(word.isdigit() and word not in own for word in name.words),
             "derived": fit.derived,
@@ -232,6 +242,7 @@ class Namings:
                 "derived_stem": len(word) < len(other) - 1,
                 "derived_from_action": other.endswith(("ion", "ment", "sis", "ia", "y")),
                 "derived_shared": min(sum(a == b for a, b in zip(word, other, strict=False)), 10) / 5 - 1,
+                "derived_to_chemical": other.endswith(("in", "ine", "ol", "ide", "ate", "one")),
                 "derived_known": words[0] in self._lexicon.vocabulary,
             }
         if fit.synonyms:
@@ -263,6 +274,7 @@ class Namings:
         children = index.child_counts.item(entity) if len(index.child_counts) else 0
         counts = index.word_entity_counts[index.name_words.row(name.number)[0]]
         spread = math.log(max(counts.min(), 1) / len(entities) + 1) / 5
+        heads, below = self._word_in_names(index.name_words.row(name.number)[0].item(-1), entity) if is_single else (0.0, 0.0)
         main_words = query_words(index.names[first])
         return {
             "alias": is_alias,
@@ -275,10 +287,27 @@ class Namings:
             "popularity": popularity,
             "great_popularity": max(popularity - 1, 0.0),
             "children": math.log1p(children) / 3,
+            "heads_names": heads,
+            "names_descendants": below,
             "word_of_many_names": spread * is_single,
             "words_of_many_names": spread * (not is_single),
             "optional_word": index.word_optional[index.name_words.row(name.number)[0]].min().item(),
         }  # fmt: skip
+
+    def _word_in_names(self, word: int, entity: int) -> tuple[float, float]:
+        """How far the word is the last of other names, and how far those are of the entity's children."""
+        index = self._index
+        names = index.word_names.row(word)[0]
+        if len(names) < 3:
+            return 0.0, 0.0
+        names = names[:: len(names) // 200 + 1]
+        names = names[index.name_entities[names] != entity]
+        is_head = index.name_words.columns[index.name_words.offsets[names + 1] - 1] == word
+        heads = is_head.sum() / (len(names) + 3)
+        if not len(index.child_counts) or not index.child_counts.item(entity):
+            return heads, 0.0
+        rows, ancestors, _ = lineage(index, index.name_entities[names[:: len(names) // 40 + 1]])
+        return heads, (ancestors == entity).sum() / (len(names[:: len(names) // 40 + 1]) + 2)
 
 
 def _case(written: str) -> Case:
@@ -312,5 +341,6 @@ def _symbol(written: str, name: str, commonness: float, symbols: float, is_alias
         "symbol_in_other_case": has_digit and letters != own,
         "common_word_for_acronym": (is_lower or is_title) * (commonness + (commonness > 0)),
         "acronym_spells_word": (not is_lower and not is_title) * commonness,
+        "acronym_inflected": letters.lower() != own.lower() or (is_lower and written.endswith("s") != name.endswith("S")),
         "acronym_with_space": " " in written,
     }

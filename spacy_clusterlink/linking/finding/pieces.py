@@ -1,6 +1,8 @@
 """What one piece of a text is, wherever it stands, and which words of the KB it may stand for."""
 
 import struct
+from bisect import bisect_left
+from functools import cached_property
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from itertools import chain, pairwise
@@ -11,7 +13,7 @@ import numpy as np
 from ...batch_cache import BatchCache
 from ...kb.search.language_rules import LanguageRules
 from ...kb.search.lexicon import Lexicon
-from ...kb.storage import offsets_of, owners
+from ...kb.storage import items_of, offsets_of, owners
 from ...kernels.records import CLOSENESS, RELATED, Relation
 from ...text.names.words import CLIPPED
 from ...text.normalize import FUNCTION_WORDS, is_marker, spelled_words_of_each, word_key
@@ -23,6 +25,7 @@ _CACHED_PIECES = 50_000
 _LEAST_CLOSENESS = 0.25
 _SHORTEST_COMPOUND = 8
 _AS_THE_SAME = 1.0001 / CLOSENESS[Relation.DERIVED]
+_SAME_OPENING, _STEM, _ENDING, _MOST_OPENING_ALIKE = 0.75, 6, 3, 30
 _TOKEN = struct.Struct("=Qi???x")
 _CLIPPINGS = {word_key(a): word_key(b) for pair in CLIPPED.items() for a, b in (pair, pair[::-1])}
 
@@ -65,6 +68,9 @@ class Pieces:
     def is_word(self, word: str) -> bool:
         return self._language.zipf(word) > 0 or all(key in self._known for key in self([word])[0].keys)
 
+    def is_known(self, word: str) -> bool:
+        return word_key(word.lower()) in self._known
+
     def _read(self, pieces: list[str]) -> list[Piece]:
         spelled = spelled_words_of_each(pieces)
         keys = [self._keys(piece, words) for piece, words in zip(pieces, spelled, strict=True)]
@@ -105,9 +111,37 @@ class Pieces:
     def _rule(self, key: str) -> list[tuple[int, Relation, float]]:
         if self._rules is None:
             forms, listed = [_CLIPPINGS[key]] if key in _CLIPPINGS else [], self._lexicon.rules.related(key)
+            listed = [*listed, *((number, Relation.DERIVED, _SAME_OPENING) for number in self._with_same_opening(key))]
         else:
             forms, listed = list(self._rules.forms.of(key)), []
         return [*listed, *((number, Relation.DERIVED, _AS_THE_SAME) for number in self._known.numbers(forms))]
+
+    def _with_same_opening(self, key: str) -> list[int]:
+        """Words that differ only in a short ending, which no rule need know: "skeletal" and "skeleton"."""
+        if len(key) < _STEM or not key.isalpha() or not key.isascii():
+            return []
+        openings, numbers = self._openings
+        stem = key[: max(_STEM, len(key) - _ENDING)]
+        packed = int.from_bytes(stem[:8].encode().ljust(8, b"\0"))
+        start, end = bisect_left(openings, packed), bisect_left(openings, packed + (1 << 8 * max(8 - len(stem), 0)))
+        words = self._lexicon.index.words
+        return [
+            number
+            for number in numbers[start : min(end, start + _MOST_OPENING_ALIKE)]
+            if (word := words[number]).startswith(stem) and word != key and len(word) <= len(stem) + _ENDING + 2 and key.startswith(word[: max(_STEM, len(word) - _ENDING)])
+        ]
+
+    @cached_property
+    def _openings(self) -> tuple[memoryview, memoryview]:
+        """The first eight bytes of each word that some name holds, as sorted numbers; and those words."""
+        index = self._lexicon.index
+        text, offsets = np.asarray(index.words.data), index.words.offsets
+        numbers = np.flatnonzero((np.diff(offsets) >= _STEM) & (index.word_entity_counts > 0))
+        starts, ends, packed = offsets[numbers], offsets[numbers + 1], np.zeros(len(numbers), np.uint64)
+        for at in range(8):
+            packed = packed << np.uint64(8) | text[np.minimum(starts + at, ends - 1)] * (starts + at < ends)
+        order = np.argsort(packed, kind="stable")
+        return items_of(packed[order]), items_of(numbers[order])
 
     def _piece(
         self, piece: str, words: list[str], keys: tuple[str, ...], parts: tuple[str, ...], related: dict[str, bytes]

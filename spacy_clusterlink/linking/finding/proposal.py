@@ -22,6 +22,7 @@ class Naming:
     is_exact: bool
     is_symbol: bool  # whether the KB writes it as an acronym
     is_reference: bool = False  # whether it stands for a name that the document gives elsewhere
+    label: str = ""
     opening: str = ""  # the function word that the name starts with
     family: tuple[frozenset[int], frozenset[int]] | None = None  # its bearers' parents, and their other ancestors
 

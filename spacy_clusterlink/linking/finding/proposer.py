@@ -13,6 +13,7 @@ from .pieces import Case, Piece, Pieces
 from .proposal import Proposal
 from .references import References
 from .respellings import Respellings
+from .rewordings import joined_words, reworded
 from .stretches import Stretches
 from .support import add_support
 from .surroundings import Surroundings
@@ -39,10 +40,12 @@ class Proposer:
         surroundings = Surroundings(page, pieces)
         proposals = list(self._stretches(page, pieces))
         proposals += self._respellings(page, pieces, {(each.first, each.last) for each in proposals if each.naming.is_exact})
+        proposals += reworded(page, pieces, list(joined_words(page, self._pieces)), self._pieces, self._stretches)
         votes = 0.0 if self._capitalises_nouns else _votes(proposals, surroundings)
         proposals = self._placed(proposals, surroundings, votes)
-        more = self._references.defined(page, proposals, abbreviations) if abbreviations else []
-        more += self._references.spelled_out(page, proposals)
+        more, rewordings = self._references.defined(page, proposals, abbreviations) if "(" in text or abbreviations else ([], [])
+        rewordings += self._references.spelled_out(page, pieces, proposals)
+        more += reworded(page, pieces, rewordings, self._pieces, self._stretches)
         more += self._references.shortened(page, pieces, proposals)
         proposals = [each for each in proposals if each.probability > self._unlikely or "defined" in each.features]
         self._weigh([each for each in proposals if "defined" in each.features])

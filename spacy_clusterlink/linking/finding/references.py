@@ -20,13 +20,14 @@ from .namings import Fit, Namings
 from .page import Page
 from .pieces import Case, Piece
 from .proposal import Naming, Proposal
-from .stretches import proposal_at
+from .rewordings import Rewording
 from .weights import Features, FinderWeights
 
 LIKELY = 0.5
 
 _POINTERS = frozenset({"the", "this", "these", "his", "her", "their"})
 _PLURAL = re.compile(r"(?<=[A-Z0-9]{2})s$")
+_GLOSS = re.compile(r" ?\(([\w-]{2,8})[);,]")
 _MOST_NAMES = 40  # of an entity, that are read
 _STEM = 4  # letters
 
@@ -34,19 +35,26 @@ _STEM = 4  # letters
 class References:
     def __init__(self, lexicon: Lexicon, namings: Namings, weights: FinderWeights) -> None:
         self._lexicon, self._index, self._namings, self._weights = lexicon, lexicon.index, namings, weights
+        self._opening_names = lru_cache(maxsize=10_000)(self._opening_names_of)
         self._long_names = lru_cache(maxsize=10_000)(self._long_names_of)
 
-    def defined(self, page: Page, proposals: list[Proposal], abbreviations: Sequence[Abbreviation]) -> list[Proposal]:
+    def defined(self, page: Page, proposals: list[Proposal], abbreviations: Sequence[Abbreviation]) -> tuple[list[Proposal], list[Rewording]]:
         """Each use of a defined short form, as the name in its long form. The KB's own meaning learns of the definition."""
         text = page.text
         longs: dict[str, tuple[int, int]] = {}
-        for short_start, short_end, *long in abbreviations:
+        glosses = list(_glosses(page, proposals, abbreviations))
+        for short_start, short_end, *long in (*abbreviations, *glosses):
             longs.setdefault(_PLURAL.sub("", text[short_start:short_end]), (long[0], long[1]))
         by_first: dict[int, list[Proposal]] = {}
         for proposal in proposals:
             by_first.setdefault(proposal.first, []).append(proposal)
         meanings = {short: self._meaning(page, by_first, short, *long) for short, long in longs.items()}
-        added = []
+        added, rewordings = [], []
+        defining = {each.short_start for each in abbreviations}
+        glossed = {_PLURAL.sub("", text[each.short_start : each.short_end]) for each in glosses if longs[_PLURAL.sub("", text[each.short_start : each.short_end])] == each[2:]}
+        by_last: dict[int, list[Proposal]] = {}
+        for proposal in proposals:
+            by_last.setdefault(proposal.last, []).append(proposal)
         for start, end, short in ShortForms(longs).uses(text):
             first, last = page.within(start, end)
             if first > last:
@@ -55,12 +63,14 @@ class References:
             for own in by_first.get(first, ()):
                 if own.last == last:
                     own.features |= self._agreement(own.naming, long, meaning)
-                elif own.last > last and own.naming.is_exact:
-                    own.features["holds_defined"] = 1.0
+            for own in by_last.get(last, ()) if start in defining else ():
+                if own.first < first:
+                    own.features["holds_its_abbreviation"] = 1.0
             if meaning:
-                added.append(Proposal(first, last, start, end, meaning))
-            added += self._with_next_word(page, first, last, [long])
-        return added
+                added.append(Proposal(first, last, start, end, meaning, {"short_form_not_spelled": float(short in glossed)}))
+            if start not in defining and len(short) > 1 and (page.starts[first], page.ends[last]) == (start, end):
+                rewordings.append(Rewording(first, last, " ".join(long.split()), "abbreviation_spelled_out"))
+        return added, rewordings
 
     def _meaning(self, page: Page, by_first: dict[int, list[Proposal]], short: str, start: int, end: int) -> Naming | None:
         first, last = page.within(start, end)
@@ -105,28 +115,17 @@ class References:
         first, end = self._index.entity_names[entity : entity + 2].tolist()
         return [query_words(name) for name in self._index.names[first : min(end, first + _MOST_NAMES)] if not is_acronym(name)]
 
-    def spelled_out(self, page: Page, proposals: list[Proposal]) -> Iterator[Proposal]:
-        """Names that start with another name of a symbol's entity: "IL-6 receptor" for "interleukin 6 receptor"."""
+    def spelled_out(self, page: Page, pieces: Sequence[Piece], proposals: list[Proposal]) -> Iterator[Rewording]:
+        """A symbol as its entity's other names, which may open a longer one: "IL-6 receptor"."""
         for each in proposals:
-            if each.naming.is_symbol and each.naming.case > Case.LOWER and each.probability > 0.1:
-                yield from self._with_next_word(page, each.first, each.last, map(" ".join, self._long_names(each.naming.entities[0])))
+            if each.naming.is_symbol and each.naming.case > Case.LOWER and each.probability > 0.1 and page.gaps[each.last + 1] == Gap.SPACE:
+                following = pieces[each.last + 1]
+                if following.is_known and not following.is_stop_word:
+                    for long in self._opening_names(each.naming.entities[0], following.keys):
+                        yield Rewording(each.first, each.last, long, "symbol_spelled_out")
 
-    def _with_next_word(self, page: Page, first: int, last: int, long_forms) -> Iterator[Proposal]:
-        if page.gaps[last + 1] not in (Gap.HYPHEN, Gap.SPACE):
-            return
-        following = query_words(page.pieces[last + 1])
-        vocabulary = self._lexicon.vocabulary
-        if not all(word in vocabulary for word in following):
-            return
-        for long in long_forms:
-            words = (*query_words(long), *following)
-            if len(names := self._index.by_words[sum(vocabulary.look_up(word)[0] for word in words) % 2**64]):
-                written = f"{long} {page.pieces[last + 1]}"
-                if naming := self._namings.of(written, (Fit(names.item(0)),)):
-                    proposal = proposal_at(page, first, last + 1, naming)
-                    proposal.features["abbreviation_spelled_out"] = 1.0
-                    yield proposal
-                    return
+    def _opening_names_of(self, entity: int, following: tuple[str, ...]) -> list[str]:
+        return [" ".join(words) for words in self._long_names(entity) if self._lexicon.vocabulary.is_name(words + following)][:1]
 
     def shortened(self, page: Page, pieces: Sequence[Piece], proposals: list[Proposal]) -> Iterator[Proposal]:
         """Later uses of a name's last word, or of a proper name's first."""
@@ -166,13 +165,25 @@ class References:
             return None
         else:
             features = {
-                "surname" if is_last else "first_word_of_name": 1.0,
+                "surname" if is_last else "first_word_again": 1.0,
                 "part_is_common": commonness,
                 "part_is_no_name": float(not may_name_a_person(lower)),
                 "part_of_term": float(full.naming.case is not Case.TITLE),
             }
         features["full_name_is_mention"] = _logit(full.probability)
         return self._derived(full.naming, features, piece.case, commonness)
+
+
+def _glosses(page: Page, proposals: list[Proposal], known: Sequence[Abbreviation]) -> Iterator[Abbreviation]:
+    """Acronyms in brackets after a name, whose letters it has in another order: "myotonic dystrophy (DM)"."""
+    starts = {each.short_start for each in known}
+    for each in sorted((each for each in proposals if page.gaps[each.last + 1] == Gap.BRACKET), key=lambda each: each.start):
+        found = _GLOSS.match(page.text, each.end)
+        if found and found.start(1) not in starts and each.probability > LIKELY and not each.naming.is_symbol and is_acronym(found[1]):
+            letters = set(filter(str.isalpha, found[1].lower()))
+            if len(letters) > 1 and len(letters - set(page.text[each.start : each.end].lower())) < len(letters) / 2:
+                starts.add(found.start(1))
+                yield Abbreviation(*found.span(1), each.start, each.end)
 
 
 def _logit(probability: float) -> float:

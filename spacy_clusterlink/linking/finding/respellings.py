@@ -11,11 +11,12 @@ from ...kb.search.lexicon import Lexicon
 from ...kb.spellings import letters_of
 from ...kernels.records import Gap
 from ...text.morphology import places_of
-from ...text.normalize import FUNCTION_WORDS
+from ...text.normalize import FUNCTION_WORDS, content_words
 from ...text.places import COUNTRIES
 from ...text.variants import chemical_variants, greek_variants
 from ..further_candidates import FurtherCandidates
 from ..queries import query_of
+from .anchors import bare
 from .namings import Fit, Namings
 from .page import Page
 from .pieces import Case, Piece
@@ -23,6 +24,7 @@ from .proposal import Naming, Proposal
 from .stretches import proposal_at
 
 _CACHED = 50_000
+_MOST_SHARING = 12
 _MOST_JOINED = 4  # pieces
 _MOST_WITH_WORD = 5000  # names that are read for an initial
 _DOTTED = re.compile(r"(?<![\w.])(?:[A-Z]\.){2,4}|(?<=, )[A-Z][a-z]{1,4}\.(?:[A-Z][a-z]\.)?")
@@ -45,7 +47,7 @@ class Respellings:
     def __call__(self, page: Page, pieces: Sequence[Piece], taken: set[tuple[int, int]]) -> Iterator[Proposal]:
         """`taken` holds the first and last pieces of the exact names."""
         gaps, words = page.gaps, page.pieces
-        odd = {word for word, piece in dict(zip(words, pieces, strict=True)).items() if (piece.case > Case.LOWER or not piece.is_known) and self._of_word(word)}
+        odd = set(filter(self._of_word, set(words)))
         for at in [at for at, word in enumerate(words) if word in odd] if odd else ():
             if (at, at) not in taken and (naming := self._of_word(words[at])):
                 yield proposal_at(page, at, at, naming)
@@ -70,7 +72,21 @@ class Respellings:
         for variants, route in self._variants(word):
             if names := [name for variant in variants for name in self._index.names_with_letters(variant)]:
                 return self._named(word, names, route)
-        return self._naming_of_clipping(word) if word.isupper() and word.isalpha() and 1 < len(word) < 4 else None
+        if word.isupper() and word.isalpha() and 1 < len(word) < 4:
+            return self._naming_of_clipping(word)
+        return self._naming_of_part(word) if word.istitle() and word.isalpha() and len(word) > 3 else None
+
+    def _naming_of_part(self, word: str) -> Naming | None:
+        """The first or the last word of a short main name, if few names have it: "Galois", "Arabidopsis"."""
+        index, keys = self._index, content_words(word)
+        if len(keys) != 1 or (number := self._lexicon.vocabulary.look_up(keys[0])[1]) < 0 or index.word_entity_counts.item(number) > _MOST_SHARING:
+            return None
+        names = [name for name in index.word_names.row(number)[0][:200].tolist() if index.entity_names.item(index.name_entities.item(name)) == name]
+        parts = {name: re.split(r",? ", bare(index.names[name])) for name in names}
+        for route, place in (("name_before_comma", None), ("last_word_of_name", -1), ("first_word_of_name", 0)):
+            if fitting := [name for name, own in parts.items() if 1 < len(own) < 4 and (index.names[name].startswith(word + ", ") and own[1].istitle() if place is None else own[place] == word)]:
+                return self._named(word, fitting, route)
+        return None
 
     def _variants(self, word: str) -> Iterator[tuple[Sequence[str], str]]:
         if len(word) > 3 or (word.isupper() and word.lower() in FUNCTION_WORDS):
@@ -79,7 +95,7 @@ class Respellings:
             yield [COUNTRIES[word]], "short_name_of_country"
         yield greek_variants(word), "greek_letter"
         if word[0].isupper() and len(word) > 4 and self._lexicon.language.reads_as_english:
-            yield places_of(word.lower()), "adjective_of_place"
+            yield [COUNTRIES.get(place.title(), place) for place in places_of(word.lower())], "adjective_of_place"
         yield chemical_variants(word), "other_chemical_form" if len(word) > 2 else "element_symbol"
         if _PREFIXED.match(word):
             yield [word[1:]], "prefixed_symbol"

@@ -1,7 +1,7 @@
 """Propose the stretches of a page whose words are those of a name, or near them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from operator import itemgetter
 
 import numpy as np
@@ -12,7 +12,7 @@ from ...kernels.records import RELATED, TOKEN, Gap
 from .anchors import anchors_of
 from .namings import Fit, Namings
 from .page import Page
-from .pieces import CONJUNCTIONS, Piece
+from .pieces import CONJUNCTIONS, Case, Piece
 from .proposal import Naming, Proposal
 
 _PLACE = ["first", "last", "head_end", "tail_start", "skipped", "used"]
@@ -24,12 +24,21 @@ class Stretches:
     def __init__(self, lexicon: Lexicon, namings: Namings) -> None:
         self._anchors, self._namings = anchors_of(lexicon), namings
 
-    def __call__(self, page: Page, pieces: Sequence[Piece]) -> Iterator[Proposal]:
+    def _aligned(self, page: Page, pieces: Sequence[Piece]) -> dict[tuple[int, ...], list[Fit]]:
         tokens, related = (b"".join(map(itemgetter(field), pieces)) for field in (0, 1))
         found = alignments(self._anchors, np.frombuffer(tokens, TOKEN), np.frombuffer(related, RELATED), page.gaps)
         by_place: dict[tuple[int, ...], list[Fit]] = {}
         for place, fit in zip(found[_PLACE].tolist(), found[list(Fit._fields)].tolist(), strict=True):
             by_place.setdefault(place, []).append(fit)
+        return by_place
+
+    def unbroken(self, page: Page, pieces: Sequence[Piece], is_wanted: Callable[[int, int], bool]) -> Iterator[Proposal]:
+        for (first, last, _, _, skipped, _), fits in self._aligned(page, pieces).items():
+            if not skipped and is_wanted(first, last) and (naming := self._namings.of(page.written(first, last), tuple(sorted(fits)))):
+                yield Proposal(first, last, page.starts[first], page.ends[last], naming)
+
+    def __call__(self, page: Page, pieces: Sequence[Piece]) -> Iterator[Proposal]:
+        by_place = self._aligned(page, pieces)
         whole = {place[:2] for place in by_place if not place[4]}
         for (first, last, head_end, tail_start, skipped, used), listed in by_place.items():
             fits = tuple(sorted(listed))
@@ -67,6 +76,8 @@ class Stretches:
                     "put_in_rare": sum(each.zipf == 0 for each in skipped),
                     "put_in_negation": any(page.pieces[at].lower() in ("no", "not", "non", "without", "normal") for at in between),
                     "put_in_mark": marks,
+                    "put_in_acronym": marks == 2 and len(skipped) == 1 and skipped[0].case is Case.UPPER,
+                    "put_in_adverb": sum(page.pieces[at].endswith("ly") for at in between),
                     "interrupted_and_varied": not naming.is_exact,
                 }
                 yield proposal

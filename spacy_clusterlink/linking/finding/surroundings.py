@@ -59,8 +59,11 @@ class Surroundings:
         else:
             state = "case_unknown"
         features[state], features[state + "_common"], features[state + "_native"] = 1.0, naming.commonness, naming.nativeness
-        if is_shouted and naming.is_symbol and naming.commonness:
-            features["shouted_word"] = 1.0
+        if naming.is_symbol:
+            if is_shouted and naming.commonness:
+                features["shouted_word"] = 1.0 + naming.commonness
+            elif self._is_uncased:
+                features["acronym_in_text_without_capitals"] = 1.0
         if case > Case.LOWER and first == last and (lower := self._counts.get(page.pieces[first].lower())):
             features["lower_case_elsewhere"] = lower / (lower + self._counts[page.pieces[first]])
 

@@ -1,0 +1,32 @@
+"""The score of a link from raw text: that its span is a mention, and that the linker chose the right bearer."""
+
+import math
+from collections.abc import Mapping
+
+from ..calibration import probability
+from ..graph import Node
+
+_SUREST = 0.997
+
+
+def link_given_mention(node: Node, kb_id: str, score: float, weights: Mapping[str, float]) -> float:
+    """The linker's own `score` allows for a KB that lacks the entity, which the finder has weighed already."""
+    return min(probability(weights, link_features(node, kb_id, score)), max(score, _share(node, kb_id)))
+
+
+def link_features(node: Node, kb_id: str, score: float) -> dict[str, float]:
+    return {
+        "score": logit(score),
+        "share_among_bearers": logit(min(_share(node, kb_id), 0.95)),
+        "bears_another_name": float(bool(node.ranking.named) and kb_id not in node.ranking.named),
+    }
+
+
+def _share(node: Node, kb_id: str) -> float:
+    bearers = node.ranking.named if kb_id in node.ranking.named else node.psi
+    return node.psi.get(kb_id, 0.0) / (sum([node.psi.get(id_, 0.0) for id_ in bearers]) or 1)
+
+
+def logit(p: float) -> float:
+    p = min(max(p, 1 - _SUREST), _SUREST)
+    return math.log(p / (1 - p))
