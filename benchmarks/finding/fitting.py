@@ -28,7 +28,7 @@ class Table(NamedTuple):
 
 
 def table_of(examples: Sequence[Example]) -> Table:
-    columns = {name: column for column, name in enumerate(limits.named())}
+    columns = {name: column for column, name in enumerate(dict.fromkeys(limits.named()))}
     indices, values, offsets = [], [], [0]
     for proposal, _, _ in examples:
         for name, value in (*proposal.naming.features.items(), *proposal.features.items()):

@@ -1,3 +1,61 @@
+"""What is known of each of the finder's weights before any fitting.
+
+Features overlap, so a free fit gives some a senseless sign that would not carry over to other fields.
+"""
+
 from math import inf
-def named(): return []
-def bounds(name, is_proper): return (-inf, inf)
+
+AGAINST = set(
+    """
+    inexact rival_names namesakes stands_for_several common_word_for_name alias one_word_alias unlike_main_name
+    part_of_main_name common_alias acronym_alias common_word common_words everyday_word everyday_words stop_words
+    generic_word month_or_day amount one_letter two_letters three_letters kb_has_ordinary_words
+    one_of_many_ordinary_words acronym_in_other_case symbol_in_other_case common_word_for_acronym acronym_inflected
+    punctuation_added commoner_than_name word_for_nonword inflected inflected_word respelled_number in_another_form
+    function_word_added light_word_added turned reordered number_moved derived distance guessed_share opposite
+    misspelt misspelt_word misspelt_short word_left_out left_out_marker left_one_word interrupted words_put_in
+    conjunct conjunct_without_twin conjunct_far conjunct_by_comma lower_case_and_common case_unknown_and_common
+    in_capitals_and_common lower_case_elsewhere after_anti after_number joined_to_last_word after_capital after_title
+    ends_longer_name joined_to_number before_number before_capital before_common_capital before_place_word
+    before_said long_form_says_more long_form_left_over short_form_not_spelled short_form_of_one_letter
+    defined_otherwise defined_as_another part_is_common part_of_term points_back_common points_back_generic
+    """.split()  # noqa: SIM905
+)
+FOR = set(
+    """
+    small_kb popularity great_popularity acronym_among_symbols derived_as_in_kb long_form_is_mention defined_as_it
+    defined_alike full_name_is_mention named_otherwise acronym_named_otherwise named_exactly_elsewhere parent_named
+    child_named sibling_named beside_relative in_a_list surer_elsewhere among_mentions acronym_among_mentions
+    acronym_in_text_without_capitals left_out_optional long_word
+    """.split()  # noqa: SIM905
+)
+
+# For what the labelled text cannot show, the least and the greatest weight.
+BOTH = {
+    # It has few addresses, quantities that look like names, or negations within a name.
+    "in_address": (-inf, -6.0),
+    "amount": (-inf, -6.0),
+    "unit_after_number": (-inf, -2.0),
+    "after_non": (-inf, -5.0),
+    "put_in_negation": (-inf, -4.0),
+    "opposite": (-inf, -4.0),
+    "ends_in_article": (-inf, -6.0),
+    "holds_its_abbreviation": (-inf, -6.0),
+    "capitalised_classical_plural": (-inf, -5.0),
+    "brand_in_lower_case": (-inf, -4.0),
+    "shouted_word": (-inf, -2.0),
+    # It is all in English.
+    "proper_name_in_another_form": (-inf, -6.0),
+}
+TERM: dict[str, tuple[float, float]] = {}
+PROPER: dict[str, tuple[float, float]] = {}
+
+
+def named() -> list[str]:
+    """The features that have a weight even if no example has them."""
+    return [*BOTH, *TERM, *PROPER]
+
+
+def bounds(name: str, is_proper: bool) -> tuple[float, float]:
+    sign = (-inf, 0.0) if name in AGAINST else (0.0, inf) if name in FOR else (-inf, inf)
+    return (PROPER if is_proper else TERM).get(name) or BOTH.get(name) or sign

@@ -33,7 +33,6 @@ from cython.cimports.spacy_clusterlink.kernels.tables import (
     WordTables,
 )
 
-from ..types import Array
 from .records import ALIGNMENT, CUT, Gap
 
 _LONGEST = cython.declare(int64, 24)  # words of a name
@@ -42,6 +41,10 @@ _MOST_SKIPPED = cython.declare(int64, 2)  # words of the text within a name
 _MOST_SKIPPED_IN_A_LIST = cython.declare(int64, 5)
 _MOST_TIES = cython.declare(int64, 6)  # names that are kept for one stretch
 _LEAST_OPTIONAL = cython.declare(float32, 0.1)  # for a word to be left out
+_EXACT = cython.declare(float32, 0.05)  # the greatest cost of a name that is only inflected
+_TIE = cython.declare(float32, 0.02)
+_CLOSE_SYNONYM = cython.declare(float32, 0.29)  # distances
+_FAR = cython.declare(float32, 0.8)
 _SLOTS = cython.declare(int64, 4096)
 _CUT = cython.declare(int64, CUT)
 _LISTING = cython.declare(int64, Gap.SLASH)
@@ -133,8 +136,8 @@ class Anchors:
         return length
 
 
-def alignments(anchors: Anchors, tokens: cython.const[Token][::1], related: cython.const[Related][::1], gaps: Bytes):
-    """The `ALIGNMENT`s of a text, which is given as its pieces' `TOKEN`s, and the `Gap` before each piece.
+def alignments(anchors: Anchors, tokens: cython.const[Token][::1], related: cython.const[Related][::1], gaps: Bytes) -> list:
+    """A `Place` and a `Fit` for each name in a text, which is given as `TOKEN`s and the `Gap` before each piece.
 
     Of the names that fit the same words, only those that fit best are kept.
     """
@@ -191,7 +194,7 @@ class _Aligner:
                 self.size += 1
             start += tokens[at].related
 
-    def run(self) -> Array:
+    def run(self) -> list:
         anchors = self.anchors
         reach: int64 = _LONGEST
         seen: int64 = 0
@@ -208,13 +211,30 @@ class _Aligner:
                 for entry in range(anchors.offsets[word], anchors.offsets[word + 1]):
                     if self.latest[mixed(anchors.seconds[entry]) % _SLOTS] >= earliest:
                         self.try_name(entry, position, item, earliest, seen)
-        records = self.records[: self.count]
-        return records[records["name"] >= 0]
+        return self.kept()
+
+    @cython.cfunc
+    def kept(self) -> list:
+        """A varied name is dropped if it lies within an exact one."""
+        furthest: IntBuffer = np.full(self.pieces[self.size - 1] + 1 if self.size else 0, -1, np.int32)
+        for at in range(self.count):
+            found = cython.address(self.found[at])
+            if found.name >= 0 and found.cost < _EXACT and not found.skipped:
+                for piece in range(found.first, found.last + 1):
+                    furthest[piece] = max(furthest[piece], found.last)
+        kept = []
+        for at in range(self.count):
+            found = cython.address(self.found[at])
+            if found.name >= 0 and (found.cost < _EXACT or furthest[found.first] < found.last):
+                place = found.first, found.last, found.head_end, found.tail_start, found.skipped
+                varied = found.derived, found.misspelt, found.synonyms, found.generic_heads, found.distance
+                kept.append((place, (found.name, found.version) + varied))
+        return kept
 
     @cython.cfunc
     def try_name(self, entry: int64, position: int64, item: int64, earliest: int64, end: int64) -> cython.void:
         words = cython.declare(int32[24])
-        found = cython.declare(Alignment, Alignment(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0.0, 0.0))
+        found = cython.declare(Alignment, Alignment(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0.0, 0.0))
         found.name, found.version, found.anchor = self.anchors.numbers[entry], self.anchors.versions[entry], position
         length = self.anchors.words_of(found.name, found.version, words)
         key: uint64 = 0
@@ -260,23 +280,29 @@ class _Aligner:
             first, last = min(first, best), max(last, best)
             self.tally(cython.address(found), best_item)
         found.skipped = last - first + 1 - length
-        guesses: int64 = found.synonyms + found.misspelt + (found.skipped > 0) + (0 < found.version < _CUT)
-        if found.skipped > (_MOST_SKIPPED_IN_A_LIST if self.marks[last] > self.marks[first] else _MOST_SKIPPED):
-            return
-        if length == 1 and (found.generic_heads or found.synonyms) and (found.version or found.distance > 0.29):
-            return
-        if guesses + (found.generic_heads and found.distance > 0.8) <= 1 + (length > 2):
+        if self.is_plausible(found, length, self.marks[last] > self.marks[first]):
             self.keep(found, first, last, used >> (first - base))
+
+    @cython.cfunc
+    def is_plausible(self, found: Alignment, length: int64, is_in_list: cython.bint) -> cython.bint:
+        """A longer name bears more changes. On dev data, hardly any that fails this was a mention."""
+        if found.skipped > (_MOST_SKIPPED_IN_A_LIST if is_in_list else _MOST_SKIPPED):
+            return False
+        if 0 < found.version < _CUT:
+            return found.distance < _EXACT and not found.skipped
+        if length == 1 and (found.generic_heads or found.synonyms):
+            return not found.version and found.distance < _CLOSE_SYNONYM
+        guesses: int64 = found.synonyms + found.misspelt + (found.skipped > 0)
+        return guesses + (found.generic_heads and (found.skipped or found.distance > _FAR)) <= 1 + (length > 2)
 
     @cython.cfunc
     def tally(self, found: cython.pointer(Alignment), item: int64) -> cython.void:
         relation = self.related[item].relation
-        found.inflected += relation == DERIVED and self.related[item].closeness >= 1
         found.derived += relation == DERIVED and self.related[item].closeness < 1
         found.misspelt += relation == MISSPELT
         found.synonyms += relation == SYNONYM
         found.generic_heads += relation == GENERIC_HEAD
-        found.distance += max(1 - self.related[item].closeness, 0.01) if relation != SAME else 0
+        found.distance += max(1 - self.related[item].closeness, 0.005) if relation != SAME else 0
 
     @cython.cfunc
     def keep(self, found: Alignment, first: int64, last: int64, used: uint64) -> cython.bint:
@@ -294,19 +320,25 @@ class _Aligner:
             while used >> (at - 1 - first) & 1:
                 at -= 1
             found.tail_start = self.pieces[at]
+            if self.pieces[at - 1] == found.tail_start:
+                return False
+            while not used >> (at - 1 - first) & 1:
+                at -= 1
+            if self.pieces[at - 1] != found.head_end:  # it is interrupted twice
+                return False
         ties: int64 = 0
         earlier: int64 = self.count - 1
         while earlier >= 0 and self.found[earlier].anchor >= first:
             rival = cython.address(self.found[earlier])
             if rival.name >= 0 and rival.first == found.first and rival.last == found.last and rival.used == used:
-                if rival.cost < found.cost - 0.02 or (rival.name == found.name and rival.cost <= found.cost):
+                if rival.cost < found.cost - _TIE or (rival.name == found.name and rival.cost <= found.cost):
                     return True
-                if rival.cost > found.cost + 0.02:
+                if rival.cost > found.cost + _TIE:
                     rival.name = -1
                 else:
                     ties += 1
             earlier -= 1
-        if ties < _MOST_TIES or found.cost < 0.01:
+        if ties < _MOST_TIES or found.cost < _EXACT:
             if self.count == len(self.found):
                 self.found = self.records = np.resize(self.records, 2 * self.count)
             self.found[self.count] = found

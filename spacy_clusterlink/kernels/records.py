@@ -69,7 +69,7 @@ ALIGNMENT = np.dtype(
         *((field, np.int32) for field in ("first", "last", "head_end", "tail_start")),
         ("name", np.int32),
         ("version", np.uint8),
-        *((count, np.uint8) for count in ("skipped", "inflected", "derived", "misspelt", "synonyms", "generic_heads")),
+        *((count, np.uint8) for count in ("skipped", "derived", "misspelt", "synonyms", "generic_heads")),
         ("distance", np.float32),  # of the text's words from the name's
         ("cost", np.float32),
     ],

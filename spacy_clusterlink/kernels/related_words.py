@@ -71,6 +71,7 @@ def find_related(
     budget: int64,
     neighbours: int64,
     wants_alike: cython.bint,
+    wants_misspelt: cython.bint,
 ) -> tuple[Array, Array]:
     """The trigrams and the related words of the `asked` words, each word's after the last's. Fills in their records.
 
@@ -83,7 +84,7 @@ def find_related(
     for position in range(len(asked)):
         word = cython.address(asked[position])
         word.norm = finder.begin(letters[first_letter : first_letter + word.length], first_letter)
-        may_be_misspelt: cython.bint = word.number < 0 and word.length >= _SHORTEST_MISSPELT
+        may_be_misspelt: cython.bint = wants_misspelt and word.number < 0 and word.length >= _SHORTEST_MISSPELT
         if wants_alike or may_be_misspelt:
             finder.find_alike(budget, neighbours)
         if word.number >= 0:

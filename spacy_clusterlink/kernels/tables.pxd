@@ -29,7 +29,7 @@ cdef struct Token:
 cdef struct Alignment:
     uint64 used
     int32 anchor, first, last, head_end, tail_start, name
-    uint8 version, skipped, inflected, derived, misspelt, synonyms, generic_heads
+    uint8 version, skipped, derived, misspelt, synonyms, generic_heads
     float32 distance, cost
 
 cdef struct Reading:

@@ -1,7 +1,7 @@
 """A text's language. It acts when a query is read, so one index serves every language."""
 
 import re
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from itertools import islice
 from math import log10
 from typing import Any
@@ -13,6 +13,7 @@ from .normalize import NEGATIONS, content_words, plain, word_key
 
 _WORDFREQ_CODES = {"hr": "sh", "nn": "nb", "tl": "fil"}
 _UNSPACED = frozenset({"ja", "zh"})  # each character is a key, and a particle's also stands in names
+_CACHED_WORDS = 30_000
 _COMMONEST = 80  # of a language's words, among which its stop words are function words
 _LONGEST_FUNCTION_WORD = 5
 _LETTERS_IN_NAMES = frozenset("abcdek")  # as in "vitamin D"
@@ -32,6 +33,7 @@ class Language:
         self.code = code
         # "xx" says nothing of the language, and English's rules do little harm to others.
         self.reads_as_english = code in ("en", "xx")
+        self.zipf = lru_cache(maxsize=_CACHED_WORDS)(self._zipf)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return language, (self.code,)
@@ -76,7 +78,7 @@ class Language:
         words = reversed(self.frequencies)
         return {word_key(plain(word)): log10(self.frequencies[word]) + 9 for word in words}
 
-    def zipf(self, word: str) -> float:
+    def _zipf(self, word: str) -> float:
         """The logarithm of a word's uses in a billion: 7.7 for "the", and 4.1 for "kidney". Under 3, it gives 0."""
         frequency = self.frequencies.get(word.casefold().replace("i\u0307", "i"))  # Turkish "İ"
         return log10(frequency) + 9 if frequency else 0.0

@@ -35,11 +35,14 @@ class LanguageRules:
             readings += islice(self.compounds.joined(content), _MOST_NAMES)
             # Its parts are a reading only as a whole name. Otherwise a short name that is one part would win.
             inflected += [*readings[2:], tuple(chain.from_iterable(map(self.compounds.parts, content)))[:most_words]]
-        if self.forms.inflection.may_be_inflected(text) and not self._known.is_name(words):
+        if self.may_be_inflected(text) and not self._known.is_name(words):
             names = chain.from_iterable(map(self.forms.names, dict.fromkeys(inflected)))
             longer = chain.from_iterable(map(self.forms.names_with_function_word, dict.fromkeys(inflected[2:])))
             readings += list(islice(names, _MOST_NAMES)) or islice(longer, _MOST_NAMES)
         return tuple(dict.fromkeys(readings))
+
+    def may_be_inflected(self, text: str) -> bool:
+        return self.forms.inflection.may_be_inflected(text)
 
     def related(self, word: str) -> list[tuple[int, Relation, float]]:
         """Words of the index, each with a factor for its relation's closeness."""

@@ -143,7 +143,7 @@ class Lexicon:
         weights = np.bincount(inverse, trigrams["weight"])
         return keys, weights / np.linalg.norm(weights)
 
-    def analyse(self, words: Sequence[str], effort: int, rule: RelatingRule) -> list[Word]:
+    def analyse(self, words: Sequence[str], effort: int, rule: RelatingRule, *, misspelt: bool = True) -> list[Word]:
         """`analysed`, with no cache, and with any rule in place of the language's."""
         records, listed = [], []
         for word in words:
@@ -168,6 +168,7 @@ class Lexicon:
             budget=max(effort, 1) * int(BUDGET * len(self.index.word_hashes) ** 0.5),
             neighbours=max(effort, 1) * NEIGHBOURS,
             wants_alike=effort > 0,
+            wants_misspelt=misspelt,
         )
         parts = _cut(asked, [1] * len(words)), _cut(trigrams, map(len, words)), _cut(related, asked["related"].tolist())
         return list(map(Word, *parts, repeat(effort > 0)))

@@ -1,7 +1,7 @@
 """The default finder."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from weakref import WeakKeyDictionary
 
 from ...errors import ClusterlinkError
@@ -11,17 +11,19 @@ from ...kb.manifest import damage_reported
 from ...kb.search.searcher import Searcher
 from ...text.abbreviations import find_abbreviations
 from ...types import Document, Found, Mention
-from .choice import Choice, chosen
+from .choice import Choice, chosen, with_nested
 from .ignored_names import IgnoredNames
 from .proposal import Proposal
 from .proposer import Proposer
-from .weights import FinderWeights, default_weights
+from .surroundings import SIGNS_OF_A_PART
+from .weights import FinderWeights, default_weights, sigmoid
 
 DEFAULT_THRESHOLD = 0.4
 LOWEST_THRESHOLD = 0.05
 
 _LABEL = "ENTITY"
 _REASONS = 3  # on each side
+_SLIGHT = 0.15  # log-odds
 
 # These hold caches, which last as long as the KB stays as it is, and are not sent to workers.
 _PROPOSERS: WeakKeyDictionary[Searcher, dict[tuple[frozenset[str], int], Proposer]] = WeakKeyDictionary()
@@ -37,7 +39,8 @@ class NameFinder:
     nested: bool = False
     ignored: IgnoredNames | None = None
     threshold: float = DEFAULT_THRESHOLD
-    weights: FinderWeights | None = None
+    explains: bool = True
+    weights: FinderWeights = field(default_factory=default_weights)
 
     def __post_init__(self) -> None:
         check_threshold(self.threshold)
@@ -54,10 +57,13 @@ class NameFinder:
             proposals = self._clear_of(document.mentions, proposals, len(text))
         if fits:
             proposals = [each for each in proposals if fits(each.start, each.end)]
-        return [self._mention(each, searcher.index) for each in chosen(proposals, self.threshold, nested=self.nested)]
+        choices: Iterable[Choice] = chosen(proposals, self.threshold)
+        if self.nested:
+            choices = with_nested(list(choices), proposals, self.threshold, self._as_part)
+        return [self._mention(each, searcher.index) for each in choices]
 
     def _proposer(self, searcher: Searcher) -> Proposer:
-        proposers, weights = _PROPOSERS.setdefault(searcher, {}), self.weights or default_weights()
+        proposers, weights = _PROPOSERS.setdefault(searcher, {}), self.weights
         stop_words = searcher.lexicon.language.stop_words if self.stop_words is None else self.stop_words
         if (key := (stop_words, id(weights))) not in proposers:  # the proposer keeps those weights alive
             proposers[key] = Proposer(searcher.lexicon, stop_words, weights)
@@ -69,21 +75,24 @@ class NameFinder:
             taken[start:end] = b"\1" * (end - start)
         return [each for each in proposals if taken.find(1, each.start, each.end) < 0]
 
+    def _as_part(self, proposal: Proposal) -> float:
+        """Its probability, where lying within a longer name does not count against it."""
+        signs = {name: proposal.features.pop(name) for name in SIGNS_OF_A_PART.intersection(proposal.features)}
+        return sigmoid(proposal.logit - self.weights.logit(dict(sorted(signs.items())), proposal.properness))
+
     def _mention(self, choice: Choice, index: Index) -> Mention:
         proposal, naming = choice.proposal, choice.proposal.naming
         naming.label = naming.label or _label(index, naming.entities)
-        weights = (self.weights or default_weights()).contributions(
-            naming.features | proposal.features, proposal.properness
-        )
-        weights.pop("bias", None)
-        ranked = sorted(weights, key=weights.__getitem__, reverse=True)
-        reasons = tuple(
-            (name, weight)
-            for name in dict.fromkeys(ranked[:_REASONS] + ranked[-_REASONS:])
-            if abs(weight := round(weights[name], 1)) > 0.1
-        )
+        reasons = self._reasons(proposal) if self.explains else ()
         found = Found(naming.name, naming.reading, round(choice.probability, 4), reasons)
         return Mention(proposal.start, proposal.end, naming.label, found=found)
+
+    def _reasons(self, proposal: Proposal) -> tuple[tuple[str, float], ...]:
+        weights = self.weights.contributions(proposal.naming.features | proposal.features, proposal.properness)
+        weights.pop("bias", None)
+        ranked = sorted(weights, key=weights.__getitem__, reverse=True)
+        strongest = dict.fromkeys(ranked[:_REASONS] + ranked[-_REASONS:])
+        return tuple([(name, round(weights[name], 1)) for name in strongest if abs(weights[name]) > _SLIGHT])
 
 
 def check_threshold(threshold: float) -> None:

@@ -1,32 +1,41 @@
-"""What a KB's own names say about it: whether its capitals mark proper names, and whether its names are symbols."""
+"""What a KB's own names say about it: whether its capitals mark proper names, and how many are ordinary words."""
 
 import math
 import re
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
 
 from ...kb.search.lexicon import Lexicon
+from ...text.language import language
 from ...text.morphology import GENERIC_HEADS
 from ...text.names import punctuated
 from ...text.names.legal_forms import split_legal_forms
 from ...text.names.words import LINKS, is_technical, marks_a_proper_name
 from ...text.normalize import is_acronym, word_key
+from ...types import Array
 from ..priors import Priors
 from .anchors import bare
-from .commonness import Commonness
+from .word_evidence import RARE, has_plural
 
 NEVER = -20.0  # the log-odds of what cannot be
 
-_SAMPLE = 400  # entities
+_SAMPLE = 200  # entities of a type
+_WORDS_SAMPLED = 4000
+_ORDINARY = 3.5  # a Zipf frequency
+_LARGE_KB = 5000  # entities
+_ABROAD = ("de", "es", "nl", "en")
+_LEAD_AT_HOME = 0.6  # of a proper name's Zipf frequency over that in other languages
 _WORD = re.compile(r"[^\W\d_]{2,}")
-# This list is model-written.
-_PROPER_TYPES = re.compile(
-    r"\b(?:per|persons?|people|human|author|org|organi[sz]ations?|compan(?:y|ies)|business|firm|bank|brands?|agency|"
-    r"institutions?|university|team|club|band|gpe|loc|locations?|places?|cit(?:y|ies)|towns?|village|countr(?:y|ies)|"
-    r"state|county|continent|division|airport|river|mountain|fac|film|movie|book|album|song|work of art|software)\b"
+# These two lists are model-written.
+_TERM_ENDING = re.compile(r"(?:ia|ine?|ol|ide|ate|[oae]ne|yl|ium|[iu]s|sm|ry|ty|ed|ing|ic|al|ous|phy|my|[ai]b|il)$")
+_PROPER_TYPE = re.compile(
+    r"\b(?:per|persons?|people|authors?|org|organi[sz]ations?|compan(?:y|ies)|business|firms?|banks?|brands?|agency|"
+    r"institutions?|university|teams?|clubs?|bands?|gpe|loc|locations?|places?|cit(?:y|ies)|towns?|villages?|"
+    r"countr(?:y|ies)|states?|county|continent|level division|airport|river|mountain|fac|film|movie|album|song|"
+    r"work of art|software)$"
 )
 
 
@@ -39,36 +48,42 @@ class Style(NamedTuple):
 
 
 class KbStyle:
-    def __init__(self, lexicon: Lexicon, commonness: Commonness) -> None:
-        self._index, self._commonness = lexicon.index, commonness
+    def __init__(self, lexicon: Lexicon) -> None:
+        self._index, self._language = lexicon.index, lexicon.language
         self._has_popularity = Priors(lexicon.index).has_popularity
-        self._of_type = lru_cache(maxsize=256)(self._style)
+        self.of_type = lru_cache(maxsize=256)(self._style)
+        self.smallness = max(1 - math.log(len(self._index) or 1, _LARGE_KB), 0.0)
 
-    def of(self, entity: int) -> Style:
-        return self._of_type(next(iter(self._index.types(entity)), None))
+    @cached_property
+    def ordinary_names(self) -> float:
+        """From -1, by how many of its names are an ordinary word. A KB with few has them on purpose."""
+        names = np.flatnonzero(np.diff(self._index.name_words.offsets) == 1)
+        sample = self._index.names.take(_sample(names, _WORDS_SAMPLED))
+        return math.log1p(len(names) * fmean([self._language.zipf(name) > _ORDINARY for name in sample] or [0])) / 4 - 1
 
     def _style(self, type_: str | None) -> Style:
         index = self._index
-        entities = np.arange(len(index)) if type_ is None else np.flatnonzero(index.entities_of_types(frozenset([type_])))
-        sample = entities[:: len(entities) // _SAMPLE + 1]
-        names = index.names.take(index.entity_names[sample])
+        if type_ is None:
+            entities = np.flatnonzero(np.diff(index.entity_types) == 0)
+        else:
+            entities = np.flatnonzero(index.entities_of_types(frozenset([type_])))
+        names = index.names.take(index.entity_names[_sample(entities, _SAMPLE)])
         phrases = [name for name in names if not is_acronym(name)]
-        is_shouted = fmean([name.isupper() for name in phrases] or [0]) > 0.5
+        is_shouted = len(phrases) > len(names) / 4 and fmean(map(str.isupper, phrases)) > 0.5
         symbols = fmean(is_acronym(name) and not (is_shouted and name.isalpha()) for name in names)
-        has_proper_type = bool(_PROPER_TYPES.search((type_ or "").lower().replace("_", " ")))
+        has_proper_type = bool(_PROPER_TYPE.search((type_ or "").lower().replace("_", " ")))
         return Style(self._properness(phrases, has_proper_type), symbols, is_shouted)
 
     def _properness(self, names: list[str], has_proper_type: bool) -> float:
         """These weights are set by hand, since there are too few KBs to fit them to."""
+        odds = 7.0 * has_proper_type + self._has_popularity - 0.5
         worded = [(name, words) for name in names if (words := _content(bare(name)))]
-        if not worded:
-            return 4.0 * has_proper_type - 1
-        capitals = fmean(all(not word.islower() for word in words) for _, words in worded)
-        if capitals < 0.6 and not has_proper_type:
+        if not worded or has_proper_type:
+            return odds
+        if fmean(not any(map(str.islower, words)) for _, words in worded) < 0.6:
             return NEVER
-        leanings = fmean(self._leaning(*each) for each in worded)
         # A few names prove less than many.
-        return 6.0 * has_proper_type + self._has_popularity + leanings * min(2 + math.log2(len(worded)), 8) - 0.5
+        return odds + fmean(self._leaning(*each) for each in worded) * min(3 + math.log2(len(worded)), 10)
 
     def _leaning(self, name: str, words: list[str]) -> float:
         """From -1 for a term to 1 for a proper name."""
@@ -77,9 +92,21 @@ class KbStyle:
             return 1.0
         if any(is_technical(word) or word_key(word) in GENERIC_HEADS for word in lower):
             return -1.0
-        if any(map(marks_a_proper_name, lower)):
-            return 0.6
-        return 0.5 if any(map(self._commonness.looks_like_a_name, lower)) else -0.5
+        if len(words) > 1 and any(map(marks_a_proper_name, lower)):
+            return 0.8
+        return 0.6 if any(map(self._looks_like_a_name, lower)) else -0.5
+
+    def _looks_like_a_name(self, word: str) -> bool:
+        """A name is about as common in other languages, and has no plural: "Paris" travels, and "fever" does not."""
+        own = self._language
+        if not (zipf := own.zipf(word)):
+            return own.reads_as_english and not _TERM_ENDING.search(word)
+        abroad = sorted([language(code).zipf(word) for code in _ABROAD if code != own.code][:3])[1]
+        return zipf - max(abroad, RARE - 0.4) <= _LEAD_AT_HOME and not has_plural(word, own)
+
+
+def _sample(numbers: Array, size: int) -> Array:
+    return numbers[:: len(numbers) // size + 1]
 
 
 def _content(name: str) -> list[str]:

@@ -1,8 +1,6 @@
 """What one piece of a text is, wherever it stands, and which words of the KB it may stand for."""
 
 import struct
-from bisect import bisect_left
-from functools import cached_property
 from collections.abc import Iterable, Sequence
 from enum import IntEnum
 from itertools import chain, pairwise
@@ -13,10 +11,11 @@ import numpy as np
 from ...batch_cache import BatchCache
 from ...kb.search.language_rules import LanguageRules
 from ...kb.search.lexicon import Lexicon
-from ...kb.storage import items_of, offsets_of, owners
+from ...kb.storage import offsets_of
 from ...kernels.records import CLOSENESS, RELATED, Relation
 from ...text.names.words import CLIPPED
 from ...text.normalize import FUNCTION_WORDS, is_marker, spelled_words_of_each, word_key
+from .openings import Openings
 
 # This list is model-written.
 CONJUNCTIONS = frozenset("and or nor und oder et ou och eller og oder ja tai ve veya и или".split())  # noqa: SIM905
@@ -25,7 +24,7 @@ _CACHED_PIECES = 50_000
 _LEAST_CLOSENESS = 0.25
 _SHORTEST_COMPOUND = 8
 _AS_THE_SAME = 1.0001 / CLOSENESS[Relation.DERIVED]
-_SAME_OPENING, _STEM, _ENDING, _MOST_OPENING_ALIKE = 0.75, 6, 3, 30
+_SAME_OPENING = 0.75  # of the closeness of a word that a rule derives
 _TOKEN = struct.Struct("=Qi???x")
 _CLIPPINGS = {word_key(a): word_key(b) for pair in CLIPPED.items() for a, b in (pair, pair[::-1])}
 
@@ -60,7 +59,8 @@ class Pieces:
         self._lexicon, self._known, self._language = lexicon, lexicon.vocabulary, lexicon.language
         self._rules = lexicon.rules if isinstance(lexicon.rules, LanguageRules) else None
         self._stop_words = frozenset(map(str.casefold, stop_words))
-        self._cache = BatchCache(self._read, _CACHED_PIECES)
+        self._cache, self._related = BatchCache(self._read, _CACHED_PIECES), BatchCache(self._relate, _CACHED_PIECES)
+        self._openings = Openings(lexicon.index)
 
     def __call__(self, pieces: Sequence[str]) -> list[Piece]:
         return self._cache.many(pieces)
@@ -75,7 +75,8 @@ class Pieces:
         spelled = spelled_words_of_each(pieces)
         keys = [self._keys(piece, words) for piece, words in zip(pieces, spelled, strict=True)]
         parts = [tuple(chain.from_iterable(map(self._parts, own))) for own in keys]
-        related = self._related(list(dict.fromkeys(chain.from_iterable(parts))))
+        distinct = list(dict.fromkeys(chain.from_iterable(parts)))
+        related = dict(zip(distinct, self._related.many(distinct), strict=True))
         return [self._piece(*each, related) for each in zip(pieces, spelled, keys, parts, strict=True)]
 
     def _keys(self, piece: str, words: list[str]) -> tuple[str, ...]:
@@ -95,53 +96,28 @@ class Pieces:
         parts = self._rules.compounds.parts(key)
         return parts if all(map(self._rules.forms.of, parts)) else (key,)
 
-    def _related(self, keys: list[str]) -> dict[str, bytes]:
+    def _relate(self, keys: list[str]) -> list[bytes]:
         """A word of the language is no misspelling, and a stop word stands only for itself."""
-        listed = [word.related for word in self._lexicon.analyse(keys, 0, self._rule)]
-        related = np.frombuffer(b"".join(listed), RELATED)
-        owner, relation = owners(offsets_of([len(each) // RELATED.itemsize for each in listed])), related["relation"]
-        is_word = np.array([self._language.zipf(key) > 0 for key in keys], bool)[owner]
-        is_fixed = np.array([key in self._stop_words or is_marker(key) for key in keys], bool)[owner]
-        is_kept = (related["closeness"] >= _LEAST_CLOSENESS) & ~(is_word & (relation == Relation.MISSPELT))
-        is_kept &= ~is_fixed | (relation == Relation.SAME) | (related["closeness"] >= 1)
+        listed = {}
+        for is_word in (True, False):
+            if batch := [key for key in keys if (self._language.zipf(key) > 0) == is_word]:
+                analysed = self._lexicon.analyse(batch, 0, self._rule, misspelt=not is_word)
+                listed |= {key: word.related for key, word in zip(batch, analysed, strict=True)}
+        related = np.frombuffer(b"".join(map(listed.__getitem__, keys)), RELATED)
+        owner = np.arange(len(keys)).repeat([len(listed[key]) // RELATED.itemsize for key in keys])
+        is_fixed = np.array([key in self._stop_words or is_marker(key) for key in keys], bool)
+        is_kept = related["closeness"] >= np.where(is_fixed, 1, _LEAST_CLOSENESS)[owner]
         content = related[is_kept].tobytes()
         ends = offsets_of(np.bincount(owner[is_kept], minlength=len(keys))) * RELATED.itemsize
-        return {key: content[start:end] for key, (start, end) in zip(keys, pairwise(ends.tolist()), strict=True)}
+        return [content[start:end] for start, end in pairwise(ends.tolist())]
 
     def _rule(self, key: str) -> list[tuple[int, Relation, float]]:
         if self._rules is None:
             forms, listed = [_CLIPPINGS[key]] if key in _CLIPPINGS else [], self._lexicon.rules.related(key)
-            listed = [*listed, *((number, Relation.DERIVED, _SAME_OPENING) for number in self._with_same_opening(key))]
+            listed = [*listed, *((number, Relation.DERIVED, _SAME_OPENING) for number in self._openings.alike(key))]
         else:
             forms, listed = list(self._rules.forms.of(key)), []
         return [*listed, *((number, Relation.DERIVED, _AS_THE_SAME) for number in self._known.numbers(forms))]
-
-    def _with_same_opening(self, key: str) -> list[int]:
-        """Words that differ only in a short ending, which no rule need know: "skeletal" and "skeleton"."""
-        if len(key) < _STEM or not key.isalpha() or not key.isascii():
-            return []
-        openings, numbers = self._openings
-        stem = key[: max(_STEM, len(key) - _ENDING)]
-        packed = int.from_bytes(stem[:8].encode().ljust(8, b"\0"))
-        start, end = bisect_left(openings, packed), bisect_left(openings, packed + (1 << 8 * max(8 - len(stem), 0)))
-        words = self._lexicon.index.words
-        return [
-            number
-            for number in numbers[start : min(end, start + _MOST_OPENING_ALIKE)]
-            if (word := words[number]).startswith(stem) and word != key and len(word) <= len(stem) + _ENDING + 2 and key.startswith(word[: max(_STEM, len(word) - _ENDING)])
-        ]
-
-    @cached_property
-    def _openings(self) -> tuple[memoryview, memoryview]:
-        """The first eight bytes of each word that some name holds, as sorted numbers; and those words."""
-        index = self._lexicon.index
-        text, offsets = np.asarray(index.words.data), index.words.offsets
-        numbers = np.flatnonzero((np.diff(offsets) >= _STEM) & (index.word_entity_counts > 0))
-        starts, ends, packed = offsets[numbers], offsets[numbers + 1], np.zeros(len(numbers), np.uint64)
-        for at in range(8):
-            packed = packed << np.uint64(8) | text[np.minimum(starts + at, ends - 1)] * (starts + at < ends)
-        order = np.argsort(packed, kind="stable")
-        return items_of(packed[order]), items_of(numbers[order])
 
     def _piece(
         self, piece: str, words: list[str], keys: tuple[str, ...], parts: tuple[str, ...], related: dict[str, bytes]

@@ -1,9 +1,24 @@
 """The records that pass between the finder's steps."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from .pieces import Case
 from .weights import Features
+
+LIKELY = 0.5  # a proposal above this supports others
+
+
+class Fit(NamedTuple):
+    """How a name lies over some words of a text. The counts are of words."""
+
+    name: int
+    version: int = 0  # see `Anchors`
+    derived: int = 0
+    misspelt: int = 0
+    synonyms: int = 0
+    generic_heads: int = 0
+    distance: float = 0.0
 
 
 @dataclass(slots=True, eq=False)
@@ -17,14 +32,14 @@ class Naming:
     logits: tuple[float, float]  # of those features, for a term and for a proper name
     proper: float  # the log-odds that it is a proper name, by the KB alone
     case: Case  # as the text writes it
-    commonness: float
-    nativeness: float
-    is_exact: bool
-    is_symbol: bool  # whether the KB writes it as an acronym
+    commonness: float = 0.0
+    is_exact: bool = False
+    is_symbol: bool = False  # whether the KB writes it as an acronym
     is_reference: bool = False  # whether it stands for a name that the document gives elsewhere
-    label: str = ""
     opening: str = ""  # the function word that the name starts with
-    family: tuple[frozenset[int], frozenset[int]] | None = None  # its bearers' parents, and their other ancestors
+    # These are filled in when they are first needed.
+    label: str = ""
+    family: tuple[frozenset[int], frozenset[int]] | None = None  # its bearers' parents and grandparents
 
 
 @dataclass(slots=True, eq=False)
@@ -38,4 +53,5 @@ class Proposal:
     naming: Naming
     features: Features = field(default_factory=dict)  # of its place and its document
     properness: float = 0.0
+    logit: float = 0.0
     probability: float = 0.0  # that it mentions a bearer of the name, if it is no part of a longer mention

@@ -6,70 +6,95 @@ from collections.abc import Iterable, Sequence
 from ...kb.search.lexicon import Lexicon
 from ...text.normalize import plain
 from ...types import Abbreviation
+from .back_references import back_references
+from .definitions import Definitions
 from .kb_style import NEVER
 from .namings import Namings
 from .page import Page, read_page
 from .pieces import Case, Piece, Pieces
 from .proposal import Proposal
-from .references import References
 from .respellings import Respellings
 from .rewordings import joined_words, reworded
+from .run_on_scripts import run_on_names
 from .stretches import Stretches
-from .support import add_support
+from .support import Support
 from .surroundings import Surroundings
-from .weights import FinderWeights, sigmoid
+from .weights import Features, FinderWeights, blend, sigmoid
 
-_HOPELESS = -7.0  # a logit that no surroundings could make up for
-_UNLIKELY = 0.01
-_CAPITALS_KEPT, _CAPITALS_LOST, _MOST_VOTES = 1.5, -2.5, 4.5  # log-odds
+_HOPELESS = -6.0  # a logit that no other evidence makes up for
+_CAPITALS_KEPT, _CAPITALS_LOST, _MOST_VOTES = 1.5, -3.0, 4.5  # log-odds
+_TELLING = 1.0  # the commonness below which a word's case says how the text takes the KB's names
+_NOT_TELLING = frozenset({"alias", "inflected", "reordered", "turned", "everyday_words"})
+_CAPITALISING_NOUNS = ("de", "lb")
 
 
 class Proposer:
-    def __init__(self, lexicon: Lexicon, stop_words: Iterable[str], weights: FinderWeights, *, keeps_all: bool = False) -> None:
-        self._hopeless, self._unlikely = (-math.inf, -1.0) if keeps_all else (_HOPELESS, _UNLIKELY)
+    """With `keeps_all`, even hopeless proposals are kept, as a fit needs them."""
+
+    def __init__(self, lexicon: Lexicon, stop_words: Iterable[str], weights: FinderWeights, *, keeps_all: bool = False):
         stop_words = frozenset(form.casefold() for word in stop_words for form in (word, plain(word)))
-        namings = Namings(lexicon, stop_words, weights)
-        self._index, self._weights, self._pieces = lexicon.index, weights, Pieces(lexicon, stop_words)
-        self._stretches, self._respellings = Stretches(lexicon, namings), Respellings(lexicon, namings)
-        self._references = References(lexicon, namings, weights)
-        self._capitalises_nouns = lexicon.language.code in ("de", "lb")
+        self._index, self._weights, self._least = lexicon.index, weights, -math.inf if keeps_all else _HOPELESS
+        self._pieces, self._namings = Pieces(lexicon, stop_words), Namings(lexicon, stop_words, weights)
+        self._stretches, self._respellings = Stretches(lexicon, self._namings), Respellings(lexicon, self._namings)
+        self._definitions = Definitions(lexicon, weights)
+        self._takes_votes = lexicon.language.code not in _CAPITALISING_NOUNS
 
     def proposals(self, text: str, abbreviations: Sequence[Abbreviation]) -> tuple[Page, list[Proposal]]:
         page = read_page(text, self._pieces.is_word)
         pieces = self._pieces(page.pieces)
-        surroundings = Surroundings(page, pieces)
-        proposals = list(self._stretches(page, pieces))
-        proposals += self._respellings(page, pieces, {(each.first, each.last) for each in proposals if each.naming.is_exact})
-        proposals += reworded(page, pieces, list(joined_words(page, self._pieces)), self._pieces, self._stretches)
-        votes = 0.0 if self._capitalises_nouns else _votes(proposals, surroundings)
+        surroundings, proposals = Surroundings(page, pieces), self._names(page, pieces)
+        votes = _votes(proposals, surroundings) if self._takes_votes else 0.0
         proposals = self._placed(proposals, surroundings, votes)
-        more, rewordings = self._references.defined(page, proposals, abbreviations) if "(" in text or abbreviations else ([], [])
-        rewordings += self._references.spelled_out(page, pieces, proposals)
-        more += reworded(page, pieces, rewordings, self._pieces, self._stretches)
-        more += self._references.shortened(page, pieces, proposals)
-        proposals = [each for each in proposals if each.probability > self._unlikely or "defined" in each.features]
-        self._weigh([each for each in proposals if "defined" in each.features])
-        proposals += self._placed(more, surroundings, votes)
-        add_support(page, proposals, self._index)
-        self._weigh(proposals)
+
+        references, rewordings, evidence = self._definitions.uses(page, proposals, abbreviations)
+        rewordings += self._definitions.spelled_out(page, pieces, proposals)
+        references += reworded(page, pieces, rewordings, self._pieces, self._stretches)
+        references += back_references(page, pieces, proposals, self._weights)
+        for proposal, features in evidence:
+            self._add(proposal, features)
+        proposals = [each for each in proposals if each.logit > self._least + 1]
+        proposals += self._placed(references, surroundings, votes)
+        self._add_support(page, proposals)
         return page, proposals
+
+    def _names(self, page: Page, pieces: Sequence[Piece]) -> list[Proposal]:
+        """Those that need nothing from the rest of the document."""
+        proposals = list(self._stretches(page, pieces))
+        exact = {(each.first, each.last) for each in proposals if each.naming.is_exact and not each.features}
+        proposals += self._respellings(page, pieces, exact)
+        proposals += reworded(page, pieces, list(joined_words(page, self._pieces)), self._pieces, self._stretches)
+        if not page.text.isascii():
+            proposals += run_on_names(page, self._index, self._namings)
+        return proposals
 
     def _placed(self, proposals: list[Proposal], surroundings: Surroundings, votes: float) -> list[Proposal]:
         kept = []
         for each in proposals:
-            each.properness = properness = sigmoid(each.naming.proper + votes)
-            as_term, as_proper = each.naming.logits
-            if as_term + properness * (as_proper - as_term) > self._hopeless:
+            naming = each.naming
+            each.properness = properness = round(sigmoid(naming.proper + votes), 2) if naming.proper > NEVER else 0.0
+            if (logit := blend(naming.logits, properness)) > self._least:
                 each.features |= surroundings.features(each)
+                each.logit = logit + self._weights.logit(each.features, properness)
+                each.probability = sigmoid(each.logit)
                 kept.append(each)
-        self._weigh(kept)
         return kept
 
-    def _weigh(self, proposals: list[Proposal]) -> None:
-        for each in proposals:
-            (term, proper), (more_term, more_proper) = each.naming.logits, self._weights.logits(each.features)
-            term += more_term
-            each.probability = sigmoid(term + each.properness * (proper + more_proper - term))
+    def _add_support(self, page: Page, proposals: list[Proposal]) -> None:
+        support = Support(page, proposals, self._index)
+        for uses, features in list(support.shared()):
+            logit = self._weights.logit(features, uses[0].properness)
+            best = max([each.probability for each in uses])
+            for each in uses:
+                each.features |= features
+                each.logit += logit
+                own = support.in_list(each)
+                own["surer_elsewhere"] = best - each.probability
+                self._add(each, own)
+
+    def _add(self, proposal: Proposal, features: Features) -> None:
+        proposal.features |= features
+        proposal.logit += self._weights.logit(features, proposal.properness)
+        proposal.probability = sigmoid(proposal.logit)
 
 
 def _votes(proposals: list[Proposal], surroundings: Surroundings) -> float:
@@ -77,10 +102,10 @@ def _votes(proposals: list[Proposal], surroundings: Surroundings) -> float:
     votes = {}
     for each in proposals:
         naming = each.naming
-        if naming.proper > NEVER and naming.is_exact and naming.commonness < 1 and not naming.is_symbol:
-            if naming.features.keys().isdisjoint(("alias", "inflected", "reordered", "turned", "everyday_words")) and not each.features:
-                if naming.case is Case.LOWER:
-                    votes[naming] = _CAPITALS_LOST
-                elif naming.case is Case.TITLE and surroundings.tells_case(each.first, each.last):
-                    votes[naming] = _CAPITALS_KEPT
+        is_telling = naming.proper > NEVER and naming.is_exact and naming.commonness < _TELLING and not naming.is_symbol
+        if is_telling and not each.features and _NOT_TELLING.isdisjoint(naming.features):
+            if naming.case is Case.LOWER and not surroundings.is_uncased:
+                votes[naming] = _CAPITALS_LOST
+            elif naming.case is Case.TITLE and surroundings.tells_case(each.first, each.last):
+                votes[naming] = _CAPITALS_KEPT
     return min(max(sum(votes.values()), -_MOST_VOTES), _MOST_VOTES)

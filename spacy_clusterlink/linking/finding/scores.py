@@ -1,12 +1,12 @@
 """The score of a link from raw text: that its span is a mention, and that the linker chose the right bearer."""
 
-import math
 from collections.abc import Mapping
 
 from ..calibration import probability
 from ..graph import Node
+from .weights import logit_of
 
-_SUREST = 0.997
+_SUREST, _SUREST_SHARE = 0.997, 0.95
 
 
 def link_given_mention(node: Node, kb_id: str, score: float, weights: Mapping[str, float]) -> float:
@@ -16,8 +16,8 @@ def link_given_mention(node: Node, kb_id: str, score: float, weights: Mapping[st
 
 def link_features(node: Node, kb_id: str, score: float) -> dict[str, float]:
     return {
-        "score": logit(score),
-        "share_among_bearers": logit(min(_share(node, kb_id), 0.95)),
+        "score": logit_of(score, _SUREST),
+        "share_among_bearers": logit_of(_share(node, kb_id), _SUREST_SHARE),
         "bears_another_name": float(bool(node.ranking.named) and kb_id not in node.ranking.named),
     }
 
@@ -25,8 +25,3 @@ def link_features(node: Node, kb_id: str, score: float) -> dict[str, float]:
 def _share(node: Node, kb_id: str) -> float:
     bearers = node.ranking.named if kb_id in node.ranking.named else node.psi
     return node.psi.get(kb_id, 0.0) / (sum([node.psi.get(id_, 0.0) for id_ in bearers]) or 1)
-
-
-def logit(p: float) -> float:
-    p = min(max(p, 1 - _SUREST), _SUREST)
-    return math.log(p / (1 - p))

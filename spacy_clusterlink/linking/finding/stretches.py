@@ -2,122 +2,150 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from operator import itemgetter
+from operator import attrgetter
+from typing import NamedTuple
 
 import numpy as np
 
 from ...kb.search.lexicon import Lexicon
 from ...kernels.alignment import alignments
-from ...kernels.records import RELATED, TOKEN, Gap
+from ...kernels.records import CUT, RELATED, TOKEN, Gap
+from ...text.normalize import NEGATIONS
 from .anchors import anchors_of
-from .namings import Fit, Namings
+from .namings import Namings
 from .page import Page
 from .pieces import CONJUNCTIONS, Case, Piece
-from .proposal import Naming, Proposal
+from .proposal import Fit, Naming, Proposal
+from .weights import Features
 
-_PLACE = ["first", "last", "head_end", "tail_start", "skipped", "used"]
 _POSSESSIVE = re.compile(r"['’]s$")
+_LAST_MARKER = re.compile(r"\d+$|(?<=\d)[^\W\d]$|(?<=[A-Z]{2})[A-Za-zα-ω]$")
 _LISTING = (Gap.SLASH, Gap.COMMA)
+_UNCOMMON = 3.5  # the Zipf frequency of a word that may stand for a longer name
+
+
+class Place(NamedTuple):
+    """In pieces. Where the name is interrupted, `head_end` is the last before that, and `tail_start` the first after."""
+
+    first: int
+    last: int
+    head_end: int
+    tail_start: int
+    skipped: int  # words
 
 
 class Stretches:
     def __init__(self, lexicon: Lexicon, namings: Namings) -> None:
         self._anchors, self._namings = anchors_of(lexicon), namings
 
-    def _aligned(self, page: Page, pieces: Sequence[Piece]) -> dict[tuple[int, ...], list[Fit]]:
-        tokens, related = (b"".join(map(itemgetter(field), pieces)) for field in (0, 1))
-        found = alignments(self._anchors, np.frombuffer(tokens, TOKEN), np.frombuffer(related, RELATED), page.gaps)
-        by_place: dict[tuple[int, ...], list[Fit]] = {}
-        for place, fit in zip(found[_PLACE].tolist(), found[list(Fit._fields)].tolist(), strict=True):
-            by_place.setdefault(place, []).append(fit)
-        return by_place
-
-    def unbroken(self, page: Page, pieces: Sequence[Piece], is_wanted: Callable[[int, int], bool]) -> Iterator[Proposal]:
-        for (first, last, _, _, skipped, _), fits in self._aligned(page, pieces).items():
-            if not skipped and is_wanted(first, last) and (naming := self._namings.of(page.written(first, last), tuple(sorted(fits)))):
-                yield Proposal(first, last, page.starts[first], page.ends[last], naming)
-
     def __call__(self, page: Page, pieces: Sequence[Piece]) -> Iterator[Proposal]:
         by_place = self._aligned(page, pieces)
-        whole = {place[:2] for place in by_place if not place[4]}
-        for (first, last, head_end, tail_start, skipped, used), listed in by_place.items():
-            fits = tuple(sorted(listed))
-            if not skipped:
-                if naming := self._namings.of(page.written(first, last), fits):
-                    yield proposal_at(page, first, last, naming)
-            elif used.bit_count() == sum(len(each.tokens) // TOKEN.itemsize for each in (*pieces[first : head_end + 1], *pieces[tail_start : last + 1]) if each.keys) or page.gaps[tail_start] == Gap.SLASH:
-                yield from self._interrupted(page, pieces, (first, head_end, tail_start, last), fits, whole)
+        unbroken = {place[:2] for place in by_place if not place[4]}
+        for place, fits in by_place.items():
+            first, last, _, _, skipped = place
+            if skipped:
+                yield from self._interrupted(page, pieces, Place._make(place), fits, unbroken)
+            elif _is_worth_weighing(pieces, first, last, fits) and (
+                naming := self._namings.of(page.written(first, last), fits)
+            ):
+                yield proposal_at(page, first, last, naming)
+
+    def unbroken(self, page: Page, pieces: Sequence[Piece], wanted: Callable[[int, int], bool]) -> Iterator[Proposal]:
+        """Only those without an interruption, whose first and last pieces are `wanted`."""
+        for (first, last, _, _, skipped), fits in self._aligned(page, pieces).items():
+            if not skipped and wanted(first, last) and (naming := self._namings.of(page.written(first, last), fits)):
+                yield Proposal(first, last, page.starts[first], page.ends[last], naming)
+
+    def _aligned(self, page: Page, pieces: Sequence[Piece]) -> dict[tuple[int, ...], tuple[Fit, ...]]:
+        tokens, related = b"".join(map(attrgetter("tokens"), pieces)), b"".join(map(attrgetter("related"), pieces))
+        by_place: dict[tuple[int, ...], tuple[Fit, ...]] = {}
+        for place, fit in alignments(self._anchors, np.frombuffer(tokens, TOKEN), np.frombuffer(related, RELATED), page.gaps):
+            by_place[place] = tuple(sorted([*by_place[place], fit])) if place in by_place else (fit,)
+        return by_place
 
     def _interrupted(
-        self, page: Page, pieces: Sequence[Piece], place: tuple[int, ...], fits: tuple[Fit, ...], whole: set[tuple[int, ...]]
+        self, page: Page, pieces: Sequence[Piece], place: Place, fits: tuple[Fit, ...], unbroken: set[tuple[int, ...]]
     ) -> Iterator[Proposal]:
         """Either words are put in, as in "short right thumb", or two names share a part: "cleft lip and palate"."""
-        first, head_end, tail_start, last = place
+        first, last, head_end, tail_start, _ = place
+        if all(each.is_stop_word or each.is_marker for each in (*pieces[first : head_end + 1], *pieces[tail_start : last + 1])):
+            return
         head, tail = page.written(first, head_end), page.written(tail_start, last)
+        if head_end + 1 == tail_start:  # "BRCA1/2"
+            if page.gaps[tail_start] in _LISTING and pieces[tail_start].is_marker:
+                if naming := self._namings.of(_LAST_MARKER.sub("", head) + tail, fits):
+                    features = _conjunct_evidence(page, place, 1, (first, head_end) in unbroken)
+                    yield proposal_at(page, tail_start, last, naming, features)
+            return
         between = range(head_end + 1, tail_start)
-        is_joint = [page.gaps[at] in _LISTING or page.pieces[at].casefold() in CONJUNCTIONS for at in between]
-        after_head = bool(between) and is_joint[0]
-        before_tail = page.gaps[tail_start] in _LISTING or (bool(between) and page.pieces[tail_start - 1].casefold() in CONJUNCTIONS)
-        skipped = [pieces[at] for at in between if pieces[at].keys]
-        if before_tail and head_end == tail_start - 1:  # "BRCA1/2"
-            head = re.sub(r"\d+$|(?<=\d)[^\W\d]$|(?<=[A-Z]{2})[A-Za-zα-ω]$", "", head)
-        if not (naming := self._namings.of(f"{head} {tail}" if between else head + tail, fits)):
+        joints = [at for at in range(between[0], tail_start + 1) if _opens_conjunct(page, at)]
+        words = [pieces[at] for at in between if pieces[at].keys]
+        if len(words) > place.skipped or not words:
             return
-        marks = sum(page.gaps[at] in (Gap.BRACKET, Gap.COLON) for at in range(head_end + 1, tail_start + 1))
-        if not (after_head or before_tail):
-            if not any(is_joint) and skipped:
-                proposal = proposal_at(page, first, last, naming)
-                proposal.features |= {
-                    "words_put_in": len(skipped),
-                    "interrupted": 1.0,
-                    "put_in_known": sum(each.is_known and not each.is_stop_word for each in skipped),
-                    "put_in_stop_word": sum(each.is_stop_word for each in skipped),
-                    "put_in_function_word": len(between) - len(skipped),
-                    "put_in_rare": sum(each.zipf == 0 for each in skipped),
-                    "put_in_negation": any(page.pieces[at].lower() in ("no", "not", "non", "without", "normal") for at in between),
-                    "put_in_mark": marks,
-                    "put_in_acronym": marks == 2 and len(skipped) == 1 and skipped[0].case is Case.UPPER,
-                    "put_in_adverb": sum(page.pieces[at].endswith("ly") for at in between),
-                    "interrupted_and_varied": not naming.is_exact,
-                }
-                yield proposal
-            return
-        joints = [at for at, joint in zip(between, is_joint, strict=True) if joint]
-        if after_head and before_tail:  # "a, b and c": the shared part may be at either end
-            sides = [True, False]
-        else:
-            sides = [after_head]
-        for is_head in sides:
-            if is_head:
-                start = joints[-1] + (page.pieces[joints[-1]].casefold() in CONJUNCTIONS)
-                has_twin = start < tail_start and any((at, last) in whole for at in range(start, tail_start))
-            else:
-                end = joints[0] if joints else tail_start
-                has_twin = any((first, at) in whole for at in range(head_end + bool(between), end))
-            proposal = proposal_at(page, *((first, head_end) if is_head else (tail_start, last)), naming)
-            proposal.features |= {
-                "conjunct": 1.0,
-                "conjunct_first": is_head,
-                "conjunct_without_twin": not has_twin,
-                "conjunct_far": max(len(skipped) - 1, 0),
-                "conjunct_by_comma": not any(page.pieces[at].casefold() in CONJUNCTIONS for at in between) and page.gaps[tail_start] != Gap.SLASH,
-                "conjunct_is_name": (proposal.first, proposal.last) in whole,
-                "put_in_mark": marks,
-                "interrupted_and_varied": not naming.is_exact,
-            }
-            yield proposal
+        sides: list[tuple[int, int, Features]] = []
+        if not joints and place.skipped <= 2:
+            sides.append((first, last, _insertion_evidence(page, between, words)))
+        if joints and (joints[0] == between[0] or page.pieces[between[0]].casefold() in CONJUNCTIONS):
+            has_twin = any((at, last) in unbroken for at in range(joints[-1], tail_start))
+            sides.append((first, head_end, _conjunct_evidence(page, place, len(words), has_twin)))
+        if joints and joints[-1] == tail_start:
+            has_twin = any((first, at) in unbroken for at in range(between[0], joints[0]))
+            sides.append((tail_start, last, _conjunct_evidence(page, place, len(words), has_twin)))
+        is_varied = fits[0][-1] > 0.05
+        for start, end, features in sides:
+            if not (is_varied and features.get("conjunct_without_twin")) and (naming := self._namings.of(f"{head} {tail}", fits)):
+                yield proposal_at(page, start, end, naming, features | {"interrupted_and_varied": not naming.is_exact})
 
 
-def proposal_at(page: Page, first: int, last: int, naming: Naming) -> Proposal:
+def _is_worth_weighing(pieces: Sequence[Piece], first: int, last: int, fits: tuple[Fit, ...]) -> bool:
+    """A stop word is no name unless its capitals say so, and an ordinary word is not short for one."""
+    is_shortened = 0 < fits[0][1] < CUT
+    if first < last:
+        return not (is_shortened and all(each.is_stop_word or each.is_marker for each in pieces[first : last + 1]))
+    piece = pieces[first]
+    if is_shortened:
+        return not piece.is_marker and (piece.zipf < _UNCOMMON or (piece.case is Case.TITLE and not piece.is_stop_word))
+    return not piece.is_stop_word or piece.case is Case.UPPER or piece.case is Case.NONE
+
+
+def _opens_conjunct(page: Page, at: int) -> bool:
+    return page.gaps[at] in _LISTING or page.pieces[at - 1].casefold() in CONJUNCTIONS
+
+
+def _insertion_evidence(page: Page, between: range, words: Sequence[Piece]) -> Features:
+    written = [page.pieces[at].lower() for at in between]
+    return {
+        "interrupted": 1.0,
+        "words_put_in": len(words),
+        "put_in_known": sum(each.is_known and not each.is_stop_word for each in words),
+        "put_in_stop_word": sum(each.is_stop_word for each in words),
+        "put_in_adverb": sum(word.endswith("ly") for word in written),
+        "put_in_negation": any(word in NEGATIONS or word in ("no", "normal") for word in written),
+    }
+
+
+def _conjunct_evidence(page: Page, place: Place, words: int, has_twin: bool) -> Features:
+    """Its twin is the other conjunct, with the shared part, as a name."""
+    between = range(place.head_end + 1, place.tail_start)
+    has_conjunction = any(page.pieces[at].casefold() in CONJUNCTIONS for at in between)
+    return {
+        "conjunct": 1.0,
+        "conjunct_without_twin": not has_twin,
+        "conjunct_far": words - 1,
+        "conjunct_by_comma": not has_conjunction and Gap.SLASH not in page.gaps[between.start : between.stop + 1],
+    }
+
+
+def proposal_at(page: Page, first: int, last: int, naming: Naming, features: Features | None = None) -> Proposal:
     """With the article, the bracket or the full stop that belongs to the name, and without a possessive."""
-    if naming.opening and page.gaps[first] <= Gap.SPACE and page.pieces[first - 1].casefold() == naming.opening.casefold():
+    opening = naming.opening
+    if opening and page.gaps[first] <= Gap.SPACE and page.pieces[first - 1].casefold() == opening.casefold():
         first -= 1
     text, start, end = page.text, page.starts[first], page.ends[last]
     if first < last:
-        if text.startswith(")", end) and text.count("(", start, end) > text.count(")", start, end):
-            end += 1
-        elif text.startswith(".", end) and page.gaps[last] == Gap.DOT and len(page.pieces[last]) == 1 and page.pieces[last].isalpha():
-            end += 1
+        is_dotted = page.gaps[last] == Gap.DOT and len(page.pieces[last]) == 1 and page.pieces[last].isalpha()
+        is_open = text.startswith(")", end) and text.count("(", start, end) > text.count(")", start, end)
+        end += is_open or (is_dotted and text.startswith(".", end))
     if text[end - 1] == "s" and _POSSESSIVE.search(text, start, end) and not _POSSESSIVE.search(naming.name):
         end -= 2
-    return Proposal(first, last, start, end, naming)
+    return Proposal(first, last, start, end, naming, features or {})

@@ -5,6 +5,8 @@ import math
 from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
+from itertools import repeat
+from operator import mul
 from typing import NamedTuple
 
 Features = dict[str, float]
@@ -20,19 +22,19 @@ class FinderWeights(NamedTuple):
     link: Mapping[str, float]  # for whether the linker then picks the right bearer of the name
 
     def logits(self, features: Features) -> tuple[float, float]:
-        as_term = as_proper = 0.0
-        term, proper = self.term, self.proper
-        for name, value in features.items():
-            if value and name in term:
-                as_term += term[name] * value
-                as_proper += proper[name] * value
-        return as_term, as_proper
+        return _weighed(self.term, features), _weighed(self.proper, features)
+
+    def logit(self, features: Features, properness: float) -> float:
+        if 0 < properness < 1:
+            return blend(self.logits(features), properness)
+        return _weighed(self.proper if properness else self.term, features)
 
     def contributions(self, features: Features, properness: float) -> Features:
+        term, proper = self.term, self.proper
         return {
-            name: value * (self.term[name] + properness * (self.proper[name] - self.term[name]))
+            name: value * (term[name] + properness * (proper[name] - term[name]))
             for name, value in features.items()
-            if name in self.term
+            if name in term
         }
 
 
@@ -41,5 +43,18 @@ def default_weights() -> FinderWeights:
     return FinderWeights(**json.loads(files(__package__).joinpath(FILE_NAME).read_bytes()))
 
 
+def _weighed(weights: Mapping[str, float], features: Features) -> float:
+    return sum(map(mul, map(weights.get, features, repeat(0.0)), features.values()))
+
+
+def blend(logits: tuple[float, float], properness: float) -> float:
+    return logits[0] + properness * (logits[1] - logits[0])
+
+
 def sigmoid(logit: float) -> float:
-    return 1 / (1 + math.exp(min(-logit, 700)))
+    return 1 / (1 + math.exp(-logit)) if logit > -700 else 0.0
+
+
+def logit_of(probability: float, surest: float) -> float:
+    probability = min(max(probability, 1 - surest), surest)
+    return math.log(probability / (1 - probability))

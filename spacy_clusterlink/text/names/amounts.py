@@ -83,3 +83,7 @@ def is_date_or_amount(text: str) -> bool:
 
 def is_month_or_day(word: str) -> bool:
     return (word := word.lower()) in _MONTHS or word in _DAYS
+
+
+def is_unit(word: str) -> bool:
+    return word in _SYMBOLS

@@ -1,6 +1,7 @@
 """The titles before a person's name, and the generation after it. The lists are model-written."""
 
 import re
+from functools import lru_cache
 
 from .words import may_name_a_person
 
@@ -32,6 +33,7 @@ def without_title(name: str) -> str:
     return _DEGREE.sub("", name) if name.endswith((".", "D", "E", "q")) else name
 
 
+@lru_cache(maxsize=4096)
 def is_title(word: str) -> bool:
     return bool(_TITLE.match(f"{word} A b") or _TITLE.match(f"{word} A"))
 
