@@ -15,10 +15,11 @@ AGAINST = set(
     function_word_added light_word_added turned reordered number_moved derived distance guessed_share opposite
     misspelt misspelt_word misspelt_short word_left_out left_out_marker left_one_word interrupted words_put_in
     conjunct conjunct_without_twin conjunct_far conjunct_by_comma lower_case_and_common case_unknown_and_common
+    opens_sentence_and_common
     in_capitals_and_common lower_case_elsewhere after_anti after_number joined_to_last_word after_capital after_title
     ends_longer_name joined_to_number before_number before_capital before_common_capital before_place_word
     before_said long_form_says_more long_form_left_over short_form_not_spelled short_form_of_one_letter
-    defined_otherwise defined_as_another part_is_common part_of_term points_back_common points_back_generic
+    defined_otherwise defined_as_another part_is_common part_of_term points_back_common
     """.split()  # noqa: SIM905
 )
 FOR = set(
@@ -32,11 +33,12 @@ FOR = set(
 
 # For what the labelled text cannot show, the least and the greatest weight.
 BOTH = {
+    "capitalised": (0.0, 0.0),  # the other cases are weighed against it
     # It has few addresses, quantities that look like names, or negations within a name.
-    "in_address": (-inf, -6.0),
+    "in_address": (-inf, -12.0),
     "amount": (-inf, -6.0),
     "unit_after_number": (-inf, -2.0),
-    "after_non": (-inf, -5.0),
+    "after_non": (-inf, -8.0),
     "put_in_negation": (-inf, -4.0),
     "opposite": (-inf, -4.0),
     "ends_in_article": (-inf, -6.0),
@@ -44,11 +46,27 @@ BOTH = {
     "capitalised_classical_plural": (-inf, -5.0),
     "brand_in_lower_case": (-inf, -4.0),
     "shouted_word": (-inf, -2.0),
+    "common_word_for_acronym": (-inf, -2.0),
+    "head_moved": (-inf, -4.5),
+    # It labels few phrases such as "the dystrophy".
+    "points_back_to_kind": (0.0, inf),
+    "points_back_common": (-inf, -1.5),
     # It is all in English.
     "proper_name_in_another_form": (-inf, -6.0),
 }
 TERM: dict[str, tuple[float, float]] = {}
-PROPER: dict[str, tuple[float, float]] = {}
+# Its proper names are nearly all of places, in one large KB.
+PROPER = {
+    "lower_case": (-inf, -4.5),
+    "inflected": (-inf, -2.5),
+    "turned": (-inf, -2.5),
+    "reordered": (-inf, -2.5),
+    "month_or_day": (-inf, -3.5),
+    "before_place_word": (-inf, -3.8),
+    "after_another_first_name": (-inf, -3.5),
+    "opens_sentence_and_common": (-inf, -1.6),
+    "lower_case_and_common": (-inf, -1.5),
+}
 
 
 def named() -> list[str]:

@@ -49,6 +49,8 @@ class _Mention(NamedTuple):
 
 def written_evidence(text: str, name: str, main_name: str, is_exact: bool) -> Written:
     """For a text of a query and an entity's name that fits it best."""
+    if name.endswith((" S", "-S")) and text.lower() == name[:-2].lower() + "s":
+        return Written(conflicts=1.0)  # "proteins" is not "protein S"
     mention = _mention(text)
     if mention.is_plain and (text[0].islower() or is_plain(name)) and not _MARKS.search(name):
         return NOTHING_WRITTEN

@@ -39,3 +39,8 @@ def opposites(word: str) -> frozenset[str]:
                 found.add(word.removeprefix(prefix))
         found.update(other + word.removeprefix(own) for own, other in _PREFIX_PAIRS if word.startswith(own))
     return frozenset(found)
+
+
+def is_listed_opposite(word: str) -> bool:
+    """Most of these are adjectives with no ending that shows it."""
+    return word in _LISTED

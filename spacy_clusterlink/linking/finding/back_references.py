@@ -1,5 +1,6 @@
 """Propose later uses of a part of a name: a surname, a company's first word, "the dystrophy"."""
 
+import re
 from collections.abc import Iterator, Sequence
 
 from ...kernels.records import Gap
@@ -13,6 +14,8 @@ from .word_evidence import RARE
 
 _POINTERS = frozenset({"the", "this", "these", "his", "her", "their"})
 _POSSESSIVES = ("'s", "’s")
+# A corneal dystrophy is a dystrophy, but an enlarged spleen is no spleen. Such endings mark the first kind of word.
+_KIND = re.compile(r"(?:[^e]y|ia|is|omas?|ism|[st]ions?|ases?|virus(?:es)?|cytes?)$")
 _SUREST = 0.97
 
 
@@ -60,7 +63,8 @@ def _evidence(word: str, piece: Piece, full: Proposal, is_last: bool) -> Feature
     commonness, features = max(piece.zipf - RARE, 0.0), {"full_name_is_mention": logit_of(full.probability, _SUREST)}
     if piece.case is Case.LOWER:
         is_generic = piece.keys[0] in GENERIC_HEADS or piece.keys[0] in ROOTS
-        return features | {"points_back": 1.0, "points_back_common": commonness, "points_back_generic": is_generic}
+        kind = "points_back_to_kind" if _KIND.search(word) and not is_generic else "points_back"
+        return features | {kind: 1.0, "points_back_common": commonness}
     if word.lower() in REGIONS or marks_a_proper_name(word.lower()):
         return {}
     return features | {

@@ -9,12 +9,14 @@ from ...kernels.records import CUT
 from ...text.morphology import GENERIC_HEADS, ROOTS
 from ...text.names.words import PLACES
 from ...text.normalize import FUNCTION_WORDS, NEGATIONS, is_marker, spelled_words
+from ...text.opposites import is_listed_opposite
 from ..written_evidence import are_opposed
 from .proposal import Fit
 from .weights import Features
 from .word_evidence import RARE
 
 _PUNCTUATION = re.compile(r"[,;:(\[/]|\.(?=\s)")
+_ADJECTIVE = re.compile(r"(?:ed|al|ic|ous|ive|[lt]ar|ary|[ae]nt|[ai]ble|ile|set|ful|less)$")
 _LIGHT_WORDS = frozenset({"of", "the", "in"})
 
 
@@ -48,6 +50,8 @@ def match_evidence(written: str, keys: tuple[str, ...], name: Name, lexicon: Lex
         features["punctuation_added"] = len(marks)
     if len(spelled) > 1:
         features |= _order_evidence(keys, name, spelled, own)
+        if not lexicon.language.reads_as_english:  # other languages have their adjectives on either side
+            features.pop("head_moved", None)
     else:
         zipf, name_zipf = (max(lexicon.language.zipf(text), RARE) for text in (written, name.text))
         features["commoner_than_name"] = max(zipf - name_zipf - 0.5, 0.0) * (not name.is_shortened)
@@ -77,7 +81,10 @@ def _order_evidence(keys: tuple[str, ...], name: Name, spelled: list[str], own: 
     # English turns a phrase round with "of" or "in", and a KB with a comma.
     is_turned = "," in name.text or "of" in added or "in" in added or ("of" in own and "of" not in spelled)
     markers, theirs = (list(filter(is_marker, each)) for each in (keys, name.keys))
+    # So does an adjective that follows its noun: "testes undescended".
+    is_described = bool(_ADJECTIVE.search(spelled[-1]) or is_listed_opposite(keys[-1]) or is_marker(keys[-1]))
     return features | {
+        "head_moved": not (is_turned or is_described or keys[-1][:3] == name.keys[-1][:3] or is_marker(name.keys[-1])),
         "turned" if is_turned else "reordered": 1.0,
         "reordered_and_varied": not is_turned and name.fit.derived > 0,
         "number_moved": markers != theirs or (is_marker(keys[0]) and not is_marker(name.keys[0])),

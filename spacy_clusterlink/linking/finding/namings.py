@@ -24,7 +24,7 @@ from .word_evidence import symbol_evidence, wording_of
 
 _CACHED_NAMINGS = 30_000
 _MOST_BEARERS = 64
-_SURELY_PROPER = 2.0  # log-odds, above which an acronym or a name in lower case is one too
+_SURELY_PROPER = 2.0  # log-odds, above which an acronym is one too
 _READ_AS_WRITTEN = ("by_initial", "clipped")  # the linker knows these, and weighs all that they may stand for
 
 
@@ -54,6 +54,8 @@ class Namings:
         (_, _, same_letters, _), name, _ = candidates[0]
         if wording.is_unspaced and not route and keys != name.keys:
             return None
+        if wording.case is Case.LOWER and text == name.text and text[0].isupper() and not text[1:].islower():
+            wording = wording._replace(case=Case.TITLE)  # "Gone with the Wind"
         is_exact = not (route or name.is_shortened or name.fit.distance > 0.05)
         entities, number, rivals = self._bearers(candidates, are_all_namesakes=is_exact or bool(route))
         whole = self._index.names[number]
@@ -75,6 +77,8 @@ class Namings:
             features["common_alias"] = wording.commonness
             if wording.case is Case.LOWER and whole[0].isupper() and self._index.canonical_name(entities[0])[0].islower():
                 features["brand_in_lower_case"] = wording.commonness > 0
+        if "left_out_unique" in features:  # in a small KB, most words are
+            features["left_out_unique"] *= 1 - self._style.smallness
         if route:
             features["stands_for_several"] = math.log(len(entities))
             features["common_word_for_name"] = wording.commonness * route.endswith("_of_name")
@@ -82,7 +86,7 @@ class Namings:
 
         is_as_written = route in _READ_AS_WRITTEN or (is_exact and same_letters)
         opening = whole.partition(" ")[0] if " " in whole else ""
-        may_be_proper = style.proper > _SURELY_PROPER or not (is_symbol or whole[0].islower())
+        may_be_proper = not whole.islower() and (style.proper > _SURELY_PROPER or not is_symbol)
         return Naming(
             name=whole,
             reading=written if is_as_written else whole if route or name.is_shortened else name.text,

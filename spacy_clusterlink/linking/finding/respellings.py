@@ -99,7 +99,7 @@ class Respellings:
         by_route: dict[str, list[int]] = {}
         for name in names[index.entity_names[index.name_entities[names]] == names].tolist():
             first, *others = bare(index.names[name]).split() or [""]
-            if 0 < len(others) < 3:
+            if 0 < len(others) < 3 and not any(map(str.islower, others[:-1])):
                 if first == f"{word}," and others[0].istitle():
                     by_route.setdefault("name_before_comma", []).append(name)
                 elif word in (first, others[-1]):

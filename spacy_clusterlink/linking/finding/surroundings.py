@@ -51,7 +51,7 @@ class Surroundings:
             self._add_word_after(proposal, features)
         if page.gaps[first] >= Gap.STOP and Gap.COLON in page.gaps[first + 1 : last + 2]:
             features["field_label" if page.gaps[last + 1] == Gap.COLON else "field_and_value"] = 1.0
-        if proposal.naming.case is Case.TITLE and not proposal.naming.is_reference:
+        if proposal.naming.case is Case.TITLE and proposal.naming.is_exact:
             if page.gaps[first] <= Gap.STOP and is_title(page.pieces[first - 1]):
                 features["after_title"] = 1.0
             if first == last and page.pieces[first] in self._surnames:
@@ -73,7 +73,8 @@ class Surroundings:
         elif case > Case.LOWER and not is_shouted and self.tells_case(first, last):
             state = "capitalised"
         else:
-            state = "case_unknown"
+            is_opening = case is Case.TITLE and first == last and self._page.gaps[first] >= Gap.COLON
+            state = "opens_sentence" if is_opening else "case_unknown"
         features = {state: 1.0}
         if naming.commonness:
             features[f"{state}_and_common"] = naming.commonness
@@ -100,7 +101,10 @@ class Surroundings:
         elif not piece.is_stop_word:
             features["after_word_of_kb" if piece.is_known else "after_other_word"] = 1.0
         if "capitalised" in features and self._opens_name(at):
-            features["after_capital"] = 1.0
+            if not (proposal.naming.is_reference or "last_word_of_name" in proposal.naming.features):
+                features["after_capital"] = 1.0
+            elif not is_title(page.pieces[at]):
+                features["after_another_first_name"] = 1.0
 
     def _add_word_after(self, proposal: Proposal, features: Features) -> None:
         page, at, naming = self._page, proposal.last + 1, proposal.naming
@@ -140,8 +144,10 @@ class Surroundings:
                 if gaps[at + side] >= Gap.STOP:
                     break
                 piece = pieces[at]
+                if len(self._page.pieces[at]) == 1:
+                    continue
                 if piece.case >= case:
-                    ordinary += piece.zipf > _ORDINARY and len(self._page.pieces[at]) > 1
+                    ordinary += piece.zipf > _ORDINARY
                 elif piece.case is not Case.NONE and (case is Case.UPPER or not piece.is_stop_word):
                     return False
         return ordinary > (case is Case.TITLE)
