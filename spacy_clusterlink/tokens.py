@@ -1,18 +1,12 @@
 """Split spaCy's tokens, so that a mention can start or end inside one."""
 
-import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Sequence
 from itertools import pairwise
 from operator import add
-from threading import Lock
 
 from spacy.lang.en import English
-from spacy.tokenizer import Tokenizer  # type: ignore[import-not-found]
 from spacy.tokens import Doc, Token
-from spacy.util import compile_infix_regex, compile_prefix_regex, compile_suffix_regex
-from spacy.vocab import Vocab
 
 ENGLISH_STOP_WORDS = frozenset(English.Defaults.stop_words)
 

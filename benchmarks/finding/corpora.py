@@ -62,8 +62,8 @@ def _first(records: Sequence[Record], characters: int) -> list[Record]:
 def made_corpora(data: Path, scratch: Path, real: list[Corpus]) -> Iterator[Corpus]:
     """GUM against its Wikipedia titles, MedMentions against its training mentions, and altered copies of all."""
     gum = _stream(data, "gum-dev")
-    titles = sorted({span["kb_ids"][0] for record in gum for span in record["spans"]})
-    entities = [Entity(title, unquote(title).replace("_", " "), types=["person"]) for title in titles]
+    labels = {span["kb_ids"][0]: span["label"] for record in gum for span in record["spans"]}
+    entities = [Entity(title, unquote(title).replace("_", " "), types=[label]) for title, label in labels.items()]
     made = [Corpus("gum", KnowledgeBase.build(entities, scratch / "gum"), gum, nested=True, is_made=True)]
     names = defaultdict(list)
     for record in _stream(data, "medmentions-train"):

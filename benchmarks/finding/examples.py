@@ -1,8 +1,8 @@
 """Label a corpus's proposals."""
 
 from collections import Counter
-from collections.abc import Iterator
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 from spacy_clusterlink.kb.index import Index
 from spacy_clusterlink.linking.finding.proposal import Proposal
@@ -43,26 +43,35 @@ def examples(corpus: Corpus, proposals: list[list[Proposal]]) -> list[Example]:
 
 
 def _labelled(corpus: Corpus, record: Record, proposals: list[Proposal]) -> Iterator[tuple[Proposal, bool]]:
-    """Those are left out that lie within a right one, or within a mention of something that the KB lacks."""
-    index, ignored = corpus.kb.index, record.get("ignore", [])
-    gold = golds(record["spans"] + ignored, index)
-    unknown = [place for span, place in zip(record["spans"], gold, strict=False) if span.get("kb_ids") != [] and not place[2]]
-    meant: dict[int, set[int]] = {}
-    for start, end, entities in gold:
-        for at in range(start, end):
-            meant.setdefault(at, set()).update(entities)
-    exact = {(start, end) for start, end, _ in gold}
-    right = {each for each in proposals if any(not meant.get(at, set()).isdisjoint(each.naming.entities) for at in {each.start, (each.start + each.end) // 2, each.end - 1})}
-    reach: dict[int, list[tuple[int, int, str]]] = {}
-    extents = [(each.start, each.end, "right") for each in right]
-    extents += [(start, end, "unknown") for start, end, _ in unknown] + [(s["start"], s["end"], "ignored") for s in ignored]
+    """A proposal within a right one is left out, as the choice settles it. So is one that the labels cannot judge."""
+    spans, ignored = record["spans"], record.get("ignore", [])
+    gold = golds(spans + ignored, corpus.kb.index)
+    gold_at, exact = _by_character(gold), {place[:2] for place in gold}
+    right = {each for each in proposals if _is_right(each, gold_at)}
+    right_at = _by_character([(each.start, each.end) for each in right])
+    unknown_at = _by_character([g for s, g in zip(spans, gold, strict=False) if s.get("kb_ids") != [] and not g[2]])
+    ignored_at = _by_character(gold[len(spans) :])
+    for each in proposals:
+        place = each.start, each.end
+        in_right, in_unknown, in_ignored = (
+            {extent[:2] for extent in table.get(each.start, ()) if extent[1] >= each.end}
+            for table in (right_at, unknown_at, ignored_at)
+        )
+        if each in right:
+            if place in exact or not in_right - {place}:
+                yield each, True
+        elif not (in_ignored or (in_right | in_unknown) - {place} or (in_unknown and each.naming.is_exact)):
+            yield each, False
+
+
+def _is_right(proposal: Proposal, gold_at: dict[int, list[Any]]) -> bool:
+    points = proposal.start, (proposal.start + proposal.end) // 2, proposal.end - 1
+    return any(not gold[2].isdisjoint(proposal.naming.entities) for at in points for gold in gold_at.get(at, ()))
+
+
+def _by_character(extents: Sequence[Any]) -> dict[int, list[Any]]:
+    table: dict[int, list[Any]] = {}
     for extent in extents:
         for at in range(*extent[:2]):
-            reach.setdefault(at, []).append(extent)
-    for each in proposals:
-        around = [(kind, (start, end) != (each.start, each.end)) for start, end, kind in reach.get(each.start, ()) if end >= each.end]
-        if each in right:
-            if (each.start, each.end) in exact or ("right", True) not in around:
-                yield each, True
-        elif not any(kind == "ignored" or is_longer or (kind == "unknown" and each.naming.is_exact) for kind, is_longer in around):
-            yield each, False
+            table.setdefault(at, []).append(extent)
+    return table

@@ -59,7 +59,14 @@ def fit(table: Table, start: FinderWeights) -> FinderWeights:
 
     bounds = np.array([limits.bounds(name, is_proper) for is_proper in (False, True) for name in names])
     first = np.array([known.get(name, 0.0) for known in start[:2] for name in names]).clip(*bounds.T)
-    found = minimize(loss, first / units, jac=True, method="L-BFGS-B", bounds=bounds / units[:, None], options={"ftol": 1e-7, "maxcor": 30})
+    found = minimize(
+        loss,
+        first / units,
+        jac=True,
+        method="L-BFGS-B",
+        bounds=bounds / units[:, None],
+        options={"ftol": 1e-7, "maxcor": 30},
+    )
     term, proper = ((found.x * units).round(2) + 0.0).reshape(2, size).tolist()
     order = sorted(range(size), key=names.__getitem__)
     return start._replace(term={names[at]: term[at] for at in order}, proper={names[at]: proper[at] for at in order})

@@ -10,6 +10,7 @@ AGAINST = set(
     inexact rival_names namesakes stands_for_several common_word_for_name alias one_word_alias unlike_main_name
     part_of_main_name common_alias acronym_alias common_word common_words everyday_word everyday_words stop_words
     generic_word month_or_day amount one_letter two_letters three_letters kb_has_ordinary_words
+    kb_has_many_ordinary_words
     one_of_many_ordinary_words acronym_in_other_case symbol_in_other_case common_word_for_acronym acronym_inflected
     punctuation_added commoner_than_name word_for_nonword inflected inflected_word respelled_number in_another_form
     function_word_added light_word_added turned reordered number_moved derived distance guessed_share opposite
@@ -47,6 +48,8 @@ BOTH = {
     "brand_in_lower_case": (-inf, -4.0),
     "shouted_word": (-inf, -2.0),
     "common_word_for_acronym": (-inf, -2.0),
+    "generic_word": (-inf, -1.0),
+    "without_note": (-0.8, 0.0),
     "head_moved": (-inf, -4.5),
     # It labels few phrases such as "the dystrophy".
     "points_back_to_kind": (0.0, inf),
@@ -58,6 +61,11 @@ TERM: dict[str, tuple[float, float]] = {}
 # Its proper names are nearly all of places, in one large KB.
 PROPER = {
     "lower_case": (-inf, -4.5),
+    "kb_has_ordinary_words": (0.0, 0.0),
+    "small_kb": (0.0, 1.0),
+    "opens_sentence": (-inf, 0.0),
+    "has_definition": (0.0, 0.0),
+    "word_of_many_names": (-2.0, 0.0),
     "inflected": (-inf, -2.5),
     "turned": (-inf, -2.5),
     "reordered": (-inf, -2.5),

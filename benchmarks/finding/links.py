@@ -9,13 +9,15 @@ from scipy.special import expit
 
 from spacy_clusterlink import Linker
 from spacy_clusterlink.evaluation.metrics.raw_text import RawTextScores
+from spacy_clusterlink.linking.calibration import Calibration
 from spacy_clusterlink.linking.clustering import decide
 from spacy_clusterlink.linking.finding.finder import NameFinder
 from spacy_clusterlink.linking.finding.scores import link_features
 from spacy_clusterlink.linking.finding.weights import FinderWeights
 from spacy_clusterlink.linking.graph import graph_of
 from spacy_clusterlink.linking.queries import TypeFilter
-from spacy_clusterlink.linking.settings import LinkerSettings
+from spacy_clusterlink.linking.scorers import WordScorer
+from spacy_clusterlink.linking.settings import DEFAULT_K, LinkerSettings
 from spacy_clusterlink.types import Document
 
 from .corpora import Corpus
@@ -36,15 +38,17 @@ class Scores(NamedTuple):
     right_if_sure: float
 
 
-def linker_of(corpus: Corpus, weights: FinderWeights) -> Linker:
-    linker = Linker(corpus.kb, finder=NameFinder(corpus.kb, nested=corpus.nested, weights=weights))
+def linker_of(corpus: Corpus, weights: FinderWeights, calibration: Calibration) -> Linker:
+    finder = NameFinder(corpus.kb, nested=corpus.nested, explains=False, weights=weights)
+    scorer = WordScorer(DEFAULT_K, LinkerSettings.max_entities_per_mention, calibration=calibration)
+    linker = Linker(corpus.kb, finder=finder, scorer=scorer)
     linker.link_weights = weights.link
     return linker
 
 
-def scores_of(corpus: Corpus, weights: FinderWeights) -> Scores:
+def scores_of(corpus: Corpus, weights: FinderWeights, calibration: Calibration) -> Scores:
     every, sure = RawTextScores(corpus.kb.index), RawTextScores(corpus.kb.index)
-    outputs = linker_of(corpus, weights).link(record["text"] for record in corpus.records)
+    outputs = linker_of(corpus, weights, calibration).link(record["text"] for record in corpus.records)
     for record, output in zip(corpus.records, outputs, strict=True):
         every.add(record, output)
         sure.add(record, {"spans": [span for span in output["spans"] if (span["score"] or 0) >= SURE]})
@@ -53,10 +57,12 @@ def scores_of(corpus: Corpus, weights: FinderWeights) -> Scores:
     return Scores(*figures, 100 * of_sure["predicted"] / max(mentions["predicted"], 1), of_sure["precision"])
 
 
-def fit_link(corpora: Sequence[Corpus], weights: FinderWeights) -> FinderWeights:
+def fit_link(corpora: Sequence[Corpus], weights: FinderWeights, calibration: Calibration) -> FinderWeights:
     """Logistic regression over the mentions whose gold entity bears the name that was found."""
-    rows = [list(_links(corpus, weights)) for corpus in corpora]
-    shares = np.concatenate([np.full(len(own), corpus.share * (len(own) + 30) ** -0.5) for corpus, own in zip(corpora, rows, strict=True)])
+    rows = [list(_links(corpus, linker_of(corpus, weights, calibration))) for corpus in corpora]
+    shares = np.concatenate(
+        [np.full(len(own), corpus.share * (len(own) + 30) ** -0.5) for corpus, own in zip(corpora, rows, strict=True)]
+    )
     features, labels = zip(*(row for own in rows for row in own), strict=True)
     values, right = np.array([[*each.values(), 1.0] for each in features]), np.array(labels)
 
@@ -69,10 +75,10 @@ def fit_link(corpora: Sequence[Corpus], weights: FinderWeights) -> FinderWeights
     return weights._replace(link=dict(zip([*features[0], "bias"], found, strict=True)))
 
 
-def _links(corpus: Corpus, weights: FinderWeights) -> Iterator[tuple[dict[str, float], bool]]:
-    linker, index = linker_of(corpus, weights), corpus.kb.index
+def _links(corpus: Corpus, linker: Linker) -> Iterator[tuple[dict[str, float], bool]]:
+    index = corpus.kb.index
     for record in corpus.records:
-        mentions = NameFinder(corpus.kb, nested=corpus.nested, weights=weights).find(Document(record["text"]))
+        mentions = list(linker.finder.find(Document(record["text"]))) if linker.finder else []
         graph = graph_of(Document(record["text"], mentions), TypeFilter(), corpus.kb.searcher())
         linker.scorer.score([graph])
         gold: dict[int, set[str]] = {}

@@ -129,7 +129,16 @@ def link(
         nlp = None if model is None else model_pipeline(model, max_length)
         linker: RecordLinker
         if nlp is None:
-            linker = Linker(kb, lang=lang or "en", under=under, nested=nested, ignore_names=ignored, top_k=top_k, explain=explain, **settings)
+            linker = Linker(
+                kb,
+                lang=lang or "en",
+                under=under,
+                nested=nested,
+                ignore_names=ignored,
+                top_k=top_k,
+                explain=explain,
+                **settings,
+            )
         else:
             configure_linkers(nlp, str(model), kb, top_k, settings)
             configure_kb_components(nlp, lang, under or None)

@@ -136,7 +136,9 @@ class Anchors:
         return length
 
 
-def alignments(anchors: Anchors, tokens: cython.const[Token][::1], related: cython.const[Related][::1], gaps: Bytes) -> list:
+def alignments(
+    anchors: Anchors, tokens: cython.const[Token][::1], related: cython.const[Related][::1], gaps: Bytes
+) -> list:
     """A `Place` and a `Fit` for each name in a text, which is given as `TOKEN`s and the `Gap` before each piece.
 
     Of the names that fit the same words, only those that fit best are kept.
@@ -228,7 +230,7 @@ class _Aligner:
             if found.name >= 0 and (found.cost < _EXACT or furthest[found.first] < found.last):
                 place = found.first, found.last, found.head_end, found.tail_start, found.skipped
                 varied = found.derived, found.misspelt, found.synonyms, found.generic_heads, found.distance
-                kept.append((place, (found.name, found.version) + varied))
+                kept.append((place, (found.name, found.version, *varied)))
         return kept
 
     @cython.cfunc
@@ -340,7 +342,7 @@ class _Aligner:
             earlier -= 1
         if ties < _MOST_TIES or found.cost < _EXACT:
             if self.count == len(self.found):
-                self.found = self.records = np.resize(self.records, 2 * self.count)
+                self.found = self.records = np.resize(np.asarray(self.records), 2 * self.count)
             self.found[self.count] = found
             self.count += 1
         return True

@@ -19,10 +19,14 @@ class Calibration(NamedTuple):
     link: Coefficients  # whether a cluster's link is right
 
 
-@cache
 def default_calibration(dense: bool = False) -> Calibration:
     """`dense` is for when a name encoder adds its evidence."""
-    return Calibration(**json.loads(files(__package__).joinpath(file_name(dense)).read_bytes()))
+    return _read(file_name(dense))
+
+
+@cache
+def _read(name: str) -> Calibration:
+    return Calibration(**json.loads(files(__package__).joinpath(name).read_bytes()))
 
 
 def file_name(dense: bool) -> str:

@@ -123,7 +123,12 @@ class Linker:
         if self.kb is not None:
             TypeFilter(self.settings.types).check(self.kb.index)
             self.finder = finder or NameFinder(
-                self.kb, self.lang, nested=nested, ignored=IgnoredNames(ignore_names), threshold=self._least_found(), explains=explain
+                self.kb,
+                self.lang,
+                nested=nested,
+                ignored=IgnoredNames(ignore_names),
+                threshold=self._least_found(),
+                explains=explain,
             )
             self.source = source or TfidfSource(self.kb, self.settings.k, lang=self.lang)
             self.scorer = scorer or WordScorer(self.settings.k, self.settings.max_entities_per_mention)

@@ -11,7 +11,7 @@ from ..kb.manifest import damage_reported
 from ..kb.search.name_search import SHORTLIST_SIZE
 from ..kb.search.searcher import Search, Searcher
 from ..types import Array
-from .calibration import default_calibration
+from .calibration import Calibration, default_calibration
 from .entity_affinity import DenseNames, EntityAffinity, Ranking
 from .further_candidates import FurtherCandidates
 from .graph import Graph, Node
@@ -19,7 +19,7 @@ from .queries import Query
 from .sources import searches_for
 
 # These hold caches, which last as long as the KB stays as it is, and are not sent to workers.
-_AFFINITIES: WeakKeyDictionary[Searcher, dict[bool, EntityAffinity]] = WeakKeyDictionary()
+_AFFINITIES: WeakKeyDictionary[Searcher, dict[int, EntityAffinity]] = WeakKeyDictionary()
 _FURTHER: WeakKeyDictionary[Searcher, FurtherCandidates] = WeakKeyDictionary()
 
 
@@ -34,6 +34,7 @@ class WordScorer:
     k: int
     shown: int
     dense: DenseNames | None = None
+    calibration: Calibration | None = None  # in place of the package's
 
     def score(self, graphs: Sequence[Graph]) -> None:
         # A name encoder's evidence takes in a mention's neighbours, which must be of its own document.
@@ -44,14 +45,14 @@ class WordScorer:
     def _score(self, graphs: Sequence[Graph], searcher: Searcher) -> None:
         nodes = [node for graph in graphs for node in graph.nodes]
         texts, queries = [(graph.text, len(graph.nodes)) for graph in graphs], [node.query for node in nodes]
+        calibration = self.calibration or default_calibration(self.dense is not None)
         with damage_reported(searcher.index.path):
             candidates, favoured = self.candidates(graphs, searcher)
-            affinity = _affinity(searcher, self.dense is not None)
-            rankings = affinity.rankings(texts, queries, candidates, self.dense, favoured)
+            rankings = _affinity(searcher, calibration).rankings(texts, queries, candidates, self.dense, favoured)
         for node, ranking in zip(nodes, rankings, strict=True):
             node.rank(ranking)
         for graph in graphs:
-            graph.calibration = default_calibration(self.dense is not None)
+            graph.calibration = calibration
 
     def candidates(self, graphs: Sequence[Graph], searcher: Searcher) -> tuple[list[Array], list[tuple[int, ...]]]:
         """The numbers of the entities to weigh for each node, and of those that its name abbreviates."""
@@ -107,11 +108,11 @@ def _given_entities(node: Node, index: Index) -> Array:
     return entities_of([node.kb_id] if node.kb_id else [id_ for id_, _ in node.candidates or ()], node.query, index)
 
 
-def _affinity(searcher: Searcher, is_dense: bool) -> EntityAffinity:
+def _affinity(searcher: Searcher, calibration: Calibration) -> EntityAffinity:
     affinities = _AFFINITIES.setdefault(searcher, {})
-    if is_dense not in affinities:
-        affinities[is_dense] = EntityAffinity(searcher.lexicon, default_calibration(is_dense))
-    return affinities[is_dense]
+    if id(calibration) not in affinities:  # which keeps it alive
+        affinities[id(calibration)] = EntityAffinity(searcher.lexicon, calibration)
+    return affinities[id(calibration)]
 
 
 def further_candidates(searcher: Searcher) -> FurtherCandidates:

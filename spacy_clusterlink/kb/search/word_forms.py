@@ -9,7 +9,7 @@ import numpy as np
 
 from ...text.inflection import MIN_STEM, inflection
 from ...text.language import Language
-from ...text.normalize import FUNCTION_WORDS, spelled_words, word_key
+from ...text.normalize import spelled_words, word_key
 from ..storage import hashes
 from .vocabulary import CACHED_WORDS, Vocabulary
 

@@ -21,7 +21,9 @@ _SUREST = 0.97
 
 def reference_to(naming: Naming, features: Features, case: Case, weights: FinderWeights) -> Naming:
     logits = weights.logits(features)
-    return Naming(naming.name, naming.reading, naming.entities, features, logits, naming.proper, case, is_reference=True)
+    return Naming(
+        naming.name, naming.reading, naming.entities, features, logits, naming.proper, case, is_reference=True
+    )
 
 
 def back_references(

@@ -72,7 +72,9 @@ class Definitions:
     ) -> Naming | None:
         short_start, short_end, start, end = definition
         first, last = page.within(start, end)
-        if not (inside := [each for at in range(first, last + 1) for each in starting.get(at, ()) if each.last <= last]):
+        if not (
+            inside := [each for at in range(first, last + 1) for each in starting.get(at, ()) if each.last <= last]
+        ):
             return None
         best = max(inside, key=lambda each: (each.end - each.start) * each.probability**0.5)
         left_over = 1 - (best.end - best.start) / (end - start)
@@ -108,7 +110,9 @@ class Definitions:
                     yield Rewording(each.first, each.last, long, "symbol_spelled_out")
 
     def _opening_name_of(self, entity: int, following: tuple[str, ...]) -> str:
-        return next((" ".join(words) for words in self._long_names(entity) if self._known.is_name(words + following)), "")
+        return next(
+            (" ".join(words) for words in self._long_names(entity) if self._known.is_name(words + following)), ""
+        )
 
     def _long_names_of(self, entity: int) -> list[tuple[str, ...]]:
         first, end = self._index.entity_names[entity : entity + 2].tolist()

@@ -7,6 +7,7 @@ import numpy as np
 
 from ...kb.index import Index
 from ...kb.storage import items_of
+from ...text.morphology import GENERIC_HEADS
 from ...text.normalize import query_words
 from ..priors import Priors
 from .weights import Features
@@ -46,8 +47,13 @@ class EntityEvidence:
         else:
             heading = self._heading(words[0])
             features |= {"word_of_many_names": spread * (1 - heading), "word_heads_many_names": spread * heading}
+        main_name = index.names[first]
+        if main_name.endswith("s") and main_name[-2:-1] not in ("s", "i", "u"):  # a KB names a class in the plural
+            features["class_of_things" if query_words(main_name)[-1] not in GENERIC_HEADS else "class_of_disorders"] = (
+                1.0
+            )
         if name != first:
-            own, main = query_words(index.names[name]), query_words(index.names[first])
+            own, main = query_words(index.names[name]), query_words(main_name)
             features |= {
                 "alias": 1.0,
                 "one_word_alias": len(own) == 1,
@@ -59,5 +65,7 @@ class EntityEvidence:
     def _heading_share(self, word: int) -> float:
         """Of the names with the word, about how many end in it, as "lung cancer" does and "lead poisoning" does not."""
         names = self._index.word_names.row(word)[0]
-        ends = [self._words[self._offsets[name + 1] - 1] for name in names[:: len(names) // _NAMES_SAMPLED + 1].tolist()]
+        ends = [
+            self._words[self._offsets[name + 1] - 1] for name in names[:: len(names) // _NAMES_SAMPLED + 1].tolist()
+        ]
         return max(ends.count(word) - 1, 0) / (len(ends) + 2)

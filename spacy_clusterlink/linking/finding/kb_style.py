@@ -30,7 +30,9 @@ _ABROAD = ("de", "es", "nl", "en")
 _LEAD_AT_HOME = 0.6  # of a proper name's Zipf frequency over that in other languages
 _WORD = re.compile(r"[^\W\d_]{2,}")
 # These two lists are model-written.
-_TERM_ENDING = re.compile(r"(?:ia|ine?|ol|ide|ate|[oae]ne|yl|ium|[iu]s|sm|ry|ty|ed|ing|ic|al|ous|phy|my|[ai]b|il)$")
+_TERM_ENDING = re.compile(
+    r"(?:ia|ine?|ol|ide|ate|[oae]ne|yl|ium|[iu]s|sm|[rtsmg]y|ed|ing|ic|al|phy|[ai]b|il|ion|ment|ness|ure|rax|[ao]m|ist)$"
+)
 _PROPER_TYPE = re.compile(
     r"\b(?:per|persons?|people|authors?|org|organi[sz]ations?|compan(?:y|ies)|business|firms?|banks?|brands?|agency|"
     r"institutions?|university|teams?|clubs?|bands?|gpe|loc|locations?|places?|cit(?:y|ies)|towns?|villages?|"

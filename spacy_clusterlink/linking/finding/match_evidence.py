@@ -17,6 +17,7 @@ from .word_evidence import RARE
 
 _PUNCTUATION = re.compile(r"[,;:(\[/]|\.(?=\s)")
 _ADJECTIVE = re.compile(r"(?:ed|al|ic|ous|ive|[lt]ar|ary|[ae]nt|[ai]ble|ile|set|ful|less)$")
+_PLAIN_NOTE = re.compile(r"[(\[][^\W\d_]{3,}(?:[ /][^\W\d_]+)*[)\]]$")  # a kind of thing, and not a code
 _LIGHT_WORDS = frozenset({"of", "the", "in"})
 
 
@@ -42,7 +43,9 @@ def is_in_order(keys: tuple[str, ...], others: tuple[str, ...]) -> bool:
 
 def match_evidence(written: str, keys: tuple[str, ...], name: Name, lexicon: Lexicon) -> Features:
     fit = name.fit
-    features: Features = {"without_note": 1.0} if fit.version > CUT else {}
+    features: Features = {}
+    if fit.version > CUT:
+        features["without_note" if _PLAIN_NOTE.search(lexicon.index.names[fit.name]) else "without_ending"] = 1.0
     if written.casefold() == name.text.casefold():
         return features
     spelled, own = spelled_words(written), spelled_words(name.text)
@@ -101,15 +104,19 @@ def _variation_evidence(written: str, keys: tuple[str, ...], name: Name, lexicon
         "distance": fit.distance,
         "guessed_share": (fit.synonyms + fit.generic_heads) / len(name.keys),
         "synonym_of_root": fit.synonyms > 0 and any(key in ROOTS for key in theirs),
+        "classical_compound": is_single and len(name.keys) > 1,
+        "names_a_disorder": fit.generic_heads > 0 and keys[-1] in GENERIC_HEADS and name.keys[-1] in GENERIC_HEADS,
         "opposite": are_opposed(keys, name.keys),
     }
     if fit.misspelt:
         features |= {"misspelt": 1.0, "misspelt_word": is_single, "misspelt_short": max(9 - len(written), 0) / 3}
     if fit.derived:
         numbers, strength = lexicon.vocabulary.numbers(theirs), 0.0
-        for word in lexicon.vocabulary.numbers(changed):
-            others, strengths = lexicon.index.substitutes.row(word)
-            strength = max([strength, *(s for o, s in zip(others.tolist(), strengths.tolist(), strict=True) if o in numbers)])
+        for number in lexicon.vocabulary.numbers(changed):
+            others, strengths = lexicon.index.substitutes.row(number)
+            strength = max(
+                [strength, *(s for o, s in zip(others.tolist(), strengths.tolist(), strict=True) if o in numbers)]
+            )
         features["derived_as_in_kb"] = min(2 * strength**0.5, 1.0)
     if fit.derived and is_single:
         word, other = written.lower(), name.text.lower()

@@ -75,7 +75,11 @@ class Namings:
             features |= symbol_evidence(text, name.text, wording.commonness, style.symbols)
         elif "alias" in features:
             features["common_alias"] = wording.commonness
-            if wording.case is Case.LOWER and whole[0].isupper() and self._index.canonical_name(entities[0])[0].islower():
+            if (
+                wording.case is Case.LOWER
+                and whole[0].isupper()
+                and self._index.canonical_name(entities[0])[0].islower()
+            ):
                 features["brand_in_lower_case"] = wording.commonness > 0
         if "left_out_unique" in features:  # in a small KB, most words are
             features["left_out_unique"] *= 1 - self._style.smallness
@@ -107,7 +111,8 @@ class Namings:
             "small_kb": smallness,
             "small_kb_and_inexact": smallness * (not is_exact),
             "kb_has_ordinary_words": ordinary,
-            "one_of_many_ordinary_words": ordinary * commonness,
+            "kb_has_many_ordinary_words": max(ordinary, 0.0),
+            "one_of_many_ordinary_words": max(ordinary, 0.0) * commonness,
         }
 
     def _best(self, text: str, keys: tuple[str, ...], fits: tuple[Fit, ...], route: str) -> list[_Candidate]:
@@ -118,7 +123,12 @@ class Namings:
             own = query_words(own_text)
             own = self._content(own[: fit.version - 1] + own[fit.version :] if 0 < fit.version < CUT else own)
             same_letters = own_text == text or letters == letters_of(own_text)
-            agreement = is_symbol == is_acronym(own_text), bool(route) or is_in_order(keys, own), same_letters, not fit.version
+            agreement = (
+                is_symbol == is_acronym(own_text),
+                bool(route) or is_in_order(keys, own),
+                same_letters,
+                not fit.version,
+            )
             candidates.append(_Candidate(agreement, Name(own_text, own, fit), numbers))
         if len(candidates) > 1:
             candidates.sort(key=lambda each: (each.agreement, any(map(self._is_main, each.numbers))), reverse=True)
@@ -140,7 +150,9 @@ class Namings:
     def _bearers(self, candidates: list[_Candidate], are_all_namesakes: bool) -> tuple[tuple[int, ...], int, int]:
         """The entities, the likeliest first; the name to weigh; and how many other entities' names fit as well."""
         fit = candidates[0].name.fit
-        numbers = [number for each in candidates if are_all_namesakes or each.name.fit is fit for number in each.numbers]
+        numbers = [
+            number for each in candidates if are_all_namesakes or each.name.fit is fit for number in each.numbers
+        ]
         entities = tuple({self._entities[number]: None for number in numbers})
         if len(entities) > 1:
             entities = tuple(self._priors.ranked(np.array(sorted(entities))).tolist())

@@ -45,7 +45,6 @@ class Piece(NamedTuple):
     is_stop_word: bool
     is_known: bool  # whether names hold all its words
     is_marker: bool
-    is_split: bool  # whether it is read as the parts of a compound
 
 
 def case_of(word: str) -> Case:
@@ -98,7 +97,7 @@ class Pieces:
 
     def _relate(self, keys: list[str]) -> list[bytes]:
         """A word of the language is no misspelling, and a stop word stands only for itself."""
-        listed = {}
+        listed: dict[str, bytes] = {}
         for is_word in (True, False):
             if batch := [key for key in keys if (self._language.zipf(key) > 0) == is_word]:
                 analysed = self._lexicon.analyse(batch, 0, self._rule, misspelt=not is_word)
@@ -136,5 +135,4 @@ class Pieces:
             is_stop_word=not keys or word in self._stop_words or piece.casefold() in self._stop_words,
             is_known=bool(keys) and all(key in self._known for key in keys),
             is_marker=bool(keys) and all(map(is_marker, keys)),
-            is_split=len(parts) > len(keys),
         )

@@ -22,9 +22,10 @@ from .surroundings import Surroundings
 from .weights import Features, FinderWeights, blend, sigmoid
 
 _HOPELESS = -6.0  # a logit that no other evidence makes up for
-_CAPITALS_KEPT, _CAPITALS_LOST, _MOST_VOTES = 1.5, -3.0, 4.5  # log-odds
+_CAPITALS_KEPT, _CAPITALS_LOST, _MOST_VOTES = 2.5, -3.0, 5.0  # log-odds
 _TELLING = 1.0  # the commonness below which a word's case says how the text takes the KB's names
 _NOT_TELLING = frozenset({"alias", "inflected", "reordered", "turned", "everyday_words"})
+_RARE_VARIANT = frozenset({"long_word", "distance"})
 _CAPITALISING_NOUNS = ("de", "lb")
 
 
@@ -102,10 +103,11 @@ def _votes(proposals: list[Proposal], surroundings: Surroundings) -> float:
     votes = {}
     for each in proposals:
         naming = each.naming
-        is_telling = naming.proper > NEVER and naming.is_exact and naming.commonness < _TELLING and not naming.is_symbol
+        is_telling = naming.proper > NEVER and naming.commonness < _TELLING and not naming.is_symbol
         if is_telling and not each.features and _NOT_TELLING.isdisjoint(naming.features):
             if naming.case is Case.LOWER and not surroundings.is_uncased:
-                votes[naming] = _CAPITALS_LOST
-            elif naming.case is Case.TITLE and surroundings.tells_case(each.first, each.last):
+                if naming.is_exact or (naming.features.keys() >= _RARE_VARIANT and not naming.commonness):
+                    votes[naming] = _CAPITALS_LOST
+            elif naming.is_exact and naming.case is Case.TITLE and surroundings.tells_case(each.first, each.last):
                 votes[naming] = _CAPITALS_KEPT
     return min(max(sum(votes.values()), -_MOST_VOTES), _MOST_VOTES)

@@ -25,7 +25,9 @@ _MOST_JOINED = 4  # pieces
 _MOST_WITH_WORD = 5000  # names that are read for an initial
 _MOST_SHARING = 12  # entities with a word that may stand alone for one of them
 _MOST_SHARING_NAMES = 200
-_DOTTED = re.compile(r"[A-Z](?:(?<![\w.].)\.(?:[A-Z]\.){1,3}|(?<=, .)[a-z]{1,4}\.(?:[A-Z][a-z]\.)?|(?<![\w.].)\.[A-Z][a-z]\.)")
+_DOTTED = re.compile(
+    r"[A-Z](?:(?<![\w.].)\.(?:[A-Z]\.){1,3}|(?<=, .)[a-z]{1,4}\.(?:[A-Z][a-z]\.)?|(?<![\w.].)\.[A-Z][a-z]\.)"
+)
 _ION = re.compile(r"(?<![\w-])[A-Z][a-z]?\(?\d?\+{1,2}\)?")
 _PREFIXED = re.compile(r"[a-z](?=[A-Z][A-Za-z\d]{2})")  # as a species is marked in "hTERT"
 _MAY_VARY = re.compile(r"[^a-z]|ate$")

@@ -30,7 +30,9 @@ def reworded(
         left, right = _edge(page, pieces, each.first, -1), _edge(page, pieces, each.last, 1)
         if right - left > each.last - each.first:
             before = page.text[page.starts[left] : page.starts[each.first]]
-            passages.setdefault((before, each.text, page.text[page.ends[each.last] : page.ends[right]]), []).append(each)
+            passages.setdefault((before, each.text, page.text[page.ends[each.last] : page.ends[right]]), []).append(
+                each
+            )
     if not passages:
         return
     keys, texts = list(passages), ["".join(parts) + "\t" for parts in passages]
@@ -46,9 +48,9 @@ def reworded(
         return before >= 0 and after >= 0 and before + after > 0
 
     for found in stretches.unbroken(other, read(other.pieces), holds_rewording):
-        before, after = margins(found.first, found.last)
+        lead, trail = margins(found.first, found.last)
         for each in passages[keys[bisect_right(starts, found.start) - 1]]:
-            start, end = page.starts[each.first] - before, page.ends[each.last] + after
+            start, end = page.starts[each.first] - lead, page.ends[each.last] + trail
             yield Proposal(*page.within(start, end), start, end, found.naming, {each.feature: 1.0})
 
 

@@ -25,7 +25,7 @@ _UNCOMMON = 3.5  # the Zipf frequency of a word that may stand for a longer name
 
 
 class Place(NamedTuple):
-    """In pieces. Where the name is interrupted, `head_end` is the last before that, and `tail_start` the first after."""
+    """In pieces. If the name is interrupted, `head_end` is the last before that, and `tail_start` the first after."""
 
     first: int
     last: int
@@ -59,7 +59,9 @@ class Stretches:
     def _aligned(self, page: Page, pieces: Sequence[Piece]) -> dict[tuple[int, ...], tuple[Fit, ...]]:
         tokens, related = b"".join(map(attrgetter("tokens"), pieces)), b"".join(map(attrgetter("related"), pieces))
         by_place: dict[tuple[int, ...], tuple[Fit, ...]] = {}
-        for place, fit in alignments(self._anchors, np.frombuffer(tokens, TOKEN), np.frombuffer(related, RELATED), page.gaps):
+        for place, fit in alignments(
+            self._anchors, np.frombuffer(tokens, TOKEN), np.frombuffer(related, RELATED), page.gaps
+        ):
             by_place[place] = tuple(sorted([*by_place[place], fit])) if place in by_place else (fit,)
         return by_place
 
@@ -68,14 +70,17 @@ class Stretches:
     ) -> Iterator[Proposal]:
         """Either words are put in, as in "short right thumb", or two names share a part: "cleft lip and palate"."""
         first, last, head_end, tail_start, _ = place
-        if all(each.is_stop_word or each.is_marker for each in (*pieces[first : head_end + 1], *pieces[tail_start : last + 1])):
+        if all(
+            each.is_stop_word or each.is_marker
+            for each in (*pieces[first : head_end + 1], *pieces[tail_start : last + 1])
+        ):
             return
         head, tail = page.written(first, head_end), page.written(tail_start, last)
         if head_end + 1 == tail_start:  # "BRCA1/2"
-            if page.gaps[tail_start] in _LISTING and pieces[tail_start].is_marker:
-                if naming := self._namings.of(_LAST_MARKER.sub("", head) + tail, fits):
-                    features = _conjunct_evidence(page, place, 1, (first, head_end) in unbroken)
-                    yield proposal_at(page, tail_start, last, naming, features)
+            is_listed = page.gaps[tail_start] in _LISTING and pieces[tail_start].is_marker
+            if is_listed and (naming := self._namings.of(_LAST_MARKER.sub("", head) + tail, fits)):
+                features = _conjunct_evidence(page, place, 1, (first, head_end) in unbroken)
+                yield proposal_at(page, tail_start, last, naming, features)
             return
         between = range(head_end + 1, tail_start)
         joints = [at for at in range(between[0], tail_start + 1) if _opens_conjunct(page, at)]
@@ -93,7 +98,9 @@ class Stretches:
             sides.append((tail_start, last, _conjunct_evidence(page, place, len(words), has_twin)))
         is_varied = fits[0][-1] > 0.05
         for start, end, features in sides:
-            if not (is_varied and features.get("conjunct_without_twin")) and (naming := self._namings.of(f"{head} {tail}", fits)):
+            if not (is_varied and features.get("conjunct_without_twin")) and (
+                naming := self._namings.of(f"{head} {tail}", fits)
+            ):
                 yield proposal_at(page, start, end, naming, features | {"interrupted_and_varied": not naming.is_exact})
 
 

@@ -90,4 +90,6 @@ class Support:
         if not len(columns):
             return _NO_ONE
         rows = [(offsets.item(entity), offsets.item(entity + 1)) for entity in entities if entity + 1 < len(offsets)]
-        return frozenset([columns.item(at) for start, end in rows for at in range(start, min(end, start + _MOST_PARENTS))])
+        return frozenset(
+            [columns.item(at) for start, end in rows for at in range(start, min(end, start + _MOST_PARENTS))]
+        )

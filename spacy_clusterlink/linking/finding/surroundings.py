@@ -56,8 +56,6 @@ class Surroundings:
                 features["after_title"] = 1.0
             if first == last and page.pieces[first] in self._surnames:
                 features["ends_longer_name"] = self._surnames[page.pieces[first]] ** 0.5
-        if self._pieces[first].is_split:
-            features["compound"] = 1.0
         if first in self._addresses:
             features["in_address"] = 1.0
         return features
@@ -134,7 +132,9 @@ class Surroundings:
         piece, word = self._pieces[at], self._page.pieces[at]
         if piece.case <= Case.LOWER or (piece.is_stop_word and len(word) > 1):
             return False
-        return piece.zipf < _VERY_ORDINARY or self._page.gaps[at] < Gap.COLON or is_title(word) or word.lower() in REGIONS
+        return (
+            piece.zipf < _VERY_ORDINARY or self._page.gaps[at] < Gap.COLON or is_title(word) or word.lower() in REGIONS
+        )
 
     def _is_among(self, first: int, last: int, case: Case) -> bool:
         """Whether the words around, within its sentence, are all at least in this case, and some are ordinary."""

@@ -100,7 +100,7 @@ def symbol_evidence(written: str, name: str, commonness: float, symbols: float) 
         "acronym_among_symbols": symbols,
         "acronym_in_other_case": letters != own and not has_digit,
         "symbol_in_other_case": letters != own and has_digit,
-        "common_word_for_acronym": is_word * (commonness + (commonness > 0)),
+        "common_word_for_acronym": is_word * min(1.5 * commonness, commonness + 1),
         "acronym_is_well_known": (not is_word) * commonness,
         "acronym_inflected": letters.lower() != own.lower(),
     }

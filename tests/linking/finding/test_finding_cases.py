@@ -8,7 +8,9 @@ from marked_links import answers, entity, unmarked
 
 from spacy_clusterlink import Linker
 
-SAMPLES = list(map(json.loads, (Path(__file__).parents[2] / "samples" / "finding.jsonl").read_text("utf-8").splitlines()))
+SAMPLES = list(
+    map(json.loads, (Path(__file__).parents[2] / "samples" / "finding.jsonl").read_text("utf-8").splitlines())
+)
 
 # A KB, a text with every link marked, and perhaps a language. In a KB, ids count from 1, and a type follows a colon.
 CASES = {
@@ -103,7 +105,7 @@ CASES = {
     "japanese": ("糖尿病; アスピリン; 喘息", "患者は{糖尿病|1}で{アスピリン|2}を飲んでいる。", "ja"),
     "thai": ("เบาหวาน; ความดันโลหิตสูง", "ผู้ป่วยเป็น{เบาหวาน|1}และ{ความดันโลหิตสูง|2}มานาน"),
     "korean": ("당뇨병; 고혈압", "환자는 {당뇨병|1}과 {고혈압|2}이 있다."),
-    "german-catalogue": ("Bohrmaschine; Akkuschrauber; Tisch", "Zwei {Bohrmaschinen|1} liegen auf dem {Tisch|3}.", "de"),
+    "german-catalogue": ("Bohrmaschine; Akkuschrauber; Tisch", "Zwei {Bohrmaschinen|1} sind am {Tisch|3}.", "de"),
     "german-slip": ("Bohrmaschine; Akkuschrauber", "Ich suche einen {Akkuschraubr|2} oder {Akku-Schrauber|2}.", "de"),
     "german-list": ("rote Tinte; blaue Tinte", "Wir liefern {rote|1} und {blaue Tinte|2}.", "de"),
 }  # fmt: skip
