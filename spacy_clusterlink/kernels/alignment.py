@@ -229,8 +229,16 @@ class _Aligner:
             found = cython.address(self.found[at])
             if found.name >= 0 and (found.cost < _EXACT or furthest[found.first] < found.last):
                 place = found.first, found.last, found.head_end, found.tail_start, found.skipped
-                varied = found.derived, found.misspelt, found.synonyms, found.generic_heads, found.distance
-                kept.append((place, (found.name, found.version, *varied)))
+                fit = (
+                    found.name,
+                    found.version,
+                    found.derived,
+                    found.misspelt,
+                    found.synonyms,
+                    found.generic_heads,
+                    found.distance,
+                )
+                kept.append((place, fit))
         return kept
 
     @cython.cfunc
