@@ -1,4 +1,4 @@
-"""Link abstracts to the Human Phenotype Ontology, follow entities that it lacks across a stream, and write a report."""
+"""Link abstracts to the Human Phenotype Ontology and news to places, cluster a stream, and write a report."""
 
 import json
 import subprocess
@@ -6,6 +6,7 @@ import sys
 import tempfile
 import textwrap
 from importlib.util import find_spec
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,10 @@ import spacy
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
-from spacy.language import Language
+
+from spacy_clusterlink import KnowledgeBase, Linker
+
+ASSETS = Path(__file__).parent
 
 
 def hpo_file() -> str:
@@ -23,40 +27,50 @@ def hpo_file() -> str:
     return str(Path(package.origin).parent / "data" / "hp.obo")
 
 
-def pipeline(*, independent: bool) -> Language:
-    nlp = spacy.blank("en")
-    nlp.add_pipe("mention_finder", config={"kb": hpo_file()})
-    nlp.add_pipe("cluster_linker", config={"kb": hpo_file(), "independent": independent})
-    return nlp
-
-
 def records(name: str) -> list[dict[str, Any]]:
-    return list(map(json.loads, Path(__file__).with_name(name).read_text(encoding="utf-8").splitlines()))
+    return list(map(json.loads, (ASSETS / name).read_text(encoding="utf-8").splitlines()))
 
 
-def show_links(console: Console) -> None:
-    together, alone = pipeline(independent=False), pipeline(independent=True)
-    kb = together.get_pipe("cluster_linker").kb
+def show_text(console: Console, text: str) -> None:
+    console.print(textwrap.fill(text, min(console.width, 100)))
+
+
+def fuller_name(span: dict[str, Any]) -> str | None:
+    """The name elsewhere in its document that a short mention stands for."""
+    why = span["why"]
+    names = [why["read_as"], *(step["text"] for step in why["path"] if "text" in step)]
+    return next((name for name in names if len(name) > len(span["text"])), None)
+
+
+def show_abstracts(console: Console) -> None:
+    kb = KnowledgeBase.open(hpo_file())
     console.print(f"Linking to the Human Phenotype Ontology ({len(kb):,} terms)\n", style="bold")
-
-    def name(kb_id: str) -> str:
-        return kb[kb_id].canonical_name if kb_id in kb else kb_id
-
-    for text in (record["text"] for record in records("abstracts.jsonl")):
-        doc = together(text)
-        table, notes = Table("Mention", "Id", "Entity", "Score", box=None), []
-        for ent, single in zip(doc.ents, alone(text).ents, strict=True):
-            score = f"{ent._.kb_ents[0][1]:.2f}" if ent._.kb_ents else ""
-            carried = ent.kb_id_ != single.kb_id_
-            table.add_row(Text(ent.text), ent.kb_id_, Text(name(ent.kb_id_)), score, style="green" if carried else None)
-            if carried:
-                cluster = [other for other in doc.ents if other.kb_id_ == ent.kb_id_]
-                clear = max(cluster, key=lambda other: other._.kb_ents[0][1])
-                notes.append(f'"{ent.text}" is carried by "{clear.text}". Linked alone, it is {name(single.kb_id_)}.')
-        console.print(textwrap.fill(text, min(console.width, 100)), table, sep="\n")
-        for note in notes:
-            console.print(note, style="green")
+    for record in Linker(kb, explain=True).link(records("abstracts.jsonl")):
+        table, notes = Table("Mention", "Id", "Entity", "Score", box=None), {}
+        for span in filter(itemgetter("kb_id"), record["spans"]):
+            if fuller := fuller_name(span):
+                notes[span["text"]] = fuller
+            cells = span["text"], span["kb_id"], span["name"], f"{span['score']:.2f}"
+            table.add_row(*map(Text, cells), style="green" if fuller else None)
+        show_text(console, record["text"])
+        console.print(table)
+        for short, fuller in notes.items():
+            console.print(f'Here "{short}" stands for "{fuller}".', style="green")
         console.print()
+
+
+def show_news(console: Console) -> None:
+    kb = KnowledgeBase.open(ASSETS / "places.csv")
+    console.print(f"Linking news to {len(kb)} places", style="bold")
+    show_text(console, "Some share a name, and there are towns called March, Mobile, Nice, Police and Reading.")
+    console.print()
+    for record in Linker(kb).link(records("news.jsonl")):
+        table = Table("Mention", "Id", "Place", "Score", box=None)
+        for span in filter(itemgetter("kb_id"), record["spans"]):
+            place = ", ".join(kb[id_].canonical_name for id_ in (span["kb_id"], *kb[span["kb_id"]].parents))
+            table.add_row(*map(Text, (span["text"], span["kb_id"], place, f"{span['score']:.2f}")))
+        show_text(console, record["text"])
+        console.print(table, "", sep="\n")
 
 
 def show_stream(console: Console) -> None:
@@ -80,22 +94,24 @@ def show_stream(console: Console) -> None:
     console.print("", table, sep="\n")
 
 
+def clusterlink(*arguments: str | Path) -> bytes:
+    done = subprocess.run([sys.executable, "-m", "spacy_clusterlink", *arguments], capture_output=True)
+    if done.returncode:
+        sys.exit(done.stderr.decode(errors="replace"))
+    return done.stdout
+
+
 def write_report(console: Console) -> None:
-    inputs = [Path(__file__).with_name(name) for name in ("abstracts.jsonl", "stream.jsonl")]
+    linked = clusterlink("link", ASSETS / "abstracts.jsonl", "--kb", hpo_file(), "--explain")
+    clustered = clusterlink("cluster", ASSETS / "stream.jsonl")
     with tempfile.TemporaryDirectory() as scratch:
-        linked = Path(scratch, "demo.jsonl")
-        for arguments in (
-            ["link", *inputs, "--discover", "--explain", "--output", linked],
-            ["report", linked, "--output", "report.html"],
-        ):
-            command = [sys.executable, "-m", "spacy_clusterlink", *arguments, "--kb", hpo_file()]
-            if (done := subprocess.run(command, capture_output=True, text=True)).returncode:
-                sys.exit(done.stderr)
+        (both := Path(scratch, "demo.jsonl")).write_bytes(linked + clustered)
+        clusterlink("report", both, "--kb", hpo_file(), "--output", "report.html")
     console.print(
         "\nOpen report.html in a browser to see the known and the discovered entities together.", style="bold"
     )
 
 
 if __name__ == "__main__":
-    for show in (show_links, show_stream, write_report):
+    for show in (show_abstracts, show_news, show_stream, write_report):
         show(Console(highlight=False, markup=False))

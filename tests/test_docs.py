@@ -18,6 +18,7 @@ from typing import NamedTuple
 import pytest
 import srsly
 from helpers import ROOT
+from rich.console import Console
 from spacy.language import Language
 from typer.main import get_command
 from typer.testing import CliRunner
@@ -225,10 +226,24 @@ def test_the_reference_names_the_python_interface():
 
 
 @pytest.mark.usefixtures("hpo")
-def test_the_demo_shows_a_carried_mention_and_a_stream_and_writes_a_report(tmp_path, monkeypatch, capfd):
+def test_the_demo_shows_abstracts_news_and_a_stream_and_writes_a_report(tmp_path, monkeypatch, capfd):
     monkeypatch.chdir(tmp_path)
     runpy.run_path(str(ROOT / "assets" / "demo.py"), run_name="__main__")
     output = capfd.readouterr().out
-    assert '"dystrophy" is carried by "rod-cone dystrophy"' in output
+    assert '"ASD" stands for "atrial septal defect"' in output
+    assert '"ASD" stands for "autism spectrum disorder"' in output and "Paris, Texas" in output
     assert "Bo Verne [3], Verne [3]" in output and "It merges NIL:" in output
-    assert "Kestrel valley fever" in (tmp_path / "report.html").read_text(encoding="utf-8")
+    report = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert re.search(r'"NIL:\w+","Kestrel valley fever"', report)
+
+
+def test_the_demo_links_the_places_in_the_news_and_no_ordinary_word():
+    show_news = runpy.run_path(str(ROOT / "assets" / "demo.py"))["show_news"]
+    show_news(Console(file=(output := StringIO()), width=100, color_system=None))
+    rows = re.findall(r"^ (\S.*?)  +(\S+)  .* \d\.\d\d *$", output.getvalue(), re.MULTILINE)
+    assert rows == [
+        *[("Paris", "paris-tx"), ("Dallas", "dallas"), ("Texas", "texas")],
+        *[("London", "london-uk"), ("Reading", "reading"), ("Bath", "bath")],
+        *[("Mobile", "mobile"), ("Birmingham", "birmingham-al"), ("Alabama", "alabama")],
+        *[("France", "france"), ("Nice", "nice"), ("Paris", "paris-fr")],
+    ]
