@@ -21,6 +21,7 @@ class Found(NamedTuple):
     reading: str  # what the linker is to look up
     score: float  # the probability that it mentions a bearer of that name
     reasons: tuple[tuple[str, float], ...] = ()  # the features that weighed most, with their log-odds
+    antecedent: int = 0  # for a later part of a name, how many characters earlier the full one starts
 
 
 class Mention(NamedTuple):

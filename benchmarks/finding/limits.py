@@ -16,7 +16,7 @@ AGAINST = set(
     function_word_added light_word_added turned reordered number_moved derived distance guessed_share opposite
     misspelt misspelt_word misspelt_short word_left_out left_out_marker left_one_word interrupted words_put_in
     conjunct conjunct_without_twin conjunct_far conjunct_by_comma lower_case_and_common case_unknown_and_common
-    opens_sentence_and_common
+    opens_sentence_and_common opens_sentence_and_ordinary capitalised_and_ordinary case_unknown_and_ordinary
     in_capitals_and_common lower_case_elsewhere after_anti after_number joined_to_last_word after_capital after_title
     ends_longer_name joined_to_number before_number before_capital before_common_capital before_place_word
     before_said long_form_says_more long_form_left_over short_form_not_spelled short_form_of_one_letter
@@ -50,14 +50,22 @@ BOTH = {
     "common_word_for_acronym": (-inf, -2.0),
     "generic_word": (-inf, -1.0),
     "without_note": (-0.8, 0.0),
+    "comma_added": (-inf, -3.0),
+    "ordinary_before_article": (-inf, -1.5),
+    "used_as_verb": (-inf, -4.0),
+    "everyday_word_for_capitalised_name": (-inf, -3.0),
     "head_moved": (-inf, -4.5),
     # It labels few phrases such as "the dystrophy".
-    "points_back_to_kind": (0.0, inf),
+    "points_back_to_kind": (0.8, inf),
     "points_back_common": (-inf, -1.5),
     # It is all in English.
+    "reordered_in_other_language": (-inf, -2.0),
     "proper_name_in_another_form": (-inf, -6.0),
 }
-TERM: dict[str, tuple[float, float]] = {}
+TERM = {
+    "name_before_comma": (-inf, -4.0),  # "Pain, Chest" is no "Phoenix, Arizona"
+    **dict.fromkeys(("opens_sentence_and_common", "case_unknown_and_common"), (-0.6, 0.0)),
+}
 # Its proper names are nearly all of places, in one large KB.
 PROPER = {
     "lower_case": (-inf, -4.5),
@@ -66,13 +74,19 @@ PROPER = {
     "opens_sentence": (-inf, 0.0),
     "has_definition": (0.0, 0.0),
     "word_of_many_names": (-2.0, 0.0),
+    "class_of_things": (0.0, 0.0),
+    "class_of_disorders": (0.0, 0.0),
+    "first_word_again": (-0.3, inf),
     "inflected": (-inf, -2.5),
     "turned": (-inf, -2.5),
     "reordered": (-inf, -2.5),
     "month_or_day": (-inf, -3.5),
     "before_place_word": (-inf, -3.8),
     "after_another_first_name": (-inf, -3.5),
-    "opens_sentence_and_common": (-inf, -1.6),
+    "opens_sentence_and_ordinary": (-inf, -1.6),
+    # A famous name is a common word too, and most KBs give no popularity to show it.
+    **dict.fromkeys(("opens_sentence_and_common", "case_unknown_and_common", "capitalised_and_common"), (-0.3, 0.0)),
+    **dict.fromkeys(("common_word", "very_common_word"), (0.0, 0.0)),
     "lower_case_and_common": (-inf, -1.5),
 }
 

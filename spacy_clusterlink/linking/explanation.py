@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from ..kb.index import kb_name
-from ..types import Found, Record
+from ..types import Found, Offsets, Record
 from .clustering import Decision
 from .graph import Graph, Node
 
@@ -34,8 +34,13 @@ def given_explanation(written: str, kb_id: str, score: float) -> Record:
     return {"read_as": written, "path": [{"kb_id": kb_id, "name": None, "score": score}], "runners_up": []}
 
 
-def finding_explanation(found: Found) -> Record:
-    return {"name": found.name, "score": found.score, "evidence": dict(found.reasons)}
+def with_finding(why: Record, found: Found, text: str, antecedent: Offsets | None) -> Record:
+    """The `why` of a mention that the finder gave. A later part of a name is carried by the full one."""
+    why = why | {"found": {"name": found.name, "score": found.score, "evidence": dict(found.reasons)}}
+    if antecedent and why["path"]:
+        start, end = antecedent
+        why["path"] = [{"start": start, "end": end, "text": text[start:end], "score": found.score}, *why["path"]]
+    return why
 
 
 def as_nearest(why: Record, kb_id: str, name: str | None, score: float) -> Record:

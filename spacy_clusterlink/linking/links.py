@@ -7,7 +7,7 @@ from ..kb.index import Index, kb_name
 from ..types import DOCUMENT_ID_BYTES, NIL, Link, Mention, Offsets
 from .calibration import Coefficients
 from .clustering import Decision
-from .explanation import as_nearest, explanations, finding_explanation, given_explanation
+from .explanation import as_nearest, explanations, given_explanation, with_finding
 from .finding.scores import link_given_mention
 from .graph import Graph
 
@@ -46,11 +46,15 @@ def allow_for_finding(
     for node in graph.nodes if found_at else ():
         if node.kb_id or not (places := [place for place in node.places if place in found_at]):
             continue
-        link = links[places[0]]
+        link, by_start = links[places[0]], {place[0]: place for place in places}
         given = link_given_mention(node, link.kb_id, link.score, weights) if link.kb_id and link.score else 0.0
         for place in places:
             found = found_at[place]
-            score, why = round(given * found.score, 4), link.why and link.why | {"found": finding_explanation(found)}
+            antecedent = by_start.get(place[0] - found.antecedent) if found.antecedent else None
+            score, why = (
+                round(given * found.score, 4),
+                link.why and with_finding(link.why, found, graph.text, antecedent),
+            )
             if not (link.kb_id and link.score):
                 links[place] = link._replace(why=why)
             elif score >= threshold:

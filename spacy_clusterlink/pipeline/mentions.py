@@ -47,8 +47,8 @@ def set_kb_ids(doc: Doc, spans_key: str | None, ids: Mapping[Offsets, str], *, o
 def mention_of(span: Span, kb_id: str | None = None, candidates: ScoredIds | None = None) -> Mention:
     found = None
     if (plain := stored(_FOUND, span)) is not None:
-        name, reading, score, reasons = plain  # serialising turns tuples into lists
-        found = Found(name, reading, score, tuple(map(tuple, reasons)))
+        name, reading, score, reasons, antecedent = plain  # serialising turns tuples into lists
+        found = Found(name, reading, score, tuple(map(tuple, reasons)), antecedent)
     return Mention(span.start_char, span.end_char, span.label_, kb_id, candidates, found)
 
 

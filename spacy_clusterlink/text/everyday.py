@@ -5,7 +5,10 @@ usually mean the entity, and stop words, which come from the pipeline's language
 to wordfreq, "pain" and "water" are as common as "included" and "control".
 """
 
-from .normalize import content_words
+from .language import Language
+from .normalize import content_words, word_key
+
+_RARER_FORM = 1.3  # in Zipf frequency
 
 _WORDS = """
 able accept access account achieve act action active add address advance advantage affect age agent agree aid aim
@@ -60,3 +63,17 @@ def is_everyday(word: str) -> bool:
     """Whether a word key is an everyday word, or one with "-ed" or "-ing"."""
     stem = word.removesuffix("ed") if word.endswith("ed") else word.removesuffix("ing")
     return word in _KEYS or (stem != word and len(stem) > 2 and (stem in _KEYS or f"{stem}e" in _KEYS))
+
+
+def is_ordinary(word: str, language: Language) -> bool:
+    """Whether a common word takes endings as "police" and "march" do, and "Germany" does not. Only English's are known."""
+    word = word.casefold()
+    if not (language.reads_as_english and (zipf := language.zipf(word))):
+        return False
+    bare = word.removesuffix("e")
+    forms = [word + "s", word + "ly", bare + "ed", bare + "ing", word.removesuffix("y") + "ies"]
+    forms += [
+        word.removesuffix(ending) + e for ending in ("s", "ed", "ing") if word.endswith(ending) for e in ("", "e")
+    ]
+    is_inflected = any(language.zipf(form) > max(zipf - _RARER_FORM, 0) for form in forms if len(form) > 3)
+    return is_inflected or word in language.stop_words or is_everyday(word_key(word))

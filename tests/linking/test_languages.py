@@ -165,10 +165,10 @@ def test_zipf():
     assert language("de").zipf("zorbital") == language("yo").zipf("mo") == 0
 
 
-def test_english_loads_neither_library(make_kb):
+def test_english_loads_neither_library_for_given_spans(make_kb):
     script = (
         "import sys; from spacy_clusterlink import Linker; "
-        "assert next(Linker(sys.argv[1]).link(['Kidney stones.']))['spans']; "
+        "assert next(Linker(sys.argv[1]).link([{'text': 'Kidney stones.', 'spans': [{'start': 0, 'end': 13}]}])); "
         "assert not {'wordfreq', 'Stemmer'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, make_kb(A="kidney stone")], check=True)

@@ -158,8 +158,8 @@ def test_the_users_candidates_take_the_place_of_a_generator_that_was_removed(tmp
 
 def test_components_that_are_added_while_the_generator_is_disabled_use_it():
     generator = ("tfidf_candidates", {"kb": KB})
-    expected, nlp = pipeline(generator, "cluster_linker"), pipeline(generator)
+    expected, nlp = pipeline("mention_finder", generator, "cluster_linker"), pipeline(generator)
     with nlp.select_pipes(disable=["tfidf_candidates"]):
         nlp.add_pipe("cluster_linker")
         nlp.add_pipe("mention_finder", first=True)
-    assert results(nlp("aspirin").ents) == results(expected(marked(expected, "{aspirin}")).ents)
+    assert results(nlp("aspirin").ents) == results(expected("aspirin").ents) != []

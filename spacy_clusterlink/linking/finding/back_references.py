@@ -53,7 +53,8 @@ def back_references(
                 features = _evidence(word, pieces[at], full, is_last)
                 namings[key] = reference_to(full.naming, features, pieces[at].case, weights) if features else None
             if naming := namings[key]:
-                yield Proposal(at, at, page.starts[at], page.ends[at] - len(page.pieces[at]) + len(word), naming)
+                start, end = page.starts[at], page.ends[at] - len(page.pieces[at]) + len(word)
+                yield Proposal(at, at, start, end, naming, antecedent=start - full.start)
 
 
 def _bare(piece: str) -> str:

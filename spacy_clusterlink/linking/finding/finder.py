@@ -84,7 +84,7 @@ class NameFinder:
         proposal, naming = choice.proposal, choice.proposal.naming
         naming.label = naming.label or _label(index, naming.entities)
         reasons = self._reasons(proposal) if self.explains else ()
-        found = Found(naming.name, naming.reading, round(choice.probability, 4), reasons)
+        found = Found(naming.name, naming.reading, round(choice.probability, 4), reasons, proposal.antecedent)
         return Mention(proposal.start, proposal.end, naming.label, found=found)
 
     def _reasons(self, proposal: Proposal) -> tuple[tuple[str, float], ...]:

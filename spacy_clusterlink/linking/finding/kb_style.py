@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...kb.search.lexicon import Lexicon
+from ...text.everyday import is_ordinary
 from ...text.language import language
 from ...text.morphology import GENERIC_HEADS
 from ...text.names import punctuated
@@ -18,7 +19,7 @@ from ...text.normalize import is_acronym, word_key
 from ...types import Array
 from ..priors import Priors
 from .anchors import bare
-from .word_evidence import RARE, has_plural
+from .word_evidence import RARE
 
 NEVER = -20.0  # the log-odds of what cannot be
 
@@ -99,12 +100,12 @@ class KbStyle:
         return 0.6 if any(map(self._looks_like_a_name, lower)) else -0.5
 
     def _looks_like_a_name(self, word: str) -> bool:
-        """A name is about as common in other languages, and has no plural: "Paris" travels, and "fever" does not."""
+        """A name is about as common in other languages, and takes no endings: "Paris" travels, and "fever" does not."""
         own = self._language
         if not (zipf := own.zipf(word)):
             return own.reads_as_english and not _TERM_ENDING.search(word)
         abroad = sorted([language(code).zipf(word) for code in _ABROAD if code != own.code][:3])[1]
-        return zipf - max(abroad, RARE - 0.4) <= _LEAD_AT_HOME and not has_plural(word, own)
+        return zipf - max(abroad, RARE - 0.4) <= _LEAD_AT_HOME and not is_ordinary(word, own)
 
 
 def _sample(numbers: Array, size: int) -> Array:

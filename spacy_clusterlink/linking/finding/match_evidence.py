@@ -50,11 +50,11 @@ def match_evidence(written: str, keys: tuple[str, ...], name: Name, lexicon: Lex
         return features
     spelled, own = spelled_words(written), spelled_words(name.text)
     if marks := set(_PUNCTUATION.findall(written)).difference(_PUNCTUATION.findall(name.text + " ")):
-        features["punctuation_added"] = len(marks)
+        features["comma_added"], features["punctuation_added"] = "," in marks, len(marks - {","})
     if len(spelled) > 1:
         features |= _order_evidence(keys, name, spelled, own)
         if not lexicon.language.reads_as_english:  # other languages have their adjectives on either side
-            features.pop("head_moved", None)
+            features["reordered_in_other_language"] = features.pop("head_moved", 0.0)
     else:
         zipf, name_zipf = (max(lexicon.language.zipf(text), RARE) for text in (written, name.text))
         features["commoner_than_name"] = max(zipf - name_zipf - 0.5, 0.0) * (not name.is_shortened)
@@ -123,6 +123,7 @@ def _variation_evidence(written: str, keys: tuple[str, ...], name: Name, lexicon
         features |= {
             "derived_word": 1.0,
             "derived_adjective": word.endswith(("ic", "al", "ive", "ous", "ar", "ary", "an")),
+            "derived_participle": word in (other + "ing", other + "ed", other[:-1] + "ing", other + "d"),
             "derived_from_state": other.endswith(("ion", "ment", "sis", "ia", "y")),
             "derived_from_chemical": other.endswith(("in", "ine", "ol", "ide", "ate", "one")),
         }

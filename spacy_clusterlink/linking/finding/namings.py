@@ -73,7 +73,9 @@ class Namings:
         }
         if is_symbol:
             features |= symbol_evidence(text, name.text, wording.commonness, style.symbols)
-        elif "alias" in features:
+        elif features.get("everyday_word") and wording.case is Case.LOWER and whole[0].isupper():
+            features["everyday_word_for_capitalised_name"] = 1.0
+        if "alias" in features and not is_symbol:
             features["common_alias"] = wording.commonness
             if (
                 wording.case is Case.LOWER
@@ -83,6 +85,8 @@ class Namings:
                 features["brand_in_lower_case"] = wording.commonness > 0
         if "left_out_unique" in features:  # in a small KB, most words are
             features["left_out_unique"] *= 1 - self._style.smallness
+        if route == "code_in_name":  # a catalogue's names say what a thing is, and end in its code
+            features["code_ends_name"] = letters_of(whole).endswith(letters_of(text))
         if route:
             features["stands_for_several"] = math.log(len(entities))
             features["common_word_for_name"] = wording.commonness * route.endswith("_of_name")

@@ -13,8 +13,9 @@ from ...kb.search.language_rules import LanguageRules
 from ...kb.search.lexicon import Lexicon
 from ...kb.storage import offsets_of
 from ...kernels.records import CLOSENESS, RELATED, Relation
+from ...text.everyday import is_ordinary
 from ...text.names.words import CLIPPED
-from ...text.normalize import FUNCTION_WORDS, is_marker, spelled_words_of_each, word_key
+from ...text.normalize import FUNCTION_WORDS, is_marker, plain, spelled_words_of_each, word_key
 from .openings import Openings
 
 # This list is model-written.
@@ -43,6 +44,7 @@ class Piece(NamedTuple):
     case: Case
     zipf: float
     is_stop_word: bool
+    is_ordinary: bool  # of a capitalised word
     is_known: bool  # whether names hold all its words
     is_marker: bool
 
@@ -67,8 +69,12 @@ class Pieces:
     def is_word(self, word: str) -> bool:
         return self._language.zipf(word) > 0 or all(key in self._known for key in self([word])[0].keys)
 
+    @property
+    def has_compounds(self) -> bool:
+        return bool(self._rules and self._rules.compounds)
+
     def is_known(self, word: str) -> bool:
-        return word_key(word.lower()) in self._known
+        return word_key(plain(word).casefold()) in self._known
 
     def _read(self, pieces: list[str]) -> list[Piece]:
         spelled = spelled_words_of_each(pieces)
@@ -133,6 +139,7 @@ class Pieces:
             case=case_of(piece),
             zipf=self._language.zipf(piece) or (self._language.zipf(word) if piece.isascii() else 0.0),
             is_stop_word=not keys or word in self._stop_words or piece.casefold() in self._stop_words,
+            is_ordinary=not piece.islower() and is_ordinary(piece, self._language),
             is_known=bool(keys) and all(key in self._known for key in keys),
             is_marker=bool(keys) and all(map(is_marker, keys)),
         )

@@ -52,6 +52,7 @@ class Proposal:
     end: int
     naming: Naming
     features: Features = field(default_factory=dict)  # of its place and its document
+    antecedent: int = 0  # as in `Found`
     properness: float = 0.0
     logit: float = 0.0
     probability: float = 0.0  # that it mentions a bearer of the name, if it is no part of a longer mention

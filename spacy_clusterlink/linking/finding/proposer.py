@@ -63,7 +63,9 @@ class Proposer:
         proposals = list(self._stretches(page, pieces))
         exact = {(each.first, each.last) for each in proposals if each.naming.is_exact and not each.features}
         proposals += self._respellings(page, pieces, exact)
-        proposals += reworded(page, pieces, list(joined_words(page, self._pieces)), self._pieces, self._stretches)
+        proposals += reworded(
+            page, pieces, list(joined_words(page, pieces, self._pieces)), self._pieces, self._stretches
+        )
         if not page.text.isascii():
             proposals += run_on_names(page, self._index, self._namings)
         return proposals

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from ...kb.search.lexicon import Lexicon
+from ...kb.spellings import letters_of
+from ...kb.storage import positions
 from ...kernels.records import Gap
 from ...text.morphology import places_of
 from ...text.normalize import FUNCTION_WORDS, content_words
@@ -30,6 +32,7 @@ _DOTTED = re.compile(
 )
 _ION = re.compile(r"(?<![\w-])[A-Z][a-z]?\(?\d?\+{1,2}\)?")
 _PREFIXED = re.compile(r"[a-z](?=[A-Z][A-Za-z\d]{2})")  # as a species is marked in "hTERT"
+_CODE = re.compile(r"(?=.*\d)(?=.*[A-Z])[A-Za-z\d-]{4,}")
 _MAY_VARY = re.compile(r"[^a-z]|ate$")
 
 
@@ -70,7 +73,7 @@ class Respellings:
             if names := [name for variant in variants for name in self._index.names_with_letters(variant)]:
                 return self._named(word, names, route)
         if not word.isalpha():
-            return None
+            return self._naming_of_code(word) if _CODE.fullmatch(word) else None
         if word.isupper() and 1 < len(word) < 4:
             return self._naming_of_clipping(word)
         return self._naming_of_part(word) if word.istitle() and len(word) > 3 else None
@@ -108,6 +111,21 @@ class Respellings:
                     by_route.setdefault("first_word_of_name" if word == first else "last_word_of_name", []).append(name)
         route = max(by_route, default=None)
         return None if route is None else self._named(word, by_route[route], route)
+
+    def _naming_of_code(self, code: str) -> Naming | None:
+        """A code that stands as a word in a few main names: "LG-18" for "Ladegerät LG-18"."""
+        index, keys = self._index, content_words(code)
+        if not keys or len(numbers := self._lexicon.vocabulary.numbers(keys)) < len(keys):
+            return None
+        names, *others = sorted((index.word_names.row(number)[0] for number in numbers), key=len)
+        names = names[:_MOST_WITH_WORD]
+        for other in others:
+            names = names[positions(other, names) >= 0]
+        names, letters = names[index.entity_names[index.name_entities[names]] == names], letters_of(code)
+        fitting = [
+            name for name in names[:_MOST_SHARING].tolist() if letters in map(letters_of, index.names[name].split())
+        ]
+        return self._named(code, fitting, "code_in_name") if fitting else None
 
     def _naming_of_initial(self, initial: str, word: str, key: str) -> Naming | None:
         """For names of two words."""

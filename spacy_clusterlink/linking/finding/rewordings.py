@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...kernels.records import Gap
 from .page import Page, read_page
-from .pieces import Piece, Pieces
+from .pieces import Case, Piece, Pieces
 from .proposal import Proposal
 from .stretches import Stretches
 
@@ -28,7 +28,7 @@ def reworded(
     passages: dict[tuple[str, str, str], list[Rewording]] = {}
     for each in rewordings:
         left, right = _edge(page, pieces, each.first, -1), _edge(page, pieces, each.last, 1)
-        if right - left > each.last - each.first:
+        if right - left > each.last - each.first or _is_spaced(page, each):
             before = page.text[page.starts[left] : page.starts[each.first]]
             passages.setdefault((before, each.text, page.text[page.ends[each.last] : page.ends[right]]), []).append(
                 each
@@ -45,13 +45,19 @@ def reworded(
 
     def holds_rewording(first: int, last: int) -> bool:
         before, after = margins(first, last)
-        return before >= 0 and after >= 0 and before + after > 0
+        return before >= 0 and after >= 0
 
     for found in stretches.unbroken(other, read(other.pieces), holds_rewording):
         lead, trail = margins(found.first, found.last)
         for each in passages[keys[bisect_right(starts, found.start) - 1]]:
+            if not (lead or trail or _is_spaced(page, each)):  # it has been proposed as it is written
+                continue
             start, end = page.starts[each.first] - lead, page.ends[each.last] + trail
             yield Proposal(*page.within(start, end), start, end, found.naming, {each.feature: 1.0})
+
+
+def _is_spaced(page: Page, rewording: Rewording) -> bool:
+    return rewording.first < rewording.last and page.gaps[rewording.last] == Gap.SPACE
 
 
 def _edge(page: Page, pieces: Sequence[Piece], at: int, step: int) -> int:
@@ -65,9 +71,11 @@ def _edge(page: Page, pieces: Sequence[Piece], at: int, step: int) -> int:
     return edge
 
 
-def joined_words(page: Page, read: Pieces) -> Iterator[Rewording]:
-    """Hyphenated words that the KB writes as one."""
+def joined_words(page: Page, pieces: Sequence[Piece], read: Pieces) -> Iterator[Rewording]:
+    """Two words that the KB writes as one: with a hyphen, or with a space in a language that has compounds."""
     words = page.pieces
-    for at in page.places(Gap.HYPHEN):
-        if words[at].islower() and read.is_known(word := words[at - 1] + words[at]):
-            yield Rewording(at - 1, at, word, "joined_word")
+    for at in (*page.places(Gap.HYPHEN), *(page.places(Gap.SPACE) if read.has_compounds else ())):
+        if pieces[at].case in (Case.LOWER, Case.TITLE) and not (pieces[at].is_marker or pieces[at - 1].is_marker):
+            word = words[at - 1] + words[at].lower()
+            if (page.gaps[at] == Gap.HYPHEN or (pieces[at - 1].keys and pieces[at].keys)) and read.is_known(word):
+                yield Rewording(at - 1, at, word, "joined_word")

@@ -29,6 +29,7 @@ _AFTER = {
     "non": "after_non", "anti": "after_anti", "a": "after_a", "an": "after_a", "the": "after_the",
     "in": "after_in", "near": "after_in", "from": "after_in",
 }  # fmt: skip
+_DETERMINERS = frozenset({"the", "a", "an", "his", "her", "its", "their", "my", "left", "right", "of", "from"})
 _BEFORE = {"of": "before_of", "to": "before_to", "said": "before_said", "says": "before_said", "told": "before_said"}
 
 
@@ -76,6 +77,8 @@ class Surroundings:
         features = {state: 1.0}
         if naming.commonness:
             features[f"{state}_and_common"] = naming.commonness
+            if "ordinary_word" in naming.features:
+                features[f"{state}_and_ordinary"] = naming.commonness
             if is_shouted and naming.is_symbol:
                 features["shouted_word"] = 1.0 + naming.commonness
             if case > Case.LOWER and (lower := self._counts[self._page.pieces[first].lower()]):
@@ -114,6 +117,13 @@ class Surroundings:
         elif word in _BEFORE:
             features[_BEFORE[word]] = 1.0
             features[f"common_{_BEFORE[word]}"] = naming.commonness
+            features["used_as_verb"] = (
+                word == "to" and "everyday_thing" in naming.features and self._may_be_verb(proposal)
+            )
+        elif word in ("the", "a", "an"):
+            features["ordinary_before_article"] = (
+                "ordinary_word" in naming.features and page.gaps[proposal.first] >= Gap.STOP
+            )
         elif not piece.is_stop_word:
             features["before_word_of_kb" if piece.is_known else "before_other_word"] = 1.0
             if page.pieces[at - 1] == "a":  # "had hepatitis a year ago"
@@ -126,6 +136,10 @@ class Surroundings:
                 features["before_place_word"] = 1.0
             else:
                 features["before_common_capital" if piece.zipf > _VERY_ORDINARY else "before_capital"] = 1.0
+
+    def _may_be_verb(self, proposal: Proposal) -> bool:
+        """ "may lead to", but not "from the head to"."""
+        return self._page.pieces[proposal.first - 1].lower() not in _DETERMINERS
 
     def _opens_name(self, at: int) -> bool:
         """Whether a piece is capitalised as the start of a longer name is, and not as that of a sentence."""
@@ -147,7 +161,8 @@ class Surroundings:
                 if len(self._page.pieces[at]) == 1:
                     continue
                 if piece.case >= case:
-                    ordinary += piece.zipf > _ORDINARY
+                    is_telling = case is Case.UPPER or (piece.is_ordinary and gaps[at] < Gap.STOP)
+                    ordinary += is_telling and piece.zipf > _ORDINARY
                 elif piece.case is not Case.NONE and (case is Case.UPPER or not piece.is_stop_word):
                     return False
         return ordinary > (case is Case.TITLE)

@@ -4,7 +4,7 @@ import math
 import re
 from typing import NamedTuple
 
-from ...text.everyday import THINGS, is_everyday
+from ...text.everyday import THINGS, is_everyday, is_ordinary
 from ...text.language import Language
 from ...text.morphology import GENERIC_HEADS
 from ...text.names import is_date_or_amount
@@ -20,6 +20,7 @@ _WORD = re.compile(r"[^\W_]+")
 _UNSPACED = re.compile(f"[{UNSPACED}]")
 _SYLLABIC = re.compile(f"[{UNSPACED}\u0900-\u109f\u1100-\u11ff\u1780-\u17ff]")  # where three letters say much
 _LONG_WORD = 8
+_EVERYDAY = 2.0  # the commonness of an everyday word, in a language that has no list of them
 
 
 class Wording(NamedTuple):
@@ -60,8 +61,10 @@ def _of_one_word(word: str, key: str, language: Language, stop_words: frozenset[
         features |= {
             "common_word": commonness,
             "very_common_word": max(commonness - 1.5, 0.0),
-            "has_plural": has_plural(word, language),
-            "everyday_word": is_english and is_everyday(key) and key not in THINGS,
+            "ordinary_word": is_ordinary(word, language),
+            "everyday_word": is_everyday(key) and key not in THINGS
+            if is_english
+            else commonness > _EVERYDAY and case is Case.LOWER,
             "everyday_thing": is_english and key in THINGS,
             "stop_words": word.casefold() in stop_words and case is not Case.UPPER,
             "generic_word": is_english and (key in GENERIC_HEADS or key in PLACES),
@@ -70,13 +73,6 @@ def _of_one_word(word: str, key: str, language: Language, stop_words: frozenset[
     elif word[0].isdigit():
         features["amount"] = is_date_or_amount(word)
     return Wording(case, commonness, False, features)
-
-
-def has_plural(word: str, language: Language) -> bool:
-    """Or a singular, that is nearly as common. It is known only for English."""
-    word = word.casefold()
-    other = word[:-1] if word.endswith("s") else word[:-1] + "ies" if word.endswith("y") else word + "s"
-    return language.reads_as_english and language.zipf(other) > max(language.zipf(word) - 1.3, 0)
 
 
 def _case_of_phrase(written: str, words: list[str]) -> Case:

@@ -98,7 +98,15 @@ CASES = {
     "text-in-capitals": ("chest pain; aspirin", "PATIENT WITH {CHEST PAIN|1} WAS GIVEN {ASPIRIN|2}."),
     "text-without-capitals": ("Orvik:City; New Halden:City", "we drove from {orvik|1} to {new halden|2}"),
     "sentence-start": ("Norvane:Company; Shell:Company", "{Norvane|1} rose. {Shell|2} fell."),
-    # Other scripts
+    "famous-names": ("Germany:Country; China:Country; London:City", "{Germany|1} voted. {China|2} did. {London|3} won."),
+    "verb-opens-sentence": ("Reading:City; Bath:City", "Trains to {Bath|2} stop. Reading the notice, we left."),
+    "across-a-comma": ("chest pain; fever", "Despite the pain, chest films were clear of {fever|2}."),
+    "verb": ("Lead; Zinc", "Too much {zinc|2} may lead to harm."),
+    "code": ("Charger LG-18; Charger LG-36; Saw KS-5", "Please send one {LG-18|1} and two {LG36|2}."),
+    # Other scripts and languages
+    "famous-in-russian": ("Россия:Country; Москва:City", "{Россия|1} велика. Он жил в {Москве|2}.", "ru"),
+    "famous-in-german": ("Deutschland; Berlin; Bonn", "{Deutschland|1} wählt in {Berlin|2}.", "de"),
+    "german-split-compound": ("Bohrhammer; Akkuschrauber", "Ich suche einen {Akku Schrauber|2}.", "de"),
     "chinese": ("北京大学; 上海; 北京", "我在{北京大学|1}读书，住在{上海|2}。"),
     "chinese-order": ("蜜蜂; 牛奶", "他喝{牛奶|2}加蜂蜜。", "zh"),
     "chinese-with-number": ("2型糖尿病; 1型糖尿病", "患者有{2型糖尿病|1}。", "zh"),
