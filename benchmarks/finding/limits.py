@@ -14,7 +14,8 @@ AGAINST = set(
     one_of_many_ordinary_words acronym_in_other_case symbol_in_other_case common_word_for_acronym acronym_inflected
     punctuation_added commoner_than_name word_for_nonword inflected inflected_word respelled_number in_another_form
     function_word_added light_word_added turned reordered number_moved derived distance guessed_share opposite
-    misspelt misspelt_word misspelt_short word_left_out left_out_marker left_one_word interrupted words_put_in
+    misspelt misspelt_word misspelt_short word_left_out left_out_marker left_out_technical others_need_the_word
+    left_one_word interrupted words_put_in
     conjunct conjunct_without_twin conjunct_far conjunct_by_comma lower_case_and_common case_unknown_and_common
     opens_sentence_and_common opens_sentence_and_ordinary capitalised_and_ordinary case_unknown_and_ordinary
     in_capitals_and_common lower_case_elsewhere after_anti after_number joined_to_last_word after_capital after_title
@@ -50,9 +51,12 @@ BOTH = {
     "common_word_for_acronym": (-inf, -2.0),
     "generic_word": (-inf, -1.0),
     "without_note": (-0.8, 0.0),
+    "ending_of_state_lost": (-inf, -3.0),
+    "left_out_head": (-inf, -2.0),
     "comma_added": (-inf, -3.0),
     "ordinary_before_article": (-inf, -1.5),
-    "used_as_verb": (-inf, -4.0),
+    "used_as_verb": (-inf, -5.5),
+    "code_ends_name": (0.5, inf),
     "everyday_word_for_capitalised_name": (-inf, -3.0),
     "head_moved": (-inf, -4.5),
     # It labels few phrases such as "the dystrophy".
@@ -76,6 +80,8 @@ PROPER = {
     "word_of_many_names": (-2.0, 0.0),
     "class_of_things": (0.0, 0.0),
     "class_of_disorders": (0.0, 0.0),
+    "small_kb_and_inexact": (-0.7, 0.0),
+    "full_name_is_mention": (0.3, inf),
     "first_word_again": (-0.3, inf),
     "inflected": (-inf, -2.5),
     "turned": (-inf, -2.5),

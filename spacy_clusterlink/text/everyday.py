@@ -8,7 +8,7 @@ to wordfreq, "pain" and "water" are as common as "included" and "control".
 from .language import Language
 from .normalize import content_words, word_key
 
-_RARER_FORM = 1.3  # in Zipf frequency
+_RARER_NOUN, _RARER_VERB = 1.2, 2.2  # the most that a form's Zipf frequency may lie below its word's
 
 _WORDS = """
 able accept access account achieve act action active add address advance advantage affect age agent agree aid aim
@@ -66,14 +66,14 @@ def is_everyday(word: str) -> bool:
 
 
 def is_ordinary(word: str, language: Language) -> bool:
-    """Whether a common word takes endings as "police" and "march" do, and "Germany" does not. Only English's are known."""
+    """Whether an English word takes endings, as "police" and "march" do and "Germany" does not."""
     word = word.casefold()
     if not (language.reads_as_english and (zipf := language.zipf(word))):
         return False
-    bare = word.removesuffix("e")
-    forms = [word + "s", word + "ly", bare + "ed", bare + "ing", word.removesuffix("y") + "ies"]
-    forms += [
-        word.removesuffix(ending) + e for ending in ("s", "ed", "ing") if word.endswith(ending) for e in ("", "e")
-    ]
-    is_inflected = any(language.zipf(form) > max(zipf - _RARER_FORM, 0) for form in forms if len(form) > 3)
-    return is_inflected or word in language.stop_words or is_everyday(word_key(word))
+    nouns = [word + "s", word.removesuffix("y") + "ies"]
+    nouns += [word[: -len(end)] + e for end in ("s", "ed", "ing") if word.endswith(end) for e in ("", "e")]
+    verbs = [word + "ly", word.removesuffix("e") + "ed", word.removesuffix("e") + "ing"]
+    for forms, rarer in ((nouns, _RARER_NOUN), (verbs, _RARER_VERB)):
+        if any(language.zipf(form) > max(zipf - rarer, 0) for form in forms if len(form) > 3):
+            return True
+    return word in language.stop_words or is_everyday(word_key(word))

@@ -1,13 +1,16 @@
 """Evidence from how a wording differs from a name."""
 
+import math
 import re
+from itertools import product
 from typing import NamedTuple
 
 from ...kb.search.language_rules import LanguageRules
 from ...kb.search.lexicon import Lexicon
+from ...kb.storage import positions
 from ...kernels.records import CUT
 from ...text.morphology import GENERIC_HEADS, ROOTS
-from ...text.names.words import PLACES
+from ...text.names.words import PLACES, is_technical
 from ...text.normalize import FUNCTION_WORDS, NEGATIONS, is_marker, spelled_words
 from ...text.opposites import is_listed_opposite
 from ..written_evidence import are_opposed
@@ -18,6 +21,9 @@ from .word_evidence import RARE
 _PUNCTUATION = re.compile(r"[,;:(\[/]|\.(?=\s)")
 _ADJECTIVE = re.compile(r"(?:ed|al|ic|ous|ive|[lt]ar|ary|[ae]nt|[ai]ble|ile|set|ful|less)$")
 _PLAIN_NOTE = re.compile(r"[(\[][^\W\d_]{3,}(?:[ /][^\W\d_]+)*[)\]]$")  # a kind of thing, and not a code
+_STATE = re.compile(r"(?:osis|itis|omas?|a?emia|uria|algia|penia|(?<=phil)ia)$")
+_OF_STATE = re.compile(r"otic|os(?:ed|ing|es)|itic|omat|a?emic|uric|algic|penic")
+_MOST_NAMES_READ = 2000
 _LIGHT_WORDS = frozenset({"of", "the", "in"})
 
 
@@ -62,7 +68,7 @@ def match_evidence(written: str, keys: tuple[str, ...], name: Name, lexicon: Lex
     if name.is_shortened:
         return features | _shortening_evidence(keys, fit, lexicon)
     if fit.derived or fit.misspelt or fit.synonyms or fit.generic_heads:
-        return features | _variation_evidence(written, keys, name, lexicon)
+        return features | _variation_evidence(written, keys, name, lexicon) | _ending_evidence(spelled, own, fit)
     if set(spelled) - FUNCTION_WORDS != set(own) - FUNCTION_WORDS:
         if sum(map(str.isdigit, spelled)) != sum(map(str.isdigit, own)):
             features["respelled_number"] = 1.0
@@ -130,10 +136,25 @@ def _variation_evidence(written: str, keys: tuple[str, ...], name: Name, lexicon
     return features
 
 
+def _ending_evidence(spelled: list[str], own: list[str], fit: Fit) -> Features:
+    """Some endings name a state of their stem: lymphocytosis is no lymphocyte, though "fibrotic" means fibrosis."""
+    for word, other in product(set(spelled).difference(own), set(own).difference(spelled)) if fit.derived else ():
+        ending = _STATE.search(other) if word[:4] == other[:4] else None
+        if ending and not _OF_STATE.match(word, ending.start()):
+            return {"ending_of_state_lost": 1.0}
+    return {}
+
+
 def _shortening_evidence(keys: tuple[str, ...], fit: Fit, lexicon: Lexicon) -> Features:
     index = lexicon.index
     word = index.name_words.columns.item(index.name_words.offsets.item(fit.name) + fit.version - 1)
-    key = index.words[word]
+    key, whole = index.words[word], index.names[fit.name]
+    names, *others = sorted(
+        (index.word_names.row(each)[0] for each in lexicon.vocabulary.numbers(keys) or [word]), key=len
+    )
+    names = names[:_MOST_NAMES_READ]
+    for other in others:
+        names = names[positions(other, names) >= 0]
     return {
         "word_left_out": 1.0,
         "left_out_optional": index.word_optional.item(word),
@@ -141,6 +162,9 @@ def _shortening_evidence(keys: tuple[str, ...], fit: Fit, lexicon: Lexicon) -> F
         "left_out_marker": is_marker(key) or key in NEGATIONS,
         "left_out_unique": 1 / max(index.word_entity_counts.item(word), 1),
         "left_out_common": max(lexicon.language.zipf(key) - RARE, 0.0),
+        "left_out_head": fit.version == 1 and whole.partition(" ")[2].startswith(("of ", "in ")),
+        "left_out_technical": is_technical(key) and key not in GENERIC_HEADS,
+        "others_need_the_word": math.log(len(set(index.name_entities[names].tolist())) or 1),
         "left_one_word": len(keys) == 1,
         "left_three_words": len(keys) > 2,
     }

@@ -89,6 +89,7 @@ class Namings:
             features["code_ends_name"] = letters_of(whole).endswith(letters_of(text))
         if route:
             features["stands_for_several"] = math.log(len(entities))
+            features["part_of_term"] = route.endswith("word_of_name") and whole.partition(" ")[2].islower()
             features["common_word_for_name"] = wording.commonness * route.endswith("_of_name")
         features = {feature: float(value) for feature, value in features.items() if value}
 

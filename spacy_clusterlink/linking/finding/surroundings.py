@@ -129,7 +129,7 @@ class Surroundings:
             if page.pieces[at - 1] == "a":  # "had hepatitis a year ago"
                 features["ends_in_article"] = 1.0
             if "derived_word" in naming.features:
-                features["derived_word_modifies"] = 1.0
+                features["state_modifies" if "derived_from_state" in naming.features else "derived_word_modifies"] = 1.0
         is_capital = naming.case is Case.TITLE and piece.case > Case.LOWER and not piece.is_stop_word
         if is_capital and not self._is_among(proposal.first, proposal.last, Case.TITLE):
             if word in STREETS or word in PLACES:
