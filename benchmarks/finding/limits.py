@@ -62,6 +62,8 @@ BOTH = {
     # It labels few phrases such as "the dystrophy".
     "points_back_to_kind": (0.8, inf),
     "points_back_common": (-inf, -1.5),
+    # Nested names are weighed after the fit. Of those with this feature in gscplus's dev split, hardly any is right.
+    "head_is_no_ancestor": (-inf, -3.5),
     # It is all in English.
     "reordered_in_other_language": (-inf, -2.0),
     "proper_name_in_another_form": (-inf, -6.0),

@@ -1,7 +1,7 @@
 """Choose the best set of proposals."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from .proposal import Proposal
@@ -17,27 +17,10 @@ class Choice(NamedTuple):
 
 def chosen(proposals: Iterable[Proposal], threshold: float) -> list[Choice]:
     """In text order, those that do not overlap and that lead the threshold by the most in all."""
-    return best_without_overlaps(list(_allowing_for_longer(_likeliest_by_place(proposals), threshold)), threshold)
+    return best_without_overlaps(list(_allowing_for_longer(likeliest_by_place(proposals), threshold)), threshold)
 
 
-def with_nested(
-    choices: Sequence[Choice], proposals: Iterable[Proposal], threshold: float, as_part: Callable[[Proposal], float]
-) -> Iterator[Choice]:
-    """Also the names that lie within those, if they are of other entities. `as_part` gives their probabilities."""
-    outer, around = {choice.proposal: choice for choice in choices}, list[Proposal]()
-    for each in _likeliest_by_place(proposals):
-        around = [other for other in around if other.end > each.start]
-        if each in outer:
-            around = [each]
-            yield outer[each]
-        elif around and each.end <= around[0].end and not (each.naming.is_reference or "interrupted" in each.features):
-            is_new = all(each.naming.entities[0] not in other.naming.entities for other in around)
-            if is_new and (probability := as_part(each)) >= threshold:
-                around.append(each)
-                yield Choice(each, probability)
-
-
-def _likeliest_by_place(proposals: Iterable[Proposal]) -> list[Proposal]:
+def likeliest_by_place(proposals: Iterable[Proposal]) -> list[Proposal]:
     """One for each stretch, by their starts, and the longer first."""
     best: dict[tuple[int, int], Proposal] = {}
     for each in proposals:

@@ -11,12 +11,12 @@ from ...kb.manifest import damage_reported
 from ...kb.search.searcher import Searcher
 from ...text.abbreviations import find_abbreviations
 from ...types import Document, Found, Mention
-from .choice import Choice, chosen, with_nested
+from .choice import Choice, chosen
 from .ignored_names import IgnoredNames
+from .nesting import with_nested
 from .proposal import Proposal
 from .proposer import Proposer
-from .surroundings import SIGNS_OF_A_PART
-from .weights import FinderWeights, default_weights, sigmoid
+from .weights import FinderWeights, default_weights
 
 DEFAULT_THRESHOLD = 0.4
 LOWEST_THRESHOLD = 0.05
@@ -59,7 +59,7 @@ class NameFinder:
             proposals = [each for each in proposals if fits(each.start, each.end)]
         choices: Iterable[Choice] = chosen(proposals, self.threshold)
         if self.nested:
-            choices = with_nested(list(choices), proposals, self.threshold, self._as_part)
+            choices = with_nested(list(choices), proposals, self.threshold, self.weights, searcher.index)
         return [self._mention(each, searcher.index) for each in choices]
 
     def _proposer(self, searcher: Searcher) -> Proposer:
@@ -74,11 +74,6 @@ class NameFinder:
         for start, end, *_ in mentions:
             taken[start:end] = b"\1" * (end - start)
         return [each for each in proposals if taken.find(1, each.start, each.end) < 0]
-
-    def _as_part(self, proposal: Proposal) -> float:
-        """Its probability, where lying within a longer name does not count against it."""
-        signs = {name: proposal.features.pop(name) for name in SIGNS_OF_A_PART.intersection(proposal.features)}
-        return sigmoid(proposal.logit - self.weights.logit(dict(sorted(signs.items())), proposal.properness))
 
     def _mention(self, choice: Choice, index: Index) -> Mention:
         proposal, naming = choice.proposal, choice.proposal.naming

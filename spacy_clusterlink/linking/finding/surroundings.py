@@ -15,12 +15,6 @@ from .pieces import Case, Piece
 from .proposal import Proposal
 from .weights import Features
 
-# What says only that a stretch may be part of something longer.
-SIGNS_OF_A_PART = frozenset({
-    "after_word_of_kb", "after_other_word", "after_capital", "ends_longer_name", "before_word_of_kb",
-    "before_other_word", "before_capital", "before_common_capital", "before_place_word", "before_of",
-})  # fmt: skip
-
 _NEAR = 4  # pieces on each side that show whether a line is a heading
 _ORDINARY, _VERY_ORDINARY = 4.0, 4.5  # Zipf frequencies
 _LONGEST_UNIT = 4
