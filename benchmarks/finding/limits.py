@@ -10,18 +10,17 @@ AGAINST = set(
     inexact rival_names namesakes stands_for_several common_word_for_name alias one_word_alias unlike_main_name
     part_of_main_name common_alias acronym_alias common_word common_words everyday_word everyday_words stop_words
     generic_word month_or_day amount one_letter two_letters three_letters kb_has_ordinary_words
-    kb_has_many_ordinary_words
-    one_of_many_ordinary_words acronym_in_other_case symbol_in_other_case common_word_for_acronym acronym_inflected
-    punctuation_added commoner_than_name word_for_nonword inflected inflected_word respelled_number in_another_form
-    function_word_added light_word_added turned reordered number_moved derived distance guessed_share opposite
-    misspelt misspelt_word misspelt_short word_left_out left_out_marker left_out_technical others_need_the_word
-    left_one_word interrupted words_put_in
-    conjunct conjunct_without_twin conjunct_far conjunct_by_comma lower_case_and_common case_unknown_and_common
-    opens_sentence_and_common opens_sentence_and_ordinary capitalised_and_ordinary case_unknown_and_ordinary
+    kb_has_many_ordinary_words one_of_many_ordinary_words acronym_in_other_case symbol_in_other_case
+    common_word_for_acronym acronym_inflected punctuation_added commoner_than_name word_for_nonword inflected
+    inflected_word respelled_number in_another_form function_word_added light_word_added turned reordered number_moved
+    derived distance guessed_share opposite misspelt misspelt_word misspelt_short word_left_out left_out_marker
+    left_out_technical others_need_the_word left_one_word interrupted words_put_in conjunct conjunct_without_twin
+    conjunct_far conjunct_by_comma lower_case_and_common case_unknown_and_common opens_sentence_and_common
+    shouted_and_common opens_sentence_and_ordinary capitalised_and_ordinary case_unknown_and_ordinary
     in_capitals_and_common lower_case_elsewhere after_anti after_number joined_to_last_word after_capital after_title
     ends_longer_name joined_to_number before_number before_capital before_common_capital before_place_word
-    before_said long_form_says_more long_form_left_over short_form_not_spelled short_form_of_one_letter
-    defined_otherwise defined_as_another part_is_common part_of_term points_back_common
+    long_form_says_more long_form_left_over short_form_not_spelled short_form_of_one_letter defined_otherwise
+    defined_as_another part_is_common part_of_term points_back_common
     """.split()  # noqa: SIM905
 )
 FOR = set(
@@ -53,9 +52,11 @@ BOTH = {
     "without_note": (-0.8, 0.0),
     "ending_of_state_lost": (-inf, -3.0),
     "left_out_head": (-inf, -2.0),
-    "comma_added": (-inf, -3.0),
+    "comma_added": (-inf, -4.0),
     "ordinary_before_article": (-inf, -1.5),
     "used_as_verb": (-inf, -5.5),
+    "half_of_compound": (-1.0, inf),
+    "derived_participle": (0.8, inf),
     "code_ends_name": (0.5, inf),
     "everyday_word_for_capitalised_name": (-inf, -3.0),
     "head_moved": (-inf, -4.5),
@@ -66,6 +67,7 @@ BOTH = {
     "head_is_no_ancestor": (-inf, -3.5),
     # It is all in English.
     "reordered_in_other_language": (-inf, -2.0),
+    "within_a_word": (-inf, -6.0),
     "proper_name_in_another_form": (-inf, -6.0),
 }
 TERM = {
@@ -84,6 +86,14 @@ PROPER = {
     "class_of_disorders": (0.0, 0.0),
     "small_kb_and_inexact": (-0.7, 0.0),
     "full_name_is_mention": (0.3, inf),
+    "part_is_common": (-0.5, 0.0),
+    "acronym_spells_main_name": (2.0, inf),
+    "acronym_is_well_known": (0.0, inf),
+    "name_without_its_kind": (-0.5, inf),
+    "most_words_of_name": (-1.5, inf),
+    "shouted_and_ordinary": (-inf, -2.0),
+    "surname": (0.9, inf),
+    "ends_longer_name": (-inf, -3.8),
     "first_word_again": (-0.3, inf),
     "inflected": (-inf, -2.5),
     "turned": (-inf, -2.5),
@@ -93,7 +103,10 @@ PROPER = {
     "after_another_first_name": (-inf, -3.5),
     "opens_sentence_and_ordinary": (-inf, -1.6),
     # A famous name is a common word too, and most KBs give no popularity to show it.
-    **dict.fromkeys(("opens_sentence_and_common", "case_unknown_and_common", "capitalised_and_common"), (-0.3, 0.0)),
+    **dict.fromkeys(
+        ("opens_sentence_and_common", "case_unknown_and_common", "capitalised_and_common", "shouted_and_common"),
+        (-0.3, 0.0),
+    ),
     **dict.fromkeys(("common_word", "very_common_word"), (0.0, 0.0)),
     "lower_case_and_common": (-inf, -1.5),
 }

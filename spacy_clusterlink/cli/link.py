@@ -142,7 +142,7 @@ def link(
         else:
             configure_linkers(nlp, str(model), kb, top_k, settings)
             configure_kb_components(nlp, lang, under or None)
-            configure_finders(nlp, nested or None, ignored)
+            configure_finders(nlp, nested or None, ignored, nil_threshold)
             linker = linker_of(nlp, top_k=top_k, explain=explain)
         linker.kb_fields = kb_fields(ancestors=ancestors, xrefs=xrefs)
     longest = (max_length or MAX_TEXT_LENGTH) if nlp is None else nlp.max_length

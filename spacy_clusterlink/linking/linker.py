@@ -18,7 +18,7 @@ from ..text.abbreviations import find_abbreviations
 from ..text.language import language
 from ..types import LEFT_ALONE, Document, LinkedDocument, Record
 from .clustering import decide
-from .finding.finder import DEFAULT_THRESHOLD, LOWEST_THRESHOLD, NameFinder
+from .finding.finder import NameFinder, threshold_for
 from .finding.ignored_names import IgnoredNames
 from .finding.weights import default_weights
 from .graph import Graph, graph_of
@@ -71,6 +71,7 @@ class KbComponent(Protocol):
 @runtime_checkable
 class FinderComponent(Protocol):
     nested: bool
+    threshold: float
 
     def ignore(self, names: Iterable[str]) -> None: ...
 
@@ -127,16 +128,11 @@ class Linker:
                 self.lang,
                 nested=nested,
                 ignored=IgnoredNames(ignore_names),
-                threshold=self._least_found(),
+                threshold=threshold_for(self.settings.nil_threshold if self.settings.nil else None),
                 explains=explain,
             )
             self.source = source or TfidfSource(self.kb, self.settings.k, lang=self.lang)
             self.scorer = scorer or WordScorer(self.settings.k, self.settings.max_entities_per_mention)
-
-    def _least_found(self) -> float:
-        """Whoever lowers the NIL threshold wants doubtful mentions too."""
-        threshold = self.settings.nil_threshold if self.settings.nil else None
-        return DEFAULT_THRESHOLD if threshold is None else min(max(threshold, LOWEST_THRESHOLD), DEFAULT_THRESHOLD)
 
     @property
     def kb(self) -> KnowledgeBase | None:
@@ -164,7 +160,7 @@ class Linker:
         for component in components:
             component.settings = _changed(component.settings, settings)
         configure_kb_components(nlp, lang, under)
-        configure_finders(nlp, nested, ignore_names)
+        configure_finders(nlp, nested, ignore_names, settings.get("nil_threshold"))
         linker = components[-1].linker_for(nlp, top_k=top_k, explain=explain, keep_ids=keep_ids)
         linker.kb_fields = kb_fields(ancestors=ancestors, xrefs=xrefs)
         return linker
@@ -264,7 +260,7 @@ def configure_kb_components(nlp: Any, lang: str | None, under: Under) -> None:
                 pipe.set_under(roots)
 
 
-def configure_finders(nlp: Any, nested: bool | None, ignore_names: Iterable[str]) -> None:
+def configure_finders(nlp: Any, nested: bool | None, ignore_names: Iterable[str], nil_threshold: float | None) -> None:
     """None leaves each finder its own `nested`. The names are ignored besides its own."""
     finders = [pipe for _, pipe in nlp.pipeline if isinstance(pipe, FinderComponent)]
     ignored = IgnoredNames(ignore_names)
@@ -274,6 +270,7 @@ def configure_finders(nlp: Any, nested: bool | None, ignore_names: Iterable[str]
         )
     for finder in finders:
         finder.nested = finder.nested if nested is None else nested
+        finder.threshold = threshold_for(nil_threshold, finder.threshold)
         finder.ignore(ignored.names)
 
 

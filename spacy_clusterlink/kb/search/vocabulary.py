@@ -1,16 +1,19 @@
 """The words of an index's names, looked up whole or by a piece."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 
 import numpy as np
 
+from ...types import Array
 from ..index import Index
 from ..ngrams import ngram_keys
 from ..storage import hash_of, positions
 
 CACHED_WORDS = 20_000
 _LISTS_READ = 4
+_NAMES_READ = 2000
+_NO_NAMES = np.zeros(0, np.int32)
 
 
 class Vocabulary:
@@ -28,6 +31,17 @@ class Vocabulary:
     def is_name(self, words: Iterable[str]) -> bool:
         """Whether some name has just these words, in any order."""
         return bool(len(self.index.by_words[sum(self.look_up(word)[0] for word in words) % 2**64]))
+
+    def names_with_all(self, words: Sequence[str]) -> Array:
+        """The names that hold all the words, as far as the first names of the rarest go."""
+        numbers = self.numbers(words)
+        if not words or len(numbers) < len(words):
+            return _NO_NAMES
+        names, *others = sorted((self.index.word_names.row(number)[0] for number in numbers), key=len)
+        names = names[:_NAMES_READ]
+        for other in others:
+            names = names[positions(other, names) >= 0]
+        return names
 
     def _look_up(self, word: str) -> tuple[int, int]:
         """The word's hash, and its number if some name holds it, or else -1."""

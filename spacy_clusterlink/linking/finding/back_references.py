@@ -1,11 +1,11 @@
-"""Propose later uses of a part of a name: a surname, a company's first word, "the dystrophy"."""
+"""Propose later uses of a part of a name: a surname, a company's first word, its initials, "the dystrophy"."""
 
 import re
 from collections.abc import Iterator, Sequence
 
 from ...kernels.records import Gap
 from ...text.morphology import GENERIC_HEADS, ROOTS
-from ...text.names.words import REGIONS, marks_a_proper_name
+from ...text.names.words import PARTICLES, REGIONS, marks_a_proper_name
 from .page import Page
 from .pieces import Case, Piece
 from .proposal import LIKELY, Naming, Proposal
@@ -13,7 +13,7 @@ from .weights import Features, FinderWeights, logit_of
 from .word_evidence import RARE
 
 _POINTERS = frozenset({"the", "this", "these", "his", "her", "their"})
-_POSSESSIVES = ("'s", "’s")
+POSSESSIVES = ("'s", "’s")
 # A corneal dystrophy is a dystrophy, but an enlarged spleen is no spleen. Such endings mark the first kind of word.
 _KIND = re.compile(r"(?:[^e]y|ia|is|omas?|ism|[st]ions?|ases?|virus(?:es)?|cytes?)$")
 _SUREST = 0.97
@@ -27,51 +27,64 @@ def reference_to(naming: Naming, features: Features, case: Case, weights: Finder
 
 
 def back_references(
-    page: Page, pieces: Sequence[Piece], proposals: list[Proposal], weights: FinderWeights
+    page: Page, pieces: Sequence[Piece], proposals: list[Proposal], weights: FinderWeights, endings: Sequence[str]
 ) -> Iterator[Proposal]:
-    """Each stands for the latest name before it that has the word."""
-    fulls: dict[str, list[tuple[Proposal, bool]]] = {}
+    """Each stands for the latest name before it that has the word. It may have one of the `endings`."""
+    fulls: dict[str, list[tuple[Proposal, str]]] = {}  # the earliest comes last
     phrases = [each for each in proposals if each.first < each.last and each.probability > LIKELY]
     for each in sorted(phrases, key=lambda each: (-each.last, each.first)):
-        for at in (each.last, each.first) if each.naming.case is Case.TITLE else (each.last,):
-            word = _bare(page.pieces[at])
-            if len(word) > 2 and word.isalpha() and not (pieces[at].is_stop_word or each.naming.is_symbol):
-                fulls.setdefault(word, []).append((each, at == each.last))
-    written = {word + ending for word in fulls for ending in ("", *_POSSESSIVES)}
-    latest: dict[str, tuple[Proposal, bool]] = {}
-    namings: dict[tuple[str, Naming], Naming | None] = {}
-    for at in [at for at, piece in enumerate(page.pieces) if piece in written] if fulls else ():
-        word = _bare(page.pieces[at])
+        for word, kind in _parts(page, pieces, each):
+            fulls.setdefault(word, []).append((each, kind))
+    words = {word + ending: word for ending in (*endings, "") for word in fulls}
+    latest: dict[str, tuple[Proposal, str]] = {}
+    namings: dict[tuple[str, Naming], Naming] = {}
+    for at in [at for at, piece in enumerate(page.pieces) if piece in words] if words else ():
+        word = words[page.pieces[at]]
         while fulls[word] and fulls[word][-1][0].last < at:
-            full, _ = passed = fulls[word].pop()
-            if word not in latest or latest[word][0].last < full.last or latest[word][0].first > full.first:
-                latest[word] = passed
+            latest[word] = fulls[word].pop()
         is_pointed_at = page.gaps[at] == Gap.SPACE and page.pieces[at - 1].lower() in _POINTERS
-        if word in latest and (pieces[at].case is not Case.LOWER or is_pointed_at):
-            full, is_last = latest[word]
+        if word in latest and (is_pointed_at or not word.islower()):
+            full, kind = latest[word]
             if (key := (word, full.naming)) not in namings:
-                features = _evidence(word, pieces[at], full, is_last)
-                namings[key] = reference_to(full.naming, features, pieces[at].case, weights) if features else None
-            if naming := namings[key]:
-                start, end = page.starts[at], page.ends[at] - len(page.pieces[at]) + len(word)
-                yield Proposal(at, at, start, end, naming, antecedent=start - full.start)
+                namings[key] = reference_to(full.naming, _evidence(pieces[at], full, kind), pieces[at].case, weights)
+            first = at - (_particles(page, at, full) if kind == "surname" else 0)
+            start, end = page.starts[first], page.ends[at] - 2 * page.pieces[at].endswith(POSSESSIVES)
+            yield Proposal(first, at, start, end, namings[key], antecedent=start - full.start)
 
 
-def _bare(piece: str) -> str:
-    return piece[:-2] if piece.endswith(_POSSESSIVES) else piece
+def _parts(page: Page, pieces: Sequence[Piece], full: Proposal) -> Iterator[tuple[str, str]]:
+    """The words that may stand for a name later on, each with its feature."""
+    if full.naming.is_symbol:
+        return
+    is_capitalised = full.naming.case is Case.TITLE
+    for at, kind in ((full.last, "surname"), (full.first, "first_word_again"))[: 1 + is_capitalised]:
+        word = page.pieces[at][:-2] if page.pieces[at].endswith(POSSESSIVES) else page.pieces[at]
+        if len(word) < 3 or not word.isalpha() or pieces[at].is_stop_word:
+            continue
+        if word.islower():
+            is_generic = pieces[at].keys[0] in GENERIC_HEADS or pieces[at].keys[0] in ROOTS
+            yield word, "points_back_to_kind" if _KIND.search(word) and not is_generic else "points_back"
+        elif not (word.lower() in REGIONS or marks_a_proper_name(word.lower())):  # many names have "Bank"
+            yield word, kind
+    if full.last - full.first > 1 and not {"interrupted", "conjunct"} & full.features.keys():
+        initials = "".join([page.pieces[at][0] for at in range(full.first, full.last + 1) if pieces[at].keys])
+        if len(initials) > 2 and initials.isalpha():
+            yield initials.upper(), "initials_again"
 
 
-def _evidence(word: str, piece: Piece, full: Proposal, is_last: bool) -> Features:
-    """It is empty for a word that many names have, such as "Bank"."""
-    commonness, features = max(piece.zipf - RARE, 0.0), {"full_name_is_mention": logit_of(full.probability, _SUREST)}
-    if piece.case is Case.LOWER:
-        is_generic = piece.keys[0] in GENERIC_HEADS or piece.keys[0] in ROOTS
-        kind = "points_back_to_kind" if _KIND.search(word) and not is_generic else "points_back"
-        return features | {kind: 1.0, "points_back_common": commonness}
-    if word.lower() in REGIONS or marks_a_proper_name(word.lower()):
-        return {}
-    return features | {
-        "surname" if is_last else "first_word_again": 1.0,
-        "part_is_common": commonness,
-        "part_of_term": full.naming.case is not Case.TITLE,
-    }
+def _particles(page: Page, at: int, full: Proposal) -> int:
+    """How many words such as "von der" stand before a surname both here and in the full name."""
+    count = 0
+    while (word := page.pieces[full.last - count - 1]) in PARTICLES and page.gaps[at - count] == Gap.SPACE:
+        if page.pieces[at - count - 1].lower() != word or at - count - 1 <= full.last:
+            break
+        count += 1
+    return count
+
+
+def _evidence(piece: Piece, full: Proposal, kind: str) -> Features:
+    commonness = max(piece.zipf - RARE, 0.0)
+    features = {kind: 1.0, "full_name_is_mention": logit_of(full.probability, _SUREST)}
+    if kind.startswith("points_back"):
+        return features | {"points_back_common": commonness}
+    return features | {"part_is_common": commonness, "part_of_term": full.naming.case is not Case.TITLE}

@@ -90,6 +90,11 @@ class NameFinder:
         return tuple([(name, round(weights[name], 1)) for name in strongest if abs(weights[name]) > _SLIGHT])
 
 
+def threshold_for(nil_threshold: float | None, own: float = DEFAULT_THRESHOLD) -> float:
+    """Whoever lowers the NIL threshold wants doubtful mentions too."""
+    return own if nil_threshold is None else min(max(nil_threshold, LOWEST_THRESHOLD), own)
+
+
 def check_threshold(threshold: float) -> None:
     if not LOWEST_THRESHOLD <= threshold <= 1:
         raise ClusterlinkError(

@@ -30,15 +30,20 @@ _LARGE_KB = 5000  # entities
 _ABROAD = ("de", "es", "nl", "en")
 _LEAD_AT_HOME = 0.6  # of a proper name's Zipf frequency over that in other languages
 _WORD = re.compile(r"[^\W\d_]{2,}")
-# These two lists are model-written.
+# These lists are model-written.
 _TERM_ENDING = re.compile(
     r"(?:ia|ine?|ol|ide|ate|[oae]ne|yl|ium|[iu]s|sm|[rtsmg]y|ed|ing|ic|al|phy|[ai]b|il|ion|ment|ness|ure|rax|[ao]m|ist)$"
 )
 _PROPER_TYPE = re.compile(
-    r"\b(?:per|persons?|people|authors?|org|organi[sz]ations?|compan(?:y|ies)|business|firms?|banks?|brands?|agency|"
-    r"institutions?|university|teams?|clubs?|bands?|gpe|loc|locations?|places?|cit(?:y|ies)|towns?|villages?|"
-    r"countr(?:y|ies)|states?|county|continent|level division|airport|river|mountain|fac|film|movie|album|song|"
-    r"work of art|software)$"
+    r"\b(?:per|person|people|author|artist|player|politician|org|organi[sz]ation|compan(?:y|ie)|business|firm|bank|brand|"
+    r"agency|institution|university|school|hospital|party|publisher|manufacturer|vendor|supplier|customer|team|club|"
+    r"band|gpe|loc|location|place|cit(?:y|ie)|town|village|countr(?:y|ie)|state|county|province|continent|"
+    r"level division|airport|river|mountain|fac|film|movie|album|song|game|work of art|journal|software|app|library|"
+    r"framework|language|stadt|ort|land|firma|unternehmen|ville|pays|entreprise|ciudad|empresa)s?$"
+)
+_TERM_TYPE = re.compile(
+    r"\b(?:disease|disorder|finding|symptom|procedure|drug|chemical|substance|material|food|ingredient|dish|sport|"
+    r"animal|plant|species|occupation|job|skill|tool|term|concept|topic)s?$"
 )
 
 
@@ -74,8 +79,9 @@ class KbStyle:
         phrases = [name for name in names if not is_acronym(name)]
         is_shouted = len(phrases) > len(names) / 4 and fmean(map(str.isupper, phrases)) > 0.5
         symbols = fmean(is_acronym(name) and not (is_shouted and name.isalpha()) for name in names)
-        has_proper_type = bool(_PROPER_TYPE.search((type_ or "").lower().replace("_", " ")))
-        return Style(self._properness(phrases, has_proper_type), symbols, is_shouted)
+        kind = (type_ or "").lower().replace("_", " ")
+        proper = NEVER if _TERM_TYPE.search(kind) else self._properness(phrases, bool(_PROPER_TYPE.search(kind)))
+        return Style(proper, symbols, is_shouted)
 
     def _properness(self, names: list[str], has_proper_type: bool) -> float:
         """These weights are set by hand, since there are too few KBs to fit them to."""
@@ -97,7 +103,9 @@ class KbStyle:
             return -1.0
         if len(words) > 1 and any(map(marks_a_proper_name, lower)):
             return 0.8
-        return 0.6 if any(map(self._looks_like_a_name, lower)) else -0.5
+        if not any(map(self._looks_like_a_name, lower)):
+            return -0.25 if len(words) == 1 else -0.5  # brands are ordinary words too
+        return 0.3 if all(map(self._language.zipf, lower)) else 0.6
 
     def _looks_like_a_name(self, word: str) -> bool:
         """A name is about as common in other languages, and takes no endings: "Paris" travels, and "fever" does not."""

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from ...kb.search.language_rules import LanguageRules
 from ...kb.search.lexicon import Lexicon
-from ...kb.storage import positions
 from ...kernels.records import CUT
 from ...text.morphology import GENERIC_HEADS, ROOTS
 from ...text.names.words import PLACES, is_technical
@@ -18,12 +17,12 @@ from .proposal import Fit
 from .weights import Features
 from .word_evidence import RARE
 
-_PUNCTUATION = re.compile(r"[,;:(\[/]|\.(?=\s)")
+_PUNCTUATION = re.compile(r"[,;:(\[/]|\.(?=\s)| -+ ")
 _ADJECTIVE = re.compile(r"(?:ed|al|ic|ous|ive|[lt]ar|ary|[ae]nt|[ai]ble|ile|set|ful|less)$")
 _PLAIN_NOTE = re.compile(r"[(\[][^\W\d_]{3,}(?:[ /][^\W\d_]+)*[)\]]$")  # a kind of thing, and not a code
 _STATE = re.compile(r"(?:osis|itis|omas?|a?emia|uria|algia|penia|(?<=phil)ia)$")
 _OF_STATE = re.compile(r"otic|os(?:ed|ing|es)|itic|omat|a?emic|uric|algic|penic")
-_MOST_NAMES_READ = 2000
+_LONG_STEM = 7  # letters
 _LIGHT_WORDS = frozenset({"of", "the", "in"})
 
 
@@ -56,7 +55,8 @@ def match_evidence(written: str, keys: tuple[str, ...], name: Name, lexicon: Lex
         return features
     spelled, own = spelled_words(written), spelled_words(name.text)
     if marks := set(_PUNCTUATION.findall(written)).difference(_PUNCTUATION.findall(name.text + " ")):
-        features["comma_added"], features["punctuation_added"] = "," in marks, len(marks - {","})
+        parting = {mark for mark in marks if mark == "," or "-" in mark}
+        features["comma_added"], features["punctuation_added"] = bool(parting), len(marks - parting)
     if len(spelled) > 1:
         features |= _order_evidence(keys, name, spelled, own)
         if not lexicon.language.reads_as_english:  # other languages have their adjectives on either side
@@ -102,6 +102,8 @@ def _order_evidence(keys: tuple[str, ...], name: Name, spelled: list[str], own: 
 
 def _variation_evidence(written: str, keys: tuple[str, ...], name: Name, lexicon: Lexicon) -> Features:
     fit, is_single = name.fit, len(keys) == 1
+    if fit.derived and written.lower() == name.text.lower() + "e" and not lexicon.language.zipf(written):
+        fit = fit._replace(derived=0, misspelt=1)  # "atorvastatine"
     changed, theirs = set(keys).difference(name.keys), set(name.keys).difference(keys)
     features: Features = {
         "derived": fit.derived,
@@ -128,9 +130,10 @@ def _variation_evidence(written: str, keys: tuple[str, ...], name: Name, lexicon
         word, other = written.lower(), name.text.lower()
         features |= {
             "derived_word": 1.0,
-            "derived_adjective": word.endswith(("ic", "al", "ive", "ous", "ar", "ary", "an")),
+            "derived_adjective": word.endswith(("ic", "al", "ive", "ous", "ar", "ary", "ory", "an", "ent", "ant")),
             "derived_participle": word in (other + "ing", other + "ed", other[:-1] + "ing", other + "d"),
-            "derived_from_state": other.endswith(("ion", "ment", "sis", "ia", "y")),
+            "derived_with_long_stem": len(word) > _LONG_STEM and word[:_LONG_STEM] == other[:_LONG_STEM],
+            "derived_from_state": other.endswith(("ion", "ment", "sis", "ia", "y", "nce")),
             "derived_from_chemical": other.endswith(("in", "ine", "ol", "ide", "ate", "one")),
         }
     return features
@@ -149,12 +152,7 @@ def _shortening_evidence(keys: tuple[str, ...], fit: Fit, lexicon: Lexicon) -> F
     index = lexicon.index
     word = index.name_words.columns.item(index.name_words.offsets.item(fit.name) + fit.version - 1)
     key, whole = index.words[word], index.names[fit.name]
-    names, *others = sorted(
-        (index.word_names.row(each)[0] for each in lexicon.vocabulary.numbers(keys) or [word]), key=len
-    )
-    names = names[:_MOST_NAMES_READ]
-    for other in others:
-        names = names[positions(other, names) >= 0]
+    names = lexicon.vocabulary.names_with_all(keys)
     return {
         "word_left_out": 1.0,
         "left_out_optional": index.word_optional.item(word),

@@ -12,6 +12,7 @@ from ...kb.spellings import letters_of
 from ...kb.storage import items_of
 from ...kernels.records import CUT
 from ...text.normalize import FUNCTION_WORDS, is_acronym, plain, query_words
+from ...text.places import COUNTRIES
 from ..priors import Priors
 from .anchors import bare
 from .entity_evidence import EntityEvidence
@@ -20,7 +21,7 @@ from .match_evidence import Name, is_in_order, match_evidence
 from .pieces import Case
 from .proposal import Fit, Naming
 from .weights import Features, FinderWeights
-from .word_evidence import symbol_evidence, wording_of
+from .word_evidence import OF_COMMON_WORDS, symbol_evidence, wording_of
 
 _CACHED_NAMINGS = 30_000
 _MOST_BEARERS = 64
@@ -73,6 +74,9 @@ class Namings:
         }
         if is_symbol:
             features |= symbol_evidence(text, name.text, wording.commonness, style.symbols)
+            if wording.case is Case.UPPER:  # "WHO" is not "who"
+                features = {feature: value for feature, value in features.items() if feature not in OF_COMMON_WORDS}
+                features["acronym_spells_main_name"] = _has_initials(self._index.canonical_name(entities[0]), text)
         elif features.get("everyday_word") and wording.case is Case.LOWER and whole[0].isupper():
             features["everyday_word_for_capitalised_name"] = 1.0
         if "alias" in features and not is_symbol:
@@ -176,3 +180,8 @@ class Namings:
     def _content(self, keys: tuple[str, ...]) -> tuple[str, ...]:
         free = self._language.function_words
         return (tuple(key for key in keys if key not in free) or keys) if free else keys
+
+
+def _has_initials(name: str, acronym: str) -> bool:
+    acronym = acronym.replace(".", "")
+    return COUNTRIES.get(acronym) == name or "".join(word[0] for word in query_words(name)) == acronym.lower()

@@ -5,16 +5,17 @@ import unicodedata
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
-from itertools import accumulate, pairwise
+from itertools import accumulate
 from typing import NamedTuple
 
 from ...kernels.records import Gap
 from ...text.names.words import CLIPPED
 from ...text.normalize import UNSPACED
+from .layout import as_laid_out, breaks_in
 
 _ASCII_PIECE = re.compile(r"([A-Za-z0-9]+(?:'s\b)?|[+%#])")  # `_piece_pattern`, but faster
 _GAPS = [
-    (Gap.BREAK, re.compile(r"[\t|•▪◦‣│\f\v\u2029]|\n[ \r]*\n|\A(?![^\n]*\n).*? {3}")),
+    (Gap.BREAK, re.compile(r"[\t|•▪◦‣│\f\v\u2029]|\n[ \r]*\n|\"[,:] ?\"|\A(?![^\n]*\n).*? {3}")),
     (Gap.STOP, re.compile(r"[.!?;…][\"'”’)\]]{0,2}\s|[。！？；।؟]")),
     (Gap.COLON, re.compile(r"[:：=<>—]|\s[-–]+\s|--")),
     (Gap.BRACKET, re.compile(r"[()\[\]{}（）「」『』【】《》]")),
@@ -26,9 +27,6 @@ _GAPS = [
     (Gap.SPACE, re.compile(r"[\s\S]")),
 ]
 _BROKEN_WORD = re.compile(r"(?<=[^\W\d_]{2})[-‐‑\u00ad][ \t]*\r?\n[ \t]*(?=[^\W\d_]{2})")
-_ITEM = re.compile(r"\s*(?:[-*+•–—>#]+|\(?\d{1,3}[.)]|\(?[a-z]\)|\[.?\])\s")
-_FIELD = re.compile(r"\s*[^\s:.,]+(?: [^\s:.,]+){0,3} ?:(?:\s|$)")
-_FULL_LINE = 40  # characters. A shorter line seldom ends for want of room.
 
 
 class Page(NamedTuple):
@@ -63,6 +61,7 @@ class Page(NamedTuple):
 
 def read_page(text: str, is_word: Callable[[str], bool]) -> Page:
     """`is_word` tells a word that a line's end has broken from two that a hyphen joins."""
+    text = as_laid_out(text)
     parts = (_ASCII_PIECE if text.isascii() else _piece_pattern()).split(text)
     offsets = list(accumulate(map(len, parts)))
     page = Page(text, parts[1::2], offsets[:-1:2], offsets[1::2], bytearray(map(_gap, parts[::2])))
@@ -72,11 +71,9 @@ def read_page(text: str, is_word: Callable[[str], bool]) -> Page:
         is_clipped = (len(before) == 1 and before.isalpha()) or (before.istitle() and before.lower() in CLIPPED)
         if is_clipped and parts[2 * at].rstrip() == ".":
             page.gaps[at] = Gap.DOT
-    if "\n" not in text:
-        return page
-    for end in _line_breaks(text):
-        page.gaps[bisect_left(page.starts, end)] = Gap.BREAK
-    return _mended(page, is_word)
+    for offset in breaks_in(text):
+        page.gaps[bisect_left(page.starts, offset)] = Gap.BREAK
+    return _mended(page, is_word) if "\n" in text else page
 
 
 @lru_cache(maxsize=4096)
@@ -90,33 +87,6 @@ def _piece_pattern() -> re.Pattern[str]:
     marks = "".join(c for c in map(chr, range(0x300, 0x3100)) if unicodedata.category(c).startswith("M"))
     letter = rf"[^\W_{UNSPACED}]"
     return re.compile(rf"({letter}+(?:[{marks}]+{letter}*|\u00ad{letter}+)*(?:['’]s\b)?|\w(?<!_)[\u3099\u309a]?|[+%#])")
-
-
-def _line_breaks(text: str) -> Iterator[int]:
-    """The ends of the lines that no name runs over."""
-    end = -1
-    for line, following in pairwise(text.split("\n")):
-        end += len(line) + 1
-        if line.strip() and following.strip() and not _wraps(line.rstrip(), following.rstrip()):
-            yield end
-
-
-def _wraps(line: str, following: str) -> bool:
-    if _ITEM.match(following) or line.endswith(":"):
-        return False
-    goes_on = not following.lstrip()[0].isupper()
-    if line[-1] in "-‐‑\u00ad" and goes_on:
-        return True
-    if _FIELD.match(following) and (not goes_on or _FIELD.match(line)):
-        return False
-    if _ITEM.match(line) or _FIELD.match(line):
-        return goes_on and (following[0].isspace() or len(line) > 1.5 * _FULL_LINE)
-    words = line.split()
-    if not goes_on:  # only within a proper name, or a sentence in capitals
-        is_prose = len(line) >= _FULL_LINE or (len(words) > 3 and any(map(str.islower, words)))
-        return is_prose and (not words[-1].islower() or len(words[-1]) < 4)
-    is_sentence = (line.lstrip()[0].isupper() and len(words) > 2) or any(mark in line + following for mark in ".,")
-    return is_sentence or len(line) >= _FULL_LINE
 
 
 def _mended(page: Page, is_word: Callable[[str], bool]) -> Page:

@@ -87,9 +87,16 @@ class Pieces:
     def _keys(self, piece: str, words: list[str]) -> tuple[str, ...]:
         content = (word for word in words if word not in FUNCTION_WORDS)
         if self._rules is None:
-            return tuple(map(word_key, content))
+            return tuple(map(self._english_key, content))
         keys = (self._rules.forms.key(word, not piece.isascii()) for word in content)
         return tuple(key for key in keys if key not in self._language.function_words)
+
+    def _english_key(self, word: str) -> str:
+        """An index's keys miss the plurals of "tomato", "leaf" and "knife"."""
+        if (key := word_key(word)) not in self._known and word.endswith(("oes", "ves")):
+            singulars = [word[:-2]] if word.endswith("oes") else [word[:-3] + "f", word[:-3] + "fe"]
+            return next((singular for singular in singulars if singular in self._known and len(singular) > 3), key)
+        return key
 
     def _parts(self, key: str) -> tuple[str, ...]:
         if len(key) < _SHORTEST_COMPOUND or key in self._known:

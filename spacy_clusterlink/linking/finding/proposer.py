@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from ...kb.search.lexicon import Lexicon
 from ...text.normalize import plain
 from ...types import Abbreviation
-from .back_references import back_references
+from .back_references import POSSESSIVES, back_references
 from .definitions import Definitions
 from .kb_style import NEVER
 from .namings import Namings
@@ -22,10 +22,11 @@ from .surroundings import Surroundings
 from .weights import Features, FinderWeights, blend, sigmoid
 
 _HOPELESS = -6.0  # a logit that no other evidence makes up for
-_CAPITALS_KEPT, _CAPITALS_LOST, _MOST_VOTES = 2.5, -3.0, 5.0  # log-odds
-_TELLING = 1.0  # the commonness below which a word's case says how the text takes the KB's names
-_NOT_TELLING = frozenset({"alias", "inflected", "reordered", "turned", "everyday_words"})
+# Log-odds for the KB's names being proper ones.
+_CAPITALS_KEPT, _CAPITALS_LOST, _ORDINARY_WORD, _MOST_VOTES, _SETTLED = 4.5, -3.5, -0.3, 5.0, 6.0
+_NOT_TELLING = frozenset({"alias", "reordered", "turned"})
 _RARE_VARIANT = frozenset({"long_word", "distance"})
+_GENITIVE_IN_S = ("da", "de", "nb", "nl", "nn", "sv")
 _CAPITALISING_NOUNS = ("de", "lb")
 
 
@@ -38,19 +39,20 @@ class Proposer:
         self._pieces, self._namings = Pieces(lexicon, stop_words), Namings(lexicon, stop_words, weights)
         self._stretches, self._respellings = Stretches(lexicon, self._namings), Respellings(lexicon, self._namings)
         self._definitions = Definitions(lexicon, weights)
-        self._takes_votes = lexicon.language.code not in _CAPITALISING_NOUNS
+        self._endings = (*POSSESSIVES, "s") if lexicon.language.code in _GENITIVE_IN_S else POSSESSIVES
+        self._capitalises_nouns = lexicon.language.code in _CAPITALISING_NOUNS
 
     def proposals(self, text: str, abbreviations: Sequence[Abbreviation]) -> tuple[Page, list[Proposal]]:
         page = read_page(text, self._pieces.is_word)
         pieces = self._pieces(page.pieces)
-        surroundings, proposals = Surroundings(page, pieces), self._names(page, pieces)
-        votes = _votes(proposals, surroundings) if self._takes_votes else 0.0
+        surroundings, proposals = Surroundings(page, pieces, self._capitalises_nouns), self._names(page, pieces)
+        votes = 0.0 if self._capitalises_nouns else _votes(proposals, surroundings)
         proposals = self._placed(proposals, surroundings, votes)
 
         references, rewordings, evidence = self._definitions.uses(page, proposals, abbreviations)
         rewordings += self._definitions.spelled_out(page, pieces, proposals)
         references += reworded(page, pieces, rewordings, self._pieces, self._stretches)
-        references += back_references(page, pieces, proposals, self._weights)
+        references += back_references(page, pieces, proposals, self._weights, self._endings)
         for proposal, features in evidence:
             self._add(proposal, features)
         proposals = [each for each in proposals if each.logit > self._least + 1]
@@ -74,7 +76,7 @@ class Proposer:
         kept = []
         for each in proposals:
             naming = each.naming
-            each.properness = properness = round(sigmoid(naming.proper + votes), 2) if naming.proper > NEVER else 0.0
+            each.properness = properness = _properness(naming.proper, votes)
             if (logit := blend(naming.logits, properness)) > self._least:
                 each.features |= surroundings.features(each)
                 each.logit = logit + self._weights.logit(each.features, properness)
@@ -100,16 +102,23 @@ class Proposer:
         proposal.probability = sigmoid(proposal.logit)
 
 
+def _properness(odds: float, votes: float) -> float:
+    """The text has a say only where the KB leaves doubt."""
+    return 0.0 if odds <= NEVER else 1.0 if odds >= _SETTLED else round(sigmoid(odds + votes), 2)
+
+
 def _votes(proposals: list[Proposal], surroundings: Surroundings) -> float:
-    """How the text writes the KB's telling names: with their capitals, as it would proper names, or without."""
+    """How the text writes the KB's main names: with their capitals, as it would proper names, or without."""
     votes = {}
     for each in proposals:
         naming = each.naming
-        is_telling = naming.proper > NEVER and naming.commonness < _TELLING and not naming.is_symbol
-        if is_telling and not each.features and _NOT_TELLING.isdisjoint(naming.features):
-            if naming.case is Case.LOWER and not surroundings.is_uncased:
-                if naming.is_exact or (naming.features.keys() >= _RARE_VARIANT and not naming.commonness):
-                    votes[naming] = _CAPITALS_LOST
-            elif naming.is_exact and naming.case is Case.TITLE and surroundings.tells_case(each.first, each.last):
-                votes[naming] = _CAPITALS_KEPT
+        is_telling = NEVER < naming.proper < _SETTLED and not (naming.is_symbol or each.features)
+        if not (is_telling and _NOT_TELLING.isdisjoint(naming.features)):
+            continue
+        if naming.case is Case.LOWER and not surroundings.is_uncased:
+            if naming.is_exact or (naming.features.keys() >= _RARE_VARIANT and not naming.commonness):
+                is_ordinary = "ordinary_word" in naming.features or "everyday_words" in naming.features
+                votes[naming] = _ORDINARY_WORD if is_ordinary else _CAPITALS_LOST / (1 + naming.commonness / 2)
+        elif naming.is_exact and naming.case is Case.TITLE and surroundings.tells_case(each.first, each.last):
+            votes[naming] = _CAPITALS_KEPT
     return min(max(sum(votes.values()), -_MOST_VOTES), _MOST_VOTES)

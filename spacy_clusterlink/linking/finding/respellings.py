@@ -5,34 +5,31 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from ...kb.search.lexicon import Lexicon
-from ...kb.spellings import letters_of
-from ...kb.storage import positions
 from ...kernels.records import Gap
 from ...text.morphology import places_of
-from ...text.normalize import FUNCTION_WORDS, content_words
+from ...text.normalize import FUNCTION_WORDS
 from ...text.places import COUNTRIES
 from ...text.variants import chemical_variants, greek_variants
 from ..further_candidates import FurtherCandidates
 from ..priors import Priors
 from ..queries import query_of
-from .anchors import bare
+from .name_parts import NameParts
 from .namings import Namings
 from .page import Page
-from .pieces import Piece
+from .pieces import CONJUNCTIONS, Piece
 from .proposal import Fit, Naming, Proposal
 from .stretches import proposal_at
 
 _CACHED = 50_000
 _MOST_JOINED = 4  # pieces
 _MOST_WITH_WORD = 5000  # names that are read for an initial
-_MOST_SHARING = 12  # entities with a word that may stand alone for one of them
-_MOST_SHARING_NAMES = 200
 _DOTTED = re.compile(
     r"[A-Z](?:(?<![\w.].)\.(?:[A-Z]\.){1,3}|(?<=, .)[a-z]{1,4}\.(?:[A-Z][a-z]\.)?|(?<![\w.].)\.[A-Z][a-z]\.)"
 )
 _ION = re.compile(r"(?<![\w-])[A-Z][a-z]?\(?\d?\+{1,2}\)?")
 _PREFIXED = re.compile(r"[a-z](?=[A-Z][A-Za-z\d]{2})")  # as a species is marked in "hTERT"
-_CODE = re.compile(r"(?=.*\d)(?=.*[A-Z])[A-Za-z\d-]{4,}")
+_NO_ION = re.compile(r"[A-Z][a-z]?\d|[A-Z]\+\+")
+_SHORTEST_HALF, _LONGEST_WORD = 3, 48
 _MAY_VARY = re.compile(r"[^a-z]|ate$")
 
 
@@ -41,6 +38,7 @@ class Respellings:
         self._lexicon, self._index, self._namings = lexicon, lexicon.index, namings
         # Initials fit too many names, unless popularity tells which is meant.
         self._further = FurtherCandidates(lexicon) if Priors(lexicon.index).has_popularity else None
+        self._parts = NameParts(lexicon, namings)
         self._of_word = lru_cache(maxsize=_CACHED)(self._naming_of_word)
         self._of_initial = lru_cache(maxsize=_CACHED // 10)(self._naming_of_initial)
         self._of_clipping = lru_cache(maxsize=_CACHED // 10)(self._naming_of_clipping)
@@ -51,7 +49,14 @@ class Respellings:
         if odd := set(filter(self._of_word, set(words).difference([words[a] for a, b in taken if a == b]))):
             for at in [at for at, word in enumerate(words) if word in odd]:
                 yield from _proposed(page, at, at, self._of_word(words[at]))
+        yield from self._parts.in_runs(page, pieces, taken)
+        for second in page.places(Gap.SLASH):
+            if page.text[page.ends[second - 1] : page.starts[second]] == "&" and (second - 1, second) not in taken:
+                yield from _proposed(page, second - 1, second, self._of_word(page.written(second - 1, second)))
         for second in page.places(Gap.HYPHEN):
+            if words[second] in CONJUNCTIONS and page.gaps[second + 1] == Gap.SPACE:
+                half = self._naming_of_half(words[second - 1], words[second + 1][:_LONGEST_WORD])
+                yield from _proposed(page, second - 1, second - 1, half)
             for last in range(second, second + _MOST_JOINED - 1):
                 if page.gaps[last] != Gap.HYPHEN:
                     break
@@ -65,23 +70,19 @@ class Respellings:
             (_ION, self._of_word, "+" in page.text),
         ):
             for found in pattern.finditer(page.text) if may_hold else ():
-                if naming := naming_of(found[0]):
-                    yield Proposal(*page.within(*found.span()), *found.span(), naming)
+                if (place := page.within(*found.span())) not in taken and (naming := naming_of(found[0])):
+                    yield Proposal(*place, *found.span(), naming)
 
     def _naming_of_word(self, word: str) -> Naming | None:
         for variants, route in self._variants(word):
             if names := [name for variant in variants for name in self._index.names_with_letters(variant)]:
-                return self._named(word, names, route)
-        if not word.isalpha():
-            return self._naming_of_code(word) if _CODE.fullmatch(word) else None
-        if word.isupper() and 1 < len(word) < 4:
+                return self._named(word, names, "" if word in map(self._index.names.__getitem__, names) else route)
+        if word.isupper() and word.isalpha() and 1 < len(word) < 4:
             return self._naming_of_clipping(word)
-        return self._naming_of_part(word) if word.istitle() and len(word) > 3 else None
+        return None if word.islower() else self._parts.of_word(word)
 
     def _variants(self, word: str) -> Iterator[tuple[Sequence[str], str]]:
-        if word.isupper() and word.lower() in FUNCTION_WORDS:
-            yield [word], ""
-        elif len(word) > 3 and word.lower() not in FUNCTION_WORDS:
+        if word.isupper() if word.lower() in FUNCTION_WORDS else len(word) > 3:
             yield [word], "split_otherwise"
         if not _MAY_VARY.search(word):
             return
@@ -90,42 +91,17 @@ class Respellings:
         yield greek_variants(word), "greek_letter"
         if word.istitle() and len(word) > 4 and self._lexicon.language.reads_as_english:
             yield [COUNTRIES.get(place.title(), place) for place in places_of(word.lower())], "adjective_of_place"
-        yield chemical_variants(word), "other_chemical_form" if len(word) > 2 else "element_symbol"
+        if not _NO_ION.fullmatch(word):
+            yield chemical_variants(word), "other_chemical_form" if len(word) > 2 else "element_symbol"
         if _PREFIXED.match(word):
             yield [word[1:]], "prefixed_symbol"
 
-    def _naming_of_part(self, word: str) -> Naming | None:
-        """The first or the last word of a short main name, if few names have it: "Galois", "Arabidopsis"."""
-        index, keys = self._index, content_words(word)
-        number = self._lexicon.vocabulary.look_up(keys[0])[1] if len(keys) == 1 else -1
-        if number < 0 or index.word_entity_counts.item(number) > _MOST_SHARING:
-            return None
-        names = index.word_names.row(number)[0][:_MOST_SHARING_NAMES]
-        by_route: dict[str, list[int]] = {}
-        for name in names[index.entity_names[index.name_entities[names]] == names].tolist():
-            first, *others = bare(index.names[name]).split() or [""]
-            if 0 < len(others) < 3 and not any(map(str.islower, others[:-1])):
-                if first == f"{word}," and others[0].istitle():
-                    by_route.setdefault("name_before_comma", []).append(name)
-                elif word in (first, others[-1]):
-                    by_route.setdefault("first_word_of_name" if word == first else "last_word_of_name", []).append(name)
-        route = max(by_route, default=None)
-        return None if route is None else self._named(word, by_route[route], route)
-
-    def _naming_of_code(self, code: str) -> Naming | None:
-        """A code that stands as a word in a few main names: "LG-18" for "Ladegerät LG-18"."""
-        index, keys = self._index, content_words(code)
-        if not keys or len(numbers := self._lexicon.vocabulary.numbers(keys)) < len(keys):
-            return None
-        names, *others = sorted((index.word_names.row(number)[0] for number in numbers), key=len)
-        names = names[:_MOST_WITH_WORD]
-        for other in others:
-            names = names[positions(other, names) >= 0]
-        names, letters = names[index.entity_names[index.name_entities[names]] == names], letters_of(code)
-        fitting = [
-            name for name in names[:_MOST_SHARING].tolist() if letters in map(letters_of, index.names[name].split())
-        ]
-        return self._named(code, fitting, "code_in_name") if fitting else None
+    def _naming_of_half(self, half: str, compound: str) -> Naming | None:
+        """The first of "hypo- or hyperthyroidism"."""
+        for cut in range(_SHORTEST_HALF, len(compound) - _SHORTEST_HALF + 1):
+            if names := self._index.names_with_letters(half + compound[cut:]):
+                return self._named(half + compound[cut:], names, "half_of_compound")
+        return None
 
     def _naming_of_initial(self, initial: str, word: str, key: str) -> Naming | None:
         """For names of two words."""

@@ -45,7 +45,7 @@ class Stretches:
             first, last, _, _, skipped = place
             if skipped:
                 yield from self._interrupted(page, pieces, Place._make(place), fits, unbroken)
-            elif _is_worth_weighing(pieces, first, last, fits) and (
+            elif _is_worth_weighing(page, pieces, first, last, fits) and (
                 naming := self._namings.of(page.written(first, last), fits)
             ):
                 yield proposal_at(page, first, last, naming)
@@ -104,7 +104,7 @@ class Stretches:
                 yield proposal_at(page, start, end, naming, features | {"interrupted_and_varied": not naming.is_exact})
 
 
-def _is_worth_weighing(pieces: Sequence[Piece], first: int, last: int, fits: tuple[Fit, ...]) -> bool:
+def _is_worth_weighing(page: Page, pieces: Sequence[Piece], first: int, last: int, fits: tuple[Fit, ...]) -> bool:
     """A stop word is no name unless its capitals say so, and an ordinary word is not short for one."""
     is_shortened = 0 < fits[0][1] < CUT
     if first < last:
@@ -112,7 +112,8 @@ def _is_worth_weighing(pieces: Sequence[Piece], first: int, last: int, fits: tup
     piece = pieces[first]
     if is_shortened:
         return not piece.is_marker and (piece.zipf < _UNCOMMON or (piece.case is Case.TITLE and not piece.is_stop_word))
-    return not piece.is_stop_word or piece.case is Case.UPPER or piece.case is Case.NONE
+    is_marked = piece.case in (Case.UPPER, Case.NONE) or (piece.case is Case.TITLE and page.gaps[first] < Gap.COLON)
+    return is_marked or not piece.is_stop_word
 
 
 def _opens_conjunct(page: Page, at: int) -> bool:
@@ -149,6 +150,8 @@ def proposal_at(page: Page, first: int, last: int, naming: Naming, features: Fea
     if opening and page.gaps[first] <= Gap.SPACE and page.pieces[first - 1].casefold() == opening.casefold():
         first -= 1
     text, start, end = page.text, page.starts[first], page.ends[last]
+    if not naming.name[0].isalnum() and text.endswith(naming.name[0], 0, start) and page.gaps[first] > Gap.DOT:
+        start -= 1  # ".NET"
     if first < last:
         is_dotted = page.gaps[last] == Gap.DOT and len(page.pieces[last]) == 1 and page.pieces[last].isalpha()
         is_open = text.startswith(")", end) and text.count("(", start, end) > text.count(")", start, end)

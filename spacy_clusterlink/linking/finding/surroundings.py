@@ -14,22 +14,24 @@ from .page import Page
 from .pieces import Case, Piece
 from .proposal import Proposal
 from .weights import Features
+from .word_edges import edge_evidence
 
 _NEAR = 4  # pieces on each side that show whether a line is a heading
 _ORDINARY, _VERY_ORDINARY = 4.0, 4.5  # Zipf frequencies
 _LONGEST_UNIT = 4
 _ADDRESS = re.compile(r"(?:https?://|www\.)\S+|(?<![\w.+-])[\w.+-]+@[\w-]+\.\S+")
+_CURRENCIES = tuple("$€£¥")
 _AFTER = {
     "non": "after_non", "anti": "after_anti", "a": "after_a", "an": "after_a", "the": "after_the",
     "in": "after_in", "near": "after_in", "from": "after_in",
 }  # fmt: skip
 _DETERMINERS = frozenset({"the", "a", "an", "his", "her", "its", "their", "my", "left", "right", "of", "from"})
-_BEFORE = {"of": "before_of", "to": "before_to", "said": "before_said", "says": "before_said", "told": "before_said"}
+_BEFORE = {"of": "before_of", "to": "before_to"}
 
 
 class Surroundings:
-    def __init__(self, page: Page, pieces: Sequence[Piece]) -> None:
-        self._page, self._pieces = page, pieces
+    def __init__(self, page: Page, pieces: Sequence[Piece], capitalises_nouns: bool) -> None:
+        self._page, self._pieces, self._capitalises_nouns = page, pieces, capitalises_nouns
         self.is_uncased = page.text.islower()
 
     def tells_case(self, first: int, last: int) -> bool:
@@ -47,10 +49,14 @@ class Surroundings:
         if page.gaps[first] >= Gap.STOP and Gap.COLON in page.gaps[first + 1 : last + 2]:
             features["field_label" if page.gaps[last + 1] == Gap.COLON else "field_and_value"] = 1.0
         if proposal.naming.case is Case.TITLE and proposal.naming.is_exact:
-            if page.gaps[first] <= Gap.STOP and is_title(page.pieces[first - 1]):
+            if first == last and page.gaps[first] <= Gap.STOP and is_title(page.pieces[first - 1]):
                 features["after_title"] = 1.0
             if first == last and page.pieces[first] in self._surnames:
                 features["ends_longer_name"] = self._surnames[page.pieces[first]] ** 0.5
+        if proposal.naming.case is Case.NONE:
+            features |= edge_evidence(page.text, proposal.start, proposal.end)
+        if page.pieces[first][0].isdigit() and page.text.endswith(_CURRENCIES, 0, proposal.start):
+            features["amount"] = 1.0
         if first in self._addresses:
             features["in_address"] = 1.0
         return features
@@ -65,11 +71,13 @@ class Surroundings:
             state = "in_capitals"
         elif case > Case.LOWER and not is_shouted and self.tells_case(first, last):
             state = "capitalised"
+        elif is_shouted:
+            state = "shouted"
         else:
             is_opening = case is Case.TITLE and first == last and self._page.gaps[first] >= Gap.COLON
             state = "opens_sentence" if is_opening else "case_unknown"
         features = {state: 1.0}
-        if naming.commonness:
+        if naming.commonness and (is_shouted or not (naming.is_symbol and case is Case.UPPER)):
             features[f"{state}_and_common"] = naming.commonness
             if "ordinary_word" in naming.features:
                 features[f"{state}_and_ordinary"] = naming.commonness
@@ -125,7 +133,7 @@ class Surroundings:
             if "derived_word" in naming.features:
                 features["state_modifies" if "derived_from_state" in naming.features else "derived_word_modifies"] = 1.0
         is_capital = naming.case is Case.TITLE and piece.case > Case.LOWER and not piece.is_stop_word
-        if is_capital and not self._is_among(proposal.first, proposal.last, Case.TITLE):
+        if is_capital and not self._capitalises_nouns and not self._is_among(proposal.first, proposal.last, Case.TITLE):
             if word in STREETS or word in PLACES:
                 features["before_place_word"] = 1.0
             else:
@@ -139,6 +147,8 @@ class Surroundings:
         """Whether a piece is capitalised as the start of a longer name is, and not as that of a sentence."""
         piece, word = self._pieces[at], self._page.pieces[at]
         if piece.case <= Case.LOWER or (piece.is_stop_word and len(word) > 1):
+            return False
+        if self._capitalises_nouns and piece.zipf > _ORDINARY:  # "die Hauptstadt Berlin"
             return False
         return (
             piece.zipf < _VERY_ORDINARY or self._page.gaps[at] < Gap.COLON or is_title(word) or word.lower() in REGIONS

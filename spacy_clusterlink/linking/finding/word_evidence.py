@@ -15,6 +15,10 @@ from .pieces import Case, case_of
 from .weights import Features
 
 RARE = 3.0  # the Zipf frequency at which wordfreq's lists end
+OF_COMMON_WORDS = frozenset({
+    "common_word", "very_common_word", "ordinary_word", "everyday_word", "everyday_thing", "generic_word",
+    "one_of_many_ordinary_words", "common_words", "everyday_words",
+})  # fmt: skip
 
 _WORD = re.compile(r"[^\W_]+")
 _UNSPACED = re.compile(f"[{UNSPACED}]")

@@ -1,0 +1,116 @@
+"""Propose capitalised words that are part of a main name: "Galois", "Sherman Act", "John F. Kennedy", "LG-18"."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from ...kb.search.lexicon import Lexicon
+from ...kb.spellings import letters_of
+from ...kernels.records import Gap
+from ...text.names.words import REGIONS, marks_a_proper_name
+from ...text.normalize import content_words, is_marker
+from .anchors import bare
+from .namings import Namings
+from .page import Page
+from .pieces import Case, Piece
+from .proposal import Fit, Naming, Proposal
+from .stretches import proposal_at
+
+_CACHED = 20_000
+_MOST_SHARING = 12  # entities with some words, if those are to stand for one of them
+_MOST_LEFT_OUT = 2
+_LONGEST_RUN = 4  # pieces
+_CODE = re.compile(r"(?=.*\d)(?=.*[A-Z])[A-Za-z\d-]{4,}")
+
+
+class NameParts:
+    def __init__(self, lexicon: Lexicon, namings: Namings) -> None:
+        self._index, self._known, self._namings = lexicon.index, lexicon.vocabulary, namings
+        self._of_run = lru_cache(maxsize=_CACHED)(self._naming_of_run)
+
+    def of_word(self, word: str) -> Naming | None:
+        """A code within a name, or the first or the last word of a short one."""
+        if _CODE.fullmatch(word):
+            letters, names = letters_of(word), self._main_names(content_words(word))
+            return self._named(
+                word, [n for n, text in names if letters in map(letters_of, text.split())], "code_in_name"
+            )
+        if not (word.istitle() and word.isalpha() and len(word) > 3):
+            return None
+        by_route: dict[str, list[int]] = {}
+        for name, text in self._main_names(content_words(word)):
+            first, *others = bare(text).split() or [""]
+            if 0 < len(others) <= _MOST_LEFT_OUT and not any(map(str.islower, others[:-1])):
+                if first == f"{word}," and others[0].istitle():
+                    by_route.setdefault("name_before_comma", []).append(name)
+                elif word in (first.title(), others[-1].title() if text.isupper() else others[-1]):
+                    route = "first_word_of_name" if word == first.title() else "last_word_of_name"
+                    by_route.setdefault(route, []).append(name)
+        route = max(by_route, default="")
+        return self._named(word, by_route.get(route, []), route)
+
+    def in_runs(self, page: Page, pieces: Sequence[Piece], taken: set[tuple[int, int]]) -> Iterator[Proposal]:
+        """Each run of capitalised words, or all but its first, which may be a title or open a sentence."""
+        for first, last in _runs(page, pieces):
+            for start in (first, first + 1):
+                if start >= last or (start, last) in taken:
+                    break
+                is_known = last - start < _LONGEST_RUN and pieces[start].is_known and pieces[last].is_known
+                if is_known and (naming := self._of_run(page.written(start, last))):
+                    yield proposal_at(page, start, last, naming)
+                    break
+
+    def _naming_of_run(self, written: str) -> Naming | None:
+        keys = content_words(written)
+        if len(words := [key for key in keys if len(key) > 1]) < 2:
+            return None
+        by_route: dict[str, list[int]] = {}
+        for name, text in self._main_names(words):
+            left_out = _left_out(keys, content_words(bare(text)))
+            if left_out is not None and len(left_out) <= _MOST_LEFT_OUT and not any(map(_is_telling, left_out)):
+                is_plain = all(map(marks_a_proper_name, left_out[-1:]))
+                by_route.setdefault("name_without_its_kind" if is_plain else "most_words_of_name", []).append(name)
+        route = max(by_route, default="")
+        return self._named(written, by_route.get(route, []), route)
+
+    def _main_names(self, keys: Sequence[str]) -> list[tuple[int, str]]:
+        """Those with all the words, unless many entities have them."""
+        index, names = self._index, self._known.names_with_all(keys)
+        if not len(names) or len(set((entities := index.name_entities[names]).tolist())) > _MOST_SHARING:
+            return []
+        return [(name, index.names[name]) for name in names[index.entity_names[entities] == names].tolist()]
+
+    def _named(self, written: str, names: Sequence[int], route: str) -> Naming | None:
+        return self._namings.of(written, tuple(map(Fit, names)), route) if names else None
+
+
+def _runs(page: Page, pieces: Sequence[Piece]) -> Iterator[tuple[int, int]]:
+    first = last = -2
+    for at in [at for at, piece in enumerate(pieces) if piece.case is Case.TITLE]:
+        if at != last + 1 or not Gap.DOT <= page.gaps[at] <= Gap.SPACE:
+            if first < last:
+                yield first, last
+            first = at
+        last = at
+    if first < last:
+        yield first, last
+
+
+def _left_out(keys: Sequence[str], name: Sequence[str]) -> list[str] | None:
+    """The name's other words, if it has these in order. An initial stands for a word, or may have none."""
+    rest, left_out = list(name), []
+    for position, key in enumerate(keys):
+        if len(key) == 1 and key.isalpha() and 0 < position < len(keys) - 1:
+            if rest[:1] != [keys[position + 1]] and not (rest and rest.pop(0).startswith(key)):
+                return None
+        elif key in rest:
+            left_out += rest[: rest.index(key)]
+            del rest[: rest.index(key) + 1]
+        else:
+            return None
+    return left_out + rest
+
+
+def _is_telling(word: str) -> bool:
+    """A name without such a word is another name."""
+    return word in REGIONS or (is_marker(word) and not word.isalpha())
