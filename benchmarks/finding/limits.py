@@ -67,7 +67,7 @@ BOTH = {
     "head_is_no_ancestor": (-inf, -3.5),
     # It is all in English.
     "reordered_in_other_language": (-inf, -2.0),
-    "within_a_word": (-inf, -6.0),
+    "within_a_word": (-inf, -8.0),
     "proper_name_in_another_form": (-inf, -6.0),
 }
 TERM = {
@@ -87,13 +87,13 @@ PROPER = {
     "small_kb_and_inexact": (-0.7, 0.0),
     "full_name_is_mention": (0.3, inf),
     "part_is_common": (-0.5, 0.0),
-    "acronym_spells_main_name": (2.0, inf),
+    "acronym_spells_main_name": (3.5, inf),
     "acronym_is_well_known": (0.0, inf),
     "name_without_its_kind": (-0.5, inf),
     "most_words_of_name": (-1.5, inf),
     "shouted_and_ordinary": (-inf, -2.0),
-    "surname": (0.9, inf),
-    "ends_longer_name": (-inf, -3.8),
+    "surname": (1.1, inf),
+    "ends_longer_name": (-inf, -4.2),
     "first_word_again": (-0.3, inf),
     "inflected": (-inf, -2.5),
     "turned": (-inf, -2.5),

@@ -197,6 +197,8 @@ class Linker:
     ) -> list[LinkedDocument]:
         """The whole algorithm: mentions, queries, candidates, scores, clusters and links."""
         searcher, types = None if self.kb is None else self.kb.searcher(lang=self.lang), TypeFilter(self.settings.types)
+        if isinstance(self.finder, NameFinder):
+            self.finder.expect([document.text for document in documents if document.mentions is None])
         documents = [self._with_mentions(document) for document in documents]
         graphs = [graph_of(each, types, searcher, expand=self.settings.resolve_abbreviations) for each in documents]
         if with_candidates or not self._scorer_searches_itself():

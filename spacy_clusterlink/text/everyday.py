@@ -5,6 +5,8 @@ usually mean the entity, and stop words, which come from the pipeline's language
 to wordfreq, "pain" and "water" are as common as "included" and "control".
 """
 
+from functools import lru_cache
+
 from .language import Language
 from .normalize import content_words, word_key
 
@@ -65,6 +67,7 @@ def is_everyday(word: str) -> bool:
     return word in _KEYS or (stem != word and len(stem) > 2 and (stem in _KEYS or f"{stem}e" in _KEYS))
 
 
+@lru_cache(maxsize=10_000)
 def is_ordinary(word: str, language: Language) -> bool:
     """Whether an English word takes endings, as "police" and "march" do and "Germany" does not."""
     word = word.casefold()

@@ -45,6 +45,13 @@ class NameFinder:
     def __post_init__(self) -> None:
         check_threshold(self.threshold)
 
+    def expect(self, texts: Sequence[str]) -> None:
+        """Say which texts are next, if there are several. It saves time, and changes no result."""
+        if len(texts) > 1:
+            searcher = self.kb.searcher(lang=self.lang)
+            with damage_reported(searcher.index.path):
+                self._proposer(searcher).expect(texts)
+
     def find(self, document: Document, fits: Callable[[int, int], bool] | None = None) -> list[Mention]:
         """The mentions around any that the document has, and with `fits`, only at the offsets that it accepts."""
         text, searcher = document.text, self.kb.searcher(lang=self.lang)

@@ -59,6 +59,10 @@ class Page(NamedTuple):
         return bisect_left(self.starts, start), bisect_left(self.starts, end) - 1
 
 
+def pieces_in(text: str) -> list[str]:
+    return (_ASCII_PIECE if text.isascii() else _piece_pattern()).findall(text)
+
+
 def read_page(text: str, is_word: Callable[[str], bool]) -> Page:
     """`is_word` tells a word that a line's end has broken from two that a hyphen joins."""
     text = as_laid_out(text)

@@ -13,7 +13,6 @@ from ...kb.search.language_rules import LanguageRules
 from ...kb.search.lexicon import Lexicon
 from ...kb.storage import offsets_of
 from ...kernels.records import CLOSENESS, RELATED, Relation
-from ...text.everyday import is_ordinary
 from ...text.names.words import CLIPPED
 from ...text.normalize import FUNCTION_WORDS, is_marker, plain, spelled_words_of_each, word_key
 from .openings import Openings
@@ -44,7 +43,6 @@ class Piece(NamedTuple):
     case: Case
     zipf: float
     is_stop_word: bool
-    is_ordinary: bool  # of a capitalised word
     is_known: bool  # whether names hold all its words
     is_marker: bool
 
@@ -93,7 +91,8 @@ class Pieces:
 
     def _english_key(self, word: str) -> str:
         """An index's keys miss the plurals of "tomato", "leaf" and "knife"."""
-        if (key := word_key(word)) not in self._known and word.endswith(("oes", "ves")):
+        key = word_key(word)
+        if word.endswith(("oes", "ves")) and key not in self._known:
             singulars = [word[:-2]] if word.endswith("oes") else [word[:-3] + "f", word[:-3] + "fe"]
             return next((singular for singular in singulars if singular in self._known and len(singular) > 3), key)
         return key
@@ -102,6 +101,8 @@ class Pieces:
         if len(key) < _SHORTEST_COMPOUND or key in self._known:
             return (key,)
         if self._rules is None:
+            if self._language.zipf(key):  # its classical compounds are all rare
+                return (key,)
             return self._lexicon.rules.parts(key)  # type: ignore[union-attr]
         if self._rules.compounds is None or self._rules.forms.of(key):
             return (key,)
@@ -146,7 +147,6 @@ class Pieces:
             case=case_of(piece),
             zipf=self._language.zipf(piece) or (self._language.zipf(word) if piece.isascii() else 0.0),
             is_stop_word=not keys or word in self._stop_words or piece.casefold() in self._stop_words,
-            is_ordinary=not piece.islower() and is_ordinary(piece, self._language),
             is_known=bool(keys) and all(key in self._known for key in keys),
             is_marker=bool(keys) and all(map(is_marker, keys)),
         )

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from itertools import chain, islice
 
 from ...kb.search.lexicon import Lexicon
 from ...text.normalize import plain
@@ -10,7 +11,7 @@ from .back_references import POSSESSIVES, back_references
 from .definitions import Definitions
 from .kb_style import NEVER
 from .namings import Namings
-from .page import Page, read_page
+from .page import Page, pieces_in, read_page
 from .pieces import Case, Piece, Pieces
 from .proposal import Proposal
 from .respellings import Respellings
@@ -21,13 +22,13 @@ from .support import Support
 from .surroundings import Surroundings
 from .weights import Features, FinderWeights, blend, sigmoid
 
+_EXPECTED_PIECES = 20_000
 _HOPELESS = -6.0  # a logit that no other evidence makes up for
 # Log-odds for the KB's names being proper ones.
 _CAPITALS_KEPT, _CAPITALS_LOST, _ORDINARY_WORD, _MOST_VOTES, _SETTLED = 4.5, -3.5, -0.3, 5.0, 6.0
 _NOT_TELLING = frozenset({"alias", "reordered", "turned"})
 _RARE_VARIANT = frozenset({"long_word", "distance"})
 _GENITIVE_IN_S = ("da", "de", "nb", "nl", "nn", "sv")
-_CAPITALISING_NOUNS = ("de", "lb")
 
 
 class Proposer:
@@ -40,13 +41,17 @@ class Proposer:
         self._stretches, self._respellings = Stretches(lexicon, self._namings), Respellings(lexicon, self._namings)
         self._definitions = Definitions(lexicon, weights)
         self._endings = (*POSSESSIVES, "s") if lexicon.language.code in _GENITIVE_IN_S else POSSESSIVES
-        self._capitalises_nouns = lexicon.language.code in _CAPITALISING_NOUNS
+        self._language = lexicon.language
+
+    def expect(self, texts: Iterable[str]) -> None:
+        """New words are read faster all at once than text by text."""
+        self._pieces(list(islice(dict.fromkeys(chain.from_iterable(map(pieces_in, texts))), _EXPECTED_PIECES)))
 
     def proposals(self, text: str, abbreviations: Sequence[Abbreviation]) -> tuple[Page, list[Proposal]]:
         page = read_page(text, self._pieces.is_word)
         pieces = self._pieces(page.pieces)
-        surroundings, proposals = Surroundings(page, pieces, self._capitalises_nouns), self._names(page, pieces)
-        votes = 0.0 if self._capitalises_nouns else _votes(proposals, surroundings)
+        surroundings, proposals = Surroundings(page, pieces, self._language), self._names(page, pieces)
+        votes = 0.0 if surroundings.capitalises_nouns else _votes(proposals, surroundings)
         proposals = self._placed(proposals, surroundings, votes)
 
         references, rewordings, evidence = self._definitions.uses(page, proposals, abbreviations)

@@ -20,6 +20,7 @@ from .pieces import CONJUNCTIONS, Piece
 from .proposal import Fit, Naming, Proposal
 from .stretches import proposal_at
 
+_NO_RESPELLING = 3.5  # the Zipf frequency of a word that is no two others run together
 _CACHED = 50_000
 _MOST_JOINED = 4  # pieces
 _MOST_WITH_WORD = 5000  # names that are read for an initial
@@ -74,6 +75,8 @@ class Respellings:
                     yield Proposal(*place, *found.span(), naming)
 
     def _naming_of_word(self, word: str) -> Naming | None:
+        if word.islower() and not _MAY_VARY.search(word) and self._lexicon.language.zipf(word) > _NO_RESPELLING:
+            return None
         for variants, route in self._variants(word):
             if names := [name for variant in variants for name in self._index.names_with_letters(variant)]:
                 return self._named(word, names, "" if word in map(self._index.names.__getitem__, names) else route)

@@ -7,6 +7,8 @@ from functools import cached_property
 from itertools import pairwise
 
 from ...kernels.records import Gap
+from ...text.everyday import is_ordinary
+from ...text.language import Language
 from ...text.names.amounts import is_unit
 from ...text.names.people import is_title
 from ...text.names.words import PLACES, REGIONS, STREETS
@@ -20,6 +22,7 @@ _NEAR = 4  # pieces on each side that show whether a line is a heading
 _ORDINARY, _VERY_ORDINARY = 4.0, 4.5  # Zipf frequencies
 _LONGEST_UNIT = 4
 _ADDRESS = re.compile(r"(?:https?://|www\.)\S+|(?<![\w.+-])[\w.+-]+@[\w-]+\.\S+")
+_CAPITALISING_NOUNS = ("de", "lb")
 _CURRENCIES = tuple("$€£¥")
 _AFTER = {
     "non": "after_non", "anti": "after_anti", "a": "after_a", "an": "after_a", "the": "after_the",
@@ -30,8 +33,9 @@ _BEFORE = {"of": "before_of", "to": "before_to"}
 
 
 class Surroundings:
-    def __init__(self, page: Page, pieces: Sequence[Piece], capitalises_nouns: bool) -> None:
-        self._page, self._pieces, self._capitalises_nouns = page, pieces, capitalises_nouns
+    def __init__(self, page: Page, pieces: Sequence[Piece], language: Language) -> None:
+        self._page, self._pieces, self._language = page, pieces, language
+        self.capitalises_nouns = language.code in _CAPITALISING_NOUNS
         self.is_uncased = page.text.islower()
 
     def tells_case(self, first: int, last: int) -> bool:
@@ -133,7 +137,7 @@ class Surroundings:
             if "derived_word" in naming.features:
                 features["state_modifies" if "derived_from_state" in naming.features else "derived_word_modifies"] = 1.0
         is_capital = naming.case is Case.TITLE and piece.case > Case.LOWER and not piece.is_stop_word
-        if is_capital and not self._capitalises_nouns and not self._is_among(proposal.first, proposal.last, Case.TITLE):
+        if is_capital and not self.capitalises_nouns and not self._is_among(proposal.first, proposal.last, Case.TITLE):
             if word in STREETS or word in PLACES:
                 features["before_place_word"] = 1.0
             else:
@@ -148,7 +152,7 @@ class Surroundings:
         piece, word = self._pieces[at], self._page.pieces[at]
         if piece.case <= Case.LOWER or (piece.is_stop_word and len(word) > 1):
             return False
-        if self._capitalises_nouns and piece.zipf > _ORDINARY:  # "die Hauptstadt Berlin"
+        if self.capitalises_nouns and piece.zipf > _ORDINARY:  # "die Hauptstadt Berlin"
             return False
         return (
             piece.zipf < _VERY_ORDINARY or self._page.gaps[at] < Gap.COLON or is_title(word) or word.lower() in REGIONS
@@ -165,11 +169,14 @@ class Surroundings:
                 if len(self._page.pieces[at]) == 1:
                     continue
                 if piece.case >= case:
-                    is_telling = case is Case.UPPER or (piece.is_ordinary and gaps[at] < Gap.STOP)
-                    ordinary += is_telling and piece.zipf > _ORDINARY
+                    ordinary += piece.zipf > _ORDINARY and (case is Case.UPPER or self._is_styled(at))
                 elif piece.case is not Case.NONE and (case is Case.UPPER or not piece.is_stop_word):
                     return False
         return ordinary > (case is Case.TITLE)
+
+    def _is_styled(self, at: int) -> bool:
+        """Whether a word has a capital that it would not have in a plain sentence."""
+        return self._page.gaps[at] < Gap.STOP and is_ordinary(self._page.pieces[at], self._language)
 
     @cached_property
     def _counts(self) -> Counter[str]:
