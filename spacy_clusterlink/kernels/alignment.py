@@ -33,7 +33,7 @@ from cython.cimports.spacy_clusterlink.kernels.tables import (
     WordTables,
 )
 
-from .records import ALIGNMENT, CUT, Gap
+from .records import ALIGNMENT, CUT, EXACT, Gap
 
 _LONGEST = cython.declare(int64, 24)  # words of a name
 _LONGEST_VARIED = cython.declare(int64, 10)
@@ -41,7 +41,7 @@ _MOST_SKIPPED = cython.declare(int64, 2)  # words of the text within a name
 _MOST_SKIPPED_IN_A_LIST = cython.declare(int64, 5)
 _MOST_TIES = cython.declare(int64, 6)  # names that are kept for one stretch
 _LEAST_OPTIONAL = cython.declare(float32, 0.1)  # for a word to be left out
-_EXACT = cython.declare(float32, 0.05)  # the greatest cost of a name that is only inflected
+_EXACT = cython.declare(float32, EXACT)
 _TIE = cython.declare(float32, 0.02)
 _CLOSE_SYNONYM = cython.declare(float32, 0.29)  # distances
 _FAR = cython.declare(float32, 0.8)

@@ -51,6 +51,7 @@ class Gap(IntEnum):
     BREAK = 10  # between paragraphs, list items, fields or cells
 
 
+EXACT = 0.05  # the greatest distance of a name that is only inflected
 CUT = 128  # marks the version of a name that lacks its last words
 
 TOKEN = np.dtype(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...kb.search.language_rules import LanguageRules
 from ...kb.search.lexicon import Lexicon
-from ...kernels.records import CUT
+from ...kernels.records import CUT, EXACT
 from ...text.morphology import GENERIC_HEADS, ROOTS
 from ...text.names.words import PLACES, is_technical
 from ...text.normalize import FUNCTION_WORDS, NEGATIONS, is_marker, spelled_words
@@ -64,7 +64,7 @@ def match_evidence(written: str, keys: tuple[str, ...], name: Name, lexicon: Lex
     else:
         zipf, name_zipf = (max(lexicon.language.zipf(text), RARE) for text in (written, name.text))
         features["commoner_than_name"] = max(zipf - name_zipf - 0.5, 0.0) * (not name.is_shortened)
-        features["word_for_nonword"] = zipf > RARE == name_zipf and fit.distance > 0.05
+        features["word_for_nonword"] = zipf > RARE == name_zipf and fit.distance > EXACT
     if name.is_shortened:
         return features | _shortening_evidence(keys, fit, lexicon)
     if fit.derived or fit.misspelt or fit.synonyms or fit.generic_heads:

@@ -10,7 +10,7 @@ import numpy as np
 from ...kb.search.lexicon import Lexicon
 from ...kb.spellings import letters_of
 from ...kb.storage import items_of
-from ...kernels.records import CUT
+from ...kernels.records import CUT, EXACT
 from ...text.normalize import FUNCTION_WORDS, is_acronym, plain, query_words
 from ...text.places import COUNTRIES
 from ..priors import Priors
@@ -57,7 +57,7 @@ class Namings:
             return None
         if wording.case is Case.LOWER and text == name.text and text[0].isupper() and not text[1:].islower():
             wording = wording._replace(case=Case.TITLE)  # "Gone with the Wind"
-        is_exact = not (route or name.is_shortened or name.fit.distance > 0.05)
+        is_exact = not (route or name.is_shortened or name.fit.distance > EXACT)
         entities, number, rivals = self._bearers(candidates, are_all_namesakes=is_exact or bool(route))
         whole = self._index.names[number]
         style = self._style.of_type(next(iter(self._index.types(entities[0])), None))

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...kb.search.lexicon import Lexicon
 from ...kernels.alignment import alignments
-from ...kernels.records import CUT, RELATED, TOKEN, Gap
+from ...kernels.records import CUT, EXACT, RELATED, TOKEN, Gap
 from ...text.normalize import NEGATIONS
 from .anchors import anchors_of
 from .namings import Namings
@@ -21,6 +21,7 @@ from .weights import Features
 _POSSESSIVE = re.compile(r"['’]s$")
 _LAST_MARKER = re.compile(r"\d+$|(?<=\d)[^\W\d]$|(?<=[A-Z]{2})[A-Za-zα-ω]$")
 _LISTING = (Gap.SLASH, Gap.COMMA)
+_EVERYDAY = 4.6  # the Zipf frequency of a word that is not derived from a name
 _UNCOMMON = 3.5  # the Zipf frequency of a word that may stand for a longer name
 
 
@@ -96,7 +97,7 @@ class Stretches:
         if joints and joints[-1] == tail_start:
             has_twin = any((first, at) in unbroken for at in range(between[0], joints[0]))
             sides.append((tail_start, last, _conjunct_evidence(page, place, len(words), has_twin)))
-        is_varied = fits[0][-1] > 0.05
+        is_varied = fits[0][-1] > EXACT
         for start, end, features in sides:
             if not (is_varied and features.get("conjunct_without_twin")) and (
                 naming := self._namings.of(f"{head} {tail}", fits)
@@ -105,13 +106,15 @@ class Stretches:
 
 
 def _is_worth_weighing(page: Page, pieces: Sequence[Piece], first: int, last: int, fits: tuple[Fit, ...]) -> bool:
-    """A stop word is no name unless its capitals say so, and an ordinary word is not short for one."""
+    """A stop word is no name unless its capitals say so, and an ordinary word is no variant of one."""
     is_shortened = 0 < fits[0][1] < CUT
     if first < last:
         return not (is_shortened and all(each.is_stop_word or each.is_marker for each in pieces[first : last + 1]))
     piece = pieces[first]
     if is_shortened:
         return not piece.is_marker and (piece.zipf < _UNCOMMON or (piece.case is Case.TITLE and not piece.is_stop_word))
+    if piece.zipf > _EVERYDAY and fits[0][-1] > EXACT:
+        return False
     is_marked = piece.case in (Case.UPPER, Case.NONE) or (piece.case is Case.TITLE and page.gaps[first] < Gap.COLON)
     return is_marked or not piece.is_stop_word
 
