@@ -112,6 +112,8 @@ class KbStyle:
         own = self._language
         if not (zipf := own.zipf(word)):
             return own.reads_as_english and not _TERM_ENDING.search(word)
+        if word.endswith(("sis", "xia", "nea", "tion", "ity", "ism")):  # learned words travel too
+            return False
         abroad = sorted([language(code).zipf(word) for code in _ABROAD if code != own.code][:3])[1]
         return zipf - max(abroad, RARE - 0.4) <= _LEAD_AT_HOME and not is_ordinary(word, own)
 

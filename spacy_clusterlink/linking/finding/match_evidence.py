@@ -102,7 +102,11 @@ def _order_evidence(keys: tuple[str, ...], name: Name, spelled: list[str], own: 
 
 def _variation_evidence(written: str, keys: tuple[str, ...], name: Name, lexicon: Lexicon) -> Features:
     fit, is_single = name.fit, len(keys) == 1
-    if fit.derived and written.lower() == name.text.lower() + "e" and not lexicon.language.zipf(written):
+    if (
+        fit.derived
+        and written.lower().removesuffix("e") == name.text.lower().removesuffix("e")
+        and not lexicon.language.zipf(written)
+    ):
         fit = fit._replace(derived=0, misspelt=1)  # "atorvastatine"
     changed, theirs = set(keys).difference(name.keys), set(name.keys).difference(keys)
     features: Features = {
@@ -130,7 +134,8 @@ def _variation_evidence(written: str, keys: tuple[str, ...], name: Name, lexicon
         word, other = written.lower(), name.text.lower()
         features |= {
             "derived_word": 1.0,
-            "derived_adjective": word.endswith(("ic", "al", "ive", "ous", "ar", "ary", "ory", "an", "ent", "ant")),
+            "derived_adjective": word.endswith(("ic", "al", "ive", "ous", "ar", "ary", "ory", "an", "ent", "ant"))
+            or other == word.removesuffix("e") + "ity",
             "derived_participle": word in (other + "ing", other + "ed", other[:-1] + "ing", other + "d"),
             "derived_with_long_stem": len(word) > _LONG_STEM and word[:_LONG_STEM] == other[:_LONG_STEM],
             "derived_from_state": other.endswith(("ion", "ment", "sis", "ia", "y", "nce")),

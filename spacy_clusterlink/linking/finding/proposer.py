@@ -13,7 +13,7 @@ from .kb_style import NEVER
 from .namings import Namings
 from .page import Page, pieces_in, read_page
 from .pieces import Case, Piece, Pieces
-from .proposal import Proposal
+from .proposal import Naming, Proposal
 from .respellings import Respellings
 from .rewordings import joined_words, reworded
 from .run_on_scripts import run_on_names
@@ -26,8 +26,8 @@ _EXPECTED_PIECES = 20_000
 _HOPELESS = -6.0  # a logit that no other evidence makes up for
 # Log-odds for the KB's names being proper ones.
 _CAPITALS_KEPT, _CAPITALS_LOST, _ORDINARY_WORD, _MOST_VOTES, _SETTLED = 4.5, -3.5, -0.3, 5.0, 6.0
+_UNCOMMON = 0.7
 _NOT_TELLING = frozenset({"alias", "reordered", "turned"})
-_RARE_VARIANT = frozenset({"long_word", "distance"})
 _GENITIVE_IN_S = ("da", "de", "nb", "nl", "nn", "sv")
 
 
@@ -112,6 +112,15 @@ def _properness(odds: float, votes: float) -> float:
     return 0.0 if odds <= NEVER else 1.0 if odds >= _SETTLED else round(sigmoid(odds + votes), 2)
 
 
+def _is_rare_variant(naming: Naming) -> bool:
+    """Ordinary words resemble proper names by chance, and rare ones seldom do."""
+    features = naming.features
+    is_rare = naming.commonness + features.get("common_words", 0.0) < _UNCOMMON
+    return is_rare and (
+        "derived" in features or "misspelt" in features or {"words", "word_left_out"} <= features.keys()
+    )
+
+
 def _votes(proposals: list[Proposal], surroundings: Surroundings) -> float:
     """How the text writes the KB's main names: with their capitals, as it would proper names, or without."""
     votes = {}
@@ -121,7 +130,7 @@ def _votes(proposals: list[Proposal], surroundings: Surroundings) -> float:
         if not (is_telling and _NOT_TELLING.isdisjoint(naming.features)):
             continue
         if naming.case is Case.LOWER and not surroundings.is_uncased:
-            if naming.is_exact or (naming.features.keys() >= _RARE_VARIANT and not naming.commonness):
+            if naming.is_exact or _is_rare_variant(naming):
                 is_ordinary = "ordinary_word" in naming.features or "everyday_words" in naming.features
                 votes[naming] = _ORDINARY_WORD if is_ordinary else _CAPITALS_LOST / (1 + naming.commonness / 2)
         elif naming.is_exact and naming.case is Case.TITLE and surroundings.tells_case(each.first, each.last):
