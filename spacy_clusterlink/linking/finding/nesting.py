@@ -1,5 +1,6 @@
 """Add the names that lie within the chosen ones."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 
 from ...kb.hierarchy import reached
@@ -18,14 +19,23 @@ _SIGNS_OF_A_PART = (
 def with_nested(
     choices: Sequence[Choice], proposals: Iterable[Proposal], threshold: float, weights: FinderWeights, index: Index
 ) -> Iterator[Choice]:
-    """In text order. An inner name must be of another entity than those around it."""
+    """In text order. An inner name must be of another entity than those around it.
+
+    It is wanted whether or not a longer name holds it, so one that lost only to a doubtful longer name comes too.
+    """
     outer, around = {choice.proposal: choice for choice in choices}, list[Proposal]()
+    starts = [choice.proposal.start for choice in choices]
     for each in likeliest_by_place(proposals):
         around = [other for other in around if other.end > each.start]
         if each in outer:
             around = [each]
             yield outer[each]
-        elif around and each.end <= around[0].end and _may_be_nested(each, around):
+        elif not around:
+            is_clear = bisect_left(starts, each.start) == bisect_left(starts, each.end)
+            if is_clear and each.probability >= threshold and _may_be_nested(each, ()):
+                around = [each]
+                yield Choice(each, each.probability)
+        elif each.end <= around[0].end and _may_be_nested(each, around):
             signs = {name: each.features.pop(name) for name in _SIGNS_OF_A_PART if name in each.features}
             doubt = {"head_is_no_ancestor": float(_is_unrelated_head(each, around[0], index))}
             each.features |= doubt
