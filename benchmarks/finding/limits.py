@@ -12,15 +12,15 @@ AGAINST = set(
     generic_word month_or_day amount one_letter two_letters three_letters kb_has_ordinary_words
     kb_has_many_ordinary_words one_of_many_ordinary_words acronym_in_other_case symbol_in_other_case
     common_word_for_acronym acronym_inflected punctuation_added commoner_than_name word_for_nonword inflected
-    inflected_word respelled_number in_another_form function_word_added light_word_added turned reordered number_moved
-    derived distance guessed_share opposite misspelt misspelt_word misspelt_short word_left_out left_out_marker
-    left_out_technical others_need_the_word left_one_word interrupted words_put_in conjunct conjunct_without_twin
-    conjunct_far conjunct_by_comma lower_case_and_common case_unknown_and_common opens_sentence_and_common
-    shouted_and_common opens_sentence_and_ordinary capitalised_and_ordinary case_unknown_and_ordinary
-    in_capitals_and_common lower_case_elsewhere after_anti after_number joined_to_last_word after_capital after_title
-    ends_longer_name joined_to_number before_number before_capital before_common_capital before_place_word
-    long_form_says_more long_form_left_over short_form_not_spelled short_form_of_one_letter defined_otherwise
-    defined_as_another part_is_common part_of_term points_back_common
+    inflected_word respelled_number in_another_form function_word_added light_word_added turned turned_and_cut_short
+    reordered number_moved derived distance guessed_share opposite misspelt misspelt_word misspelt_short word_left_out
+    left_out_marker left_out_technical others_need_the_word left_one_word interrupted words_put_in conjunct
+    conjunct_without_twin conjunct_far conjunct_by_comma lower_case_and_common case_unknown_and_common
+    opens_sentence_and_common shouted_and_common opens_sentence_and_ordinary capitalised_and_ordinary
+    case_unknown_and_ordinary in_capitals_and_common lower_case_elsewhere after_anti after_number joined_to_last_word
+    after_capital after_title ends_longer_name joined_to_number before_number before_capital before_common_capital
+    before_place_word long_form_says_more long_form_left_over short_form_not_spelled short_form_of_one_letter
+    defined_otherwise defined_as_another part_is_common part_of_term points_back_common
     """.split()  # noqa: SIM905
 )
 FOR = set(
@@ -57,6 +57,7 @@ BOTH = {
     "used_as_verb": (-inf, -5.5),
     "half_of_compound": (-1.0, inf),
     "derived_participle": (0.8, inf),
+    "small_kb_and_rare_word_left_out": (0.6, inf),
     "code_ends_name": (0.5, inf),
     "everyday_word_for_capitalised_name": (-inf, -3.0),
     "head_moved": (-inf, -4.5),

@@ -37,6 +37,7 @@ from .records import ALIGNMENT, CUT, EXACT, Gap
 
 _LONGEST = cython.declare(int64, 24)  # words of a name
 _LONGEST_VARIED = cython.declare(int64, 10)
+_LONGEST_THINNED = cython.declare(int64, 4)  # of a main name that may lack any inner word
 _MOST_SKIPPED = cython.declare(int64, 2)  # words of the text within a name
 _MOST_SKIPPED_IN_A_LIST = cython.declare(int64, 5)
 _MOST_TIES = cython.declare(int64, 6)  # names that are kept for one stretch
@@ -103,6 +104,9 @@ class Anchors:
             is_main: cython.bint = self.names.of_entities[self.names.entities[name]] == name
             if is_main and 2 < length <= _LONGEST_VARIED and loosest != length - 1 and not kept[name]:
                 self.list_one(name, length, is_filling)
+            for at in range(1, length - 1 if is_main and length <= _LONGEST_THINNED and not kept[name] else 0):
+                if at != loosest and not self.words.is_marker[self.names.words[start + at]]:
+                    self.list_one(name, at + 1, is_filling)
 
     @cython.cfunc
     def list_one(self, name: int64, version: int64, is_filling: cython.bint) -> cython.void:

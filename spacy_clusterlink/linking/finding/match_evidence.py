@@ -166,6 +166,7 @@ def _shortening_evidence(keys: tuple[str, ...], fit: Fit, lexicon: Lexicon) -> F
         "left_out_unique": 1 / max(index.word_entity_counts.item(word), 1),
         "left_out_common": max(lexicon.language.zipf(key) - RARE, 0.0),
         "left_out_head": fit.version == 1 and whole.partition(" ")[2].startswith(("of ", "in ")),
+        "left_out_inner_word": 1 < fit.version <= len(keys),
         "left_out_technical": is_technical(key) and key not in GENERIC_HEADS,
         "others_need_the_word": math.log(len(set(index.name_entities[names].tolist())) or 1),
         "left_one_word": len(keys) == 1,

@@ -88,6 +88,7 @@ class Namings:
             ):
                 features["brand_in_lower_case"] = wording.commonness > 0
         if "left_out_unique" in features:  # in a small KB, most words are
+            features["small_kb_and_rare_word_left_out"] = self._style.smallness * (not features["left_out_common"])
             features["left_out_unique"] *= 1 - self._style.smallness
         if route == "code_in_name":  # a catalogue's names say what a thing is, and end in its code
             features["code_ends_name"] = letters_of(whole).endswith(letters_of(text))

@@ -15,6 +15,7 @@ from ...kb.storage import offsets_of
 from ...kernels.records import CLOSENESS, RELATED, Relation
 from ...text.names.words import CLIPPED
 from ...text.normalize import FUNCTION_WORDS, is_marker, plain, spelled_words_of_each, word_key
+from ...text.opposites import is_listed_opposite
 from .openings import Openings
 
 # This list is model-written.
@@ -51,6 +52,13 @@ def case_of(word: str) -> Case:
     if word.islower():
         return Case.LOWER
     return Case.UPPER if word[1:] != word[1:].lower() else Case.TITLE if word[:1].isupper() else Case.NONE
+
+
+def _short_derivations(key: str) -> list[str]:
+    """Those that the rules of suffixes miss: "scar" and "scarring", and "long" for "longer"."""
+    if len(key) == 4 and key[-2] in "aeiou" and key[-1] in "bgmnprt":
+        return [f"{key}{key[-1]}ing"]
+    return [key[:-2], key[:-1]] if key.endswith("er") and any(map(is_listed_opposite, (key[:-2], key[:-1]))) else []
 
 
 class Pieces:
@@ -127,6 +135,7 @@ class Pieces:
     def _rule(self, key: str) -> list[tuple[int, Relation, float]]:
         if self._rules is None:
             forms, listed = [_CLIPPINGS[key]] if key in _CLIPPINGS else [], self._lexicon.rules.related(key)
+            listed += [(number, Relation.DERIVED, 1.0) for number in self._known.numbers(_short_derivations(key))]
             listed = [*listed, *((number, Relation.DERIVED, _SAME_OPENING) for number in self._openings.alike(key))]
         else:
             forms, listed = list(self._rules.forms.of(key)), []

@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from ...kernels.records import Gap
@@ -11,6 +11,7 @@ from .pieces import Case, Piece, Pieces
 from .proposal import Proposal
 from .stretches import Stretches
 
+_SHORT_PART, _LONGEST_PART = 5, 30  # letters
 _REACH = 3  # pieces on each side
 
 
@@ -72,10 +73,12 @@ def _edge(page: Page, pieces: Sequence[Piece], at: int, step: int) -> int:
 
 
 def joined_words(page: Page, pieces: Sequence[Piece], read: Pieces) -> Iterator[Rewording]:
-    """Two words that the KB writes as one: with a hyphen, or with a space in a language that has compounds."""
-    words = page.pieces
-    for at in (*page.places(Gap.HYPHEN), *(page.places(Gap.SPACE) if read.has_compounds else ())):
-        if pieces[at].case in (Case.LOWER, Case.TITLE) and not (pieces[at].is_marker or pieces[at - 1].is_marker):
-            word = words[at - 1] + words[at].lower()
-            if (page.gaps[at] == Gap.HYPHEN or (pieces[at - 1].keys and pieces[at].keys)) and read.is_known(word):
-                yield Rewording(at - 1, at, word, "joined_word")
+    """Two words that the KB writes as one: "pre-auricular", "toe nails". Most languages join only short ones."""
+    words, gaps = page.pieces, page.gaps
+    longest = _LONGEST_PART if read.has_compounds else _SHORT_PART
+    parts = [at for at, word in enumerate(words) if 2 < len(word) <= longest and not pieces[at].is_stop_word]
+    spaced = [at for before, at in pairwise(parts) if at == before + 1 and gaps[at] == Gap.SPACE]
+    for at in (*page.places(Gap.HYPHEN), *spaced):
+        is_part = pieces[at].case in (Case.LOWER, Case.TITLE) and not (pieces[at].is_marker or pieces[at - 1].is_marker)
+        if is_part and read.is_known(word := words[at - 1] + words[at].lower()):
+            yield Rewording(at - 1, at, word, "joined_word" if gaps[at] == Gap.HYPHEN else "joined_over_space")

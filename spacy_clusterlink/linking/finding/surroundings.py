@@ -134,6 +134,8 @@ class Surroundings:
             features["before_word_of_kb" if piece.is_known else "before_other_word"] = 1.0
             if page.pieces[at - 1] == "a":  # "had hepatitis a year ago"
                 features["ends_in_article"] = 1.0
+            if "turned" in naming.features:  # "loss of the hearing aid"
+                features["turned_and_cut_short"] = 1.0
             if "derived_word" in naming.features:
                 features["state_modifies" if "derived_from_state" in naming.features else "derived_word_modifies"] = 1.0
         is_capital = naming.case is Case.TITLE and piece.case > Case.LOWER and not piece.is_stop_word
