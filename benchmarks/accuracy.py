@@ -32,23 +32,6 @@ def summary(corpus: str, split: str, generator: dict[str, Any], linker: dict[str
     return scores.summary()
 
 
-def raw_text_scores(corpus: str, split: str) -> str:
-    """With the spans hidden and default settings. A link counts only if its span is exact."""
-    kb = str(DATA / "kb" / f"{CORPORA[corpus]}.jsonl.gz")
-    nlp = spacy.blank("en")
-    for factory in ("mention_finder", "cluster_linker"):
-        nlp.add_pipe(factory, config={"kb": kb})
-    scores, linked = LinkingScores(open_index(kb)), 0
-    for document in read_documents([DATA / corpus / f"{split}.pubtator"]):
-        ents = [ent for ent in nlp(document.record["text"]).ents if ent.kb_id_ != "NIL"]
-        spans = [{"start": e.start_char, "end": e.end_char, "kb_id": e.kb_id_, "candidates": []} for e in ents]
-        scores.add(document.record, {"spans": spans})
-        linked += len(spans)
-    result = scores.summary()
-    precision = result["accuracy"] * result["mentions"] / linked
-    return f"{corpus} from raw text: precision {precision:.1f}, recall {result['accuracy']:.1f}"
-
-
 def main(split: str = "test") -> None:
     subsets = ("seen", "unseen", "gold_outside_candidates", "ambiguous")
     print("| Corpus | Vectors | Types | Linking | Accuracy | Seen | Unseen | Rescued | Ambiguous | R@1 | R@8 | R@64 |")
@@ -67,8 +50,6 @@ def main(split: str = "test") -> None:
                     "independent" if independent else "clustering",
                 ]
                 print("|", " | ".join([*settings, *(f"{figure:.1f}" for figure in figures)]), "|", flush=True)
-    for corpus in CORPORA:
-        print(raw_text_scores(corpus, split))
 
 
 if __name__ == "__main__":

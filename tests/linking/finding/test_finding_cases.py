@@ -59,7 +59,7 @@ CASES = {
     "last-letter": ("omeprazole; atorvastatin", "Given {omeprazol|1} and {atorvastatine|2}."),
     "inner-word-left-out": ("systolic heart murmur; gout", "There was a soft {systolic murmur|1}."),
     "word-written-as-two": ("brittle toenail; gout", "She has {brittle toe nails|1}."),
-    "doubled-letter": ("Scarring; Rash", "There is a {scar|1} on the knee."),
+    "doubled-letter": ("scarring; rash", "There is a {scar|1} on the knee."),
     "opposite": ("hypertension; hyperglycemia", "He had hypotension and hypoglycemia."),
     "negated": ("small cell carcinoma; gout", "It was a non-small cell carcinoma."),
     "turned": ("kidney cyst; Pain, Chest", "A {cyst of the kidney|1} gave him {chest pain|2}."),
