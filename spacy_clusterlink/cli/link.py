@@ -232,7 +232,12 @@ def _why(span: Record) -> str:
     steps = [
         f"{s.get('text') or s['name'] or s['kb_id']} ({s['score']:.2f})" for s in why["path"] or why["runners_up"][:1]
     ]
-    return " > ".join(steps) if why["path"] else "".join(f"nearest: {step}" for step in steps)
+    path = " > ".join(steps) if why["path"] else "".join(f"nearest: {step}" for step in steps)
+    if not (found := why.get("found")):
+        return path
+    strongest = sorted(found["evidence"].items(), key=lambda pair: -abs(pair[1]))[:2]
+    reasons = "".join(f", {feature.replace('_', ' ')} {weight:+}" for feature, weight in strongest)
+    return f"{path}; found ({found['score']:.2f}){reasons}"
 
 
 def _parsed_types(pairs: list[str]) -> dict[str, list[str]]:

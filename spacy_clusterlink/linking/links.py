@@ -51,10 +51,8 @@ def allow_for_finding(
         for place in places:
             found = found_at[place]
             antecedent = by_start.get(place[0] - found.antecedent) if found.antecedent else None
-            score, why = (
-                round(given * found.score, 4),
-                link.why and with_finding(link.why, found, graph.text, antecedent),
-            )
+            score = round(given * found.score, 4)
+            why = link.why and with_finding(link.why, found, graph.text, antecedent)
             if not (link.kb_id and link.score):
                 links[place] = link._replace(why=why)
             elif score >= threshold:

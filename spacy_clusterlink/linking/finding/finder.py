@@ -1,7 +1,7 @@
 """The default finder."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 from ...errors import ClusterlinkError
@@ -40,10 +40,14 @@ class NameFinder:
     ignored: IgnoredNames | None = None
     threshold: float = DEFAULT_THRESHOLD
     explains: bool = True
-    weights: FinderWeights = field(default_factory=default_weights)
+    weights: FinderWeights | None = None  # in place of the package's
 
     def __post_init__(self) -> None:
         check_threshold(self.threshold)
+
+    @property
+    def _weights(self) -> FinderWeights:
+        return self.weights or default_weights()
 
     def expect(self, texts: Sequence[str]) -> None:
         """Say which texts are next, if there are several. It saves time, and changes no result."""
@@ -61,26 +65,20 @@ class NameFinder:
         if self.ignored:
             proposals = self.ignored.removed_from(proposals, page)
         if document.mentions:
-            proposals = self._clear_of(document.mentions, proposals, len(text))
+            proposals = _clear_of(document.mentions, proposals, len(text))
         if fits:
             proposals = [each for each in proposals if fits(each.start, each.end)]
         choices: Iterable[Choice] = chosen(proposals, self.threshold)
         if self.nested:
-            choices = with_nested(list(choices), proposals, self.threshold, self.weights, searcher.index)
+            choices = with_nested(list(choices), proposals, self.threshold, self._weights, searcher.index)
         return [self._mention(each, searcher.index) for each in choices]
 
     def _proposer(self, searcher: Searcher) -> Proposer:
-        proposers, weights = _PROPOSERS.setdefault(searcher, {}), self.weights
+        proposers, weights = _PROPOSERS.setdefault(searcher, {}), self._weights
         stop_words = searcher.lexicon.language.stop_words if self.stop_words is None else self.stop_words
         if (key := (stop_words, id(weights))) not in proposers:  # the proposer keeps those weights alive
             proposers[key] = Proposer(searcher.lexicon, stop_words, weights)
         return proposers[key]
-
-    def _clear_of(self, mentions: Sequence[Mention], proposals: Iterable[Proposal], length: int) -> list[Proposal]:
-        taken = bytearray(length)
-        for start, end, *_ in mentions:
-            taken[start:end] = b"\1" * (end - start)
-        return [each for each in proposals if taken.find(1, each.start, each.end) < 0]
 
     def _mention(self, choice: Choice, index: Index) -> Mention:
         proposal, naming = choice.proposal, choice.proposal.naming
@@ -90,7 +88,7 @@ class NameFinder:
         return Mention(proposal.start, proposal.end, naming.label, found=found)
 
     def _reasons(self, proposal: Proposal) -> tuple[tuple[str, float], ...]:
-        weights = self.weights.contributions(proposal.naming.features | proposal.features, proposal.properness)
+        weights = self._weights.contributions(proposal.naming.features | proposal.features, proposal.properness)
         weights.pop("bias", None)
         ranked = sorted(weights, key=weights.__getitem__, reverse=True)
         strongest = dict.fromkeys(ranked[:_REASONS] + ranked[-_REASONS:])
@@ -107,6 +105,13 @@ def check_threshold(threshold: float) -> None:
         raise ClusterlinkError(
             f"The finder's threshold is {threshold}. Give a probability from {LOWEST_THRESHOLD} to 1."
         )
+
+
+def _clear_of(mentions: Sequence[Mention], proposals: Iterable[Proposal], length: int) -> list[Proposal]:
+    taken = bytearray(length)
+    for start, end, *_ in mentions:
+        taken[start:end] = b"\1" * (end - start)
+    return [each for each in proposals if taken.find(1, each.start, each.end) < 0]
 
 
 def _label(index: Index, entities: tuple[int, ...]) -> str:

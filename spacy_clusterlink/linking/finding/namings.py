@@ -16,12 +16,12 @@ from ...text.places import COUNTRIES
 from ..priors import Priors
 from .anchors import bare
 from .entity_evidence import EntityEvidence
-from .kb_style import NEVER, KbStyle
+from .kb_style import NEVER, KbStyle, Style
 from .match_evidence import Name, is_in_order, match_evidence
 from .pieces import Case
 from .proposal import Fit, Naming
 from .weights import Features, FinderWeights
-from .word_evidence import OF_COMMON_WORDS, symbol_evidence, wording_of
+from .word_evidence import OF_COMMON_WORDS, Wording, symbol_evidence, wording_of
 
 _CACHED_NAMINGS = 30_000
 _MOST_BEARERS = 64
@@ -73,29 +73,14 @@ class Namings:
             **self._kb_evidence(wording.commonness, is_exact),
         }
         if is_symbol:
-            features |= symbol_evidence(text, name.text, wording.commonness, style.symbols)
-            if wording.case is Case.UPPER:  # "WHO" is not "who"
-                features = {feature: value for feature, value in features.items() if feature not in OF_COMMON_WORDS}
-                features["acronym_spells_main_name"] = _has_initials(self._index.canonical_name(entities[0]), text)
-        elif features.get("everyday_word") and wording.case is Case.LOWER and whole[0].isupper():
-            features["everyday_word_for_capitalised_name"] = 1.0
-        if "alias" in features and not is_symbol:
-            features["common_alias"] = wording.commonness
-            if (
-                wording.case is Case.LOWER
-                and whole[0].isupper()
-                and self._index.canonical_name(entities[0])[0].islower()
-            ):
-                features["brand_in_lower_case"] = wording.commonness > 0
+            features = self._as_symbol(features, text, wording, name, entities[0], style)
+        else:
+            features |= self._capital_evidence(features, wording, whole, entities[0])
         if "left_out_unique" in features:  # in a small KB, most words are
             features["small_kb_and_rare_word_left_out"] = self._style.smallness * (not features["left_out_common"])
             features["left_out_unique"] *= 1 - self._style.smallness
-        if route == "code_in_name":  # a catalogue's names say what a thing is, and end in its code
-            features["code_ends_name"] = letters_of(whole).endswith(letters_of(text))
         if route:
-            features["stands_for_several"] = math.log(len(entities))
-            features["part_of_term"] = route.endswith("word_of_name") and whole.partition(" ")[2].islower()
-            features["common_word_for_name"] = wording.commonness * route.endswith("_of_name")
+            features |= _route_evidence(route, text, wording, whole, len(entities))
         features = {feature: float(value) for feature, value in features.items() if value}
 
         is_as_written = route in _READ_AS_WRITTEN or (is_exact and same_letters)
@@ -114,6 +99,25 @@ class Namings:
             is_symbol=is_symbol,
             opening=opening if opening and self._is_function_word(opening) else "",
         )
+
+    def _as_symbol(
+        self, features: Features, text: str, wording: Wording, name: Name, entity: int, style: Style
+    ) -> Features:
+        features = features | symbol_evidence(text, name.text, wording.commonness, style.symbols)
+        if wording.case is not Case.UPPER:
+            return features
+        kept = {feature: value for feature, value in features.items() if feature not in OF_COMMON_WORDS}  # "WHO"
+        return kept | {"acronym_spells_main_name": _has_initials(self._index.canonical_name(entity), text)}
+
+    def _capital_evidence(self, features: Features, wording: Wording, name: str, entity: int) -> Features:
+        """For a common word, which may not be the name that the KB spells like it."""
+        has_lost_capital, is_alias = wording.case is Case.LOWER and name[0].isupper(), "alias" in features
+        is_brand = has_lost_capital and is_alias and self._index.canonical_name(entity)[0].islower()
+        return {
+            "everyday_word_for_capitalised_name": has_lost_capital and bool(features.get("everyday_word")),
+            "common_alias": is_alias * wording.commonness,
+            "brand_in_lower_case": is_brand and wording.commonness > 0,
+        }
 
     def _kb_evidence(self, commonness: float, is_exact: bool) -> Features:
         smallness, ordinary = self._style.smallness, self._style.ordinary_names
@@ -181,6 +185,16 @@ class Namings:
     def _content(self, keys: tuple[str, ...]) -> tuple[str, ...]:
         free = self._language.function_words
         return (tuple(key for key in keys if key not in free) or keys) if free else keys
+
+
+def _route_evidence(route: str, text: str, wording: Wording, name: str, bearers: int) -> Features:
+    return {
+        # A catalogue's names say what a thing is, and end in its code.
+        "code_ends_name": route == "code_in_name" and letters_of(name).endswith(letters_of(text)),
+        "stands_for_several": math.log(bearers),
+        "part_of_term": route.endswith("word_of_name") and name.partition(" ")[2].islower(),
+        "common_word_for_name": wording.commonness * route.endswith("_of_name"),
+    }
 
 
 def _has_initials(name: str, acronym: str) -> bool:
