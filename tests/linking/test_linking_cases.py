@@ -40,6 +40,7 @@ CASES = {
         ],
         "Shares fell in {Amsterdam|2}. Trading in New York starts later.",
     ),
+    "plural-is-no-letter": ("Proteins|Protein; Protein S|Vitamin K-Dependent Protein S", "{proteins|1} bind vitamin K"),
     "opposite-word": (
         "acute kidney failure|acute renal failure; aspirin; peptic ulcer",
         "He has {chronic renal failure}.",

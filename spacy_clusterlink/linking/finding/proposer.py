@@ -19,7 +19,7 @@ from .rewordings import joined_words, reworded
 from .run_on_scripts import run_on_names
 from .stretches import Stretches
 from .support import Support
-from .surroundings import Surroundings
+from .surroundings import OF_THIS_USE, Surroundings
 from .weights import Features, FinderWeights, blend, sigmoid
 
 _EXPECTED_PIECES = 20_000
@@ -57,11 +57,17 @@ class Proposer:
         references, rewordings, evidence = self._definitions.uses(page, proposals, abbreviations)
         rewordings += self._definitions.spelled_out(page, pieces, proposals)
         references += reworded(page, pieces, rewordings, self._pieces, self._stretches)
-        references += back_references(page, pieces, proposals, self._weights, self._endings)
+        later = list(back_references(page, pieces, proposals, self._weights, self._endings))
         for proposal, features in evidence:
             self._add(proposal, features)
-        proposals = [each for each in proposals if each.logit > self._least + 1]
-        proposals += self._placed(references, surroundings, votes)
+        # The document says better than the KB whose surname a word is.
+        settled = {(each.last, each.last) for each in later if each.naming.case is Case.TITLE}
+        proposals = [
+            each
+            for each in proposals
+            if each.logit > self._least + 1 and (each.naming.is_exact or (each.first, each.last) not in settled)
+        ]
+        proposals += self._placed(references + later, surroundings, votes)
         self._add_support(page, proposals)
         return page, proposals
 
@@ -98,7 +104,8 @@ class Proposer:
                 each.features |= features
                 each.logit += logit
                 own = support.in_list(each)
-                own["surer_elsewhere"] = best - each.probability
+                if best > each.probability and not any(map(each.features.get, OF_THIS_USE)):
+                    own["surer_elsewhere"] = best - each.probability
                 self._add(each, own)
 
     def _add(self, proposal: Proposal, features: Features) -> None:

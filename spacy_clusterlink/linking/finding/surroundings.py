@@ -18,6 +18,12 @@ from .proposal import Proposal
 from .weights import Features
 from .word_edges import edge_evidence
 
+# These speak against one use of a word, however sure its other uses are.
+OF_THIS_USE = frozenset({
+    "after_another_first_name", "before_place_word", "in_address", "after_non", "used_as_verb", "amount",
+    "unit_after_number", "within_a_word", "shouted_word", "ordinary_before_article", "ends_in_article",
+})  # fmt: skip
+
 _NEAR = 4  # pieces on each side that show whether a line is a heading
 _ORDINARY, _VERY_ORDINARY = 4.0, 4.5  # Zipf frequencies
 _LONGEST_UNIT = 4
@@ -156,9 +162,9 @@ class Surroundings:
             return False
         if self.capitalises_nouns and piece.zipf > _ORDINARY:  # "die Hauptstadt Berlin"
             return False
-        return (
-            piece.zipf < _VERY_ORDINARY or self._page.gaps[at] < Gap.COLON or is_title(word) or word.lower() in REGIONS
-        )
+        if self._page.gaps[at] < Gap.COLON or is_title(word) or word.lower() in REGIONS:
+            return True
+        return not is_ordinary(word, self._language) if self._language.reads_as_english else not piece.zipf
 
     def _is_among(self, first: int, last: int, case: Case) -> bool:
         """Whether the words around, within its sentence, are all at least in this case, and some are ordinary."""

@@ -182,3 +182,25 @@ def test_any_text_gives_orderly_spans_that_depend_on_no_other_text(seed, lang):
         assert all(span["text"] == span["text"].strip() != "" for span in record["spans"])
     assert sum(len(record["spans"]) for record in linked) > 100
     assert list(pickle.loads(pickle.dumps(linker)).link(texts[::-1], batch_size=1))[::-1] == linked
+
+
+@pytest.mark.parametrize(("parent", "expected"), [("2", ["acoustic neuroma", "neuroma"]), ("3", ["acoustic neuroma"])])
+def test_a_nested_head_must_be_an_ancestor(make_kb, parent, expected):
+    others = [entity("2", "neuroma", parents="4"), entity("3", "schwannoma", parents="4"), entity("4", "neoplasm")]
+    filler = [entity(f"F{number}", f"filler {number}") for number in range(5000)]  # in a small KB, any name is likely
+    linker = Linker(make_kb(entity("1", "acoustic neuroma", parents=parent), *others, *filler), nested=True)
+    assert found(linker, "He had an acoustic neuroma.") == expected
+
+
+def test_a_later_part_of_a_name_is_carried_by_the_latest_full_name(make_kb):
+    people = [entity(id_, f"{id_} Vasseur", types=["Person"]) for id_ in ("Ingrid", "Paul")]
+    text = "Ingrid Vasseur spoke. Vasseur left. Then came Paul Vasseur. Vasseur stayed."
+    linked = spans(Linker(make_kb(*people), explain=True), text)
+    assert [span["kb_id"] for span in linked] == ["Ingrid", "Ingrid", "Paul", "Paul"]
+    assert [span["why"]["path"][0].get("start") for span in linked] == [None, 0, None, text.index("Paul")]
+
+
+def test_a_lower_threshold_reaches_a_saved_finder(make_kb, tmp_path):
+    kb, text = make_kb(A="enlarged spleen"), "She had an enlarged spleen. The spleen was removed."
+    pipeline(("mention_finder", {"kb": kb}), ("cluster_linker", {"kb": kb})).to_disk(tmp_path)
+    assert found(Linker.load(tmp_path, nil_threshold=0.05), text) == ["enlarged spleen", "spleen"]
