@@ -164,7 +164,9 @@ class Surroundings:
             return False
         if self._page.gaps[at] < Gap.COLON or is_title(word) or word.lower() in REGIONS:
             return True
-        return not is_ordinary(word, self._language) if self._language.reads_as_english else not piece.zipf
+        if not self._language.reads_as_english:
+            return not piece.zipf
+        return piece.zipf < _VERY_ORDINARY and not is_ordinary(word, self._language)
 
     def _is_among(self, first: int, last: int, case: Case) -> bool:
         """Whether the words around, within its sentence, are all at least in this case, and some are ordinary."""
