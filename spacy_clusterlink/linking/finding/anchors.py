@@ -1,7 +1,6 @@
 """Prepare a KB's names for the kernel that aligns them with text."""
 
 import re
-from functools import lru_cache
 
 import numpy as np
 
@@ -10,7 +9,7 @@ from ...kernels.alignment import Anchors
 from ...kernels.records import CUT
 from ...text.names import punctuated
 from ...text.names.legal_forms import LAST_WORDS, split_legal_forms
-from ...text.normalize import content_words, name_words
+from ...text.normalize import FUNCTION_WORDS, content_words, name_words, spelled_words_of_each
 from ...types import Array
 
 _NOTE = re.compile(r" (\([^()]+\)|\[[^\[\]]+\])$")
@@ -37,24 +36,22 @@ def _kept(lexicon: Lexicon) -> Array:
     is_form = np.zeros(len(index.word_hashes), bool)
     is_form[lexicon.vocabulary.numbers({key for form in LAST_WORDS for key in content_words(form)[-1:]})] = True
     ends_in_form = is_form[index.name_words.columns[index.name_words.offsets[1:] - 1]] | index.names.end_with(b".")
-    for chosen, length_of in ((ends_in_form, _words_before_form), (index.names.end_with(b")]"), _words_before_note)):
+    for chosen, lengths_of in ((ends_in_form, _words_before_forms), (index.names.end_with(b")]"), _words_before_notes)):
         numbers = np.flatnonzero(chosen & (lengths > 1) & (lengths < CUT))
         for start in range(0, len(numbers), _NAMES_AT_ONCE):
             batch = numbers[start : start + _NAMES_AT_ONCE]
-            counts = np.array(list(map(length_of, index.names.take(batch), lengths[batch].tolist())))
+            counts = lengths_of(index.names.take(batch), lengths[batch])
             kept[batch] = np.where((counts > 0) & (counts < lengths[batch]), counts, 0)
     return kept
 
 
-def _words_before_form(name: str, _: int) -> int:
-    rest, forms = split_legal_forms(punctuated(name))
-    return len(name_words(rest)) if forms and name.startswith(rest[:1]) else 0
+def _words_before_forms(names: list[str], _: Array) -> Array:
+    splits = ((name, *split_legal_forms(punctuated(name))) for name in names)
+    return np.array(
+        [len(name_words(rest)) if forms and name.startswith(rest[:1]) else 0 for name, rest, forms in splits]
+    )
 
 
-def _words_before_note(name: str, length: int) -> int:
-    return length - _length(note[1]) if (note := _NOTE.search(name)) else 0
-
-
-@lru_cache(maxsize=1024)
-def _length(note: str) -> int:
-    return len(content_words(note))
+def _words_before_notes(names: list[str], lengths: Array) -> Array:
+    notes = [note[1] if (note := _NOTE.search(name)) else "" for name in names]
+    return lengths - [sum(word not in FUNCTION_WORDS for word in words) for words in spelled_words_of_each(notes)]
