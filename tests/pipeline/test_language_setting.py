@@ -5,7 +5,7 @@ from spacy.lang.de import German
 
 from spacy_clusterlink import ClusterlinkError, Entity, KnowledgeBase, Linker
 
-TEXT = "Zwischen Kiel und Bonn"  # the first word is a stop word only in German
+TEXT = "Zwischen den Städten liegt Kiel."  # the first word is a stop word only in German
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ from ..queries import query_of
 from .name_parts import NameParts
 from .namings import Namings
 from .page import Page
-from .pieces import CONJUNCTIONS, Piece
+from .pieces import CONJUNCTIONS, Case, Piece
 from .proposal import Fit, Naming, Proposal
 from .stretches import proposal_at
 
@@ -49,7 +49,8 @@ class Respellings:
         words = page.pieces
         if odd := set(filter(self._of_word, set(words).difference([words[a] for a, b in taken if a == b]))):
             for at in [at for at, word in enumerate(words) if word in odd]:
-                yield from _proposed(page, at, at, self._of_word(words[at]))
+                if pieces[at].case is Case.UPPER or not pieces[at].is_stop_word or len(words[at]) < 3:  # "Ca" is one
+                    yield from _proposed(page, at, at, self._of_word(words[at]))
         yield from self._parts.in_runs(page, pieces, taken)
         for second in page.places(Gap.SLASH):
             if page.text[page.ends[second - 1] : page.starts[second]] == "&" and (second - 1, second) not in taken:
