@@ -11,6 +11,8 @@ from typing import Any, NamedTuple
 
 Coefficients = Mapping[str, float]
 
+_SUREST = 0.997
+
 
 class Calibration(NamedTuple):
     choice: Coefficients  # which candidate is right, if one is
@@ -41,3 +43,8 @@ def logit(coefficients: Coefficients, features: Mapping[str, Any]) -> float:
 
 def probability(coefficients: Coefficients, features: Mapping[str, Any]) -> float:
     return 1 / (1 + math.exp(min(-logit(coefficients, features), 700)))
+
+
+def logit_of(probability: float, surest: float = _SUREST) -> float:
+    probability = min(max(probability, 1 - surest), surest)
+    return math.log(probability / (1 - probability))

@@ -4,11 +4,10 @@ import math
 from collections.abc import Iterator, Sequence
 from itertools import repeat
 
-from .calibration import probability
+from .calibration import logit_of, probability
 from .constrained_linkage import Assignment
 from .graph import Graph, Node
 
-_SUREST = 0.997
 _TIE_SHARPNESS = 6
 _HOPELESS = 1e-30
 _LARGE_KB = 1000  # entities
@@ -45,7 +44,7 @@ def link_evidence(graph: Graph, assigned: Sequence[Assignment[str]]) -> Iterator
         if fit is None:
             continue
         tied = [nodes[member] for member in members if assigned[member].strength >= assigned[root].strength / 2]
-        psi, weakest = _logit(node.confidence), _logit(min([each.psi.get(node.best or "", 0.0) for each in tied]))
+        psi, weakest = logit_of(node.confidence), logit_of(min([each.psi.get(node.best or "", 0.0) for each in tied]))
         unseen = _UNSEEN_RIVAL + (not fit.exact) * smallness * (1 - node.confidence)
         share = node.confidence / (sum(node.psi.values()) + unseen)
         features = {"psi": psi, "weakest_tied": weakest - psi, "share": share}
@@ -67,8 +66,3 @@ def link_evidence(graph: Graph, assigned: Sequence[Assignment[str]]) -> Iterator
             "inexact_repeats": is_common * math.log(sum(len(each.places) for each in tied)),
         }
         yield root, features
-
-
-def _logit(p: float) -> float:
-    p = min(max(p, 1 - _SUREST), _SUREST)
-    return math.log(p / (1 - p))

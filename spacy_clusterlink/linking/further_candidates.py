@@ -27,7 +27,6 @@ _NONE = np.zeros(0, np.int32)
 class FurtherCandidates:
     def __init__(self, lexicon: Lexicon) -> None:
         self._lexicon, self._index, self._priors = lexicon, lexicon.index, Priors(lexicon.index)
-        self.has_popularity = self._priors.has_popularity
         self.abbreviated = lru_cache(maxsize=10_000)(self._abbreviated)
         self._namesakes = lru_cache(maxsize=256)(self._namesakes_of)
 

@@ -1,13 +1,12 @@
 """Precision, recall and F1 of links whose spans the system chose. `docs/commands.md` defines each figure."""
 
-from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterable
-from itertools import accumulate
 from typing import Any
 
 from ...kb.gold_ids import bare_id
 from ...kb.index import Index
+from ...text.extents import Extents
 from ...types import NIL, Offsets, Record
 from .overlaps import Link, overlap_matches
 
@@ -27,7 +26,7 @@ class RawTextScores:
         self.are_spans_given &= set(map(_place, spans)) == set(map(_place, guesses))
         entities = self._entities(spans)
         unknown = [span for span in spans if span.get("kb_ids") != [] and _place(span) not in entities]
-        unjudged = _Extents(map(_place, [*unknown, *(gold.get("ignore") or ())]))
+        unjudged = Extents(map(_place, [*unknown, *(gold.get("ignore") or ())]))
         links = sorted({(*_place(s), bare_id(s["kb_id"])) for s in guesses if s.get("kb_id") not in (None, "", NIL)})
 
         # Exact links go first, so that a neighbour cannot use up their gold spans.
@@ -35,7 +34,7 @@ class RawTextScores:
         unused = {place: ids for place, ids in entities.items() if place not in exact}
         right: set[Link] = set(exact.values())
         right |= overlap_matches([link for link in links if link not in right], unused)
-        counted = [link for link in links if link in right or not unjudged.hold(link[:2])]
+        counted = [link for link in links if link in right or not unjudged.hold(*link[:2])]
 
         gold_ids, ids = set().union(*entities.values()), {link[2] for link in counted}
         self._counts["mentions"].update(gold=len(entities), predicted=len(counted), right=len(right))
@@ -54,20 +53,6 @@ class RawTextScores:
 
     def summary(self) -> dict[str, dict[str, Any]]:
         return {measure: _figures(n["gold"], n["predicted"], n["right"]) for measure, n in self._counts.items()}
-
-
-class _Extents:
-    """Stretches of a text, which may overlap."""
-
-    def __init__(self, places: Iterable[Offsets]) -> None:
-        ordered = sorted(places)
-        self._starts = [start for start, _ in ordered]
-        self._furthest = list(accumulate((end for _, end in ordered), max))
-
-    def hold(self, place: Offsets) -> bool:
-        """Whether it lies within one of them."""
-        begun = bisect_right(self._starts, place[0])
-        return begun > 0 and place[1] <= self._furthest[begun - 1]
 
 
 def _entities_by_id(index: Index) -> dict[str, str]:

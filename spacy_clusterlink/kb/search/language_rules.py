@@ -11,7 +11,7 @@ from .vocabulary import Vocabulary
 from .word_forms import WordForms
 
 _MOST_NAMES = 4  # that one text is read as
-_AS_THE_SAME = 1.0001 / CLOSENESS[Relation.DERIVED]
+AS_THE_SAME = 1.0001 / CLOSENESS[Relation.DERIVED]
 # Languages that set an ending off from its name: "Ankara'da", "EU:n". `plain` may have made a space of the mark.
 _SETTING_OFF = frozenset({"az", "fi", "pl", "sv", "tr"})
 _SET_OFF = re.compile(r"\b([A-Z]\w*)([': ])([a-z]+)\b")
@@ -51,7 +51,7 @@ class LanguageRules:
         factors = self.compounds.sharing(word) if self.compounds else {}
         factors |= dict.fromkeys(self.forms.with_stem(word), 1.0)
         if self.forms.inflection.has_cases:  # or else the ending tells more: "Mario" is not "Maria"
-            factors |= dict.fromkeys(self.forms.of(word), _AS_THE_SAME)
+            factors |= dict.fromkeys(self.forms.of(word), AS_THE_SAME)
         closest = sorted(factors, key=lambda other: -factors[other])
         return [(self._known.look_up(other)[1], Relation.DERIVED, factors[other]) for other in closest]
 

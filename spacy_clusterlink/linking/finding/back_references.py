@@ -6,17 +6,18 @@ from collections.abc import Iterator, Sequence
 from ...kernels.records import Gap
 from ...text.morphology import GENERIC_HEADS, ROOTS
 from ...text.names.words import PARTICLES, REGIONS, marks_a_proper_name
+from ..calibration import logit_of
 from .page import Page
 from .pieces import Case, Piece
 from .proposal import LIKELY, Naming, Proposal
-from .weights import Features, FinderWeights, logit_of
+from .weights import Features, FinderWeights
 from .word_evidence import RARE
 
 _POINTERS = frozenset({"the", "this", "these", "his", "her", "their"})
 POSSESSIVES = ("'s", "’s")
 # A corneal dystrophy is a dystrophy, but an enlarged spleen is no spleen. Such endings mark the first kind of word.
 _KIND = re.compile(r"(?:[^e]y|ia|is|omas?|ism|[st]ions?|ases?|virus(?:es)?|cytes?)$")
-_SUREST = 0.97
+SUREST_NAME = 0.97  # that a reference may rely on
 
 
 def reference_to(naming: Naming, features: Features, case: Case, weights: FinderWeights) -> Naming:
@@ -84,7 +85,7 @@ def _particles(page: Page, at: int, full: Proposal) -> int:
 
 def _evidence(piece: Piece, full: Proposal, kind: str) -> Features:
     commonness = max(piece.zipf - RARE, 0.0)
-    features = {kind: 1.0, "full_name_is_mention": logit_of(full.probability, _SUREST)}
+    features = {kind: 1.0, "full_name_is_mention": logit_of(full.probability, SUREST_NAME)}
     if kind.startswith("points_back"):
         return features | {"points_back_common": commonness}
     return features | {"part_is_common": commonness, "part_of_term": full.naming.case is not Case.TITLE}

@@ -9,12 +9,13 @@ from ...kernels.records import Gap
 from ...text.normalize import is_acronym, query_words
 from ...text.short_forms import ShortForms
 from ...types import Abbreviation
-from .back_references import reference_to
+from ..calibration import logit_of
+from .back_references import SUREST_NAME, reference_to
 from .page import Page
 from .pieces import Case, Piece
 from .proposal import LIKELY, Naming, Proposal
 from .rewordings import Rewording
-from .weights import Features, FinderWeights, logit_of
+from .weights import Features, FinderWeights
 
 _PLURAL = re.compile(r"(?<=[A-Z0-9]{2})s$")
 _GLOSS = re.compile(r" ?\(([\w-]{2,8})[);,]")
@@ -22,7 +23,6 @@ _CACHED = 10_000
 _MOST_NAMES = 40  # of an entity, that are read
 _MOST_BEARERS = 4
 _STEM = 4  # letters
-_SUREST = 0.97
 _POSSIBLE = 0.1
 
 
@@ -82,7 +82,7 @@ class Definitions:
             "short_form": 1.0,
             "short_form_not_spelled": float(is_gloss),
             "short_form_of_one_letter": float(short_end - short_start == 1),
-            "long_form_is_mention": logit_of(best.probability, _SUREST),
+            "long_form_is_mention": logit_of(best.probability, SUREST_NAME),
             "long_form_says_more": float(left_over > 0.05),
             "long_form_left_over": max(left_over, 0.0),
         }

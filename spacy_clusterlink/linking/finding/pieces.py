@@ -9,10 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ...batch_cache import BatchCache
-from ...kb.search.language_rules import LanguageRules
+from ...kb.search.language_rules import AS_THE_SAME, LanguageRules
 from ...kb.search.lexicon import Lexicon
 from ...kb.storage import offsets_of
-from ...kernels.records import CLOSENESS, RELATED, Relation
+from ...kernels.records import RELATED, Relation
 from ...text.names.words import CLIPPED
 from ...text.normalize import FUNCTION_WORDS, is_marker, plain, spelled_words_of_each, word_key
 from ...text.opposites import is_listed_opposite
@@ -24,7 +24,6 @@ CONJUNCTIONS = frozenset("and or nor und oder et ou och eller og oder ja tai ve 
 _CACHED_PIECES = 50_000
 _LEAST_CLOSENESS = 0.25
 _SHORTEST_COMPOUND = 8
-_AS_THE_SAME = 1.0001 / CLOSENESS[Relation.DERIVED]
 _SAME_OPENING = 0.75  # of the closeness of a word that a rule derives
 _TOKEN = struct.Struct("=Qi???x")
 _CLIPPINGS = {word_key(a): word_key(b) for pair in CLIPPED.items() for a, b in (pair, pair[::-1])}
@@ -139,7 +138,7 @@ class Pieces:
             listed = [*listed, *((number, Relation.DERIVED, _SAME_OPENING) for number in self._openings.alike(key))]
         else:
             forms, listed = list(self._rules.forms.of(key)), []
-        return [*listed, *((number, Relation.DERIVED, _AS_THE_SAME) for number in self._known.numbers(forms))]
+        return [*listed, *((number, Relation.DERIVED, AS_THE_SAME) for number in self._known.numbers(forms))]
 
     def _piece(
         self, piece: str, words: list[str], keys: tuple[str, ...], parts: tuple[str, ...], related: dict[str, bytes]

@@ -2,11 +2,10 @@
 
 from collections.abc import Mapping
 
-from ..calibration import probability
+from ..calibration import logit_of, probability
 from ..graph import Node
-from .weights import logit_of
 
-_SUREST, _SUREST_SHARE = 0.997, 0.95
+_SUREST_SHARE = 0.95
 
 
 def link_given_mention(node: Node, kb_id: str, score: float, weights: Mapping[str, float]) -> float:
@@ -16,7 +15,7 @@ def link_given_mention(node: Node, kb_id: str, score: float, weights: Mapping[st
 
 def link_features(node: Node, kb_id: str, score: float) -> dict[str, float]:
     return {
-        "score": logit_of(score, _SUREST),
+        "score": logit_of(score),
         "share_among_bearers": logit_of(_share(node, kb_id), _SUREST_SHARE),
         "bears_another_name": float(bool(node.ranking.named) and kb_id not in node.ranking.named),
     }

@@ -53,8 +53,3 @@ def blend(logits: tuple[float, float], properness: float) -> float:
 
 def sigmoid(logit: float) -> float:
     return 1 / (1 + math.exp(-logit)) if logit > -700 else 0.0
-
-
-def logit_of(probability: float, surest: float) -> float:
-    probability = min(max(probability, 1 - surest), surest)
-    return math.log(probability / (1 - probability))
