@@ -18,14 +18,26 @@ from .pipeline import (  # noqa: F401
     corpus,
     cross_encoder_scorer,
     dense_candidates,
+    label_learner,
     mention_encoder,
     mention_finder,
     streaming_coref,
     tfidf_candidates,
 )
+from .pipeline.learn_pipeline import learn_pipeline
 from .run.link_dataset import link_dataset
 from .types import Mention
 
 extensions.register()
 
-__all__ = ["ClusterlinkError", "Entity", "KnowledgeBase", "Linker", "Mention", "Ranking", "__version__", "link_dataset"]
+__all__ = [
+    "ClusterlinkError",
+    "Entity",
+    "KnowledgeBase",
+    "Linker",
+    "Mention",
+    "Ranking",
+    "__version__",
+    "learn_pipeline",
+    "link_dataset",
+]

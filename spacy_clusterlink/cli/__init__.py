@@ -17,12 +17,13 @@ from .convert import convert
 from .evaluate import evaluate
 from .export import export
 from .index import index
+from .learn import learn
 from .link import link
 from .report import report
 from .terminal import printable, show_messages
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (index, link, cluster, evaluate, convert, report, export):
+for command in (index, link, learn, cluster, evaluate, convert, report, export):
     app.command()(command)
 
 

@@ -30,7 +30,22 @@ from ..text.numeric_labels import was_left_alone
 from ..types import Record
 from . import stream_flags as flags
 from .link_run import checked_destination, write_links
-from .options import Inputs, Lines, MaxLength, Output, OutputFormat, Processes, SkipBad, TextColumn, UnderIds
+from .options import (
+    IgnoreNames,
+    Inputs,
+    Lines,
+    MaxLength,
+    ModelLang,
+    Nested,
+    Output,
+    OutputFormat,
+    Processes,
+    SkipBad,
+    TextColumn,
+    Types,
+    UnderIds,
+    parsed_types,
+)
 from .pipelines import configure_linkers, import_code, model_pipeline
 from .stream_run import StreamRun
 from .terminal import counted, messages, print_table, working
@@ -52,18 +67,11 @@ def link(
         typer.Option(metavar="P", help=f"Abstain below this score. [default: {DEFAULT_NIL_THRESHOLD}]"),
     ] = None,
     independent: Annotated[bool, typer.Option("--independent", help="Link each mention without clustering.")] = False,
-    types: Annotated[
-        list[str] | None,
-        typer.Option(metavar="LABEL=TYPE", help="Link this label only to this KB type, or * for any. Repeatable."),
-    ] = None,
+    types: Types = None,
     under: UnderIds = None,
-    lang: Annotated[
-        str | None, typer.Option(metavar="CODE", help="The text's language, such as de. [default: en, or the model's]")
-    ] = None,
-    nested: Annotated[bool, typer.Option("--nested", help="Also find names that lie within longer ones.")] = False,
-    ignore_names: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Never find these names, which stand one on a line.")
-    ] = None,
+    lang: ModelLang = None,
+    nested: Nested = False,
+    ignore_names: IgnoreNames = None,
     ancestors: Annotated[bool, typer.Option("--ancestors", help="Add the ids above each linked entity.")] = False,
     xrefs: Annotated[bool, typer.Option("--xrefs", help="Add each linked entity's codes in other KBs.")] = False,
     top_k: Annotated[int, typer.Option(min=0, metavar="N", help="Add each mention's N best candidates.")] = 0,
@@ -233,21 +241,13 @@ def _why(span: Record) -> str:
         f"{s.get('text') or s['name'] or s['kb_id']} ({s['score']:.2f})" for s in why["path"] or why["runners_up"][:1]
     ]
     path = " > ".join(steps) if why["path"] else "".join(f"nearest: {step}" for step in steps)
+    if "corrected" in why:
+        return "; ".join(filter(None, [path if why["path"] else "", f"as corrected for {why['corrected']!r}"]))
     if not (found := why.get("found")):
         return path
     strongest = sorted(found["evidence"].items(), key=lambda pair: -abs(pair[1]))[:2]
     reasons = "".join(f", {feature.replace('_', ' ')} {weight:+}" for feature, weight in strongest)
     return f"{path}; found ({found['score']:.2f}){reasons}"
-
-
-def _parsed_types(pairs: list[str]) -> dict[str, list[str]]:
-    types: dict[str, list[str]] = {}
-    for pair in pairs:
-        label, _, type_ = (part.strip() for part in pair.partition("="))
-        if not label or not type_:
-            raise ClusterlinkError(f"--types got {pair!r}. Write it as LABEL=TYPE, such as DRUG=Chemical.")
-        types.setdefault(label, []).append(type_)
-    return types
 
 
 def _given_settings(no_nil: bool, nil_threshold: float | None, independent: bool, types: list[str] | None) -> Record:
@@ -258,6 +258,6 @@ def _given_settings(no_nil: bool, nil_threshold: float | None, independent: bool
     if independent:
         settings["independent"] = True
     if types:
-        settings["types"] = _parsed_types(types)
+        settings["types"] = parsed_types(types)
     LinkerSettings(**settings)  # so that a bad value is refused before any slow work
     return settings

@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from ..errors import ClusterlinkError
 from ..io.documents.records import MAX_TEXT_LENGTH
 from ..io.documents.writers import Format
 
@@ -36,3 +37,24 @@ UnderIds = Annotated[
 Processes = Annotated[
     int | None, typer.Option("--n-process", min=1, metavar="N", help="Worker processes. [default: 1]")
 ]
+ModelLang = Annotated[
+    str | None, typer.Option(metavar="CODE", help="The text's language, such as de. [default: en, or the model's]")
+]
+Nested = Annotated[bool, typer.Option("--nested", help="Also find names that lie within longer ones.")]
+IgnoreNames = Annotated[
+    str | None, typer.Option(metavar="FILE", help="Never find these names, which stand one on a line.")
+]
+Types = Annotated[
+    list[str] | None,
+    typer.Option(metavar="LABEL=TYPE", help="Link this label only to this KB type, or * for any. Repeatable."),
+]
+
+
+def parsed_types(pairs: list[str]) -> dict[str, list[str]]:
+    types: dict[str, list[str]] = {}
+    for pair in pairs:
+        label, _, type_ = (part.strip() for part in pair.partition("="))
+        if not label or not type_:
+            raise ClusterlinkError(f"--types got {pair!r}. Write it as LABEL=TYPE, such as DRUG=Chemical.")
+        types.setdefault(label, []).append(type_)
+    return types

@@ -11,6 +11,8 @@ from ..errors import bad_input, first_sentence
 from ..io.pipelines import loaded_pipeline
 from ..linking.settings import DEFAULT_K
 from ..pipeline.cluster_linker import ClusterLinker
+from ..pipeline.label_learner import LabelLearner
+from ..pipeline.learn_pipeline import use_kb
 from ..pipeline.neighbours import Stage
 from ..pipeline.tfidf_candidates import TfidfCandidates
 from ..pipeline.trained_pipe import TrainedPipe
@@ -33,7 +35,9 @@ def _replace_linkers(nlp: Language, kb: str, top_k: int) -> None:
 
 
 def configure_linkers(nlp: Language, model: str, kb: str | None, top_k: int, settings: dict[str, Any]) -> None:
-    if kb is not None:
+    if kb is not None and any(isinstance(pipe, LabelLearner) for _, pipe in nlp.pipeline):
+        use_kb(nlp, kb)
+    elif kb is not None:
         _replace_linkers(nlp, kb, top_k)
     if not any(isinstance(pipe, ClusterLinker) for _, pipe in nlp.pipeline):
         raise bad_input(model, None, "the pipeline has no cluster_linker", "Give --kb as well")

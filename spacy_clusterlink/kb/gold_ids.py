@@ -8,6 +8,11 @@ def bare_id(id_: object) -> str:
     return str(id_).removeprefix("MESH:").removeprefix("UMLS:")
 
 
+def entity_of_gold_id(index: Index, id_: str) -> int | None:
+    spellings = (id_, (bare := bare_id(id_)), f"MESH:{bare}", f"UMLS:{bare}")
+    return next((number for number in map(index.number_by_any_id, spellings) if number is not None), None)
+
+
 def entities_by_gold_id(index: Index) -> dict[str, list[int]]:
     """Keyed by each bare id and bare `alt_id`."""
     entities: dict[str, list[int]] = {}

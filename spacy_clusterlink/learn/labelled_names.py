@@ -59,9 +59,10 @@ class LabelledNames:
         self._by_words: dict[tuple[str, ...], list[int]] = {}
         for number, name in enumerate(self.names):
             self._by_words.setdefault(_key(name), []).append(number)
-        keys, weights = zip(*map(lexicon.trigram_vector, self.names), strict=True)
+        keys, weights = zip(*map(lexicon.trigram_vector, self.names or ["?"]), strict=True)
         self._keys, columns = np.unique(np.concatenate(keys), return_inverse=True)
-        self._vectors = csc_matrix((np.concatenate(weights), (owners(offsets_of(list(map(len, keys)))), columns)))
+        vectors = csc_matrix((np.concatenate(weights), (owners(offsets_of(list(map(len, keys)))), columns)))
+        self._vectors = vectors[: len(rows)]
 
     @classmethod
     def gathered(cls, lexicon: Lexicon, documents: Iterable[Labelled]) -> Self:

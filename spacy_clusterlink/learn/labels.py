@@ -5,13 +5,14 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from ..entity import Entity
 from ..errors import ClusterlinkError
 from ..kb.gold_ids import bare_id, entities_by_gold_id
 from ..kb.search.lexicon import Lexicon
 from ..linking.adjacent_mentions import read_together
 from ..linking.queries import Query, TypeFilter, queries_for
 from ..text.abbreviations import find_abbreviations
-from ..types import Mention
+from ..types import Mention, Offsets
 
 _CURE = "Give spans 'kb_ids', spelled as the KB spells its ids or alt_ids"
 
@@ -28,6 +29,9 @@ class GoldDocument(NamedTuple):
 
     text: str
     spans: tuple[GoldSpan, ...]
+    ignored: tuple[Offsets, ...] = ()  # where the text outside the spans may have mentions
+    is_partial: bool = False  # a correction, of which only the spans teach
+    entities: tuple[Entity, ...] = ()  # that the KB is to gain
 
 
 class Gold(NamedTuple):

@@ -30,7 +30,7 @@ class Description(NamedTuple):
 
 def labelled_mentions(documents: Iterable[GoldDocument]) -> Iterator[LabelledPassage]:
     """As in the stream's scores, a span's entity is its first gold id."""
-    for text, spans in documents:
+    for text, spans, *_ in documents:
         ordered = sorted(spans, key=lambda span: span[:2])
         names = FullNames()(text, [StreamMention(span.start, span.end, span.label) for span in ordered])
         for span, name in zip(ordered, names, strict=True):

@@ -11,7 +11,12 @@ ItemT = TypeVar("ItemT")
 _SECONDS_ON_A_TERMINAL, _SECONDS_IN_A_LOG = 0.1, 20.0
 
 
-def tracked(items: Iterable[ItemT], description: str, total: int | None = None) -> Iterable[ItemT]:
-    """The items, counted on standard error as they are taken, in the style of spaCy's own training."""
+def tracked(
+    items: Iterable[ItemT], description: str, total: int | None = None, *, delay: float = 0.0
+) -> Iterable[ItemT]:
+    """The items, counted on standard error as they are taken, in the style of spaCy's own training.
+
+    Nothing shows for the first `delay` seconds.
+    """
     seconds = _SECONDS_ON_A_TERMINAL if sys.stderr.isatty() else _SECONDS_IN_A_LOG
-    return tqdm(items, description, total, mininterval=seconds, maxinterval=_SECONDS_IN_A_LOG, unit="")
+    return tqdm(items, description, total, mininterval=seconds, maxinterval=_SECONDS_IN_A_LOG, unit="", delay=delay)

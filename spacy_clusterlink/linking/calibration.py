@@ -35,10 +35,12 @@ def file_name(dense: bool) -> str:
     return "calibration-dense.json" if dense else "calibration.json"
 
 
+def weighed(coefficients: Coefficients, features: Mapping[str, Any]) -> float:
+    return sum(map(mul, map(coefficients.get, features, repeat(0.0)), features.values()))
+
+
 def logit(coefficients: Coefficients, features: Mapping[str, Any]) -> float:
-    return coefficients.get("bias", 0.0) + sum(
-        map(mul, map(coefficients.get, features, repeat(0.0)), features.values())
-    )
+    return coefficients.get("bias", 0.0) + weighed(coefficients, features)
 
 
 def probability(coefficients: Coefficients, features: Mapping[str, Any]) -> float:

@@ -29,9 +29,9 @@ def explanations(graph: Graph, decisions: Sequence[Decision]) -> list[Record]:
     return explained
 
 
-def given_explanation(written: str, kb_id: str, score: float) -> Record:
-    """The `why` of a mention that came with its id."""
-    return {"read_as": written, "path": [{"kb_id": kb_id, "name": None, "score": score}], "runners_up": []}
+def given_explanation(written: str, kb_id: str, score: float, name: str | None = None) -> Record:
+    """The `why` of a mention that came with its id, or was given it."""
+    return {"read_as": written, "path": [{"kb_id": kb_id, "name": name, "score": score}], "runners_up": []}
 
 
 def with_finding(why: Record, found: Found, text: str, antecedent: Offsets | None) -> Record:

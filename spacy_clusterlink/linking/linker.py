@@ -18,6 +18,9 @@ from ..text.abbreviations import find_abbreviations
 from ..text.language import language
 from ..types import LEFT_ALONE, Document, LinkedDocument, Record
 from .clustering import decide
+from .corrections.correction import CorrectedText
+from .corrections.links import correct_links
+from .corrections.lookup import Corrections
 from .finding.finder import NameFinder, threshold_for
 from .finding.ignored_names import IgnoredNames
 from .finding.weights import default_weights
@@ -119,6 +122,7 @@ class Linker:
             raise ClusterlinkError("There is nothing to link to. Give the Linker a KB file or an index folder.")
 
         self.finder, self.link_weights = finder, default_weights().link
+        self.corrections: Corrections | None = None
         self.source = source
         self.scorer = scorer or CandidateScorer()
         if self.kb is not None:
@@ -222,7 +226,7 @@ class Linker:
     def _scorer_searches_itself(self) -> bool:
         """Whether the candidates can go unlisted. The default scorer needs far fewer of the default source's."""
         source, scorer = self.source, self.scorer
-        if not (type(source) is TfidfSource and type(scorer) is WordScorer) or self.settings.filters_by_name:
+        if not (type(source) is TfidfSource and isinstance(scorer, WordScorer)) or self.settings.filters_by_name:
             return False
         return source.kb is self.kb and (source.k, source.vectors, source.lang) == (scorer.k, "name", self.lang)
 
@@ -238,6 +242,9 @@ class Linker:
                 links[start, end] = kept_link(document.text[start:end], kb_id, graph.index, explain=explain)
             elif (start, end) not in links:
                 links[start, end] = LEFT_ALONE
+        if self.corrections:
+            text = CorrectedText(document.text, document.abbreviations, self.lang)
+            correct_links(links, self.corrections, text, mentions, graph, decisions, self.settings.least_score)
         return LinkedDocument(mentions, links)
 
     def indexes(self) -> list[Index]:

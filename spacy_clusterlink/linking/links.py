@@ -29,8 +29,8 @@ def links_of(
             name = kb_name(index, kb_id, node.ranking.numbers.get(kb_id))
             link = Link(kb_id, name, score, kb_id, scores[1:], candidates, why)
         else:
-            text_digest = text_digest or _digest(graph.text)
-            cluster = _nil_cluster(text_digest, graph.nodes[decision.first].places[0])
+            text_digest = text_digest or nil_digest(graph.text)
+            cluster = nil_cluster(text_digest, graph.nodes[decision.first].places[0])
             link = Link(None, None, None, cluster, (), candidates, why)
         for place in node.places:
             links[place] = link
@@ -59,9 +59,9 @@ def allow_for_finding(
                 runners_up = tuple([(id_, min(round(psi * found.score, 4), score)) for id_, psi in link.runners_up])
                 links[place] = Link(link.kb_id, link.name, score, link.cluster, runners_up, link.candidates, why)
             else:
-                text_digest = text_digest or _digest(graph.text)
+                text_digest = text_digest or nil_digest(graph.text)
                 why = why and as_nearest(why, link.kb_id, link.name, score)
-                links[place] = Link(None, None, None, _nil_cluster(text_digest, places[0]), (), link.candidates, why)
+                links[place] = Link(None, None, None, nil_cluster(text_digest, places[0]), (), link.candidates, why)
 
 
 def kept_link(written: str, kb_id: str, index: Index | None, *, explain: bool) -> Link:
@@ -70,11 +70,11 @@ def kept_link(written: str, kb_id: str, index: Index | None, *, explain: bool) -
     return Link(kb_id, kb_name(index, kb_id), 1.0, kb_id, why=why)
 
 
-def _digest(text: str) -> blake2b:
+def nil_digest(text: str) -> blake2b:
     return blake2b(text.encode(), digest_size=DOCUMENT_ID_BYTES)
 
 
-def _nil_cluster(text_digest: blake2b, first: Offsets) -> str:
+def nil_cluster(text_digest: blake2b, first: Offsets) -> str:
     digest = text_digest.copy()
     digest.update(f"\0{first[0]}:{first[1]}".encode())
     return f"{NIL}:{digest.hexdigest()}"

@@ -22,10 +22,10 @@ def input_batches(documents: Iterable[Input], size: int) -> Iterator[list[InputR
         raise ClusterlinkError("'link' takes an iterable of documents. Put a single one in a list.")
     if size < 1:
         raise ClusterlinkError(f"'batch_size' is {size}. Give at least 1.")
-    return full_batches(starmap(_checked, enumerate(documents, 1)), size)
+    return full_batches(starmap(checked_input, enumerate(documents, 1)), size)
 
 
-def _checked(position: int, document: Input) -> InputRecord:
+def checked_input(position: int, document: Input) -> InputRecord:
     source = f"Document {position}"
     if isinstance(document, str):
         return checked_document({"text": document}, source, _NO_LINE)

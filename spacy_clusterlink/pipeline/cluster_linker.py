@@ -15,18 +15,20 @@ from ..evaluation.metrics.nel import nel_scores
 from ..kb.branches import Under
 from ..kb.index import Index
 from ..kb.knowledge_base import KnowledgeBase
+from ..learn.from_labels.scorer import scorer_for
 from ..linking.affinities import ScoredEarlier
 from ..linking.linker import Linker, RecordLinker
 from ..linking.queries import TypesSetting
 from ..linking.scispacy.candidates import ScispacyGenerator, ScispacySource
 from ..linking.scispacy.linker_names import kb_named
-from ..linking.scorers import CandidateScorer, WordScorer
+from ..linking.scorers import CandidateScorer
 from ..linking.settings import LinkerSettings
 from ..linking.stages import Scorer
 from ..types import Document
 from .corpus import example_of, labelled_record
 from .dense_candidates import DenseCandidates
 from .kb_pipe import UnderSetting
+from .label_learner import learned_for
 from .mentions import (
     document_of,
     earlier_candidates,
@@ -156,10 +158,13 @@ class ClusterLinker(BorrowingPipe):
             return Linker(source=source, scorer=CandidateScorer(), lang=self.lang, under=self.under, **vars(settings))
         space = dense.space(docs[0]) if dense and dense.trained_for == kb.index.fingerprint else None
         k = generator.k if generator and generator.kb.index.fingerprint == kb.index.fingerprint else settings.k
-        scorer: Scorer = WordScorer(k, settings.max_entities_per_mention, space)
+        learned = learned_for(self, docs[0])
+        scorer: Scorer = scorer_for(learned, k, settings.max_entities_per_mention, space)
         if any(affinities := [stored_affinities(doc, kb.index, self.spans_key) for doc in docs]):
             scorer = ScoredEarlier(affinities, scorer)
-        return Linker(kb, source=source, scorer=scorer, lang=self.lang, **vars(settings))
+        linker = Linker(kb, source=source, scorer=scorer, lang=self.lang, **vars(settings))
+        linker.corrections = learned.corrector
+        return linker
 
     def _document(self, doc: Doc, linker: Linker) -> Document:
         index = None if linker.kb is None else linker.kb.index

@@ -1,23 +1,27 @@
 """Labelled documents, on their way from a file through spaCy's `Example` to a component."""
 
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import asdict
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 from spacy.training import Corpus, Example
 from spacy.util import filter_spans, registry
 
+from ..entity import checked_entities
 from ..errors import ClusterlinkError
 from ..io.documents.readers import read_documents
+from ..io.documents.records import InputRecord
+from ..learn.gold_records import gold_of_record
 from ..learn.labels import GoldDocument, GoldSpan
 from ..tokens import with_boundaries
 from ..types import NIL, Record
 from .mentions import GIVEN, spans_of, stored_link
 from .stream_surroundings import IS_EXAMPLE
 
-_GOLD = "clusterlink.gold"
+_GOLD, _ABOUT_GOLD = "clusterlink.gold", "clusterlink.about_gold"
 
 
 def gold_document(reference: Doc, spans_key: str | None) -> GoldDocument:
@@ -25,26 +29,26 @@ def gold_document(reference: Doc, spans_key: str | None) -> GoldDocument:
     if (kept := reference.user_data.get(_GOLD)) is None:
         kept = [
             (span.start_char, span.end_char, span.label_, {"": None, NIL: ()}.get(span.kb_id_, (span.kb_id_,)))
-            for span in spans_of(reference, spans_key)
+            for span in spans_of(reference, spans_key) or reference.ents
         ]
     spans = (GoldSpan(start, end, label, None if ids is None else tuple(ids)) for start, end, label, ids in kept)
-    return GoldDocument(reference.text, tuple(spans))
+    ignored, is_partial, entities = reference.user_data.get(_ABOUT_GOLD, ((), False, ()))
+    extents = tuple((start, end) for start, end in ignored)
+    return GoldDocument(reference.text, tuple(spans), extents, is_partial, tuple(checked_entities(entities)))
 
 
-def reference_doc(nlp: Language, record: Record) -> Doc:
+def reference_doc(nlp: Language, record: Record, source: str = "A labelled document", line: int = 0) -> Doc:
     """A Doc whose entities are the longest spans that do not overlap. Its user data holds all spans and all ids."""
-    given = record.get("spans", ())
-    gold: list[Any] = [
-        [s["start"], s["end"], s.get("label") or "", None if s.get("kb_ids") is None else list(map(str, s["kb_ids"]))]
-        for s in given
-    ]
-    doc = with_boundaries(nlp.tokenizer(record["text"]), {s["start"] for s in given}, {s["end"] for s in given})
+    text, gold, ignored, is_partial, entities = gold_of_record(InputRecord(record, source, line))
+    doc = with_boundaries(nlp.tokenizer(text), {span.start for span in gold}, {span.end for span in gold})
     spans = [
         doc.char_span(start, end, label or "ENTITY", "" if ids is None else ids[0] if ids else NIL)
         for start, end, label, ids in gold
     ]
     doc.set_ents(filter_spans(cast(list[Span], spans)))
-    doc.user_data[_GOLD] = gold
+    doc.user_data[_GOLD] = list(map(list, gold))
+    if ignored or is_partial:
+        doc.user_data[_ABOUT_GOLD] = [ignored, is_partial, list(map(asdict, entities))]
     return doc
 
 
@@ -77,7 +81,7 @@ def corpus_reader(path: str | Path | None) -> Callable[[Language], Iterable[Exam
         if Path(path).suffix == ".spacy" and Path(path).is_file():
             references: Iterable[Doc] = (example.reference for example in Corpus(path)(nlp))
         else:
-            references = (reference_doc(nlp, document.record) for document in read_documents([path]))
+            references = (reference_doc(nlp, *document) for document in read_documents([path]))
         return map(example_of, references)
 
     return examples

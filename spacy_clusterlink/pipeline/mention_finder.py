@@ -8,12 +8,14 @@ from spacy.tokens import Doc, Span
 
 from ..errors import ClusterlinkError
 from ..kb.branches import Under
+from ..learn.from_labels.finder import LearnedFinder
 from ..linking.finding.finder import DEFAULT_THRESHOLD, NameFinder, check_threshold
 from ..linking.finding.ignored_names import IgnoredNames
 from ..text.language import language
 from ..tokens import can_split, split_in_place
 from ..types import Found
 from .kb_pipe import UnderSetting
+from .label_learner import learned_for
 from .mentions import GIVEN, document_of, mention_of, spans_of, store_found
 from .tfidf_candidates import BorrowingPipe, TfidfCandidates
 
@@ -68,7 +70,11 @@ class MentionFinder(BorrowingPipe):
             )
 
     def finder(self, doc: Doc | None) -> NameFinder:
-        return NameFinder(self.required_kb(doc), self.lang, self.stop_words, self.nested, self._ignored, self.threshold)
+        learned = learned_for(self, doc)
+        settings = self.required_kb(doc), self.lang, self.stop_words, self.nested, self._ignored, self.threshold
+        if learned.has_labels:
+            return LearnedFinder(*settings, corrections=learned.corrector, model=learned)
+        return NameFinder(*settings, corrections=learned.corrector)
 
     def set_language(self, lang: str) -> None:
         if language(lang).code != self.lang:

@@ -6,20 +6,21 @@ from spacy.language import Language
 
 from ..kb.knowledge_base import KnowledgeBase
 from ..learn.dense_source import DenseSource
+from ..learn.from_labels.scorer import scorer_for
 from ..linking.linker import Linker
-from ..linking.scorers import WordScorer
 from ..linking.settings import LinkerSettings
 from ..linking.sources import MergedSource
 from .abbreviation_finder import AbbreviationFinder
 from .cross_encoder_scorer import CrossEncoderScorer
 from .dense_candidates import DenseCandidates
 from .kb_pipe import KbPipe
+from .label_learner import LabelLearner, learned_for
 from .mention_encoder import MentionEncoder
 from .mention_finder import MentionFinder
 from .pipeline_linker import open_kbs, stream_pipe_of
 from .tfidf_candidates import TfidfCandidates
 
-_STAGES = (MentionFinder, TfidfCandidates, DenseCandidates, CrossEncoderScorer)  # in their order
+_STAGES = (LabelLearner, MentionFinder, TfidfCandidates, DenseCandidates, CrossEncoderScorer)  # in their order
 
 
 def linker_of_stages(
@@ -34,16 +35,19 @@ def linker_of_stages(
     stages: list[Any] = [next((pipe for pipe in pipes if type(pipe) is kind), None) for kind in _STAGES]
     if pipes != [*filter(None, stages), last] or any(s.spans_key != settings.spans_key for s in filter(None, stages)):
         return None
-    finder, generator, dense, scorer = stages
+    _, finder, generator, dense, scorer = stages
     if not (_agrees(generator, kb, settings) if generator else dense is scorer is None):
         return None
 
     open_kbs(nlp)
     linker = Linker(kb, lang=last.lang, top_k=top_k, explain=explain, **vars(settings))
     linker.finder = finder and finder.finder(None)
+    learned = learned_for(last, None)
+    linker.corrections = learned.corrector
+    k, shown = generator.k if generator else settings.k, settings.max_entities_per_mention
+    linker.scorer = scorer_for(learned, k, shown, dense and dense.space())
     if generator:
         linker.source = MergedSource(generator.source, DenseSource(dense.space())) if dense else generator.source
-        linker.scorer = WordScorer(generator.k, settings.max_entities_per_mention, dense and dense.space())
     if scorer:
         linker.scorer = scorer.scorer()
     return linker

@@ -315,7 +315,7 @@ class StreamingCoref(Sharing, Pipe):
 
 
 def _gold_record(example: Example, spans_key: str | None) -> Annotated:
-    text, spans = gold_document(example.reference, spans_key)
+    text, spans, *_ = gold_document(example.reference, spans_key)
     given = [{"start": start, "end": end, "label": label, "kb_ids": ids} for start, end, label, ids in spans]
     return {"text": text, "spans": given}, {}
 

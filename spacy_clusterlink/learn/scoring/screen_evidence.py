@@ -1,5 +1,6 @@
 """All that is known of a document's candidates without a cross-encoder."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from ...linking.calibration import Calibration, logit
 from ...linking.entity_affinity import EntityAffinity, Shortlist, presence_features
 from ...linking.queries import Query
 from ...types import Array
-from ..labelled_names import LabelledNames
+from ..labelled_names import Counts, LabelledNames
 from ..labels import Labelled
 from .recipe import Sources
 
@@ -26,6 +27,11 @@ class Evidence(NamedTuple):
     untrained: Array  # the logits before any fitting
 
 
+class Weighed(NamedTuple):
+    shortlist: Shortlist
+    untrained: Array
+
+
 class EvidenceGatherer:
     def __init__(self, lexicon: Lexicon, calibration: Calibration, names: LabelledNames) -> None:
         self.calibration, self.names = calibration, names
@@ -36,23 +42,39 @@ class EvidenceGatherer:
         groups: dict[Query, list[int]] = {}
         for member, query in enumerate(document.queries):
             groups.setdefault(query, []).append(member)
-        counts = self.names.counts_without(document) if hide_own_labels else self.names.counts
-        likenesses = [self.names.likeness(query, counts, self._cosines(query, sources.dense)) for query in groups]
-        proposed = [self._allowed(self.names.proposed(each), q) for q, each in zip(groups, likenesses, strict=True)]
+        counts = self.names.counts_without(document) if hide_own_labels else None
         found, abbreviated = sources.widened(list(groups))
+        weighed = self.weighed(document.text, list(groups), found, abbreviated, counts, sources.dense)
+        return [
+            Evidence(members, *each) if each else Evidence(members, None, np.zeros(0))
+            for members, each in zip(groups.values(), weighed, strict=True)
+        ]
+
+    def weighed(
+        self,
+        text: str,
+        queries: Sequence[Query],
+        found: Sequence[Array],
+        abbreviated: Sequence[Sequence[int]],
+        counts: Counts | None = None,
+        dense: "NameSpace | None" = None,
+    ) -> list[Weighed | None]:
+        """For one document's queries, the entities that were `found` and those that the labelled names propose."""
+        counts = counts or self.names.counts
+        likenesses = [self.names.likeness(query, counts, self._cosines(query, dense)) for query in queries]
+        proposed = [self._allowed(self.names.proposed(each), q) for q, each in zip(queries, likenesses, strict=True)]
         candidates = [np.concatenate(parts) for parts in zip(found, proposed, strict=True)]
         favoured = [(*labelled, *short) for labelled, short in zip(proposed, abbreviated, strict=True)]
-        texts = [(document.text, len(groups))]
-        shortlists = self._affinity.evidence(texts, list(groups), candidates, sources.dense, favoured)
-        evidence = []
-        for members, shortlist, likeness in zip(groups.values(), shortlists, likenesses, strict=True):
+        shortlists = self._affinity.evidence([(text, len(queries))], queries, candidates, dense, favoured)
+        weighed: list[Weighed | None] = []
+        for shortlist, likeness in zip(shortlists, likenesses, strict=True):
             if shortlist is None:
-                evidence.append(Evidence(members, None, np.zeros(0)))
+                weighed.append(None)
             else:
                 of_labels = self.names.evidence(likeness, counts, shortlist.entities)
                 logits = _with_labels(self._logits(shortlist), of_labels["label_same_share"])
-                evidence.append(Evidence(members, shortlist.with_features(of_labels), logits))
-        return evidence
+                weighed.append(Weighed(shortlist.with_features(of_labels), logits))
+        return weighed
 
     def _cosines(self, query: Query, dense: "NameSpace | None") -> Array | None:
         if dense is None:

@@ -20,6 +20,11 @@ _KIND = re.compile(r"(?:[^e]y|ia|is|omas?|ism|[st]ions?|ases?|virus(?:es)?|cytes
 SUREST_NAME = 0.97  # that a reference may rely on
 
 
+def without_possessive(page: Page, last: int, name: str) -> int:
+    """Where a use of the name ends, if `last` is its last piece."""
+    return page.ends[last] - 2 * (page.pieces[last].endswith(POSSESSIVES) and not name.endswith(POSSESSIVES))
+
+
 def reference_to(naming: Naming, features: Features, case: Case, weights: FinderWeights) -> Naming:
     logits = weights.logits(features)
     return Naming(
@@ -49,7 +54,7 @@ def back_references(
             if (key := (word, full.naming)) not in namings:
                 namings[key] = reference_to(full.naming, _evidence(pieces[at], full, kind), pieces[at].case, weights)
             first = at - (_particles(page, at, full) if kind == "surname" else 0)
-            start, end = page.starts[first], page.ends[at] - 2 * page.pieces[at].endswith(POSSESSIVES)
+            start, end = page.starts[first], without_possessive(page, at, word)
             yield Proposal(first, at, start, end, namings[key], antecedent=start - full.start)
 
 

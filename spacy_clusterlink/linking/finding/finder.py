@@ -1,7 +1,8 @@
 """The default finder."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from weakref import WeakKeyDictionary
 
 from ...errors import ClusterlinkError
@@ -10,10 +11,15 @@ from ...kb.knowledge_base import KnowledgeBase
 from ...kb.manifest import damage_reported
 from ...kb.search.searcher import Searcher
 from ...text.abbreviations import find_abbreviations
-from ...types import Document, Found, Mention
+from ...text.extents import Extents
+from ...types import Abbreviation, Document, Found, Mention
+from ..corrections.correction import CorrectedText
+from ..corrections.lookup import Corrections
+from ..corrections.mentions import MentionCorrector
 from .choice import Choice, chosen
 from .ignored_names import IgnoredNames
 from .nesting import with_nested
+from .page import Page
 from .proposal import Proposal
 from .proposer import Proposer
 from .weights import FinderWeights, default_weights
@@ -41,6 +47,7 @@ class NameFinder:
     threshold: float = DEFAULT_THRESHOLD
     explains: bool = True
     weights: FinderWeights | None = None  # in place of the package's
+    corrections: Corrections | None = None
 
     def __post_init__(self) -> None:
         check_threshold(self.threshold)
@@ -52,28 +59,40 @@ class NameFinder:
     def expect(self, texts: Sequence[str]) -> None:
         """Say which texts are next, if there are several. It saves time, and changes no result."""
         if len(texts) > 1:
-            searcher = self.kb.searcher(lang=self.lang)
-            with damage_reported(searcher.index.path):
-                self._proposer(searcher).expect(texts)
+            with damage_reported(self.kb.index.path):
+                self.proposer().expect(texts)
 
     def find(self, document: Document, fits: Callable[[int, int], bool] | None = None) -> list[Mention]:
         """The mentions around any that the document has, and with `fits`, only at the offsets that it accepts."""
         text, searcher = document.text, self.kb.searcher(lang=self.lang)
         abbreviations = find_abbreviations(text) if document.abbreviations is None else document.abbreviations
         with damage_reported(searcher.index.path):
-            page, proposals = self._proposer(searcher).proposals(text, abbreviations)
+            page, proposals = self.proposals(text, abbreviations)
+        allowed = partial(self._allowed, page, document, fits)
+        choices = chosen(proposals := allowed(proposals), self.threshold)
+        if self.nested:
+            choices = list(with_nested(choices, proposals, self.threshold, self._weights, searcher.index))
+        if self.corrections:
+            corrected = CorrectedText(text, abbreviations, self.lang)
+            corrector = MentionCorrector(self.corrections, corrected, self.proposer(), searcher.index, self.nested)
+            choices = corrector(choices, allowed)
+        return [self._mention(each, searcher.index) for each in choices]
+
+    def _allowed(
+        self, page: Page, document: Document, fits: Callable[[int, int], bool] | None, proposals: list[Proposal]
+    ) -> list[Proposal]:
         if self.ignored:
             proposals = self.ignored.removed_from(proposals, page)
         if document.mentions:
-            proposals = _clear_of(document.mentions, proposals, len(text))
-        if fits:
-            proposals = [each for each in proposals if fits(each.start, each.end)]
-        choices: Iterable[Choice] = chosen(proposals, self.threshold)
-        if self.nested:
-            choices = with_nested(list(choices), proposals, self.threshold, self._weights, searcher.index)
-        return [self._mention(each, searcher.index) for each in choices]
+            taken = Extents(mention[:2] for mention in document.mentions)
+            proposals = [each for each in proposals if not taken.overlap(each.start, each.end)]
+        return [each for each in proposals if fits(each.start, each.end)] if fits else proposals
 
-    def _proposer(self, searcher: Searcher) -> Proposer:
+    def proposals(self, text: str, abbreviations: Sequence[Abbreviation]) -> tuple[Page, list[Proposal]]:
+        return self.proposer().proposals(text, abbreviations)
+
+    def proposer(self) -> Proposer:
+        searcher = self.kb.searcher(lang=self.lang)
         proposers, weights = _PROPOSERS.setdefault(searcher, {}), self._weights
         stop_words = searcher.lexicon.language.stop_words if self.stop_words is None else self.stop_words
         if (key := (stop_words, id(weights))) not in proposers:  # the proposer keeps those weights alive
@@ -89,6 +108,7 @@ class NameFinder:
 
     def _reasons(self, proposal: Proposal) -> tuple[tuple[str, float], ...]:
         weights = self._weights.contributions(proposal.naming.features | proposal.features, proposal.properness)
+        weights |= proposal.learned or {}
         weights.pop("bias", None)
         ranked = sorted(weights, key=weights.__getitem__, reverse=True)
         strongest = dict.fromkeys(ranked[:_REASONS] + ranked[-_REASONS:])
@@ -105,13 +125,6 @@ def check_threshold(threshold: float) -> None:
         raise ClusterlinkError(
             f"The finder's threshold is {threshold}. Give a probability from {LOWEST_THRESHOLD} to 1."
         )
-
-
-def _clear_of(mentions: Sequence[Mention], proposals: Iterable[Proposal], length: int) -> list[Proposal]:
-    taken = bytearray(length)
-    for start, end, *_ in mentions:
-        taken[start:end] = b"\1" * (end - start)
-    return [each for each in proposals if taken.find(1, each.start, each.end) < 0]
 
 
 def _label(index: Index, entities: tuple[int, ...]) -> str:

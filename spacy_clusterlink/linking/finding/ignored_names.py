@@ -25,9 +25,9 @@ class IgnoredNames:
 
     def removed_from(self, proposals: Sequence[Proposal], page: Page) -> list[Proposal]:
         """Also without the variants and abbreviations of those names."""
-        uses = Extents(use[:2] for use in self._phrases.places(page))
+        uses = Extents((page.starts[first], page.ends[last]) for first, last, _ in self._phrases.places(page))
         return [
             each
             for each in proposals
-            if not uses.hold(each.first, each.last) and keys_of_name(each.naming.name) not in self._phrases.keys
+            if not uses.hold(each.start, each.end) and keys_of_name(each.naming.name) not in self._phrases.keys
         ]

@@ -56,3 +56,4 @@ class Proposal:
     properness: float = 0.0
     logit: float = 0.0
     probability: float = 0.0  # that it mentions a bearer of the name, if it is no part of a longer mention
+    learned: Features | None = None  # the log-odds that labels have added to `logit`, by their reason

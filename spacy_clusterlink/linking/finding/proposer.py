@@ -1,7 +1,7 @@
 """Gather a text's proposals, and give each its probability."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import chain, islice
 
 from ...kb.search.lexicon import Lexicon
@@ -30,6 +30,9 @@ _UNCOMMON = 0.7
 _NOT_TELLING = frozenset({"alias", "reordered", "turned"})
 _GENITIVE_IN_S = ("da", "de", "nb", "nl", "nn", "sv")
 
+# It may change the proposals that it is given, and returns others. Abbreviations and later parts then follow both.
+FurtherNames = Callable[[Page, list[Proposal]], list[Proposal]]
+
 
 class Proposer:
     """With `keeps_all`, even hopeless proposals are kept, as a fit needs them."""
@@ -47,12 +50,22 @@ class Proposer:
         """New words are read faster all at once than text by text."""
         self._pieces(list(islice(dict.fromkeys(chain.from_iterable(map(pieces_in, texts))), _EXPECTED_PIECES)))
 
-    def proposals(self, text: str, abbreviations: Sequence[Abbreviation]) -> tuple[Page, list[Proposal]]:
-        page = read_page(text, self._pieces.is_word)
+    def page(self, text: str) -> Page:
+        return read_page(text, self._pieces.is_word)
+
+    def surroundings(self, page: Page) -> Surroundings:
+        return Surroundings(page, self._pieces(page.pieces), self._language)
+
+    def proposals(
+        self, text: str, abbreviations: Sequence[Abbreviation], further: FurtherNames | None = None
+    ) -> tuple[Page, list[Proposal]]:
+        page = self.page(text)
         pieces = self._pieces(page.pieces)
         surroundings, proposals = Surroundings(page, pieces, self._language), self._names(page, pieces)
         votes = 0.0 if surroundings.capitalises_nouns else _votes(proposals, surroundings)
         proposals = self._placed(proposals, surroundings, votes)
+        if further:
+            proposals += self._placed(further(page, proposals), surroundings, votes)
 
         references, rewordings, evidence = self._definitions.uses(page, proposals, abbreviations)
         rewordings += self._definitions.spelled_out(page, pieces, proposals)

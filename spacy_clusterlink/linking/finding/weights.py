@@ -5,9 +5,9 @@ import math
 from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
-from itertools import repeat
-from operator import mul
 from typing import NamedTuple
+
+from ..calibration import weighed
 
 Features = dict[str, float]
 
@@ -22,12 +22,12 @@ class FinderWeights(NamedTuple):
     link: Mapping[str, float]  # for whether the linker then picks the right bearer of the name
 
     def logits(self, features: Features) -> tuple[float, float]:
-        return _weighed(self.term, features), _weighed(self.proper, features)
+        return weighed(self.term, features), weighed(self.proper, features)
 
     def logit(self, features: Features, properness: float) -> float:
         if 0 < properness < 1:
             return blend(self.logits(features), properness)
-        return _weighed(self.proper if properness else self.term, features)
+        return weighed(self.proper if properness else self.term, features)
 
     def contributions(self, features: Features, properness: float) -> Features:
         term, proper = self.term, self.proper
@@ -41,10 +41,6 @@ class FinderWeights(NamedTuple):
 @cache
 def default_weights() -> FinderWeights:
     return FinderWeights(**json.loads(files(__package__).joinpath(FILE_NAME).read_bytes()))
-
-
-def _weighed(weights: Mapping[str, float], features: Features) -> float:
-    return sum(map(mul, map(weights.get, features, repeat(0.0)), features.values()))
 
 
 def blend(logits: tuple[float, float], properness: float) -> float:

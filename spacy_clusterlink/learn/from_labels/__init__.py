@@ -1,0 +1,1 @@
+"""What `clusterlink learn` learns, with no torch."""

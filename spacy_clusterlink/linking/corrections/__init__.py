@@ -1,0 +1,1 @@
+"""A curator's corrections, which overrule the finder and the linker."""

@@ -1,0 +1,44 @@
+"""Tell the user of corrections that disagree."""
+
+import logging
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from ..finding.phrases import Keys, keys_of_name
+from .correction import Correction
+
+logger = logging.getLogger(__name__)
+
+_NAMES_SHOWN = 20
+
+
+def with_later(corrections: Iterable[Correction]) -> tuple[Correction, ...]:
+    """Of the corrections of one place, only the last."""
+    latest: dict[tuple[str, int, int], Correction] = {}
+    for each in corrections:
+        earlier = latest.pop(place := (each.document, each.start, each.end), None)
+        if earlier and _verdict(earlier) != _verdict(each):
+            fault = "One mention of %r has been corrected to %s and then to %s. The later correction holds."
+            logger.warning(fault, each.name, _verdict(earlier), _verdict(each))
+        latest[place] = each
+    return tuple(latest.values())
+
+
+def report_disagreements(corrections: Sequence[Correction], added: Iterable[Correction]) -> None:
+    """Only of the names that were `added` to."""
+    names = {keys_of_name(each.name): each.name for each in added}
+    verdicts: dict[Keys, Counter[str]] = {keys: Counter() for keys in names}
+    for each in corrections:
+        if (keys := keys_of_name(each.name)) in verdicts:
+            verdicts[keys][_verdict(each)] += 1
+    disputed = [keys for keys, counts in verdicts.items() if len(counts) > 1]
+    for keys in disputed[:_NAMES_SHOWN]:
+        sides = ", ".join(f"{verdict} ({count:,})" for verdict, count in verdicts[keys].most_common())
+        fault = "The corrections of %r disagree: %s. Each holds where it was made, and elsewhere the context decides."
+        logger.warning(fault, names[keys], sides)
+    if len(disputed) > _NAMES_SHOWN:
+        logger.warning("Those of %s more names disagree too.", f"{len(disputed) - _NAMES_SHOWN:,}")
+
+
+def _verdict(correction: Correction) -> str:
+    return correction.ids[0] if correction.ids else "no link"
