@@ -32,6 +32,7 @@ logger = logging.getLogger(__name__)
 
 # The precision of each kind of weight before any label.
 _GENERAL, _OF_NAME, _OF_WORD, _OF_LINKS = 2.5, 2.0, 3.5, 4.0
+_ENOUGH_DOCUMENTS = 20  # with fewer, what holds for their names says little of others
 _LEAST_DOCUMENTS = 2  # that have a word beside a name, before the model may hold it
 _IDS_SHOWN = 10
 _QUIET_SECONDS = 2.0
@@ -115,7 +116,7 @@ class Learner:
             evidence = list(evidence_of(found, searcher.index, searcher.lexicon.language))
             add_mention_examples(examples, found.proposals, evidence, gold, nested=self.finder.nested)
             spread.update(set().union(*(each.of_place for each in evidence)))
-        return examples.fitted(model.finder_weights, partial(_penalty, spread, model.finder_weights))
+        return examples.fitted(model.finder_weights, partial(_penalty, spread, model))
 
     def _scorer_weights(self, model: LearnedModel, golds: Sequence[GoldText]) -> Weights:
         searcher, examples = self.finder.kb.searcher(lang=self.finder.lang), Examples()
@@ -125,18 +126,22 @@ class Learner:
             graph = graph_of(Document(document.text, document.mentions), self.types, searcher)
             evidence = scorer.evidence(graph, searcher, gatherer, gatherer.names.counts_without(document))
             add_link_examples(examples, graph, evidence, document)
-        return examples.fitted(model.scorer_weights, lambda _: _OF_LINKS)
+        return examples.fitted(model.scorer_weights, lambda _: _OF_LINKS * _caution(model))
 
 
 def _shown(items: Sequence[ItemT], description: str) -> Iterable[ItemT]:
     return tracked(items, description, delay=_QUIET_SECONDS)
 
 
-def _penalty(spread: Counter[str], earlier: Weights, feature: str) -> float | None:
+def _penalty(spread: Counter[str], model: LearnedModel, feature: str) -> float | None:
     kind, has_word, _ = feature.partition("=")
-    if kind in OF_OTHER_WORDS and spread[feature] < _LEAST_DOCUMENTS and feature not in earlier.values:
+    if kind in OF_OTHER_WORDS and spread[feature] < _LEAST_DOCUMENTS and feature not in model.finder_weights.values:
         return None
-    return _GENERAL if not has_word else _OF_NAME if kind in OF_WHOLE_NAMES else _OF_WORD
+    return _OF_NAME if kind in OF_WHOLE_NAMES else (_OF_WORD if has_word else _GENERAL) * _caution(model)
+
+
+def _caution(model: LearnedModel) -> float:
+    return 1 + (_ENOUGH_DOCUMENTS / len(model.documents)) ** 2
 
 
 def _unseen(documents: Sequence[GoldDocument], model: LearnedModel) -> list[GoldDocument]:
