@@ -1,10 +1,11 @@
 """Choose what the page holds, within a limit on its size. Counts are always over the whole input.
 
-Entities are named once, in `refs`, and elsewhere by their position there. `page.js` unpacks the lists.
+Entities are named once, in `refs`, and elsewhere by their position there. `script/data.js` unpacks the lists.
 """
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from hashlib import blake2b
 from itertools import chain, islice, zip_longest
 from typing import Any, TypeVar
 
@@ -14,17 +15,21 @@ from ..curation.discoveries import Discoverer
 from ..curation.predictions import Candidate, Predictions, is_discovered, other_candidates
 from ..curation.tally import TalliedCluster, Tally
 from ..metrics.vocabularies import Vocabularies
+from .kb_names import kb_names
 from .mistakes import Judge, Mistake
 from .page import embedded
+from .reasons import MAX_NAME, Threshold, path_of, rounded
+from .review_order import review_order
 
 ItemT = TypeVar("ItemT")
 
 _MAX_CHARACTERS = 50_000  # of one document, which the browser must lay out whole
 _MAX_MENTIONS = 2_000
-_MAX_NAME = 300
+_MAX_DEFINITION = 2_000
 _VARIANTS = 12
 _CANDIDATES = 5
-_ERRORS_SHARE, _ENTITIES_SHARE = 0.1, 0.4  # of the size; the documents get the rest
+_ERRORS_SHARE, _ENTITIES_SHARE, _KB_SHARE = 0.1, 0.4, 0.2  # of the size; the documents get the rest
+_UNSHOWN_SHARE = 0.1  # for the end of one cut document, which only the download needs
 
 
 def report_content(predictions: Predictions, index: Index | None, title: str, size: int, lang: str = "en") -> Record:
@@ -35,19 +40,21 @@ class _Content:
     def __init__(self, predictions: Predictions, index: Index | None, title: str, lang: str) -> None:
         self._predictions, self._index = predictions, index
         self._tally, self._judge = Tally(known=True), Judge(index, has_links=predictions.has_links)
-        vocabularies = Vocabularies()
+        self._threshold, vocabularies = Threshold(), Vocabularies()
         for record in predictions:
             self._tally.add(record)
             self._judge.study(record)
+            self._threshold.study(record)
             vocabularies.add(record["spans"] if record["gold"] is None else record["gold"], record["spans"])
         if index is None:
             vocabularies.check(title)
         self._mistakes: Counter[Mistake] = Counter()
         for record in predictions if self._judge.labelled else ():
             self._mistakes.update(mistake for _, mistake in self._judge.mistakes(record))
+        self._rows = {mistake: row for row, (mistake, _) in enumerate(self._mistakes.most_common())}
         self._discoverer = Discoverer(self._tally, index, lang)
         self._numbers: dict[str, int] = {}
-        self._refs: list[list[str | None]] = []
+        self._refs: list[list[Any]] = []
         self._size = 0
 
     def within(self, size: int) -> Record:
@@ -57,7 +64,19 @@ class _Content:
         in_turns = filter(None, chain.from_iterable(zip_longest(discovered, known)))
         errors = self._fitting(self._mistakes.most_common(), self._error, size * _ERRORS_SHARE)
         entities = self._fitting(in_turns, self._entity, size * (_ERRORS_SHARE + _ENTITIES_SHARE))
-        documents = self._fitting(self._predictions, self._document, size)
+        kb = kb_names(self._index, size * _KB_SHARE)
+        self._size += len(embedded(kb))
+        mentions = sum(cluster.mentions for cluster in clusters)
+        number_size = len(f"[{mentions + self._mistakes.total()}],")  # the most that a mention takes in `review`
+        documents = self._fitting(
+            self._predictions,
+            lambda record: self._document(record, size * _UNSHOWN_SHARE),
+            size,
+            lambda document: number_size * len(document[2]),
+        )
+        error_kinds: Counter[str] = Counter()
+        for mistake, count in self._mistakes.items():
+            error_kinds[mistake.kind] += count
         notes = [
             _left_out(len(documents), self._predictions.documents, "first", "documents"),
             _left_out(len(entities), len(clusters), "commonest", "entities"),
@@ -71,7 +90,7 @@ class _Content:
         return {
             "totals": {
                 "documents": self._predictions.documents,
-                "mentions": sum(cluster.mentions for cluster in clusters),
+                "mentions": mentions,
                 "known": len(known),
                 "discovered": len(discovered),
                 "labelled": self._judge.labelled,
@@ -80,19 +99,53 @@ class _Content:
             "leftOut": " ".join(filter(None, notes)),
             "hasLinks": self._predictions.has_links,
             "hasDocumentIds": self._predictions.has_document_ids,
+            "threshold": self._threshold.estimate(),
+            "errorKinds": error_kinds,
             "refs": self._refs,
             "entities": entities,
             "errors": errors,
             "documents": documents,
+            "review": self._review(documents),
+            "kb": kb,
+            "digest": self._digest(documents),
         }
 
-    def _fitting(self, items: Iterable[ItemT], pack: Callable[[ItemT], list[Any]], limit: float) -> list[list[Any]]:
-        """The first items, until the page's data would pass `limit` bytes."""
+    def _review(self, documents: list[list[Any]]) -> list[list[int]]:
+        """The groups in the order of review. A mention is given by its position among all that the page holds."""
+        numbers: dict[tuple[int, int, int, str | None], int] = {}
+        held = ((position, *mention[:3]) for position, document in enumerate(documents) for mention in document[2])
+        for number, (position, start, end, ref) in enumerate(held):
+            if ref is not None:
+                numbers.setdefault((position, start, end, _link(self._refs[ref][0])), number)
+        groups = (
+            [(place.document, place.start, place.end, _link(group.kb_id)) for place in group.places]
+            for group in review_order(islice(self._predictions, len(documents)))
+        )
+        return list(filter(None, ([numbers[key] for key in keys if key in numbers] for keys in groups)))
+
+    def _digest(self, documents: list[list[Any]]) -> str:
+        """What the browser keeps corrections under. Other options for the same texts and links give the same one."""
+        digest = blake2b(digest_size=12)
+        for id_, text, mentions, *_ in documents:
+            links = [
+                [start, end, self._refs[ref][0], score] for start, end, ref, score, *_ in mentions if ref is not None
+            ]
+            digest.update(embedded([id_, text, links]))
+        return digest.hexdigest()
+
+    def _fitting(
+        self,
+        items: Iterable[ItemT],
+        pack: Callable[[ItemT], list[Any]],
+        limit: float,
+        elsewhere: Callable[[list[Any]], int] = lambda _: 0,
+    ) -> list[list[Any]]:
+        """The first items, until the page's data would pass `limit` bytes. An item may take bytes `elsewhere` too."""
         kept = []
         for item in items:
             refs = len(self._refs)
             packed = pack(item)
-            size = self._size + len(embedded([packed, *self._refs[refs:]]))
+            size = self._size + len(embedded([packed, *self._refs[refs:]])) + elsewhere(packed)
             if size > limit:
                 while len(self._refs) > refs:
                     self._refs.pop()
@@ -106,17 +159,23 @@ class _Content:
         if id_ not in self._numbers:
             if (cluster := self._tally.clusters.get(id_)) is not None:
                 name = self._discoverer.names(cluster).name if is_discovered(id_) else cluster.name or name
-            name = name or kb_name(self._index, id_) or self._judge.name(id_)
+            name = name or kb_name(self._index, id_)
             self._numbers[id_] = len(self._refs)
-            self._refs.append([id_, name and name[:_MAX_NAME]])
+            self._refs.append([id_, name and name[:MAX_NAME], *self._details(id_)])
         elif name and self._refs[self._numbers[id_]][1] is None:
-            self._refs[self._numbers[id_]][1] = name[:_MAX_NAME]
-            self._size += len(embedded(name[:_MAX_NAME]))
+            self._refs[self._numbers[id_]][1] = name[:MAX_NAME]
+            self._size += len(embedded(name[:MAX_NAME]))
         return self._numbers[id_]
 
-    def _candidates(self, others: list[Candidate]) -> list[list[Any]]:
+    def _details(self, id_: str) -> list[Any]:
+        """The definition and the alternative ids, if the KB has the entity."""
+        if self._index is None or (number := self._index.number(id_)) is None:
+            return []
+        return [self._index.definition(number)[:_MAX_DEFINITION], self._index.alt_ids(number)]
+
+    def _candidates(self, others: list[Candidate], cluster: str) -> list[list[Any]]:
         return [
-            [self._ref(candidate.kb_id, candidate.name), _rounded(candidate.score)]
+            [self._ref(candidate.kb_id, candidate.name), rounded(candidate.score, down=is_discovered(cluster))]
             for candidate in others[:_CANDIDATES]
         ]
 
@@ -129,8 +188,7 @@ class _Content:
         return [*self._mistake(mistake), mistake.text, ref, count]
 
     def _entity(self, cluster: TalliedCluster) -> list[Any]:
-        number = None if self._index is None else self._index.number(cluster.id)
-        definition = "" if self._index is None or number is None else self._index.definition(number)
+        discovery = self._discoverer.discovery(cluster) if is_discovered(cluster.id) else None
         variants = cluster.commonest_variants()
         return [
             self._ref(cluster.id),
@@ -142,47 +200,45 @@ class _Content:
             cluster.first_document,
             cluster.last_document,
             cluster.examples[0],
-            self._candidates(self._discoverer.discovery(cluster).nearest) if is_discovered(cluster.id) else [],
-            definition,
+            self._candidates(discovery.nearest, cluster.id) if discovery else [],
+            discovery.names.aliases if discovery else [],
         ]
 
-    def _document(self, record: Record) -> list[Any]:
+    def _document(self, record: Record, room_for_rest: float) -> list[Any]:
+        """Its id, the text that is shown, its mentions, how much is cut, and that rest if there is room for it."""
         mentions = sorted(self._mentions(record), key=lambda mention: (mention[0], -mention[1]))
         end = min([_MAX_CHARACTERS, *(mention[0] for mention in islice(mentions, _MAX_MENTIONS, _MAX_MENTIONS + 1))])
-        text = record["text"][:end]
+        text, rest = record["text"][:end], record["text"][end:]
         shown = [mention for mention in mentions[:_MAX_MENTIONS] if mention[1] <= end]
-        return [record["id"], text, shown, len(record["text"]) - len(text)]
+        return [record["id"], text, shown, len(rest), rest if len(embedded(rest)) <= room_for_rest else ""]
 
     def _mentions(self, record: Record) -> Iterator[list[Any]]:
-        """Start, end, entity, score, runners-up, path (None without `why`) and any mistake."""
+        """Start, end, entity, score, runners-up, path (None without `why`) and any mistake, with its row."""
         mistakes = dict(self._judge.mistakes(record)) if self._judge.labelled else {}
+        errors = {
+            place: [*self._mistake(mistake), self._rows[mistake]]
+            for place, mistake in mistakes.items()
+            if place[0] <= _MAX_CHARACTERS
+        }
         for span in record["spans"]:
             place = span["start"], span["end"]
             if place[0] > _MAX_CHARACTERS:
                 continue
-            path = None if span.get("why") is None else [self._step(record, s) for s in span["why"].get("path") or ()]
             mention = [
                 *place,
                 self._ref(span["cluster"]),
-                _rounded(span.get("score")),
-                self._candidates(other_candidates(span)),
-                path,
+                rounded(span.get("score")),
+                self._candidates(other_candidates(span), span["cluster"]),
+                path_of(record, span),
             ]
-            yield [*mention, self._mistake(mistakes[place])] if place in mistakes else mention
-        for place, mistake in mistakes.items():
-            if mistake.cluster is None:
-                yield [*place, None, None, [], None, self._mistake(mistake)]
-
-    def _step(self, record: Record, step: Record) -> list[Any]:
-        """Score and name, for the edge to the entity. One to a mention has its offsets too."""
-        score = _rounded(step.get("score"))
-        if "kb_id" in step:
-            return [score, (step.get("name") or step["kb_id"])[:_MAX_NAME]]
-        return [score, record["text"][step["start"] : step["end"]][:_MAX_NAME], step["start"], step["end"]]
+            yield [*mention, errors[place]] if place in errors else mention
+        for place, error in errors.items():
+            if mistakes[place].cluster is None:
+                yield [*place, None, None, [], None, error]
 
 
-def _rounded(score: float | None) -> float | None:
-    return None if score is None else round(score, 2)
+def _link(id_: str | None) -> str | None:
+    return None if id_ is None or is_discovered(id_) else id_
 
 
 def _left_out(shown: int, total: int, which: str, unit: str) -> str:

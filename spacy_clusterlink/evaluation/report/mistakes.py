@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...kb.gold_ids import bare_id, entities_by_gold_id
-from ...kb.index import Index, kb_name
+from ...kb.index import Index
 from ...types import Record
 from ..curation.predictions import is_discovered
 from ..curation.tally import written
@@ -58,16 +58,21 @@ class Judge:
             if place not in gold and record["gold"] is not None:
                 yield place, Mistake("spurious", written(record, span), span["cluster"], ())
             elif ids is not None and (kind := self._kind(span["cluster"], ids)):
-                yield place, Mistake(kind, written(record, span), span["cluster"], ids)
+                yield place, Mistake(kind, written(record, span), span["cluster"], self._own_ids(ids))
         for (start, end), ids in gold.items():
             if (start, end) not in predicted and ids is not None:
-                yield (start, end), Mistake("unfound", written(record, {"start": start, "end": end}), None, ids)
+                text = written(record, {"start": start, "end": end})
+                yield (start, end), Mistake("unfound", text, None, self._own_ids(ids))
 
-    def name(self, gold_id: str) -> str | None:
-        numbers = self._entities.get(bare_id(gold_id))
-        if self._index is None or not numbers:
-            return None
-        return kb_name(self._index, gold_id) or self._index.canonical_name(numbers[0])
+    def _own_ids(self, ids: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(map(self._own_id, ids)))
+
+    def _own_id(self, gold_id: str) -> str:
+        """The entity's id in the KB, so that the page does not show it a second time under an alternative id."""
+        if self._index is None:
+            return gold_id
+        owners = [self._index.ids[number] for number in self._entities.get(bare_id(gold_id), ())]
+        return min(owners, key=lambda id_: bare_id(id_) != bare_id(gold_id), default=gold_id)
 
     def _kind(self, cluster: str, ids: tuple[str, ...]) -> str | None:
         if not is_discovered(cluster):

@@ -8,6 +8,13 @@ from string import Template
 
 from ...types import Record
 
+# They share one scope, and each may use the values of those before it while it loads.
+_SCRIPTS = (
+    *("text", "data", "elements", "storage", "corrections", "download", "like_mentions", "entity_search"),
+    *("decision_form", "entity_form", "missed_form", "panel", "documents_list", "review_list", "tables", "views"),
+    *("address", "navigation", "review", "keys", "start"),
+)
+
 
 def embedded(value: object) -> bytes:
     """JSON without a "<", so that no text can end the element that holds it."""
@@ -15,7 +22,8 @@ def embedded(value: object) -> bytes:
 
 
 def page(content: Record) -> bytes:
-    html, style, script = ((files(__package__) / f"page.{kind}").read_text("utf-8") for kind in ("html", "css", "js"))
+    html, style = _source("page.html"), _source("page.css")
+    script = "\n".join(['"use strict";', *(_source(f"script/{name}.js") for name in _SCRIPTS)])
     policy = (
         f"default-src 'none'; style-src {_digest(style)}; script-src {_digest(script)}; "
         "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
@@ -23,6 +31,10 @@ def page(content: Record) -> bytes:
     return (
         Template(html).substitute(policy=policy, style=style, script=script, data=embedded(content).decode()).encode()
     )
+
+
+def _source(name: str) -> str:
+    return files(__package__).joinpath(name).read_text("utf-8")
 
 
 def _digest(source: str) -> str:
