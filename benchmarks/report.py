@@ -23,6 +23,12 @@ def timed(title, action, *arguments):
     print(f"{title}: {time.perf_counter() - start:.2f} s", flush=True)
 
 
+def download(page):
+    with page.expect_download() as waiting:
+        page.click("#download")
+    waiting.value.path()
+
+
 def main(predicted, kb, folder):
     source, html = folder / "predicted.jsonl", folder / "report.html"
     with source.open("w", encoding="utf-8") as file:
@@ -43,6 +49,15 @@ def main(predicted, kb, folder):
         timed("next search", page.fill, "#search", "renal failure")
         timed("entities", page.click, "#show-entities")
         timed("sort", page.click, "th >> text=Name")
+        timed("review", page.click, "#show-review")
+        timed("click a link", page.click, ".group")
+        timed("decide on it and its likes", page.click, "#reject")
+        timed("decide on the next", page.click, "#reject")
+        timed("first search of the KB", page.fill, "#find", "renal")
+        timed("undo", page.click, "#undo")
+        timed("download", download, page)
+        print(page.inner_text("#said"))
+        timed("reload", page.reload)
 
 
 if __name__ == "__main__":

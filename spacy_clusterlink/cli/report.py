@@ -40,7 +40,7 @@ def report(
     lang: Lang = "en",
     max_size: Annotated[int, typer.Option(min=1, max=400, metavar="MB", help="Leave out what does not fit.")] = 30,
 ) -> None:
-    """Write one HTML file that shows the documents, their entities and any errors."""
+    """Write one HTML file that shows the links, and lets you correct them."""
     inputs = [predicted] if gold is None else [predicted, gold]
     check_paths(inputs, None)
     if predicted == gold == STANDARD_STREAM:

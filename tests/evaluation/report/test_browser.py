@@ -1,10 +1,8 @@
-import shutil
-
 import pytest
-from helpers import ROOT, write_jsonl
+from helpers import ROOT
 from predictions import predicted, run, span
+from report_pages import column, focused, panel
 
-playwright = pytest.importorskip("playwright.sync_api", reason="needs Playwright: install the dev extra")
 pytestmark = pytest.mark.slow
 
 WHY = {
@@ -24,47 +22,6 @@ DOCUMENTS = [
     ),
     predicted("second", "{Zorb fièvre@NIL:a}, {zorbitis@NIL:a}, {aspirin@T1}.", merged={"NIL:b": "NIL:a"}),
 ]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    path = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-    if path is None:
-        pytest.skip("needs Chromium on the PATH")
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=path)
-
-
-@pytest.fixture
-def show(browser, tmp_path):
-    """Opens a report. It must then raise no error, break no policy, and ask for no other file."""
-    page, faults, url = browser.new_page(offline=True), [], (tmp_path / "report.html").as_uri()
-    page.on("pageerror", faults.append)
-    page.on("console", lambda message: faults.append(message.text))
-    page.on("request", lambda request: request.url == url or faults.append(request.url))
-
-    def show(documents, *options):
-        if isinstance(documents, list):
-            documents = write_jsonl(tmp_path / "in.jsonl", documents)
-        run("report", documents, "--output", tmp_path / "report.html", *options)
-        page.goto(url)
-        return page
-
-    yield show
-    page.close()
-    assert faults == []
-
-
-def panel(page):
-    return " ".join(page.inner_text("#panel").split())
-
-
-def column(page, number=1):
-    return page.locator(f"tbody td:nth-child({number})").all_inner_texts()
-
-
-def focused(page):
-    return page.locator(":focus").inner_text()
 
 
 def test_mentions_are_coloured_by_cluster_and_explain_themselves(show):
@@ -140,7 +97,7 @@ def test_markup_stays_text(show):
     spans = [span(0, len(markup), cluster, **fields) for cluster in (markup, "NIL:" + markup)]
     page = show([{"id": markup, "text": markup, "spans": spans}])
     assert page.text_content(".text") == page.text_content("article h2") == markup
-    for view, item in [("documents", "mark"), ("entities", "tbody tr"), ("errors", "tbody tr")]:
+    for view, item in [("documents", "mark"), ("review", ".group"), ("entities", "tbody tr"), ("errors", "tbody tr")]:
         page.click(f"#show-{view}")
         page.click(f"#list {item}")
         assert markup.strip() in page.text_content("#panel")
@@ -167,6 +124,7 @@ def test_the_output_of_link_and_of_cluster_and_no_output_at_all(show, tmp_path):
     page.click("#list mark")
     assert "furosemide S089" in panel(page)
     run("cluster", ROOT / "assets" / "stream.jsonl", "--output", output)
-    show(output).click("#list mark")
+    page = show(output)
+    page.click("#list mark")
     assert "DISCOVERED ENTITY" in panel(page) and "--explain" not in panel(page)
     assert show([]).inner_text("#list").strip() == "There are none."

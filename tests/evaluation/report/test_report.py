@@ -7,6 +7,7 @@ from helpers import ROOT, clusterlink, write_jsonl
 from predictions import predicted, run, span
 
 from spacy_clusterlink import ClusterlinkError, Entity
+from spacy_clusterlink.evaluation.report.page import page
 
 
 def content_of(html):
@@ -86,14 +87,31 @@ def test_the_size_is_bounded_and_what_is_left_out_is_said():
 
 def test_long_documents_are_cut(report):
     content = report([predicted("long", "{a@A}" + "x" * 60_000 + "{a@A}"), predicted("dense", "{a@A} " * 2500)])
-    sizes = [(len(text), len(mentions), cut) for _, text, mentions, cut in content["documents"]]
+    sizes = [(len(text), len(mentions), cut) for _, text, mentions, cut, _ in content["documents"]]
     assert sizes == [(50_000, 1, 10_002), (4000, 2000, 1000)]
     assert "Documents cut short" in content["leftOut"] and content["totals"]["mentions"] == 2502
+
+
+@pytest.mark.parametrize(("alias", "name", "holds"), [(9, 9, "all"), (300, 9, "main"), (9, 300, "none")])
+def test_the_kbs_names_take_at_most_a_fifth_of_the_page(report, make_kb, alias, name, holds):
+    kb = make_kb(*(Entity(f"E{n}", f"{n}" + "n" * name, ["a" * alias]) for n in range(1000)))
+    held = report([predicted("d", "{a@E1}")], "--kb", kb, "--max-size", 1)["kb"]
+    assert held["holds"] == holds
+    assert [len(names) for _, names in held["entities"]] == {"all": [2] * 1000, "main": [1] * 1000, "none": []}[holds]
+
+
+def test_the_digest_changes_with_the_texts_and_links_and_not_with_the_options(report, make_kb):
+    digest = report([predicted("d", "{a@A} b")])["digest"]
+    assert report([predicted("d", "{a@A} b")], "--kb", make_kb(A="a"), "--max-size", 2)["digest"] == digest
+    assert digest not in [report([predicted("d", text)])["digest"] for text in ("{a@B} b", "{a@A} c", "a {b@A}")]
 
 
 def test_the_pages_files_are_package_data():
     setup = ConfigParser()
     setup.read(ROOT / "setup.cfg")
-    listed = set(setup["options.package_data"]["spacy_clusterlink.evaluation.report"].split(", "))
+    patterns = setup["options.package_data"]["spacy_clusterlink.evaluation.report"].split(", ")
     folder = ROOT / "spacy_clusterlink" / "evaluation" / "report"
-    assert listed == {path.name for path in folder.iterdir() if path.is_file() and path.suffix != ".py"}
+    listed = {path for pattern in patterns for path in folder.glob(pattern)}
+    assert listed == {path for path in folder.rglob("*") if path.is_file() and path.suffix not in (".py", ".pyc")}
+    html = page({}).decode()
+    assert all(path.read_text("utf-8") in html for path in listed if path.suffix != ".html")

@@ -12,14 +12,15 @@ let withLikes = true;
 
 const decideOn = (mention, id) => decide([mention, ...(withLikes ? followers(mention) : [])], id);
 
-function standing(mention) {
+/** The mention's correction. Removing it takes away the same one from the `others`. */
+function standing(mention, others) {
   const correction = correctionOf(mention);
   if (!correction) return null;
-  const alike = followers(mention).filter(correctionOf);
+  const alike = others.filter((other) => other !== mention && correctionOf(other)?.id === correction.id);
   return el(
     "p", "standing",
     el("span", "", outcomeTag(mention), " ", correction.id && correction.id !== linkOf(mention) && linked(refOf(correction.id))),
-    Object.assign(button("small", () => withdraw([mention, ...(withLikes ? alike : [])]), "Remove"), { id: "remove" }),
+    Object.assign(button("small", () => withdraw([mention, ...alike]), "Remove"), { id: "remove" }),
   );
 }
 
@@ -50,7 +51,7 @@ function decisionForm(mention) {
   const id = linkOf(mention);
   const { doc } = mention;
   return [
-    standing(mention),
+    standing(mention, withLikes ? likeMentions(mention) : []),
     mention.ref && el(
       "div", "buttons",
       id && control("accept", "a", button("primary", () => decideOn(mention, id), "Accept")),
@@ -83,7 +84,7 @@ function picker(mention) {
   const results = el("div", "results");
   box.addEventListener("input", () => {
     results.replaceChildren(...pickerResults(mention, box.value));
-    results.scrollIntoView({ block: "nearest" });
+    node.scrollIntoView({ block: "nearest" });
   });
   const hint = SEARCH_HINTS[data.kb.holds];
   const node = form("picker", () => results.querySelector("button")?.focus(), box, results, hint && muted(hint));

@@ -56,6 +56,25 @@ function documentCard(doc) {
   return el("article", "card", el("h2", "", text(doc.id)), body, cut);
 }
 
+/** Highlights a stretch that has no mark, and gives its range. */
+function highlightUnmarked(subject) {
+  CSS.highlights?.delete("unmarked");
+  if (subject?.is !== "mention" || shownMentions(subject.doc).includes(subject)) return null;
+  const body = [...byId("list").querySelectorAll(".text")].find((each) => bodies.get(each) === subject.doc);
+  if (!body) return null;
+  const point = (offset) => {
+    let units = sliceOf(subject.doc, 0, offset).length;
+    const nodes = document.createTreeWalker(body, NodeFilter.SHOW_TEXT);
+    while (nodes.nextNode() && units > nodes.currentNode.length) units -= nodes.currentNode.length;
+    return [nodes.currentNode, units];
+  };
+  const range = new Range();
+  range.setStart(...point(subject.start));
+  range.setEnd(...point(subject.end));
+  CSS.highlights?.set("unmarked", new Highlight(range));
+  return range;
+}
+
 /** The entities that the search names, since it is the first box that a reader tries. */
 function entityChips() {
   if (view.page > 0 || !view.query.trim()) return null;

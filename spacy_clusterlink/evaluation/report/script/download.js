@@ -1,5 +1,7 @@
 // The corrections as JSON Lines, which `clusterlink learn` reads.
 
+const LEARN_COMMAND = "clusterlink learn corrections.jsonl --kb KB --output learned";
+
 function correctedRecords() {
   const byDocument = new Map();
   for (const [{ doc, start, end }, { id }] of corrections) {
@@ -27,7 +29,8 @@ const nextStep = () =>
   el(
     "div", "card next-step",
     el("p", "", "Download the corrections, learn from them, and link again:"),
-    el("pre", "", "clusterlink learn corrections.jsonl --kb KB --output learned\nclusterlink link INPUT --model learned"),
+    el("p", "command", code(LEARN_COMMAND)),
+    el("p", "command", code("clusterlink link INPUT --model learned")),
     muted(
       "If these links came from a learned pipeline, give it as ", code("--model"), " in place of ", code("--kb"),
       ". A correction then holds for like mentions in any document.",

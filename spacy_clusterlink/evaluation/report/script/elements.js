@@ -41,7 +41,7 @@ function coloured(node, ref, doc) {
 
 const text = (string) => el("bdi", "", string);
 const muted = (...children) => el("p", "muted", ...children);
-const code = (string) => el("code", "", string);
+const code = (string) => el("code", "", string.split(" ").map((word, at) => [at > 0 && " ", el("span", "", word)]));
 const dot = (ref, doc) => coloured(el("span", "dot"), ref, doc);
 const idOf = (ref) => ref.id !== ref.name && el("span", "id", ref.id);
 const named = (ref) => el("span", "", text(ref.name), " ", idOf(ref));

@@ -36,10 +36,10 @@ function entityFields(mention) {
     const box = input({ type: "checkbox", checked, disabled: first === mention });
     // Without the like mentions, it is still all of this cluster's.
     const mentions = [first, ...followers(first).filter((other) => withLikes || (ref && other.ref === ref))];
-    const doubt = !isSafe && el("span", "muted", " may mean something else elsewhere");
-    const label = el("label", "check", box, el("span", "", text(written), ` (${number(mentions.length)})`, doubt));
+    const label = el("label", "check", box, el("span", "", text(written), ` (${number(mentions.length)})`));
     return { written, isSafe, box, mentions, label };
   });
+  const labels = (isSafe) => wordings.filter((wording) => wording.isSafe === isSafe).map(({ label }) => label);
   const submit = () => {
     const name = oneLine(nameBox.value);
     const chosen = wordings.filter(({ box }) => box.checked);
@@ -51,7 +51,8 @@ function entityFields(mention) {
   return form(
     "new-entity", submit,
     el("label", "field", "Name", nameBox),
-    wordings.map(({ label }) => label),
+    labels(true),
+    labels(false).length > 0 && [muted("These may mean something else in other documents:"), labels(false)],
     Object.assign(el("button", "primary", existing ? "Save the entity" : "Add the entity"), { id: "add-entity" }),
   );
 }

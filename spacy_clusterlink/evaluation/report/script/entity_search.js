@@ -1,6 +1,7 @@
 // Find entities by name or id: in the KB if the page holds it, and among those that the page or the curator named.
 
-const searchable = ([id, names, altIds = []]) => ({ id, names, ids: [id, ...altIds], all: folded([id, ...altIds, ...names].join("\n")) });
+const searchable = ([id, names, altIds = []]) =>
+  ({ id, names, ids: [id, ...altIds], all: folded([id, ...altIds, ...names].join("\0")) });
 let fixedEntries = null;
 
 function searchEntries() {
@@ -21,10 +22,11 @@ function findEntities(query, limit) {
   for (const { id, ids, names, all } of searchEntries()) {
     if (!hasTerms(all)) continue;
     const best = { id, matched: "", cost: Infinity };
-    all.split("\n", ids.length + names.length).forEach((text, position) => {
+    all.split("\0", ids.length + names.length).forEach((text, position) => {
       const isId = position < ids.length;
       const cost = text === whole ? position / 1000 : text.length + (text.startsWith(whole) ? 0 : 5) + (isId ? 100 : 0);
-      if (cost < best.cost && hasTerms(text)) Object.assign(best, { cost, matched: isId ? ids[position] : names[position - ids.length] });
+      if (cost >= best.cost || !hasTerms(text)) return;
+      Object.assign(best, { cost, matched: isId ? ids[position] : names[position - ids.length] });
     });
     if (best.cost < Infinity) found.push(best);
   }

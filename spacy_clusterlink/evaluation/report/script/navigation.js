@@ -5,6 +5,7 @@ let narrowing = null; // an entity or an error, to whose mentions the documents 
 let matches = []; // the view's items that pass its filters
 let shown = []; // those on this page
 let stops = new Map(); // each mark or row of the list, and the subjects that it stands for
+let unmarked = null; // the range of a subject that has no mark
 let openedFrom = null; // the subject from whose details an entity was opened
 
 const isNarrowedTo = (mention) => (narrowing.is === "error" ? mention.error?.row === narrowing.row : isOf(mention, narrowing));
@@ -65,6 +66,7 @@ function showSubject() {
     stop.classList.toggle("selected", standsFor(stop, subject));
     if (view === views.documents) stop.classList.toggle("kin", subjects.some(isKin));
   }
+  unmarked = highlightUnmarked(subject);
   showPanel();
 }
 
@@ -80,6 +82,7 @@ function select(subject, how = "push") {
 function reveal() {
   const stop = currentStop();
   stop?.scrollIntoView({ block: "nearest" });
+  if (unmarked) byId("list").scrollTop += unmarked.getBoundingClientRect().top - byId("list").getBoundingClientRect().top - 60;
   if (!byId("panel").contains(document.activeElement)) stop?.focus({ preventScroll: true });
 }
 
@@ -99,7 +102,8 @@ function turnPage(direction) {
 }
 
 function enter(next) {
-  if (next !== view) view.scroll = byId("list").scrollTop;
+  view.scroll = byId("list").scrollTop;
+  if (next !== view) view.subject = anchor();
   [view, openedFrom] = [next, null];
   filterItems();
 }
@@ -138,7 +142,6 @@ function showInDocument(mention) {
   }
   showList();
   goTo(mention);
-  if (!currentStop()) byId("list").querySelectorAll("article")[shown.indexOf(mention.doc)].scrollIntoView({ block: "nearest" });
 }
 
 function narrowTo(subject) {
@@ -174,5 +177,5 @@ function followAddress() {
   if (view.subject) turnTo(view.subject);
   showSubject();
   byId("list").scrollTop = view.scroll;
-  currentStop()?.scrollIntoView({ block: "center" });
+  reveal();
 }

@@ -97,7 +97,7 @@ function usesOf(ref) {
 
 function entityDetails(ref) {
   const own = mentionsWhere((mention) => isOf(mention, ref));
-  const named = own.find((mention) => oneLine(textOf(mention)) === ref.name) ?? own[0];
+  const example = own.find((mention) => oneLine(textOf(mention)) === ref.name) ?? own[0];
   const aliases = newEntities.get(ref.id)?.aliases ?? kbEntry(ref.id)?.[1].slice(1) ?? [];
   const status = ref.discovered ? "discovered" : newEntities.has(ref.id) ? "new" : "known";
   return [
@@ -106,7 +106,7 @@ function entityDetails(ref) {
     muted(el("span", "id", ref.id), ` · ${status}`, ref.type && [" · ", text(ref.type)]),
     ref.altIds.length > 0 && muted("Also ", el("span", "id", ref.altIds.join(", "))),
     ref.definition && el("p", "", text(ref.definition)),
-    ref.discovered && named && [standing(named), entityForm(named)],
+    ref.discovered && example && [standing(example, own), entityForm(example)],
     ref.mentions ? usesOf(ref) : own.length ? toDocuments(ref) : muted("No mention in this page is linked to it."),
     aliases.length > 0 && section("Other names", el("ul", "", aliases.map((alias) => el("li", "", text(alias))))),
   ];

@@ -19,7 +19,7 @@ function showWork() {
   const last = undoable();
   Object.assign(byId("undo"), { ariaDisabled: !last, title: last ? `Undo ${summaryOf(last)}` : "" });
   byId("download").ariaDisabled = !corrections.size;
-  byId("show-corrections").textContent = corrections.size ? `Corrections (${number(corrections.size)})` : "Corrections";
+  byId("download").textContent = `Download ${corrections.size ? counted(corrections.size, "correction") : "corrections"}`;
   Object.assign(byId("unsaved"), { hidden: !storageFault, textContent: STORAGE_FAULTS[storageFault] ?? "" });
 }
 
@@ -82,7 +82,7 @@ function download() {
   downloaded = actions.at(-1).key;
   say(
     `Downloaded ${counted(corrections.size, "correction")}. Next, run `,
-    code("clusterlink learn corrections.jsonl --kb KB --output learned"), " and link with ", code("--model learned"), ".",
+    code(LEARN_COMMAND), " and link with ", code("--model learned"), ".",
   );
 }
 

@@ -26,10 +26,11 @@ function groupCard(group) {
     const mention = subject?.group === group ? subject : (drawn ?? firstOf(group));
     if (mention === drawn) return;
     drawn = mention;
+    const [link, score] = linkSummary(mention);
     card.replaceChildren(
-      el("p", "line", el("b", "", text(oneLine(textOf(mention)))), linkSummary(mention)),
+      el("p", "line", el("span", "", el("b", "", text(oneLine(textOf(mention)))), " ", link), score),
       contextOf(mention),
-      el("p", "line muted", el("span", "", `${number(group.rank + 1)}. ${counted(group.numbers.length, "mention")}`), progressOf(group)),
+      el("p", "muted", el("span", "rank", `#${number(group.rank + 1)} · ${counted(group.numbers.length, "mention")}`), progressOf(group)),
     );
   };
   card.classList.toggle("reviewed", isReviewed(group));

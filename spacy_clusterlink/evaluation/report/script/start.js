@@ -44,6 +44,10 @@ on("list", "focusin", ({ target }) => {
   const byKeyboard = stops.has(target) && target.matches(":focus-visible");
   if (byKeyboard && !standsFor(target, anchor())) select(stops.get(target)[0], "replace");
 });
+// The review moves on after a decision, so a double click's second half would decide a link unseen.
+byId("panel").addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("button") && !event.target.closest(".stepper")) event.stopPropagation();
+}, true);
 
 let isDragging = false;
 document.addEventListener("mousedown", () => (isDragging = true));
