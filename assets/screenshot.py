@@ -16,7 +16,8 @@ def write_report(folder: Path) -> Path:
     texts, linked, report = folder / "texts.jsonl", folder / "linked.jsonl", folder / "report.html"
     records = map(json.loads, (SAMPLE / "dev.jsonl").read_bytes().splitlines())
     texts.write_text("".join(json.dumps({"id": r["id"], "text": r["text"]}) + "\n" for r in records), "utf-8")
-    for arguments in (["link", texts, "--explain", "--output", linked], ["report", linked, "--output", report]):
+    link = ["link", texts, "--discover", "--explain", "--output", linked]
+    for arguments in (link, ["report", linked, "--output", report]):
         subprocess.check_call([sys.executable, "-m", "spacy_clusterlink", *arguments, "--kb", SAMPLE / "kb.jsonl"])
     return report
 

@@ -122,7 +122,7 @@ const errorDetails = (error) => [
 
 const noDetails = () => [
   el("h2", "prompt", view.prompt),
-  muted("Its details appear here, with the means to correct it. To mark a missed mention, select its text."),
+  muted("Its details appear here, with the means to correct it. To mark a missed mention, select its text in a document."),
   groups.length > 0 && el("div", "buttons", button("primary", startReview, "Review the least certain links")),
 ];
 
