@@ -165,6 +165,15 @@ def test_every_column_shows_whole_words_at_any_width(show, make_kb):
             assert page.locator("td:not(:visible)").count() == 0
 
 
+def test_in_a_narrow_window_the_details_do_not_hide_the_mention(show):
+    page = show(MANY)
+    page.set_viewport_size({"width": 400, "height": 800})
+    page.reload()
+    bottom = page.locator("#panel").bounding_box()["y"]
+    [mark for mark in page.locator("#list mark").all() if mark.bounding_box()["y"] < bottom - 30][-1].click()
+    assert page.locator("mark.selected").bounding_box()["y"] < page.locator("#panel").bounding_box()["y"] < bottom
+
+
 def test_the_path_shows_what_an_abbreviation_was_read_as(show, tmp_path):
     source = write_jsonl(tmp_path / "raw.jsonl", [{"text": "Acute kidney failure (AKF) is sudden. AKF can pass."}])
     run("link", source, "--kb", TERMS, "--explain", "--output", tmp_path / "out.jsonl")

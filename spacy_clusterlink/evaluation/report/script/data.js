@@ -22,7 +22,16 @@ const refsById = new Map();
 function addRef([id, name, definition = "", altIds = []]) {
   const number = refsById.size;
   const hue = (number * HUE_STRIDE + 270) % 360;
-  const ref = { is: "entity", id, name: name ?? id, definition, altIds, discovered: id.startsWith("NIL:"), number, hue };
+  const ref = {
+    is: "entity",
+    id,
+    name: name ?? id,
+    definition,
+    altIds,
+    discovered: id.startsWith("NIL:"),
+    number,
+    hue,
+  };
   refsById.set(id, ref);
   return ref;
 }
@@ -32,7 +41,16 @@ const scored = (pairs) => pairs.map(([ref, score]) => ({ ref: refs[ref], score }
 const entities = data.entities.map(
   ([number, type, mentions, documents, variants, more, first, last, example, nearest, aliases]) =>
     Object.assign(refs[number], {
-      type, mentions, documents, variants, more, first, last, example, aliases, nearest: scored(nearest),
+      type,
+      mentions,
+      documents,
+      variants,
+      more,
+      first,
+      last,
+      example,
+      aliases,
+      nearest: scored(nearest),
     }),
 );
 
@@ -54,7 +72,11 @@ function refOf(id) {
 
 const mistake = (kind, gold, row) => ({ kind, gold: gold.map((ref) => refs[ref]), row });
 const errors = data.errors.map(([kind, gold, text, ref, count], row) => ({
-  is: "error", ...mistake(kind, gold, row), text, ref: refs[ref], count,
+  is: "error",
+  ...mistake(kind, gold, row),
+  text,
+  ref: refs[ref],
+  count,
 }));
 
 // ---- Documents and mentions
@@ -76,7 +98,15 @@ const textOf = (mention) => sliceOf(mention.doc, mention.start, mention.end);
 /** The predicted mentions and the gold ones, unpacked on first use. */
 function mentionsOf(doc) {
   doc.mentions ??= doc.packed.map(([start, end, ref, score, candidates, path, error], position) => ({
-    is: "mention", doc, start, end, score, path, candidates, ref: refs[ref], error: error && mistake(...error),
+    is: "mention",
+    doc,
+    start,
+    end,
+    score,
+    path,
+    candidates,
+    ref: refs[ref],
+    error: error && mistake(...error),
     group: groupOfMention[doc.firstMention + position],
   }));
   return doc.mentions;
@@ -84,9 +114,14 @@ function mentionsOf(doc) {
 
 /** The same object for the same offsets, whether or not a mention was predicted there. */
 function mentionAt(doc, start, end) {
-  doc.places ??= new Map(mentionsOf(doc).map((mention) => [`${mention.start}-${mention.end}`, mention]).reverse());
+  doc.places ??= new Map(
+    mentionsOf(doc)
+      .map((mention) => [`${mention.start}-${mention.end}`, mention])
+      .reverse(),
+  );
   const key = `${start}-${end}`;
-  if (!doc.places.has(key)) doc.places.set(key, { is: "mention", doc, start, end, score: null, path: null, candidates: [] });
+  if (!doc.places.has(key))
+    doc.places.set(key, { is: "mention", doc, start, end, score: null, path: null, candidates: [] });
   return doc.places.get(key);
 }
 

@@ -18,9 +18,19 @@ function standing(mention, others) {
   if (!correction) return null;
   const alike = others.filter((other) => other !== mention && correctionOf(other)?.id === correction.id);
   return el(
-    "p", "standing",
-    el("span", "", outcomeTag(mention), " ", correction.id && correction.id !== linkOf(mention) && linked(refOf(correction.id))),
-    Object.assign(button("small", () => withdraw([mention, ...alike]), "Remove"), { id: "remove" }),
+    "p",
+    "standing",
+    el(
+      "span",
+      "",
+      outcomeTag(mention),
+      " ",
+      correction.id && correction.id !== linkOf(mention) && linked(refOf(correction.id)),
+    ),
+    Object.assign(
+      button("small", () => withdraw([mention, ...alike]), "Remove"),
+      { id: "remove" },
+    ),
   );
 }
 
@@ -44,7 +54,13 @@ function rivalsNote(mention) {
     const words = `${linkOf(first) ? first.ref.name : "unlinked"} (${number(group.numbers.length)})`;
     return button("plain link", () => goTo(first), text(words));
   });
-  return rivals.length > 0 && muted("The same text elsewhere: ", rivals.slice(0, 5).map((link, position) => [position > 0 && ", ", link]));
+  return (
+    rivals.length > 0 &&
+    muted(
+      "The same text elsewhere: ",
+      rivals.slice(0, 5).map((link, position) => [position > 0 && ", ", link]),
+    )
+  );
 }
 
 function decisionForm(mention) {
@@ -52,11 +68,22 @@ function decisionForm(mention) {
   const { doc } = mention;
   return [
     standing(mention, withLikes ? likeMentions(mention) : []),
-    mention.ref && el(
-      "div", "buttons",
-      id && control("accept", "a", button("primary", () => decideOn(mention, id), "Accept")),
-      control("reject", "r", button("", () => decideOn(mention, null), id ? "Reject" : "Leave unlinked")),
-    ),
+    mention.ref &&
+      el(
+        "div",
+        "buttons",
+        id &&
+          control(
+            "accept",
+            "a",
+            button("primary", () => decideOn(mention, id), "Accept"),
+          ),
+        control(
+          "reject",
+          "r",
+          button("", () => decideOn(mention, null), id ? "Reject" : "Leave unlinked"),
+        ),
+      ),
     likesBox(mention),
     rivalsNote(mention),
     doc.cut > 0 && !doc.rest && muted("This document is so long that the download holds only the part that is shown."),
@@ -64,14 +91,25 @@ function decisionForm(mention) {
 }
 
 const pickButton = (mention) => (ref, position) =>
-  Object.assign(control(`pick-${position + 1}`, `${position + 1}`, button("small", () => decideOn(mention, ref.id), "Pick")), {
-    ariaLabel: `Pick ${ref.name}`,
-  });
+  Object.assign(
+    control(
+      `pick-${position + 1}`,
+      `${position + 1}`,
+      button("small", () => decideOn(mention, ref.id), "Pick"),
+    ),
+    { ariaLabel: `Pick ${ref.name}` },
+  );
 
 function pickerResults(mention, query) {
   const found = findEntities(query, PICKER_RESULTS);
   const results = found.map(({ ref, matched }) =>
-    button("result", () => decideOn(mention, ref.id), named(ref), ![ref.name, ref.id].includes(matched) && muted(text(matched))));
+    button(
+      "result",
+      () => decideOn(mention, ref.id),
+      named(ref),
+      ![ref.name, ref.id].includes(matched) && muted(text(matched)),
+    ),
+  );
   const id = query.trim();
   if (!id || found.some(({ ref }) => ref.id === id || ref.altIds.includes(id))) return results;
   if (/^NIL(:|$)/.test(id)) return [...results, muted("That id is kept for unlinked mentions.")];

@@ -21,10 +21,19 @@ function markOf(doc, start, end, over) {
   const [inner, outer] = over;
   const mark = coloured(el("mark", "", sliceOf(doc, start, end)), shownRef(inner), doc);
   Object.assign(mark, { tabIndex: 0, role: "button" });
-  mark.classList.toggle("error", over.some((mention) => mention.error));
+  mark.classList.toggle(
+    "error",
+    over.some((mention) => mention.error),
+  );
   mark.classList.toggle("unfound", !shownRef(inner));
-  mark.classList.toggle("ran-on", over.some((mention) => mention.start < start));
-  mark.classList.toggle("runs-on", over.some((mention) => mention.end > end));
+  mark.classList.toggle(
+    "ran-on",
+    over.some((mention) => mention.start < start),
+  );
+  mark.classList.toggle(
+    "runs-on",
+    over.some((mention) => mention.end > end),
+  );
   const decided = over.find(correctionOf);
   if (decided) mark.classList.add(outcomeOf(decided)[0]);
   else if (over.some((mention) => linkOf(mention) && (mention.score ?? 1) < UNSURE)) mark.classList.add("unsure");

@@ -8,14 +8,18 @@ function correctedRecords() {
     if (!byDocument.has(doc)) byDocument.set(doc, []);
     byDocument.get(doc).push({ start, end, kb_ids: id === null ? [] : [id] });
   }
-  return documents.filter((doc) => byDocument.has(doc)).map((doc) => {
-    const spans = byDocument.get(doc).sort((a, b) => a.start - b.start || a.end - b.end);
-    const entities = [...new Set(spans.flatMap((span) => span.kb_ids))].filter((id) => newEntities.has(id)).map((id) => {
-      const { name, aliases } = newEntities.get(id);
-      return { concept_id: id, canonical_name: name, aliases };
+  return documents
+    .filter((doc) => byDocument.has(doc))
+    .map((doc) => {
+      const spans = byDocument.get(doc).sort((a, b) => a.start - b.start || a.end - b.end);
+      const entities = [...new Set(spans.flatMap((span) => span.kb_ids))]
+        .filter((id) => newEntities.has(id))
+        .map((id) => {
+          const { name, aliases } = newEntities.get(id);
+          return { concept_id: id, canonical_name: name, aliases };
+        });
+      return { id: doc.id, text: doc.text + doc.rest, partial: true, spans, ...(entities.length ? { entities } : {}) };
     });
-    return { id: doc.id, text: doc.text + doc.rest, partial: true, spans, ...(entities.length ? { entities } : {}) };
-  });
 }
 
 function saveCorrections() {
@@ -27,12 +31,16 @@ function saveCorrections() {
 
 const nextStep = () =>
   el(
-    "div", "card next-step",
+    "div",
+    "card next-step",
     el("p", "", "Download the corrections, learn from them, and link again:"),
     el("p", "command", code(LEARN_COMMAND)),
     el("p", "command", code("clusterlink link INPUT --model learned")),
     muted(
-      "If these links came from a learned pipeline, give it as ", code("--model"), " in place of ", code("--kb"),
+      "If these links came from a learned pipeline, give it as ",
+      code("--model"),
+      " in place of ",
+      code("--kb"),
       ". A correction then holds for like mentions in any document.",
     ),
   );

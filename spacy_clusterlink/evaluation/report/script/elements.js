@@ -41,11 +41,23 @@ function coloured(node, ref, doc) {
 
 const text = (string) => el("bdi", "", string);
 const muted = (...children) => el("p", "muted", ...children);
-const code = (string) => el("code", "", string.split(" ").map((word, at) => [at > 0 && " ", el("span", "", word)]));
+const code = (string) =>
+  el(
+    "code",
+    "",
+    string.split(" ").map((word, at) => [at > 0 && " ", el("span", "", word)]),
+  );
 const dot = (ref, doc) => coloured(el("span", "dot"), ref, doc);
 const idOf = (ref) => ref.id !== ref.name && el("span", "id", ref.id);
 const named = (ref) => el("span", "", text(ref.name), " ", idOf(ref));
-const linked = (ref) => el("span", "", button("plain link", () => select(ref), text(ref.name)), " ", idOf(ref));
+const linked = (ref) =>
+  el(
+    "span",
+    "",
+    button("plain link", () => select(ref), text(ref.name)),
+    " ",
+    idOf(ref),
+  );
 const mentionLink = (mention) => button("plain link", () => goTo(mention), text(textOf(mention)));
 const section = (title, ...children) => [el("h3", "", title), children];
 
@@ -56,7 +68,11 @@ function scoreOf(score) {
 }
 
 const scoredList = (items, more = () => null) =>
-  el("ul", "scored", items.map(({ ref, score }, position) => el("li", "", linked(ref), scoreOf(score), more(ref, position))));
+  el(
+    "ul",
+    "scored",
+    items.map(({ ref, score }, position) => el("li", "", linked(ref), scoreOf(score), more(ref, position))),
+  );
 
 const CONTEXT = 110; // characters on each side
 
@@ -65,7 +81,8 @@ function contextOf(mention) {
   const { doc, start, end } = mention;
   const [before, after] = [sliceOf(doc, Math.max(0, start - CONTEXT), start), sliceOf(doc, end, end + CONTEXT)];
   return el(
-    "p", "context",
+    "p",
+    "context",
     start > CONTEXT ? `…${before.replace(/^\S{0,20}\s/, "")}` : before,
     coloured(el("mark", "", textOf(mention)), shownRef(mention)),
     codePoints(after) === CONTEXT ? `${after.replace(/\s\S{0,20}$/, "")}…` : after,

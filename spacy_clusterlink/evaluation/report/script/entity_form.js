@@ -44,12 +44,20 @@ function entityFields(mention) {
     const name = oneLine(nameBox.value);
     const chosen = wordings.filter(({ box }) => box.checked);
     const entityId = newId(mention, name);
-    const names = [...(newEntities.get(entityId)?.aliases ?? []), ...chosen.filter((w) => w.isSafe).map((w) => w.written)];
+    const names = [
+      ...(newEntities.get(entityId)?.aliases ?? []),
+      ...chosen.filter((w) => w.isSafe).map((w) => w.written),
+    ];
     const aliases = [...new Set(names)].filter((alias) => alias && alias !== name);
-    decide(chosen.flatMap(({ mentions }) => mentions), entityId, { name, aliases });
+    decide(
+      chosen.flatMap(({ mentions }) => mentions),
+      entityId,
+      { name, aliases },
+    );
   };
   return form(
-    "new-entity", submit,
+    "new-entity",
+    submit,
     el("label", "field", "Name", nameBox),
     labels(true),
     labels(false).length > 0 && [muted("These may mean something else in other documents:"), labels(false)],
@@ -59,7 +67,11 @@ function entityFields(mention) {
 
 function entityForm(mention) {
   const isNew = newEntities.has(correctionOf(mention)?.id);
-  const title = isNew ? "Edit the new entity…" : mention.ref?.discovered ? "Accept as a new entity…" : "Make a new entity…";
+  const title = isNew
+    ? "Edit the new entity…"
+    : mention.ref?.discovered
+      ? "Accept as a new entity…"
+      : "Make a new entity…";
   const node = el("div", "buttons");
   const open = () => {
     node.replaceChildren(entityFields(mention));

@@ -1,7 +1,11 @@
 // Find entities by name or id: in the KB if the page holds it, and among those that the page or the curator named.
 
-const searchable = ([id, names, altIds = []]) =>
-  ({ id, names, ids: [id, ...altIds], all: folded([id, ...altIds, ...names].join("\0")) });
+const searchable = ([id, names, altIds = []]) => ({
+  id,
+  names,
+  ids: [id, ...altIds],
+  all: folded([id, ...altIds, ...names].join("\0")),
+});
 let fixedEntries = null;
 
 function searchEntries() {
@@ -30,5 +34,8 @@ function findEntities(query, limit) {
     });
     if (best.cost < Infinity) found.push(best);
   }
-  return found.sort((a, b) => a.cost - b.cost).slice(0, limit).map(({ id, matched }) => ({ ref: refOf(id), matched }));
+  return found
+    .sort((a, b) => a.cost - b.cost)
+    .slice(0, limit)
+    .map(({ id, matched }) => ({ ref: refOf(id), matched }));
 }

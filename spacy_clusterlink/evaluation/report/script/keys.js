@@ -1,7 +1,9 @@
 // The keyboard. A control names its own key, in `aria-keyshortcuts`.
 
 function pressControl(key) {
-  const node = [...document.querySelectorAll("[aria-keyshortcuts]")].find((each) => each.ariaKeyShortcuts === key && !each.hidden);
+  const node = [...document.querySelectorAll("[aria-keyshortcuts]")].find(
+    (each) => each.ariaKeyShortcuts === key && !each.hidden,
+  );
   if (node?.type === "search") node.focus();
   else node?.click();
   return Boolean(node);
@@ -19,7 +21,8 @@ function handleKey({ key, target, ctrlKey, metaKey, altKey, shiftKey, repeat }) 
   if ((ctrlKey || metaKey) && !altKey) return key === "z" && pressControl("u");
   const arrows = view === views.documents ? ["ArrowLeft", "ArrowRight"] : ["ArrowUp", "ArrowDown"];
   if (arrows.includes(key)) {
-    if (altKey || shiftKey || !(stops.has(target) || target === byId("panel") || target === document.body)) return false;
+    if (altKey || shiftKey || !(stops.has(target) || target === byId("panel") || target === document.body))
+      return false;
     step(key === arrows[0] ? -1 : 1);
     return true;
   }

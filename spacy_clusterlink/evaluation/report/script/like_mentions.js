@@ -9,7 +9,10 @@ function unmarkedPlaces(written) {
   if (!words) return [];
   const like = likeText(words);
   const escaped = words.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&").replaceAll(" ", "\\s+");
-  const pattern = new RegExp(UNSPACED.test(words) ? escaped : `(?<!${WORD_CHARACTER})${escaped}(?!${WORD_CHARACTER})`, "giu");
+  const pattern = new RegExp(
+    UNSPACED.test(words) ? escaped : `(?<!${WORD_CHARACTER})${escaped}(?!${WORD_CHARACTER})`,
+    "giu",
+  );
   return documents.flatMap((doc) => {
     const found = [];
     let [unit, start] = [0, 0];
@@ -41,7 +44,9 @@ function likeMentions(mention) {
 /** The others that a decision on this mention would cover. An exception that the curator has made stays. */
 function followers(mention) {
   const id = correctionOf(mention)?.id;
-  return likeMentions(mention).filter((other) => other !== mention && [undefined, id].includes(correctionOf(other)?.id));
+  return likeMentions(mention).filter(
+    (other) => other !== mention && [undefined, id].includes(correctionOf(other)?.id),
+  );
 }
 
 let groupsByText = null;

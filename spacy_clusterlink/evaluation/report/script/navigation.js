@@ -8,7 +8,8 @@ let stops = new Map(); // each mark or row of the list, and the subjects that it
 let unmarked = null; // the range of a subject that has no mark
 let openedFrom = null; // the subject from whose details an entity was opened
 
-const isNarrowedTo = (mention) => (narrowing.is === "error" ? mention.error?.row === narrowing.row : isOf(mention, narrowing));
+const isNarrowedTo = (mention) =>
+  narrowing.is === "error" ? mention.error?.row === narrowing.row : isOf(mention, narrowing);
 
 function filterItems() {
   const terms = termsOf(view.query);
@@ -24,7 +25,8 @@ function filterItems() {
 function showControls(first) {
   for (const each of Object.values(views)) byId(`show-${each.name}`).ariaCurrent = each === view;
   if (byId("search").value !== view.query) byId("search").value = view.query;
-  if (byId("kind").dataset.view !== view.name) byId("kind").replaceChildren(...view.kinds.map(([title]) => el("option", "", title)));
+  if (byId("kind").dataset.view !== view.name)
+    byId("kind").replaceChildren(...view.kinds.map(([title]) => el("option", "", title)));
   Object.assign(byId("kind"), { selectedIndex: view.kind, hidden: view.kinds.length < 2 }).dataset.view = view.name;
   const range = `${number(first + 1)}–${number(first + shown.length)} of ${number(matches.length)}`;
   byId("count").textContent = shown.length ? range + (view.sum?.(matches) ?? "") : "0 of 0";
@@ -42,7 +44,10 @@ function showList() {
   const first = view.page * view.pageSize;
   shown = matches.slice(first, first + view.pageSize);
   stops = new Map();
-  const nothing = muted(view.items().length ? "Nothing here matches. " : "There are none. ", view !== views.corrections && data.leftOut);
+  const nothing = muted(
+    view.items().length ? "Nothing here matches. " : "There are none. ",
+    view !== views.corrections && data.leftOut,
+  );
   byId("list").replaceChildren(...present([view.lead?.(), shown.length ? view.render(shown) : nothing]));
   showControls(first);
 }
@@ -82,7 +87,8 @@ function select(subject, how = "push") {
 function reveal() {
   const stop = currentStop();
   stop?.scrollIntoView({ block: "nearest" });
-  if (unmarked) byId("list").scrollTop += unmarked.getBoundingClientRect().top - byId("list").getBoundingClientRect().top - 60;
+  if (unmarked)
+    byId("list").scrollTop += unmarked.getBoundingClientRect().top - byId("list").getBoundingClientRect().top - 60;
   if (!byId("panel").contains(document.activeElement)) stop?.focus({ preventScroll: true });
 }
 

@@ -19,7 +19,8 @@ function showWork() {
   const last = undoable();
   Object.assign(byId("undo"), { ariaDisabled: !last, title: last ? `Undo ${summaryOf(last)}` : "" });
   byId("download").ariaDisabled = !corrections.size;
-  byId("download").textContent = `Download ${corrections.size ? counted(corrections.size, "correction") : "corrections"}`;
+  byId("download").textContent =
+    `Download ${corrections.size ? counted(corrections.size, "correction") : "corrections"}`;
   Object.assign(byId("unsaved"), { hidden: !storageFault, textContent: STORAGE_FAULTS[storageFault] ?? "" });
 }
 
@@ -82,7 +83,10 @@ function download() {
   downloaded = actions.at(-1).key;
   say(
     `Downloaded ${counted(corrections.size, "correction")}. Next, run `,
-    code(LEARN_COMMAND), " and link with ", code("--model learned"), ".",
+    code(LEARN_COMMAND),
+    " and link with ",
+    code("--model learned"),
+    ".",
   );
 }
 

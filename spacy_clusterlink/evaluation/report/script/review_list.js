@@ -8,14 +8,18 @@ function progressOf(group) {
   if (!decided.length) return null;
   if (decided.length < group.numbers.length) return el("span", "tag", `${number(decided.length)} decided`);
   const { id } = correctionOf(decided[0]);
-  if (decided.some((mention) => correctionOf(mention).id !== id)) return el("span", "tag changed", "Decided one by one");
+  if (decided.some((mention) => correctionOf(mention).id !== id))
+    return el("span", "tag changed", "Decided one by one");
   return el("span", "", outcomeTag(decided[0]), " ", id && id !== linkOf(decided[0]) && text(refOf(id).name));
 }
 
 function linkSummary(mention) {
   if (linkOf(mention)) return [el("span", "", "→ ", named(mention.ref)), scoreOf(mention.score)];
   const [nearest] = mention.path ? scored(mention.candidates) : [];
-  return [el("span", "muted", "unlinked", nearest && [", nearest ", text(nearest.ref.name)]), nearest && scoreOf(nearest.score)];
+  return [
+    el("span", "muted", "unlinked", nearest && [", nearest ", text(nearest.ref.name)]),
+    nearest && scoreOf(nearest.score),
+  ];
 }
 
 /** It shows the selected mention, or else the least certain one. */
@@ -30,7 +34,12 @@ function groupCard(group) {
     card.replaceChildren(
       el("p", "line", el("span", "", el("b", "", text(oneLine(textOf(mention)))), " ", link), score),
       contextOf(mention),
-      el("p", "muted", el("span", "rank", `#${number(group.rank + 1)} · ${counted(group.numbers.length, "mention")}`), progressOf(group)),
+      el(
+        "p",
+        "muted",
+        el("span", "rank", `#${number(group.rank + 1)} · ${counted(group.numbers.length, "mention")}`),
+        progressOf(group),
+      ),
     );
   };
   card.classList.toggle("reviewed", isReviewed(group));

@@ -14,7 +14,8 @@ function showHeader() {
   for (const [count, one, many] of figures) {
     byId("totals").append(el("li", "", el("b", "", number(count)), ` ${count === 1 ? one : many}`));
   }
-  const local = "Some unlinked clusters hold only within a document. Run link --discover to follow them across documents.";
+  const local =
+    "Some unlinked clusters hold only within a document. Run link --discover to follow them across documents.";
   byId("left-out").textContent = [data.leftOut, data.hasDocumentIds && local].filter(Boolean).join(" ");
   byId("left-out").hidden = !byId("left-out").textContent;
   for (const node of document.querySelectorAll("#show-errors, .needs-gold")) node.hidden = !totals.labelled;
@@ -39,15 +40,23 @@ on("list", "click", ({ target }) => {
   const stop = target.closest("mark[tabindex], tr, .group");
   if (!stops.has(stop) || selectedMention()) return; // a drag that ends on a mark is a click too
   select(view !== views.documents && standsFor(stop, anchor()) ? anchor() : stops.get(stop)[0]);
+  // In a narrow window, the details may have grown over it.
+  if (stop.getBoundingClientRect().bottom > byId("list").getBoundingClientRect().bottom)
+    stop.scrollIntoView({ block: "nearest" });
 });
 on("list", "focusin", ({ target }) => {
   const byKeyboard = stops.has(target) && target.matches(":focus-visible");
   if (byKeyboard && !standsFor(target, anchor())) select(stops.get(target)[0], "replace");
 });
 // The review moves on after a decision, so a double click's second half would decide a link unseen.
-byId("panel").addEventListener("click", (event) => {
-  if (event.detail > 1 && event.target.closest("button") && !event.target.closest(".stepper")) event.stopPropagation();
-}, true);
+byId("panel").addEventListener(
+  "click",
+  (event) => {
+    if (event.detail > 1 && event.target.closest("button") && !event.target.closest(".stepper"))
+      event.stopPropagation();
+  },
+  true,
+);
 
 let isDragging = false;
 document.addEventListener("mousedown", () => (isDragging = true));

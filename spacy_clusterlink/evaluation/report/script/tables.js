@@ -32,11 +32,17 @@ function table(items) {
 
 /** The totals count errors over the whole input, where a row is one distinct error. */
 const errorTotals = () =>
-  el("p", "chips", errorKinds.map(([kind, [title]], position) => {
-    const isChosen = view.kind === position + 1;
-    const choose = () => {
-      change({ kind: isChosen ? 0 : position + 1, page: 0 });
-      byId("kind").focus();
-    };
-    return Object.assign(button("chip", choose, `${title} `, el("b", "", number(data.errorKinds[kind]))), { ariaPressed: isChosen });
-  }));
+  el(
+    "p",
+    "chips",
+    errorKinds.map(([kind, [title]], position) => {
+      const isChosen = view.kind === position + 1;
+      const choose = () => {
+        change({ kind: isChosen ? 0 : position + 1, page: 0 });
+        byId("kind").focus();
+      };
+      return Object.assign(button("chip", choose, `${title} `, el("b", "", number(data.errorKinds[kind]))), {
+        ariaPressed: isChosen,
+      });
+    }),
+  );

@@ -3,7 +3,11 @@
 const number = (count) => count.toLocaleString("en");
 const counted = (count, unit) => `${number(count)} ${unit}${count === 1 ? "" : "s"}`;
 const oneLine = (text) => text.replace(/[\s\x00-\x1f\x7f-\x9f\ufeff]+/g, " ").trim();
-const folded = (text) => text.toLowerCase().normalize("NFD").replace(/[\u0300-\u036f]/g, "");
+const folded = (text) =>
+  text
+    .toLowerCase()
+    .normalize("NFD")
+    .replace(/[\u0300-\u036f]/g, "");
 const termsOf = (query) => folded(query).split(/\s+/).filter(Boolean);
 const howMany = (text, pattern) => text.match(pattern)?.length ?? 0;
 
@@ -14,8 +18,11 @@ const codePoints = (text) => text.length - howMany(text, /[\ud800-\udbff]/g);
 function likeText(written) {
   const text = oneLine(written);
   const isAcronym =
-    codePoints(text) <= 10 && !text.includes(" ") && /.\p{Lu}/u.test(text) &&
-    howMany(text, /\p{L}/gu) <= 6 && howMany(text, /\p{Ll}/gu) <= 3;
+    codePoints(text) <= 10 &&
+    !text.includes(" ") &&
+    /.\p{Lu}/u.test(text) &&
+    howMany(text, /\p{L}/gu) <= 6 &&
+    howMany(text, /\p{Ll}/gu) <= 3;
   return isAcronym ? text : text.toLowerCase();
 }
 

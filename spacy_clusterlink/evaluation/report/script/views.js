@@ -11,7 +11,11 @@ const views = {
     items: () => documents,
     itemOf: (subject) => subject.doc,
     pageSize: 20,
-    words: (doc) => [doc.id, doc.text, ...[...new Set(doc.packed.flatMap(([, , ref]) => refs[ref] ?? []))].flatMap(refWords)],
+    words: (doc) => [
+      doc.id,
+      doc.text,
+      ...[...new Set(doc.packed.flatMap(([, , ref]) => refs[ref] ?? []))].flatMap(refWords),
+    ],
     kinds: [
       ["All documents", () => true],
       ["With discoveries", (doc) => doc.packed.some(([, , ref]) => refs[ref]?.discovered)],
@@ -40,8 +44,17 @@ const views = {
     items: () => entities,
     itemOf: (subject) => subject,
     pageSize: 100,
-    words: (ref) => [...refWords(ref), ref.type, ...ref.variants.map(([variant]) => variant), ...(kbEntry(ref.id)?.[1] ?? [])],
-    kinds: [["All entities", () => true], ["Known", (ref) => !ref.discovered], ["Discovered", (ref) => ref.discovered]],
+    words: (ref) => [
+      ...refWords(ref),
+      ref.type,
+      ...ref.variants.map(([variant]) => variant),
+      ...(kbEntry(ref.id)?.[1] ?? []),
+    ],
+    kinds: [
+      ["All entities", () => true],
+      ["Known", (ref) => !ref.discovered],
+      ["Discovered", (ref) => ref.discovered],
+    ],
     columns: [
       { title: "Name", value: (ref) => ref.name, cell: (ref) => el("span", "dotted", dot(ref), text(ref.name)) },
       { title: "Id", value: (ref) => ref.id, cell: (ref) => el("span", "id", ref.id) },
@@ -59,7 +72,10 @@ const views = {
     itemOf: (subject) => subject,
     pageSize: 100,
     words: (error) => [error.text, ...[error.ref ?? [], error.gold].flat().flatMap(refWords)],
-    kinds: [["All errors", () => true], ...errorKinds.map(([kind, [title]]) => [title, (error) => error.kind === kind])],
+    kinds: [
+      ["All errors", () => true],
+      ...errorKinds.map(([kind, [title]]) => [title, (error) => error.kind === kind]),
+    ],
     columns: [
       { title: "Mention", value: (error) => error.text, cell: (error) => text(error.text) },
       { title: "Error", value: (error) => ERROR_KINDS[error.kind][0].replace(" ", "\u00a0") },
@@ -67,12 +83,22 @@ const views = {
       {
         title: "Gold",
         value: (error) => error.gold[0]?.name ?? "",
-        cell: (error) => error.gold.length > 0 && el("div", "", error.gold.map((ref) => el("div", "", named(ref)))),
+        cell: (error) =>
+          error.gold.length > 0 &&
+          el(
+            "div",
+            "",
+            error.gold.map((ref) => el("div", "", named(ref))),
+          ),
       },
       { title: "Count", value: (error) => error.count, numeric: true },
     ],
     sort: { position: 4, descending: true },
-    sum: (rows) => ` rows, with ${counted(rows.reduce((sum, error) => sum + error.count, 0), "error")}`,
+    sum: (rows) =>
+      ` rows, with ${counted(
+        rows.reduce((sum, error) => sum + error.count, 0),
+        "error",
+      )}`,
     lead: errorTotals,
     render: table,
   },
@@ -86,8 +112,16 @@ const views = {
     kinds: [["All corrections", () => true]],
     columns: [
       { title: "Mention", value: actionText, cell: (action) => text(actionText(action)) },
-      { title: "Decision", value: (action) => outcomeOf(action.holds[0])[1], cell: (action) => outcomeTag(action.holds[0]) },
-      { title: "Entity", value: (action) => actionRefs(action)[0]?.name ?? "", cell: (action) => actionRefs(action).map(named) },
+      {
+        title: "Decision",
+        value: (action) => outcomeOf(action.holds[0])[1],
+        cell: (action) => outcomeTag(action.holds[0]),
+      },
+      {
+        title: "Entity",
+        value: (action) => actionRefs(action)[0]?.name ?? "",
+        cell: (action) => actionRefs(action).map(named),
+      },
       { title: "Mentions", value: (action) => action.holds.length, numeric: true },
       { cell: (action) => button("small", () => withdraw(action.holds), "Remove") },
     ],
