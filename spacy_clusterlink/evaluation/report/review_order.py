@@ -1,8 +1,10 @@
 """Group like mentions, and put first the groups whose review would teach the most."""
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from ...linking.settings import DEFAULT_NIL_THRESHOLD
 from ...text.normalize import is_acronym
 from ...text.numeric_labels import was_left_alone
 from ...types import NIL, Record
@@ -26,7 +28,7 @@ class Group(NamedTuple):
     text: str  # as `like_text` gives it
     kb_id: str | None  # None for NIL
     worth: float
-    places: list[Place]  # the least certain first
+    places: list[Place]  # the most typical first, since its correction will hold for the others
 
 
 def review_order(records: Iterable[Record]) -> list[Group]:
@@ -38,10 +40,7 @@ def review_order(records: Iterable[Record]) -> list[Group]:
         for (start, end, kb_id), span in spans.items():
             key = like_text(record["text"][start:end]), kb_id
             found.setdefault(key, []).append(Place(position, start, end, uncertainty(span)))
-    groups = [
-        Group(text, kb_id, _worth(places), sorted(places, key=lambda place: -place.uncertainty))
-        for (text, kb_id), places in found.items()
-    ]
+    groups = [Group(text, kb_id, _worth(places), _typical_first(places)) for (text, kb_id), places in found.items()]
     return sorted(groups, key=lambda group: -group.worth)
 
 
@@ -52,9 +51,10 @@ def like_text(written: str) -> str:
 
 
 def uncertainty(span: Record) -> float:
-    """The probability that the link is wrong or, for NIL, that the nearest entity is right."""
+    """The probability that default settings get it wrong: the link, or else the nearest entity that they leave."""
     if _kb_id(span) is not None:
-        doubt = _UNSCORED_LINK if span.get("score") is None else 1 - span["score"]
+        score = _UNSCORED_LINK if span.get("score") is None else span["score"]
+        doubt = 1 - score if score >= DEFAULT_NIL_THRESHOLD else score
     elif span.get("why") is None:
         doubt = _UNEXPLAINED_NIL
     else:
@@ -63,7 +63,14 @@ def uncertainty(span: Record) -> float:
 
 
 def _worth(places: list[Place]) -> float:
-    return sum(place.uncertainty for place in places)
+    """A name in many documents is likelier to come again than one that a single document repeats."""
+    uses = Counter(place.document for place in places)
+    return sum(place.uncertainty / uses[place.document] ** 0.5 for place in places)
+
+
+def _typical_first(places: list[Place]) -> list[Place]:
+    ordered = sorted(places, key=lambda place: -place.uncertainty)
+    return [ordered.pop(len(ordered) // 2), *ordered]
 
 
 def _kb_id(span: Record) -> str | None:

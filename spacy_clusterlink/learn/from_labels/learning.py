@@ -9,7 +9,7 @@ from functools import partial
 from ...errors import ClusterlinkError
 from ...kb.gold_ids import entity_of_gold_id
 from ...linking.corrections.correction import corrections_in, text_digest
-from ...linking.corrections.disagreements import report_disagreements, with_later
+from ...linking.corrections.disagreements import report_disagreements, report_overlaps, with_later
 from ...linking.finding.finder import NameFinder
 from ...linking.graph import graph_of
 from ...linking.queries import TypeFilter
@@ -78,6 +78,8 @@ class Learner:
             corrections += corrections_in(document.text, spans, self.finder.lang)
         kept = with_later(corrections)
         report_disagreements(kept, corrections[len(model.corrections) :])
+        if not self.finder.nested:
+            report_overlaps(kept, corrections[len(model.corrections) :])
         return replace(model, corrections=kept)
 
     def _with_labels(self, model: LearnedModel, documents: Sequence[GoldDocument]) -> LearnedModel:
@@ -137,7 +139,9 @@ def _penalty(spread: Counter[str], model: LearnedModel, feature: str) -> float |
     kind, has_word, _ = feature.partition("=")
     if kind in OF_OTHER_WORDS and spread[feature] < _LEAST_DOCUMENTS and feature not in model.finder_weights.values:
         return None
-    return _OF_NAME if kind in OF_WHOLE_NAMES else (_OF_WORD if has_word else _GENERAL) * _caution(model)
+    if not has_word:
+        return _GENERAL * _caution(model)
+    return _OF_NAME if kind in OF_WHOLE_NAMES else _OF_WORD * _caution(model)
 
 
 def _caution(model: LearnedModel) -> float:

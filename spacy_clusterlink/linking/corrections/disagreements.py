@@ -40,5 +40,17 @@ def report_disagreements(corrections: Sequence[Correction], added: Iterable[Corr
         logger.warning("Those of %s more names disagree too.", f"{len(disputed) - _NAMES_SHOWN:,}")
 
 
+def report_overlaps(corrections: Iterable[Correction], added: Iterable[Correction]) -> None:
+    """In the documents that were `added` to."""
+    documents, furthest = {each.document for each in added}, dict[str, Correction]()
+    for each in sorted((c for c in corrections if c.ids and c.document in documents), key=lambda c: c.start):
+        earlier = furthest.get(each.document)
+        if earlier and each.start < earlier.end:
+            fault = "The corrected mentions %r and %r overlap, so raw text gets only the later correction. %s."
+            logger.warning(fault, earlier.name, each.name, "To get both, learn with nested names")
+        if not earlier or each.end > earlier.end:
+            furthest[each.document] = each
+
+
 def _verdict(correction: Correction) -> str:
     return correction.ids[0] if correction.ids else "no link"

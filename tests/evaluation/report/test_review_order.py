@@ -23,12 +23,23 @@ def test_like_mentions_share_a_text_and_a_link():
     }
 
 
-def test_uncertain_and_frequent_groups_come_first_with_their_least_certain_mention():
+def test_uncertain_and_frequent_groups_come_first_with_their_most_typical_mention():
     first = predicted("d", "{sure@A} {rare@B} {often@C}", *scores(1.0, 0.6, 0.6))
     second = predicted("e", "{often@C} {sure@A} {often@C}", *scores(0.5, 1.0, 0.6))
     groups = review_order([first, second])
     assert [group.text for group in groups] == ["often", "rare", "sure"]
-    assert [place[:3] for place in groups[0].places] == [(1, 0, 5), (0, 10, 15), (1, 11, 16)]
+    assert [place[:3] for place in groups[0].places] == [(0, 10, 15), (1, 0, 5), (1, 11, 16)]
+
+
+def test_a_name_in_several_documents_comes_before_one_that_a_document_repeats():
+    documents = [predicted("d", "{one@A} {one@A} {one@A} {all@B}", *scores(0.6, 0.6, 0.6, 0.6))]
+    documents.append(predicted("e", "{all@B}", *scores(0.6)))
+    assert [group.text for group in review_order(documents)] == ["all", "one"]
+
+
+def test_a_link_that_default_settings_would_not_make_counts_as_little_as_its_score():
+    document = predicted("d", "{faint@A} {open@B} {safe@C}", *scores(0.1, 0.5, 0.8))
+    assert [group.text for group in review_order([document])] == ["open", "safe", "faint"]
 
 
 def test_a_nil_that_just_missed_comes_before_a_safe_link_and_a_clear_nil():

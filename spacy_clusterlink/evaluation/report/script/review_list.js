@@ -22,7 +22,7 @@ function linkSummary(mention) {
   ];
 }
 
-/** It shows the selected mention, or else the least certain one. */
+/** It shows the selected mention, or else the most typical one. */
 function groupCard(group) {
   const card = Object.assign(el("li", "card group"), { tabIndex: 0 });
   let drawn = null;

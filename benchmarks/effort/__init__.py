@@ -1,0 +1,1 @@
+"""What `learning.py` needs."""
