@@ -15,7 +15,7 @@ from .gold_text import GoldText
 from .labelled_proposals import proposed
 from .mention_evidence import Evidence, evidence_of
 from .model import LearnedModel
-from .regression import Examples
+from .regression import Examples, Option
 
 _REPEATS = -0.35  # the power of a name's uses in a document, by which each of them counts
 
@@ -44,8 +44,8 @@ def add_mention_examples(
     judged = list(verdicts(proposals, gold, nested=nested))
     uses = Counter(proposals[at].naming.name for at, _ in judged)
     for at, is_right in judged:
-        examples.add_option(evidence[at].of_name | evidence[at].of_place, proposals[at].logit, is_right)
-        examples.end_choice(uses[proposals[at].naming.name] ** _REPEATS)
+        option = Option(evidence[at].of_name | evidence[at].of_place, proposals[at].logit, is_right)
+        examples.add([option], uses[proposals[at].naming.name] ** _REPEATS)
 
 
 def verdicts(proposals: Sequence[Proposal], gold: GoldText, *, nested: bool) -> Iterator[tuple[int, bool]]:

@@ -4,7 +4,6 @@ import logging
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 
 from ...errors import ClusterlinkError
 from ...kb.gold_ids import entity_of_gold_id
@@ -22,18 +21,15 @@ from ..progress import ItemT, tracked
 from .finder import add_mention_examples
 from .gold_text import GoldText
 from .labelled_proposals import proposed
-from .mention_evidence import OF_OTHER_WORDS, OF_WHOLE_NAMES, evidence_of
+from .mention_evidence import evidence_of
 from .model import LearnedModel, summed
 from .name_uses import NamePlaces, Uses, labelled_pieces, uses_in, written_name
+from .penalties import OF_LINKS, OF_MENTIONS, Penalties
 from .regression import Examples, Weights
 from .scorer import LearnedScorer, add_link_examples
 
 logger = logging.getLogger(__name__)
 
-# The precision of each kind of weight before any label.
-_GENERAL, _OF_NAME, _OF_WORD, _OF_LINKS = 2.5, 2.0, 3.5, 4.0
-_ENOUGH_DOCUMENTS = 20  # with fewer, what holds for their names says little of others
-_LEAST_DOCUMENTS = 2  # that have a word beside a name, before the model may hold it
 _IDS_SHOWN = 10
 _QUIET_SECONDS = 2.0
 
@@ -111,14 +107,16 @@ class Learner:
 
     def _finder_weights(self, model: LearnedModel, documents: Sequence[tuple[GoldText, dict[str, Uses]]]) -> Weights:
         searcher, proposer = self.finder.kb.searcher(lang=self.finder.lang), self.finder.proposer()
-        names, examples, spread = model.bound_to(searcher).names, Examples(), Counter[str]()
+        names, examples = model.bound_to(searcher).names, Examples()
         self.finder.expect([gold.text for gold, _ in documents])
         for gold, own in _shown(documents, "Learning the mentions"):
             found = proposed(proposer, names, gold.text, find_abbreviations(gold.text), hidden=own)
             evidence = list(evidence_of(found, searcher.index, searcher.lexicon.language))
             add_mention_examples(examples, found.proposals, evidence, gold, nested=self.finder.nested)
-            spread.update(set().union(*(each.of_place for each in evidence)))
-        return examples.fitted(model.finder_weights, partial(_penalty, spread, model))
+            examples.end_document()
+        return examples.fitted(
+            model.finder_weights, Penalties(OF_MENTIONS, examples, model.finder_weights, len(model.documents))
+        )
 
     def _scorer_weights(self, model: LearnedModel, golds: Sequence[GoldText]) -> Weights:
         searcher, examples = self.finder.kb.searcher(lang=self.finder.lang), Examples()
@@ -127,25 +125,15 @@ class Learner:
         for document in _shown([gold.document for gold in golds if gold.document.mentions], "Learning the links"):
             graph = graph_of(Document(document.text, document.mentions), self.types, searcher)
             evidence = scorer.evidence(graph, searcher, gatherer, gatherer.names.counts_without(document))
-            add_link_examples(examples, graph, evidence, document)
-        return examples.fitted(model.scorer_weights, lambda _: _OF_LINKS * _caution(model))
+            add_link_examples(examples, graph, searcher, evidence, document)
+            examples.end_document()
+        return examples.fitted(
+            model.scorer_weights, Penalties(OF_LINKS, examples, model.scorer_weights, len(model.documents))
+        )
 
 
 def _shown(items: Sequence[ItemT], description: str) -> Iterable[ItemT]:
     return tracked(items, description, delay=_QUIET_SECONDS)
-
-
-def _penalty(spread: Counter[str], model: LearnedModel, feature: str) -> float | None:
-    kind, has_word, _ = feature.partition("=")
-    if kind in OF_OTHER_WORDS and spread[feature] < _LEAST_DOCUMENTS and feature not in model.finder_weights.values:
-        return None
-    if not has_word:
-        return _GENERAL * _caution(model)
-    return _OF_NAME if kind in OF_WHOLE_NAMES else _OF_WORD * _caution(model)
-
-
-def _caution(model: LearnedModel) -> float:
-    return 1 + (_ENOUGH_DOCUMENTS / len(model.documents)) ** 2
 
 
 def _unseen(documents: Sequence[GoldDocument], model: LearnedModel) -> list[GoldDocument]:

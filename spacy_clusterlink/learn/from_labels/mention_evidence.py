@@ -19,9 +19,6 @@ from ...text.language import Language
 from .labelled_proposals import LABELLED_NAME, Proposed
 from .name_uses import LEVELS, Match, written_name
 
-OF_WHOLE_NAMES = ("words", "name")  # kinds of features
-OF_OTHER_WORDS = ("before", "after", "with after", "near")
-
 _MOST_WORDS = 12
 _REACH = 6  # pieces on each side
 _NEAR = 0.4

@@ -1,7 +1,8 @@
 """Changes to the shipped model's logits, fitted so that few labels change little."""
 
 from array import array
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
 import numpy as np
@@ -22,49 +23,49 @@ class Weights(NamedTuple):
     firmness: Mapping[str, float] = {}
 
 
+class Option(NamedTuple):
+    features: Mapping[str, float]
+    logit: float  # before any change
+    is_right: bool
+
+
 class Examples:
     """Labelled choices among options, which are gathered one choice at a time."""
 
     def __init__(self) -> None:
-        self.columns: dict[str, int] = {}
+        self._columns: dict[str, int] = {}
         self._indices, self._values, self._rows = array("i"), array("d"), array("q", [0])
         self._logits, self._right, self._offsets, self._weights = array("d"), array("b"), array("q", [0]), array("d")
+        self._spread, self._counted = Counter[int](), 0
 
-    def __len__(self) -> int:
-        return len(self._weights)
-
-    def add_option(self, features: Mapping[str, float], logit: float, is_right: bool) -> None:
-        columns = self.columns
-        self._indices.extend([columns.setdefault(name, len(columns)) for name in features])
-        self._values.extend(features.values())
-        self._rows.append(len(self._values))
-        self._logits.append(logit)
-        self._right.append(is_right)
-
-    def add_options(self, names: tuple[str, ...], values: Array, logits: Array, right: Array) -> None:
-        """`values` has a row for each option."""
-        numbers = np.array([self.columns.setdefault(name, len(self.columns)) for name in names], np.int32)
-        options, features = values.nonzero()
-        ends = len(self._values) + np.bincount(options, minlength=len(values)).cumsum()
-        self._indices.frombytes(numbers[features].tobytes())
-        self._values.frombytes(values[options, features].astype(float).tobytes())
-        self._rows.extend(ends.tolist())
-        self._logits.extend(logits.tolist())
-        self._right.extend(right.tolist())
-
-    def end_choice(self, weight: float) -> None:
+    def add(self, options: Iterable[Option], weight: float) -> None:
+        """If no option is right, the answer is "none of these"."""
+        columns = self._columns
+        for features, logit, is_right in options:
+            self._indices.extend([columns.setdefault(name, len(columns)) for name in features])
+            self._values.extend(features.values())
+            self._rows.append(len(self._values))
+            self._logits.append(logit)
+            self._right.append(is_right)
         self._offsets.append(len(self._logits))
         self._weights.append(weight)
 
+    def end_document(self) -> None:
+        self._spread.update(set(self._indices[self._counted :]))
+        self._counted = len(self._indices)
+
+    def documents_with(self, feature: str) -> int:
+        return self._spread[self._columns[feature]]
+
     def fitted(self, earlier: Weights, penalty: Callable[[str], float | None]) -> Weights:
         """The likeliest weights, under a Gaussian around the earlier ones. A feature with no penalty is left out."""
-        penalties = {name: each for name in self.columns if (each := penalty(name)) is not None}
-        if not (penalties and len(self)):
+        penalties = {name: each for name in self._columns if (each := penalty(name)) is not None}
+        if not (penalties and self._weights):
             return earlier
         table = scipy.sparse.csr_matrix(
-            (self._values, self._indices, self._rows), (len(self._logits), len(self.columns))
+            (self._values, self._indices, self._rows), (len(self._logits), len(self._columns))
         )
-        features = table[:, [self.columns[name] for name in penalties]]
+        features = table[:, [self._columns[name] for name in penalties]]
         turned, squared = features.T.tocsr(), features.multiply(features).T.tocsr()
         decisions = Decisions(np.array(self._offsets), np.array(self._right, bool), np.array(self._weights))
         start = np.array([earlier.values.get(name, 0.0) for name in penalties])
