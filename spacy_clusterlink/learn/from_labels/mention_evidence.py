@@ -19,6 +19,7 @@ from ...text.language import Language
 from .labelled_proposals import LABELLED_NAME, Proposed
 from .name_uses import LEVELS, Match, written_name
 
+_LEVERAGE = 0.6
 _MOST_WORDS = 12
 _REACH = 6  # pieces on each side
 _NEAR = 0.4
@@ -62,12 +63,14 @@ def _of_name(naming: Naming, written: str, match: Match | None, index: Index) ->
     words, entity = " ".join(keys_of_name(written)), naming.entities[0]
     main, read = keys_of_name(index.canonical_name(entity))[:_MOST_WORDS], keys_of_name(naming.reading)[:_MOST_WORDS]
     above = naming.family[0] | naming.family[1] if naming.family else ()
+    # The surer the shipped model is of a name, the further its labels must be able to move it.
+    leverage = 1 + _LEVERAGE * max(*naming.logits, 0.0) * (not match)
     return {
         **{name: value for name, value in naming.features.items() if value},
         **(_of_uses(naming, match) if match else {}),
         "bias": 1.0,
-        f"words={words}": 1.0,
-        f"name={naming.name.casefold()}": 1.0,
+        f"words={words}": leverage,
+        f"name={naming.name.casefold()}": leverage,
         f"ending={words[-_ENDING:]}": 1.0,
         f"shape={_shape(written)}": 1.0,
         f"main ending={''.join(main)[-_ENDING:]}": 1.0,

@@ -88,9 +88,8 @@ class EvidenceGatherer:
 
     def _logits(self, shortlist: Shortlist) -> Array:
         logits = shortlist.logits(self.calibration.choice)
-        return scipy.special.log_softmax(logits) + logit(
-            self.calibration.presence, presence_features(shortlist, logits)
-        )
+        presence = logit(self.calibration.presence, presence_features(shortlist, logits))
+        return logits - np.logaddexp.reduce(logits) + presence
 
 
 def _with_labels(logits: Array, shares: Array) -> Array:

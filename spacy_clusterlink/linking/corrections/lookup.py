@@ -81,8 +81,6 @@ def is_alike(correction: Correction, name: str, meaning: str, capitals: Capitals
     """For names with the same keys. "ALL" is not "all", "Turkey" is not "turkey", and "Mars" is not "Mar"."""
     if meaning and correction.meaning and keys_of_name(meaning) != keys_of_name(correction.meaning):
         return False
-    if name == correction.name:
-        return True
     kinds, words = {capitals, correction.capitals}, spelled_words(name)
     is_word = len(words) == 1 and language.zipf(words[0]) > 0
     if "acronym" in kinds:

@@ -45,8 +45,8 @@ class MentionCorrector:
         for place, ruling in rulings:
             if ruling and ruling.entity is not None:
                 proposal = self._proposal(place, ruling.entity, ruling.correction.name)
-                is_wanted = place in chosen or not (blocked.exceed(*place) or self._is_vetoed(proposal, ruling))
-                if is_wanted or place not in elsewhere:
+                is_settled = place in chosen or place not in elsewhere
+                if is_settled or not (blocked.exceed(*place) or self._is_vetoed(proposal, ruling)):
                     proposals.append(proposal)
         added = [Choice(each, 1.0) for each in self._without_overlaps(allowed(proposals))]
         places_added = _places(added)
