@@ -1,6 +1,7 @@
 """Find the correction that applies to a stretch of text."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from .correction import Capitals, Context, CorrectedText, Correction
 
 _CHANCE = 0.03  # the likeness of two contexts that have nothing to do with each other
 _LEAST_PSI = 0.2
+_MOST_ALIKE = 20  # corrections whose contexts are compared, since one click may make thousands
 
 
 class Ruling(NamedTuple):
@@ -29,8 +31,11 @@ class Corrections:
         self._phrases = Phrases(each.name for each in corrections)
         self._by_keys: dict[Keys, list[Correction]] = {}
         self._by_document: dict[str, dict[Offsets, Correction]] = {}
+        later = Counter(map(_gist, corrections))
         for each in corrections:
-            self._by_keys.setdefault(keys_of_name(each.name), []).append(each)
+            later[_gist(each)] -= 1
+            if later[_gist(each)] < _MOST_ALIKE:
+                self._by_keys.setdefault(keys_of_name(each.name), []).append(each)
             self._by_document.setdefault(each.document, {})[each.start, each.end] = each
         self._by_keys.pop((), None)
 
@@ -88,6 +93,10 @@ def is_alike(correction: Correction, name: str, meaning: str, capitals: Capitals
     if "proper" in kinds and len(words) == 1:
         return words == spelled_words(correction.name) and not (is_word and "lower" in kinds)
     return True
+
+
+def _gist(correction: Correction) -> tuple[str, ...]:
+    return correction.name, correction.meaning, correction.capitals, *correction.ids
 
 
 def _rulings(corrections: Sequence[Correction], index: Index) -> list[Ruling]:
