@@ -1,13 +1,13 @@
 """The attributes that hold a mention's link: `cluster`, `kb_ents`, `candidates` and `why`."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import Any
 
 from spacy.tokens import Doc, Span
 
-from ..types import Record
-from .storage import data, discard, key, mark_empty, span_with_text, store, stored
+from ..types import Offsets, Record, ScoredIds
+from .storage import data, defer, discard, key, mark_empty, span_with_text, store, stored
 
 FROM_LINKER = "linker"
 _CANDIDATES_SOURCE = "clusterlink_candidates_source"
@@ -55,6 +55,29 @@ def store_why(span: Span, why: Record | None) -> None:
     store(_why_name(), span, why)
     if why and len(why["path"]) > 1:
         store(_WHY_START, span, span.start_char)
+
+
+def defer_whys(doc: Doc, whys: Callable[[], Mapping[Offsets, Record | None]]) -> None:
+    name = _why_name()
+
+    def values() -> dict[Any, Any]:
+        explained = whys().items()
+        starts = {key(_WHY_START, *place): place[0] for place, why in explained if why and len(why["path"]) > 1}
+        return {key(name, *place): why for place, why in explained} | starts
+
+    defer((name, _OWN_WHY, _WHY_START), doc, values)
+
+
+def defer_candidates(doc: Doc, candidates: Callable[[], Mapping[Offsets, ScoredIds]]) -> None:
+    """The linker's own."""
+
+    def values() -> dict[Any, Any]:
+        listed = candidates()
+        lists: dict[Any, Any] = {key("candidates", *place): list(own) for place, own in listed.items()}
+        sources = {key(_CANDIDATES_SOURCE, *place): FROM_LINKER for place in listed}
+        return lists | sources or {key("candidates"): None}  # see `mark_empty`
+
+    defer(("candidates", _CANDIDATES_SOURCE), doc, values)
 
 
 def _why_name() -> str:

@@ -4,9 +4,12 @@
 with offsets is either kept relative to its span, or kept for the whole text, where a cut or joined Doc loses it.
 """
 
+from collections.abc import Iterable
 from typing import Any
 
 from spacy.tokens import Doc, Span
+
+from .deferred import DeferredData, Values
 
 
 def data(doc: Doc) -> dict[Any, Any]:
@@ -22,15 +25,28 @@ def stored(name: str, span: Span) -> Any:
 
 
 def stored_at(name: str, doc: Doc, start: int, end: int) -> Any:
-    return data(doc).get(("._.", name, start, end))
+    return _data_with(name, doc).get(("._.", name, start, end))
 
 
 def store(name: str, span: Span, value: Any) -> None:
-    data(span.doc)["._.", name, span.start_char, span.end_char] = value
+    _data_with(name, span.doc)["._.", name, span.start_char, span.end_char] = value
 
 
 def discard(name: str, span: Span) -> None:
-    data(span.doc).pop(key(name, span.start_char, span.end_char), None)
+    _data_with(name, span.doc).pop(key(name, span.start_char, span.end_char), None)
+
+
+def defer(names: Iterable[str], doc: Doc, values: Values) -> None:
+    """`values` gives entries for these attributes, once one is needed. It must not refer to the Doc."""
+    deferred = doc.user_data if isinstance(doc.user_data, DeferredData) else DeferredData(doc.user_data)
+    deferred.defer(names, values)
+    doc.user_data = deferred
+
+
+def _data_with(name: str, doc: Doc) -> dict[Any, Any]:
+    if type(user_data := doc.user_data) is DeferredData:
+        user_data.fill(name)
+    return user_data
 
 
 def stored_for_text(name: str, doc: Doc) -> Any:

@@ -103,7 +103,9 @@ def abbreviations_of(document: Document) -> Sequence[Abbreviation]:
     """At least those that the document's mentions use."""
     if document.abbreviations is not None:
         return document.abbreviations
-    return abbreviations_in(document.text, {document.text[m.start : m.end] for m in document.mentions or ()})
+    # The finder has allowed for them in its own mentions.
+    names = {document.text[each.start : each.end] for each in document.mentions or () if not each.found}
+    return abbreviations_in(document.text, names) if names else ()
 
 
 @lru_cache(maxsize=10_000)

@@ -16,16 +16,14 @@ from ..kb.index import Index
 from ..kb.knowledge_base import KnowledgeBase
 from ..text.abbreviations import find_abbreviations
 from ..text.language import language
-from ..types import LEFT_ALONE, Document, LinkedDocument, Record
-from .clustering import decide
-from .corrections.correction import CorrectedText
-from .corrections.links import correct_links
+from ..types import Document, LinkedDocument, Record
+from .clustering import Decision, decide
 from .corrections.lookup import Corrections
 from .finding.finder import NameFinder, threshold_for
 from .finding.ignored_names import IgnoredNames
 from .finding.weights import default_weights
 from .graph import Graph, graph_of
-from .links import allow_for_finding, kept_link, links_of
+from .lazy_links import LazyLinks, LinkRules
 from .queries import TypeFilter
 from .records import Input, add_kb_fields, document_of, input_batches, kb_fields, linked_record
 from .scispacy.candidates import ScispacyGenerator, ScispacySource
@@ -199,18 +197,23 @@ class Linker:
     def link_documents(
         self, documents: Sequence[Document], *, with_candidates: bool = False, explain: bool = False
     ) -> list[LinkedDocument]:
-        """The whole algorithm: mentions, queries, candidates, scores, clusters and links."""
+        results = self.link_lazily(documents, list_candidates=with_candidates)
+        return [each.linked(with_candidates=with_candidates, explain=explain) for each in results]
+
+    def link_lazily(self, documents: Sequence[Document], *, list_candidates: bool = False) -> list[LazyLinks]:
+        """The whole algorithm: mentions, queries, candidates, scores and clusters."""
         searcher, types = None if self.kb is None else self.kb.searcher(lang=self.lang), TypeFilter(self.settings.types)
         if isinstance(self.finder, NameFinder):
             self.finder.expect([document.text for document in documents if document.mentions is None])
         documents = [self._with_mentions(document) for document in documents]
         graphs = [graph_of(each, types, searcher, expand=self.settings.resolve_abbreviations) for each in documents]
-        if with_candidates or not self._scorer_searches_itself():
+        unlisted = None if list_candidates else self._unlisted_candidates()
+        if unlisted is None:
             _add_candidates(graphs, self.source)
         self.scorer.score(graphs)
+        rules = LinkRules(self.settings, self.link_weights, self.corrections, self.lang, unlisted)
         return [
-            self._linked(document, graph, with_candidates, explain)
-            for document, graph in zip(documents, graphs, strict=True)
+            LazyLinks(each, graph, self._decided(graph), rules) for each, graph in zip(documents, graphs, strict=True)
         ]
 
     def _with_mentions(self, document: Document) -> Document:
@@ -223,29 +226,17 @@ class Linker:
             raise ClusterlinkError(f"The finder gave {outside[0]}, which is no stretch of the text. Mend its offsets.")
         return document._replace(mentions=mentions)
 
-    def _scorer_searches_itself(self) -> bool:
-        """Whether the candidates can go unlisted. The default scorer needs far fewer of the default source's."""
+    def _unlisted_candidates(self) -> int | None:
+        """How many the default source would give, if they can go unlisted. The default scorer needs far fewer."""
         source, scorer = self.source, self.scorer
         if not (type(source) is TfidfSource and isinstance(scorer, WordScorer)) or self.settings.filters_by_name:
-            return False
-        return source.kb is self.kb and (source.k, source.vectors, source.lang) == (scorer.k, "name", self.lang)
+            return None
+        is_same = source.kb is self.kb and (source.k, source.vectors, source.lang) == (scorer.k, "name", self.lang)
+        return source.k if is_same else None
 
-    def _linked(self, document: Document, graph: Graph, with_candidates: bool, explain: bool) -> LinkedDocument:
+    def _decided(self, graph: Graph) -> list[Decision]:
         decisions = decide(graph, self.settings)
-        if self.settings.filters_by_name:
-            decisions = filtered(graph, decisions, self.settings)
-        shown, mentions = self.settings.max_entities_per_mention, document.mentions or ()
-        links = links_of(graph, decisions, shown=shown, with_candidates=with_candidates, explain=explain)
-        allow_for_finding(links, graph, mentions, self.settings.least_score, self.link_weights)
-        for start, end, _, kb_id, _, _ in mentions:
-            if kb_id:
-                links[start, end] = kept_link(document.text[start:end], kb_id, graph.index, explain=explain)
-            elif (start, end) not in links:
-                links[start, end] = LEFT_ALONE
-        if self.corrections:
-            text = CorrectedText(document.text, document.abbreviations, self.lang)
-            correct_links(links, self.corrections, text, mentions, graph, decisions, self.settings.least_score)
-        return LinkedDocument(mentions, links)
+        return filtered(graph, decisions, self.settings) if self.settings.filters_by_name else decisions
 
     def indexes(self) -> list[Index]:
         return [] if self.kb is None else [self.kb.whole_index]

@@ -3,15 +3,17 @@
 import warnings
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, replace
+from functools import partial
 from itertools import groupby
 from typing import Any
 
 from spacy.language import Language
-from spacy.tokens import Doc
+from spacy.tokens import Doc, Span
 from spacy.training import Example
 
 from ..evaluation.metrics.confidence import outcomes, tuned
 from ..evaluation.metrics.nel import nel_scores
+from ..garbage import rare_collections
 from ..kb.branches import Under
 from ..kb.index import Index
 from ..kb.knowledge_base import KnowledgeBase
@@ -131,11 +133,11 @@ class ClusterLinker(BorrowingPipe):
     def annotate(self, docs: Sequence[Doc]) -> None:
         for _, group in groupby(docs, self._earlier_stages):
             together = list(group)
-            linker = self._linker(together)
-            documents = [self._document(doc, linker) for doc in together]
-            results = linker.link_documents(documents, with_candidates=True, explain=True)
-            for doc, linked in zip(together, results, strict=True):
-                store_links(doc, self.spans_key, linked, overwrite=self.settings.overwrite)
+            with rare_collections():
+                linker, spans = self._linker(together), [spans_of(doc, self.spans_key) for doc in together]
+                results = linker.link_lazily(list(map(partial(self._document, linker), together, spans)))
+                for doc, own, linked in zip(together, spans, results, strict=True):
+                    store_links(doc, self.spans_key, own, linked, overwrite=self.settings.overwrite)
 
     def _earlier_stages(self, doc: Doc) -> tuple[TfidfCandidates | None, DenseCandidates | None, bool]:
         """The generator and any name encoder whose work the Doc holds, and whether the user's takes their place."""
@@ -166,7 +168,7 @@ class ClusterLinker(BorrowingPipe):
         linker.corrections = learned.corrector
         return linker
 
-    def _document(self, doc: Doc, linker: Linker) -> Document:
+    def _document(self, linker: Linker, doc: Doc, spans: Sequence[Span]) -> Document:
         index = None if linker.kb is None else linker.kb.index
         takes_candidates = self._scispacy is None or isinstance(linker.scorer, ScoredEarlier)
         mentions = [
@@ -175,7 +177,7 @@ class ClusterLinker(BorrowingPipe):
                 given_id(span, index, overwrite=self.settings.overwrite),
                 earlier_candidates(span, index) if takes_candidates else None,
             )
-            for span in spans_of(doc, self.spans_key)
+            for span in spans
         ]
         unlinked = [mention for mention in mentions if not mention.kb_id]
         if unlinked and linker.source is None and all(mention.candidates is None for mention in unlinked):

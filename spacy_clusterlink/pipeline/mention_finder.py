@@ -1,19 +1,21 @@
 """The `mention_finder` component."""
 
 from collections.abc import Iterable, Sequence
+from itertools import groupby
 from typing import Any, cast
 
 from spacy.language import Language
 from spacy.tokens import Doc, Span
 
 from ..errors import ClusterlinkError
+from ..garbage import rare_collections
 from ..kb.branches import Under
 from ..learn.from_labels.finder import LearnedFinder
 from ..linking.finding.finder import DEFAULT_THRESHOLD, NameFinder, check_threshold
 from ..linking.finding.ignored_names import IgnoredNames
 from ..text.language import language
 from ..tokens import can_split, split_in_place
-from ..types import Found
+from ..types import Document, Found
 from .kb_pipe import UnderSetting
 from .label_learner import learned_for
 from .mentions import GIVEN, document_of, mention_of, spans_of, store_found
@@ -83,16 +85,24 @@ class MentionFinder(BorrowingPipe):
 
     def annotate(self, docs: Sequence[Doc]) -> None:
         self.check_nesting()
-        for doc in docs:
-            if GIVEN not in doc.spans:
-                self._add(doc, self._found(doc))
+        with rare_collections():
+            for _, group in groupby((doc for doc in docs if GIVEN not in doc.spans), self._stages_that_ran):
+                together = list(group)
+                documents = [document_of(doc, map(mention_of, spans_of(doc, self.spans_key))) for doc in together]
+                finder = self.finder(together[0])
+                finder.expect([document.text for document in documents])
+                for doc, document in zip(together, documents, strict=True):
+                    self._add(doc, self._found(doc, document, finder))
 
-    def _found(self, doc: Doc) -> list[Span]:
+    def _stages_that_ran(self, doc: Doc) -> tuple[object, ...]:
+        """Docs with the same ones get the same finder."""
+        return self.lender(doc), *(stage.has_run(doc) for stage in self.neighbours.met)
+
+    def _found(self, doc: Doc, document: Document, finder: NameFinder) -> list[Span]:
         """A token is split where a name ends within it."""
-        finder = self.finder(doc)
-        document = document_of(doc, map(mention_of, spans_of(doc, self.spans_key)))
         mentions = finder.find(document, None if can_split(doc) else lambda *place: bool(doc.char_span(*place)))
-        split_in_place(doc, sorted(edge for each in mentions if not doc.char_span(*each[:2]) for edge in each[:2]))
+        if cuts := sorted(edge for each in mentions if doc.char_span(*each[:2]) is None for edge in each[:2]):
+            split_in_place(doc, cuts)
         spans = [cast(Span, doc.char_span(mention.start, mention.end, mention.label)) for mention in mentions]
         for span, mention in zip(spans, mentions, strict=True):
             store_found(span, cast(Found, mention.found))

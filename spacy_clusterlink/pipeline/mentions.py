@@ -1,19 +1,21 @@
 """The adapter between spaCy and the linker: a `Doc` as a `Document`, and links as its spans' attributes."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from functools import partial
 
 from spacy.tokens import Doc, Span
 
 from ..extensions import abbreviations, links
-from ..extensions.storage import mark_empty, store, store_for_text, stored, stored_for_text
+from ..extensions.storage import store, store_for_text, stored, stored_for_text
 from ..kb.index import Index
 from ..linking.affinities import Affinities
 from ..linking.entity_affinity import Ranking
 from ..linking.explanation import given_explanation
 from ..linking.graph import Edge
+from ..linking.lazy_links import LazyLinks
 from ..text.abbreviations import find_abbreviations
 from ..tokens import text_of
-from ..types import LEFT_ALONE, NIL, Abbreviation, Document, Found, Link, LinkedDocument, Mention, Offsets, ScoredIds
+from ..types import LEFT_ALONE, NIL, Abbreviation, Document, Found, Link, Mention, Offsets, ScoredIds
 from .scispacy_abbreviations import detected, filled_in
 
 # Where the input lists every mention, they wait in this span group. They may overlap, and an NER must not see them.
@@ -30,15 +32,20 @@ def is_linked(span: Span) -> bool:
     return span.kb_id_ not in ("", NIL)
 
 
-def set_kb_ids(doc: Doc, spans_key: str | None, ids: Mapping[Offsets, str], *, overwrite: bool) -> None:
+def set_kb_ids(
+    doc: Doc, spans_key: str | None, ids: Mapping[Offsets, str], *, overwrite: bool, spans: Sequence[Span] | None = None
+) -> None:
     """A Span is a temporary view, so write to the tokens, or put the span back in its group."""
     key = GIVEN if GIVEN in doc.spans else spans_key
-    for position, span in enumerate(spans_of(doc, key)):
-        if (kb_id := ids.get((span.start_char, span.end_char))) is None or (is_linked(span) and not overwrite):
+    for position, span in enumerate(spans_of(doc, key) if spans is None else spans):
+        if (kb_id := ids.get((span.start_char, span.end_char))) is None or (
+            span.kb_id and is_linked(span) and not overwrite
+        ):
             continue
         if key is None:
-            for token in span:
-                token.ent_kb_id_ = kb_id
+            hashed = doc.vocab.strings.add(kb_id)
+            for at in range(span.start, span.end):
+                doc[at].ent_kb_id = hashed
         else:
             span.kb_id = doc.vocab.strings.add(kb_id)
             doc.spans[key][position] = span
@@ -70,7 +77,7 @@ def _abbreviations(doc: Doc, text: str) -> list[Abbreviation] | None:
 
 def given_id(span: Span, index: Index | None, *, overwrite: bool) -> str | None:
     """The id that a span is to keep: an earlier link, or the `id` of a ruler's pattern if the KB has it."""
-    if is_linked(span) and not overwrite:
+    if span.kb_id and is_linked(span) and not overwrite:
         return span.kb_id_
     return span.id_ if span.id and index is not None and index.number(span.id_) is not None else None
 
@@ -91,28 +98,24 @@ def has_users_candidates(span: Span) -> bool:
     return stored("candidates", span) is not None and links.candidates_source(span) is None
 
 
-def store_links(doc: Doc, spans_key: str | None, linked: LinkedDocument, *, overwrite: bool) -> None:
+def store_links(doc: Doc, spans_key: str | None, spans: Sequence[Span], linked: LazyLinks, *, overwrite: bool) -> None:
     """Set the attributes of the spans that `linked` has the mentions of, in their order."""
-    for span, mention in zip(spans_of(doc, spans_key), linked.mentions, strict=True):
-        _store_link(span, mention, linked.links[mention.start, mention.end])
-    ids = {place: "" if link is LEFT_ALONE else link.kb_id or NIL for place, link in linked.links.items()}
-    set_kb_ids(doc, spans_key, ids, overwrite=overwrite)
-    if not linked.links:
+    (mentions, found), own = linked.result, []
+    for span, mention in zip(spans, mentions, strict=True):
+        link = found[place := mention[:2]]
+        store("cluster", span, link.cluster)
+        if mention.kb_id:
+            _complete(span, mention.kb_id)
+        else:
+            store("kb_ents", span, [(link.kb_id, link.score), *link.runners_up] if link.kb_id else [])
+            own.append(place)
+    ids = {place: "" if link is LEFT_ALONE else link.kb_id or NIL for place, link in found.items()}
+    set_kb_ids(doc, spans_key, ids, overwrite=overwrite, spans=spans)
+    if not found:
         links.mark_without_mentions(doc)
-    elif all(link.candidates is None for link in linked.links.values()):
-        mark_empty("candidates", doc)
-
-
-def _store_link(span: Span, mention: Mention, link: Link) -> None:
-    """All the attributes but `kb_id_`."""
-    store("cluster", span, link.cluster)
-    if mention.kb_id:
-        _complete(span, mention.kb_id)
         return
-    store("kb_ents", span, [(link.kb_id, link.score), *link.runners_up] if link.kb_id else [])
-    links.store_why(span, link.why)
-    if mention.candidates is None and link.candidates is not None:
-        links.store_candidates(span, link.candidates, links.FROM_LINKER)
+    links.defer_whys(doc, partial(linked.whys, own))
+    links.defer_candidates(doc, partial(linked.candidates, [m[:2] for m in mentions if m.candidates is None]))
 
 
 def _complete(span: Span, kb_id: str) -> None:
