@@ -82,8 +82,9 @@ def written_evidence(text: str, name: str, main_name: str, is_exact: bool) -> Wr
 
 def are_opposed(words: Sequence[str], name_words: Sequence[str]) -> bool:
     """Whether each has a word that the other lacks, and those two are opposites."""
-    opposed = _opposites_of_any(tuple(word for word in words if word not in name_words))
-    return any(word in opposed or _stem(word) in opposed for word in name_words if word not in words)
+    opposed = _opposites_of_any(tuple([word for word in words if word not in name_words]))
+    others = [word for word in name_words if word not in words] if opposed else ()
+    return not (opposed.isdisjoint(others) and opposed.isdisjoint(map(_stem, others)))
 
 
 @lru_cache(maxsize=16)  # a mention is compared with many names in a row

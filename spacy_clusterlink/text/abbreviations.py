@@ -5,11 +5,12 @@ Where they take the shortest stretch that holds the letters, we price every alig
 so that "maternal mumps (MM)" is not read as "MuMps".
 """
 
+import math
 import re
 from collections.abc import Iterable, Iterator
-from functools import cache
 from typing import NamedTuple
 
+from ..kernels.short_form_costs import INNER_LETTER, opening_costs
 from ..types import Abbreviation
 from .normalize import FUNCTION_WORDS, GREEK_LETTERS, plain
 
@@ -23,17 +24,11 @@ _MAX_SHORT_FORM = 16
 _LOOK_BACK = 200  # characters
 _LONG_TEXT = 50_000  # beyond this, looking for each short form among the names costs more than it saves
 
-_INNER_LETTER = 0.5  # from the middle of a word
-_RUNNING_LETTER = 0.15  # the letter after the previous one
-_UNANCHORED_LETTER = 1.3  # from a word whose first letter is unused
 _SKIPPED_WORD = 0.9
 _SKIPPED_CLAUSE_WORD = 1.2
 _SKIPPED_PART = 0.4  # a word that a hyphen joins to another
 _SKIPPED_FILLER = 0.15
-_UNMATCHED_DIGIT = 0.9
-_UNMATCHED_LETTER = 2.2  # only at the end, as in "OLTX"
 _CROSSED_COMMA = 0.5
-_IMPOSSIBLE = float("inf")
 
 _FILLERS = FUNCTION_WORDS | {"a", "as", "s", "with", "de", "per", "who"}
 _CLAUSE_WORDS = frozenset(
@@ -205,9 +200,9 @@ def _long_form_start(short: str, window: str) -> int | None:
     if (bare := re.sub(r"\d", "", letters)) != letters and len(bare) > 1:
         digits = re.findall(r"\d+", short)
         if all(number in (part[0] for part in parts[-len(letters) - 2 :]) for number in digits):
-            readings[digits[0] + bare] = readings[bare + digits[0]] = _INNER_LETTER
+            readings[digits[0] + bare] = readings[bare + digits[0]] = INNER_LETTER
     if re.match(r"[DL]-[A-Z]{3}", short):  # and so does a stereo prefix: "nitro-L-arginine (L-NOARG)"
-        readings[letters[1:]] = _INNER_LETTER
+        readings[letters[1:]] = INNER_LETTER
     options = [
         (cost + surcharge, -start)
         for reading, surcharge in readings.items()
@@ -254,47 +249,15 @@ def _alignments(letters: str, window: str, parts: list[re.Match[str]]) -> Iterat
         joined = window[start - 1 : start].strip() or window[end : end + 1].strip()
         return _SKIPPED_PART if joined else _SKIPPED_WORD
 
-    @cache
-    def from_word(letter: int, index: int) -> float:
-        if index == len(words):
-            return sum(_UNMATCHED_DIGIT if c.isdigit() else _UNMATCHED_LETTER for c in letters[letter:])
-        costs = [skipping(index) + from_word(letter, index + 1)]
-        if letter < len(letters):
-            costs.append(opening(letter, index))
-            if letters[letter].isdigit():
-                costs.append(_UNMATCHED_DIGIT + from_word(letter + 1, index))
-            costs += [
-                _UNANCHORED_LETTER + after(letter, index, position)
-                for position in range(1, len(words[index]))
-                if words[index][position] == letters[letter]
-            ]
-        return min(costs) + _CROSSED_COMMA * window.endswith(", ", 0, parts[index].start())
-
-    def opening(letter: int, index: int) -> float:
-        """The cost of the rest, if `letter` stands for the start of word `index`."""
-        costs = [after(letter, index, 0) if words[index][0] == letters[letter] else _IMPOSSIBLE]
-        if symbol := _SYMBOLS.get(words[index]):
-            spelled = [form for form in (symbol, symbol[0]) if letters.startswith(form, letter)]
-            costs += [from_word(letter + len(form), index + 1) for form in spelled]
-        return min(costs)
-
-    @cache
-    def after(letter: int, index: int, position: int) -> float:
-        """The cost of the rest, once `letter` has matched at `position` of word `index`."""
-        letter += 1
-        costs = [from_word(letter, index + 1)]
-        if letter < len(letters):
-            costs += [
-                (_RUNNING_LETTER if later == position + 1 else _INNER_LETTER) + after(letter, index, later)
-                for later in range(position + 1, len(words[index]))
-                if words[index][later] == letters[letter]
-            ]
-        return min(costs)
-
-    for index, word in enumerate(words):
-        stands_alone = window[parts[index].end() :].startswith(" ")
-        if not (stands_alone and (word in FUNCTION_WORDS or parts[index][0] in _CLAUSE_WORDS)):
-            yield opening(0, index), parts[index].start()
+    reaching = [_CROSSED_COMMA * window.endswith(", ", 0, part.start()) for part in parts]
+    costs = opening_costs(
+        letters, words, list(map(_SYMBOLS.get, words)), list(map(skipping, range(len(parts)))), reaching
+    )
+    for word, part, cost in zip(words, parts, costs, strict=True):
+        if cost < math.inf:
+            stands_alone = window.startswith(" ", part.end())
+            if not (stands_alone and (word in FUNCTION_WORDS or part[0] in _CLAUSE_WORDS)):
+                yield cost, part.start()
 
 
 def _word_start(window: str, start: int) -> int:

@@ -11,6 +11,8 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import filterfalse
 
+from ..kernels.words import ascii_words, is_single_spaced
+
 FUNCTION_WORDS = frozenset({"an", "and", "at", "by", "for", "from", "in", "of", "on", "or", "the", "to"})
 
 LINE_BREAK = "|"  # no word holds this
@@ -81,6 +83,8 @@ def _plain_character(character: str) -> str:
 
 def plain(text: str) -> str:
     """The text without accents, typographic punctuation and runs of white space. Case is kept."""
+    if type(text) is str and is_single_spaced(text):
+        return text
     if "&" in text:
         text = _ENTITY_REFERENCE.sub(lambda reference: html.unescape(reference[0]), text)
     if not text.isascii():
@@ -115,18 +119,16 @@ def split_plain(text: str) -> list[str]:
 
 def spelled_words(text: str) -> list[str]:
     """The text's words in lower case, split at punctuation and between letters and digits."""
-    return split_plain(plain(text))
+    return split_plain(plain(text)) if (words := ascii_words(str(text))) is None else words
 
 
 def spelled_words_of_each(texts: Sequence[str]) -> list[list[str]]:
-    """`spelled_words` for each, but faster."""
-    lines = " ".join(split_plain("\n".join(map(plain, texts)))).split(LINE_BREAK) if texts else []
-    return list(map(str.split, lines))
+    return list(map(spelled_words, texts))
 
 
 def content_words(text: str) -> list[str]:
     """The keys of the text's words, without function words."""
-    return list(map(_word_key, filterfalse(FUNCTION_WORDS.__contains__, split_plain(plain(text)))))
+    return list(map(_word_key, filterfalse(FUNCTION_WORDS.__contains__, spelled_words(text))))
 
 
 def name_words(name: str) -> tuple[str, ...]:

@@ -9,11 +9,11 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from ...kernels.records import Gap
+from ...kernels.words import ascii_pieces
 from ...text.names.words import CLIPPED
 from ...text.normalize import UNSPACED
 from .layout import as_laid_out, breaks_in
 
-_ASCII_PIECE = re.compile(r"([A-Za-z0-9]+(?:'s\b)?|[+%#])")  # `_piece_pattern`, but faster
 _GAPS = [
     (Gap.BREAK, re.compile(r"[\t|•▪◦‣│\f\v\u2029]|\n[ \r]*\n|\"[,:] ?\"|\A(?![^\n]*\n).*? {3}")),
     (Gap.STOP, re.compile(r"[.!?;…][\"'”’)\]]{0,2}\s|[。！？；।؟]")),
@@ -60,24 +60,30 @@ class Page(NamedTuple):
 
 
 def pieces_in(text: str) -> list[str]:
-    return (_ASCII_PIECE if text.isascii() else _piece_pattern()).findall(text)
+    return _cut(text)[0]
 
 
 def read_page(text: str, is_word: Callable[[str], bool]) -> Page:
     """`is_word` tells a word that a line's end has broken from two that a hyphen joins."""
     text = as_laid_out(text)
-    parts = (_ASCII_PIECE if text.isascii() else _piece_pattern()).split(text)
-    offsets = list(accumulate(map(len, parts)))
-    page = Page(text, parts[1::2], offsets[:-1:2], offsets[1::2], bytearray(map(_gap, parts[::2])))
+    page = Page(text, *_cut(text))
     page.gaps[0] = page.gaps[-1] = Gap.BREAK
     for at in page.places(Gap.STOP):
         before = page.pieces[at - 1]
         is_clipped = (len(before) == 1 and before.isalpha()) or (before.istitle() and before.lower() in CLIPPED)
-        if is_clipped and parts[2 * at].rstrip() == ".":
+        if is_clipped and text[page.ends[at - 1] : page.starts[at]].rstrip() == ".":
             page.gaps[at] = Gap.DOT
     for offset in breaks_in(text):
         page.gaps[bisect_left(page.starts, offset)] = Gap.BREAK
     return _mended(page, is_word) if "\n" in text else page
+
+
+def _cut(text: str) -> tuple[list[str], list[int], list[int], bytearray]:
+    if text.isascii():
+        return ascii_pieces(str(text), _gap)
+    parts = _piece_pattern().split(text)
+    offsets = list(accumulate(map(len, parts)))
+    return parts[1::2], offsets[:-1:2], offsets[1::2], bytearray(map(_gap, parts[::2]))
 
 
 @lru_cache(maxsize=4096)

@@ -1,7 +1,7 @@
 """What one piece of a text is, wherever it stands, and which words of the KB it may stand for."""
 
 import struct
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from enum import IntEnum
 from itertools import chain, pairwise
 from typing import NamedTuple
@@ -61,10 +61,10 @@ def _short_derivations(key: str) -> list[str]:
 
 
 class Pieces:
-    def __init__(self, lexicon: Lexicon, stop_words: Iterable[str]) -> None:
+    def __init__(self, lexicon: Lexicon, stop_words: frozenset[str]) -> None:
         self._lexicon, self._known, self._language = lexicon, lexicon.vocabulary, lexicon.language
         self._rules = lexicon.rules if isinstance(lexicon.rules, LanguageRules) else None
-        self._stop_words = frozenset(map(str.casefold, stop_words))
+        self._stop_words = stop_words
         self._cache, self._related = BatchCache(self._read, _CACHED_PIECES), BatchCache(self._relate, _CACHED_PIECES)
         self._openings = Openings(lexicon.index)
 
