@@ -21,10 +21,12 @@ from .pipeline import (  # noqa: F401
     label_learner,
     mention_encoder,
     mention_finder,
+    negation_detector,
     streaming_coref,
     tfidf_candidates,
 )
 from .pipeline.learn_pipeline import learn_pipeline
+from .pipeline.to_record import to_record
 from .run.link_dataset import link_dataset
 from .types import Mention
 
@@ -40,4 +42,5 @@ __all__ = [
     "__version__",
     "learn_pipeline",
     "link_dataset",
+    "to_record",
 ]

@@ -25,13 +25,21 @@ def require_ray() -> None:
     _require("Linking on Ray", "ray", "ray")
 
 
+def require_negation() -> None:
+    _require("Negation", "negation", "negspacy")
+
+
 def require_parquet(source: str) -> None:
     _require(f"{source}: Parquet", "parquet", "pyarrow")
 
 
 def depend_on_neural(nlp: Language, user: str) -> None:
-    """`spacy package` finds this package by itself, but not that a pipeline needs the extra."""
     require_neural(user)
-    requirement = f"spacy-clusterlink[neural]>={__version__}"
+    depend_on(nlp, "neural")
+
+
+def depend_on(nlp: Language, extra: str) -> None:
+    """`spacy package` finds this package by itself, but not that a pipeline needs an extra."""
+    requirement = f"spacy-clusterlink[{extra}]>={__version__}"
     if requirement not in (requirements := nlp.meta.setdefault("requirements", [])):
         requirements.append(requirement)

@@ -13,8 +13,19 @@ from ..run.paths import check_sources
 from ..run.workers import Workers
 from ..types import Record
 from . import stream_flags as flags
-from .options import Inputs, Lines, MaxLength, Output, OutputFormat, Processes, SkipBad, TextColumn
-from .pipelines import import_code, model_pipeline
+from .options import (
+    AnswerBad,
+    Attributes,
+    Inputs,
+    Lines,
+    MaxLength,
+    Output,
+    OutputFormat,
+    Processes,
+    SkipBad,
+    TextColumn,
+)
+from .pipelines import check_attributes, import_code, model_pipeline
 from .stream_run import StreamRun
 from .terminal import print_table, working
 
@@ -44,11 +55,14 @@ def cluster(
     lines: Lines = False,
     text_column: TextColumn = None,
     skip_bad: SkipBad = False,
+    answer_bad: AnswerBad = False,
+    attributes: Attributes = None,
     max_length: MaxLength = None,
     format_: OutputFormat = None,
 ) -> None:
     """Cluster mentions across a stream of documents, with no KB and in bounded memory."""
     options = flags.stream_options(locals())
+    check_attributes(attributes, model)
     destination = Destination(output, format_, has_state=state is not None)
     check_sources([*inputs, *options.sources(), code], output)
     if code:
@@ -56,9 +70,11 @@ def cluster(
     with working("Loading the pipeline"):
         nlp = None if model is None else model_pipeline(model, max_length)
         longest = (max_length or MAX_TEXT_LENGTH) if nlp is None else nlp.max_length
-        linker = None if nlp is None else linker_of(nlp)
-    reading = Reading(lines, text_column, skip_bad, longest, destination.keeps_layout)
-    StreamRun(inputs, reading, destination, options, model, nlp, linker, Workers(n_process), {}).run(_print_clusters)
+        linker = None if nlp is None else linker_of(nlp, attributes=attributes or ())
+    reading = Reading(lines, text_column, skip_bad, longest, destination.keeps_layout, answer_bad)
+    link_flags = {"--attributes": attributes}
+    run = StreamRun(inputs, reading, destination, options, model, nlp, linker, Workers(n_process), link_flags)
+    run.run(_print_clusters)
 
 
 def _print_clusters(record: Record, position: int) -> None:

@@ -15,7 +15,7 @@ from ..learn.from_labels.model import LearnedModel
 from ..pipeline.label_learner import LabelLearner
 from ..pipeline.learn_pipeline import learn_pipeline
 from ..run.paths import check_outside, check_sources
-from .options import IgnoreNames, ModelLang, Nested, SkipBad, TextColumn, Types, UnderIds, parsed_types
+from .options import IgnoreNames, ModelLang, Negation, Nested, SkipBad, TextColumn, Types, UnderIds, parsed_types
 from .terminal import messages, printable
 
 _OF_SPACY = frozenset({"config.cfg", "meta.json", "tokenizer", "vocab"})
@@ -39,6 +39,7 @@ def learn(
     under: UnderIds = None,
     lang: ModelLang = None,
     nested: Nested = False,
+    negation: Negation = False,
     ignore_names: IgnoreNames = None,
     types: Types = None,
     text_column: TextColumn = None,
@@ -58,6 +59,7 @@ def learn(
         lang=lang,
         under=under,
         nested=nested,
+        negation=negation,
         ignore_names=[] if ignore_names is None else read_names(ignore_names),
         types=parsed_types(types or []),
     )

@@ -31,11 +31,14 @@ from ..types import Record
 from . import stream_flags as flags
 from .link_run import checked_destination, write_links
 from .options import (
+    AnswerBad,
+    Attributes,
     IgnoreNames,
     Inputs,
     Lines,
     MaxLength,
     ModelLang,
+    Negation,
     Nested,
     Output,
     OutputFormat,
@@ -46,7 +49,7 @@ from .options import (
     UnderIds,
     parsed_types,
 )
-from .pipelines import configure_linkers, import_code, model_pipeline
+from .pipelines import check_attributes, configure_linkers, import_code, model_pipeline
 from .stream_run import StreamRun
 from .terminal import counted, messages, print_table, working
 
@@ -74,6 +77,8 @@ def link(
     ignore_names: IgnoreNames = None,
     ancestors: Annotated[bool, typer.Option("--ancestors", help="Add the ids above each linked entity.")] = False,
     xrefs: Annotated[bool, typer.Option("--xrefs", help="Add each linked entity's codes in other KBs.")] = False,
+    negation: Negation = False,
+    attributes: Attributes = None,
     top_k: Annotated[int, typer.Option(min=0, metavar="N", help="Add each mention's N best candidates.")] = 0,
     n_process: Processes = None,
     ray: Annotated[
@@ -83,6 +88,7 @@ def link(
     lines: Lines = False,
     text_column: TextColumn = None,
     skip_bad: SkipBad = False,
+    answer_bad: AnswerBad = False,
     max_length: MaxLength = None,
     format_: OutputFormat = None,
     tune_nil: Annotated[
@@ -118,6 +124,7 @@ def link(
     if options.are_given() and not discover:
         raise ClusterlinkError("The stream's options, such as --state, --tune and --final, need --discover. Add it.")
     _check_agreement(no_nil, nil_threshold, tune_nil, precision, discover)
+    check_attributes(attributes, model)
     if nil_threshold is None:
         nil_threshold = precision  # without dev data, each link must be that sure
     settings = _given_settings(no_nil, nil_threshold, independent, types)
@@ -145,19 +152,23 @@ def link(
                 ignore_names=ignored,
                 top_k=top_k,
                 explain=explain,
+                negation=negation,
                 **settings,
             )
         else:
             configure_linkers(nlp, str(model), kb, top_k, settings)
             configure_kb_components(nlp, lang, under or None)
             configure_finders(nlp, nested or None, ignored, nil_threshold)
-            linker = linker_of(nlp, top_k=top_k, explain=explain)
+            linker = linker_of(
+                nlp, top_k=top_k, explain=explain, negation=negation or None, attributes=attributes or ()
+            )
         linker.kb_fields = kb_fields(ancestors=ancestors, xrefs=xrefs)
     longest = (max_length or MAX_TEXT_LENGTH) if nlp is None else nlp.max_length
-    reading = Reading(lines, text_column, skip_bad, longest, destination.keeps_layout)
+    reading = Reading(lines, text_column, skip_bad, longest, destination.keeps_layout, answer_bad)
     if tune_nil is not None:
         settings["nil_threshold"] = _tuned_threshold(linker, tune_nil, precision)
         linker.set_threshold(settings["nil_threshold"])
+    print_record = partial(print_links, kb_fields=linker.kb_fields, attributes=attributes or (), discover=discover)
     with workers_on(ray, n_process) as workers:
         if discover:
             link_flags = {
@@ -170,13 +181,14 @@ def link(
                 "--ignore-names": ignore_names and file_checksum(Path(ignore_names)),
                 "--ancestors": ancestors or None,
                 "--xrefs": xrefs or None,
+                "--negation": negation or None,
+                "--attributes": attributes,
                 "--top-k": top_k or None,
                 "--explain": explain or None,
             }
             run = StreamRun(inputs, reading, destination, options, model, nlp, linker, workers, link_flags)
-            run.run(partial(print_links, kb_fields=linker.kb_fields, discover=True))
+            run.run(print_record)
         else:
-            print_record = partial(print_links, kb_fields=linker.kb_fields)
             write_links(linker, stream_pipe_of(nlp), inputs, reading, destination, workers, print_record)
 
 
@@ -208,21 +220,30 @@ def _tuned_threshold(linker: RecordLinker, dev: str, precision: float | None) ->
     return best.threshold
 
 
-def print_links(record: Record, position: int, *, kb_fields: Sequence[str] = (), discover: bool = False) -> None:
+def print_links(
+    record: Record,
+    position: int,
+    *,
+    kb_fields: Sequence[str] = (),
+    attributes: Sequence[str] = (),
+    discover: bool = False,
+) -> None:
     """A row for each distinct mention and its link."""
+    has_negation = any("negated" in span for span in record["spans"])
+    added = list(dict.fromkeys([*["negated"] * has_negation, *attributes]))
     counts = Counter(
         (
             span["text"],
             span["kb_id"] or (span["cluster"] if discover else "NIL"),
             span["name"],
             span["score"],
-            tuple(", ".join(span.get(field, ())) for field in kb_fields),
+            (*(", ".join(span.get(field, ())) for field in kb_fields), *(_shown(span.get(name)) for name in added)),
             _why(span),
         )
         for span in record["spans"]
         if not was_left_alone(span)
     )
-    columns = ["Mention", "Uses", "Id", "Entity", "Score", *map(str.capitalize, kb_fields)]
+    columns = ["Mention", "Uses", "Id", "Entity", "Score", *map(str.capitalize, [*kb_fields, *added])]
     columns += ["Why"] if any(why for *_, why in counts) else []
     rows = [
         [text, str(count), id_, name or "", "" if score is None else f"{score:.2f}", *lists, why][: len(columns)]
@@ -232,6 +253,12 @@ def print_links(record: Record, position: int, *, kb_fields: Sequence[str] = (),
         [f"(merged: {retired})", "", survivor] for retired, survivor in record.get("merged", {}).items() if discover
     ]
     print_table(str(record.get("id", f"Document {position}")), columns, rows, numeric=["Uses", "Score"])
+
+
+def _shown(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return "" if value is None else str(value)
 
 
 def _why(span: Record) -> str:

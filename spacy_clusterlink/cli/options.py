@@ -26,6 +26,9 @@ TextColumn = Annotated[
     str | None, typer.Option(metavar="NAME", help="The column or JSON field that holds the text. [default: text]")
 ]
 SkipBad = Annotated[bool, typer.Option("--skip-bad", help="Go on past broken documents, and list each one.")]
+AnswerBad = Annotated[
+    bool, typer.Option("--answer-bad", help="Answer every line of the input, and a broken one with its error.")
+]
 MaxLength = Annotated[
     int | None,
     typer.Option(min=1, max=MAX_TEXT_LENGTH, metavar="N", help="Let the pipeline take texts of N characters."),
@@ -41,6 +44,10 @@ ModelLang = Annotated[
     str | None, typer.Option(metavar="CODE", help="The text's language, such as de. [default: en, or the model's]")
 ]
 Nested = Annotated[bool, typer.Option("--nested", help="Also find names that lie within longer ones.")]
+Negation = Annotated[bool, typer.Option("--negation", help="Say of each mention whether the text denies it.")]
+Attributes = Annotated[
+    list[str] | None, typer.Option(metavar="NAME", help="Add this Span._ attribute, which --model sets. Repeatable.")
+]
 IgnoreNames = Annotated[
     str | None, typer.Option(metavar="FILE", help="Never find these names, which stand one on a line.")
 ]

@@ -7,7 +7,7 @@ from typing import Any
 from spacy.language import Language
 from spacy.util import import_file
 
-from ..errors import bad_input, first_sentence
+from ..errors import ClusterlinkError, bad_input, first_sentence
 from ..io.pipelines import loaded_pipeline
 from ..linking.settings import DEFAULT_K
 from ..pipeline.cluster_linker import ClusterLinker
@@ -46,6 +46,11 @@ def configure_linkers(nlp: Language, model: str, kb: str | None, top_k: int, set
             pipe.settings = replace(pipe.settings, **settings)
         elif isinstance(pipe, TfidfCandidates) and "types" in settings:
             pipe.types = settings["types"]
+
+
+def check_attributes(attributes: list[str] | None, model: str | None) -> None:
+    if attributes and model is None:
+        raise ClusterlinkError("--attributes writes what a spaCy pipeline sets on its spans. Give one as --model.")
 
 
 def import_code(path: Path) -> None:

@@ -24,6 +24,7 @@ from .finding.ignored_names import IgnoredNames
 from .finding.weights import default_weights
 from .graph import Graph, graph_of
 from .lazy_links import LazyLinks, LinkRules
+from .negation import Negation
 from .queries import TypeFilter
 from .records import Input, add_kb_fields, document_of, input_batches, kb_fields, linked_record
 from .scispacy.candidates import ScispacyGenerator, ScispacySource
@@ -54,17 +55,30 @@ class LinkerComponent(Protocol):
     """What `cluster_linker` offers to those who run a whole pipeline."""
 
     settings: LinkerSettings
+    lang: str
 
     def indexes(self) -> list[Index]: ...
 
-    def linker_for(self, nlp: Any, *, top_k: int, explain: bool, keep_ids: bool = False) -> RecordLinker: ...
+    def linker_for(
+        self,
+        nlp: Any,
+        *,
+        top_k: int,
+        explain: bool,
+        keep_ids: bool = False,
+        negation: bool | None = None,
+        attributes: Iterable[str] = (),
+    ) -> RecordLinker: ...
+
+
+@runtime_checkable
+class LanguageComponent(Protocol):
+    def set_language(self, lang: str) -> None: ...
 
 
 @runtime_checkable
 class KbComponent(Protocol):
     """Any component that takes a KB."""
-
-    def set_language(self, lang: str) -> None: ...
 
     def set_under(self, under: Under) -> None: ...
 
@@ -99,6 +113,7 @@ class Linker:
         explain: bool = False,
         ancestors: bool = False,
         xrefs: bool = False,
+        negation: bool = False,
         linker_name: str | None = None,
         candidate_generator: Any = None,
         **settings: Any,
@@ -107,6 +122,7 @@ class Linker:
             raise ClusterlinkError(f"'top_k' is {top_k}. Give a number from 0.")
         self.lang, self.top_k, self.explain = language(lang).code, top_k, explain
         self.kb_fields = kb_fields(ancestors=ancestors, xrefs=xrefs)
+        self.negation = Negation(self.lang) if negation else None
         self.settings = _changed(LinkerSettings(overwrite=True, k=max(top_k, DEFAULT_K)), settings)
         generator = None if candidate_generator is None else ScispacyGenerator(candidate_generator)
         self._kb = _opened(kb, generator, linker_name)
@@ -152,6 +168,8 @@ class Linker:
         explain: bool = False,
         ancestors: bool = False,
         xrefs: bool = False,
+        negation: bool | None = None,
+        attributes: Iterable[str] = (),
         **settings: Any,
     ) -> RecordLinker:
         """Open a saved or trained pipeline. Any settings replace those of its `cluster_linker`."""
@@ -163,7 +181,9 @@ class Linker:
             component.settings = _changed(component.settings, settings)
         configure_kb_components(nlp, lang, under)
         configure_finders(nlp, nested, ignore_names, settings.get("nil_threshold"))
-        linker = components[-1].linker_for(nlp, top_k=top_k, explain=explain, keep_ids=keep_ids)
+        linker = components[-1].linker_for(
+            nlp, top_k=top_k, explain=explain, keep_ids=keep_ids, negation=negation, attributes=attributes
+        )
         linker.kb_fields = kb_fields(ancestors=ancestors, xrefs=xrefs)
         return linker
 
@@ -192,6 +212,9 @@ class Linker:
         ]
         for output in outputs if self.kb_fields else ():
             add_kb_fields(output, self.kb_fields, self.indexes())
+        if self.negation:
+            for output in outputs:
+                self.negation.add_to(output)
         return outputs
 
     def link_documents(
@@ -253,11 +276,10 @@ def configure_kb_components(nlp: Any, lang: str | None, under: Under) -> None:
     """None leaves each component its own."""
     roots = None if under is None else roots_of(under)
     for _, pipe in nlp.pipeline:
-        if isinstance(pipe, KbComponent):
-            if lang is not None:
-                pipe.set_language(lang)
-            if roots is not None:
-                pipe.set_under(roots)
+        if lang is not None and isinstance(pipe, LanguageComponent):
+            pipe.set_language(lang)
+        if roots is not None and isinstance(pipe, KbComponent):
+            pipe.set_under(roots)
 
 
 def configure_finders(nlp: Any, nested: bool | None, ignore_names: Iterable[str], nil_threshold: float | None) -> None:

@@ -20,6 +20,8 @@ def input_batches(documents: Iterable[Input], size: int) -> Iterator[list[InputR
     """A caller's documents, checked as those of a file are."""
     if isinstance(documents, str | Mapping):
         raise ClusterlinkError("'link' takes an iterable of documents. Put a single one in a list.")
+    if hasattr(documents, "columns"):  # iterating over a data frame gives its headings
+        raise ClusterlinkError("'link' takes no data frame. Give its column of texts, or frame.to_dict('records').")
     if size < 1:
         raise ClusterlinkError(f"'batch_size' is {size}. Give at least 1.")
     return full_batches(starmap(checked_input, enumerate(documents, 1)), size)
@@ -30,7 +32,8 @@ def checked_input(position: int, document: Input) -> InputRecord:
     if isinstance(document, str):
         return checked_document({"text": document}, source, _NO_LINE)
     if not isinstance(document, Mapping):
-        raise bad_input(source, None, f"{document!r:.40} is not a document", "Give a string, or a dict with 'text'")
+        cure = "Give a string, or a dict with 'text'. For a missing text, give an empty string"
+        raise bad_input(source, None, f"{document!r:.40} is not a document", cure)
     record: Record = dict(document)
     if isinstance(spans := record.get("spans"), list | tuple):  # the check mends offsets, and these are the caller's
         record["spans"] = [dict(span) if isinstance(span, Mapping) else span for span in spans]

@@ -193,13 +193,24 @@ class ClusterLinker(BorrowingPipe):
                 stacklevel=1,
             )
 
-    def linker_for(self, nlp: Language, *, top_k: int, explain: bool, keep_ids: bool = False) -> RecordLinker:
+    def linker_for(
+        self,
+        nlp: Language,
+        *,
+        top_k: int,
+        explain: bool,
+        keep_ids: bool = False,
+        negation: bool | None = None,
+        attributes: Iterable[str] = (),
+    ) -> RecordLinker:
         """What links records as the whole pipeline would."""
         kb, settings = self.kb_for(None), replace(self.settings_after(self.lender(None)), overwrite=not keep_ids)
         plain = None
-        if kb is not None and self._scispacy is None:
-            plain = linker_of_stages(nlp, self, kb, settings, top_k=top_k, explain=explain)
-        return plain or PipelineLinker(nlp, top_k=top_k, explain=explain, keep_ids=keep_ids)
+        if kb is not None and self._scispacy is None and not attributes:
+            plain = linker_of_stages(nlp, self, kb, settings, top_k=top_k, explain=explain, negation=negation)
+        return plain or PipelineLinker(
+            nlp, top_k=top_k, explain=explain, keep_ids=keep_ids, negation=negation, attributes=attributes
+        )
 
     def tune(self, examples: Iterable[Example], *, precision: float | None = None) -> float:
         """Set and return the `nil_threshold` with the best F1 on the gold spans, or the lowest with that precision."""

@@ -26,6 +26,7 @@ from .cluster_linker import ClusterLinker
 from .kb_pipe import KbPipe
 from .label_learner import LabelLearner
 from .mention_finder import MentionFinder
+from .negation_detector import NegationDetector
 from .neighbours import Stage
 from .tfidf_candidates import TfidfCandidates
 from .trained_pipe import TrainedPipe
@@ -47,6 +48,7 @@ def learn_pipeline(
     nested: bool = False,
     ignore_names: Iterable[str] = (),
     types: TypesSetting = None,
+    negation: bool = False,
 ) -> Language:
     """A pipeline that has learned from some labelled documents and corrections. `nlp.to_disk` saves it.
 
@@ -65,6 +67,9 @@ def learn_pipeline(
         raise bad_input(model, None, "a trained pipeline can take corrections, but no labels or new entities", cure)
     learner = _learner(nlp)
     _configure(nlp, lang, under, nested, ignore_names, types)
+    if negation and not _pipes(nlp, NegationDetector):
+        name, linker = [*_pipes(nlp, ClusterLinker).items()][-1]
+        nlp.add_pipe("negation_detector", after=name, config={"spans_key": linker.spans_key})
     learner.learn(documents, learner.learned)
     return nlp
 
@@ -162,7 +167,7 @@ def _configure(
 
 def _leave_ents(nlp: Language) -> None:
     """Nested names overlap, and `doc.ents` cannot hold those."""
-    for name, pipe in _pipes(nlp, Stage).items():
+    for name, pipe in (_pipes(nlp, Stage) | _pipes(nlp, NegationDetector)).items():
         if pipe.spans_key is None:
             pipe.spans_key = nlp.get_pipe_config(name)["spans_key"] = NESTED_SPANS_KEY
             if isinstance(pipe, ClusterLinker):

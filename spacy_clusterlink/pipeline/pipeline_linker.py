@@ -18,8 +18,11 @@ from ..linking.linker import RecordLinker, linker_components
 from ..linking.records import Input, add_kb_fields, document_of, input_batches, linked_record
 from ..tokens import text_of, with_boundaries
 from ..types import LinkedDocument, Offsets, Record
+from .given_spans import piped_with_given_spans
 from .kb_pipe import KbPipe
 from .mentions import GIVEN, is_linked, mention_of, spans_of, stored_link
+from .negation_detector import detects_negation, negation_for
+from .span_attributes import SpanAttributes
 from .streaming_coref import StreamingCoref
 
 _WARM_UP = 500_000  # characters. The tokenizer caches nothing in a memory zone, so it first learns the common words.
@@ -42,6 +45,8 @@ class PipelineLinker:
         top_k: int = 0,
         explain: bool = False,
         keep_ids: bool = False,
+        negation: bool | None = None,
+        attributes: Iterable[str] = (),
         first: RecordLinker | None = None,
     ) -> None:
         self.nlp, self._top_k, self._explain, self._first = nlp, top_k, explain, first
@@ -53,6 +58,8 @@ class PipelineLinker:
         if stream := stream_pipe_of(nlp):
             spans_keys.append(stream.spans_key)
         self._spans_keys = list(dict.fromkeys(spans_keys)) or [None]
+        self._negation = negation_for(nlp, self._linkers[-1].lang if self._linkers else str(nlp.lang), negation)
+        self._attributes = SpanAttributes(attributes)
         self._characters = 0
         open_kbs(nlp)
 
@@ -87,11 +94,31 @@ class PipelineLinker:
                     records.append(record)
             except ClusterlinkError as error:
                 fault = error
-            annotated = self.nlp.pipe(docs, batch_size=BATCH_SIZE, disable=self._streams)
-            for record, doc in zip(records, annotated, strict=True):
-                yield self._record(record, doc), self._by_offsets(doc)
+            for record, doc in zip(records, self._annotated(docs), strict=True):
+                spans = self._by_offsets(doc)
+                yield self._with_attributes(self._record(record, doc), spans), spans
         if fault:
             raise fault
+
+    def record_of(self, doc: Doc) -> Record:
+        """For a Doc that has been through the pipeline."""
+        return self._with_attributes(self._record({"text": text_of(doc)}, doc), self._by_offsets(doc))
+
+    def _annotated(self, docs: list[Doc]) -> Iterable[Doc]:
+        if self._attributes.names:
+            return piped_with_given_spans(self.nlp, docs, self._spans_keys, self._streams)
+        return self.nlp.pipe(docs, batch_size=BATCH_SIZE, disable=self._streams)
+
+    def _with_attributes(self, record: Record, spans: dict[Offsets, Span]) -> Record:
+        if self._negation:
+            self._negation.add_to(record)
+            for fields in record["spans"] if detects_negation(self.nlp) else ():
+                # A component after the detector may have overruled it.
+                if isinstance(is_negated := spans[fields["start"], fields["end"]]._.negated, bool):
+                    fields["negated"] = is_negated
+        if self._attributes.names:
+            self._attributes.add_to(record, spans)
+        return record
 
     def serialised(self, batch: Sequence[InputRecord]) -> Iterator[tuple[Record, bytes | None]]:
         """What `with_spans` gives, for `restored` in another process. A document without mentions needs no Doc."""
@@ -162,11 +189,18 @@ def open_kbs(nlp: Language) -> None:
             kb.searcher(pipe.vectors, pipe.lang)
 
 
-def linker_of(nlp: Language, *, top_k: int = 0, explain: bool = False) -> RecordLinker:
+def linker_of(
+    nlp: Language,
+    *,
+    top_k: int = 0,
+    explain: bool = False,
+    negation: bool | None = None,
+    attributes: Iterable[str] = (),
+) -> RecordLinker:
     """What links records as the pipeline would, without its stream."""
     if linkers := linker_components(nlp):
-        return linkers[-1].linker_for(nlp, top_k=top_k, explain=explain)
-    return PipelineLinker(nlp)
+        return linkers[-1].linker_for(nlp, top_k=top_k, explain=explain, negation=negation, attributes=attributes)
+    return PipelineLinker(nlp, negation=negation, attributes=attributes)
 
 
 def stream_pipe_of(nlp: Language | None) -> StreamingCoref | None:

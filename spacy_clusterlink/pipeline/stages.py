@@ -17,17 +17,26 @@ from .kb_pipe import KbPipe
 from .label_learner import LabelLearner, learned_for
 from .mention_encoder import MentionEncoder
 from .mention_finder import MentionFinder
+from .negation_detector import NegationDetector, negation_for
 from .pipeline_linker import open_kbs, stream_pipe_of
 from .tfidf_candidates import TfidfCandidates
 
 _STAGES = (LabelLearner, MentionFinder, TfidfCandidates, DenseCandidates, CrossEncoderScorer)  # in their order
+_ASIDE = (AbbreviationFinder, MentionEncoder, NegationDetector)  # the `Linker` needs no stage of theirs
 
 
 def linker_of_stages(
-    nlp: Language, last: KbPipe, kb: KnowledgeBase, settings: LinkerSettings, *, top_k: int, explain: bool
+    nlp: Language,
+    last: KbPipe,
+    kb: KnowledgeBase,
+    settings: LinkerSettings,
+    *,
+    top_k: int,
+    explain: bool,
+    negation: bool | None,
 ) -> Linker | None:
     """For the `cluster_linker` that is `last`. None unless the pipeline is just its stages, and they agree with it."""
-    pipes: list[Any] = [pipe for _, pipe in nlp.pipeline if not isinstance(pipe, AbbreviationFinder | MentionEncoder)]
+    pipes: list[Any] = [pipe for _, pipe in nlp.pipeline if not isinstance(pipe, _ASIDE)]
     if stream := stream_pipe_of(nlp):
         if stream.spans_key != settings.spans_key or stream.stream.encoder.needs_spans:
             return None
@@ -41,6 +50,7 @@ def linker_of_stages(
 
     open_kbs(nlp)
     linker = Linker(kb, lang=last.lang, top_k=top_k, explain=explain, **vars(settings))
+    linker.negation = negation_for(nlp, last.lang, negation)
     linker.finder = finder and finder.finder(None)
     learned = learned_for(last, None)
     linker.corrections = learned.corrector

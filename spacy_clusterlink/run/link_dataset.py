@@ -21,6 +21,8 @@ def link_dataset(
     explain: bool = False,
     ancestors: bool = False,
     xrefs: bool = False,
+    negation: bool | None = None,
+    attributes: Iterable[str] = (),
     skip_bad: bool = False,
 ) -> int:
     """Link files or folders of documents on a Ray cluster, and return how many were written.
@@ -49,7 +51,7 @@ def link_dataset(
     path, format_ = destination.path, destination.format
     check_link_paths(names, path, format_, on_ray=True)
     reading = Reading(skip_bad=skip_bad, max_length=nlp.max_length, keeps_layout=destination.keeps_layout)
-    linker = linker_of(nlp, top_k=top_k, explain=explain)
+    linker = linker_of(nlp, top_k=top_k, explain=explain, negation=negation, attributes=attributes)
     linker.kb_fields = kb_fields(ancestors=ancestors, xrefs=xrefs)
     with workers_on(address or os.environ.get("RAY_ADDRESS") or "local", n_process) as workers:
         return write_linked(linker, stream_pipe_of(nlp), names, reading, path, format_, workers)

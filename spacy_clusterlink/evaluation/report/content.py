@@ -10,7 +10,7 @@ from itertools import chain, islice, zip_longest
 from typing import Any, TypeVar
 
 from ...kb.index import Index, kb_name
-from ...types import Record
+from ...types import Offsets, Record
 from ..curation.discoveries import Discoverer
 from ..curation.predictions import Candidate, Predictions, is_discovered, other_candidates
 from ..curation.tally import TalliedCluster, Tally
@@ -41,7 +41,9 @@ class _Content:
         self._predictions, self._index = predictions, index
         self._tally, self._judge = Tally(known=True), Judge(index, has_links=predictions.has_links)
         self._threshold, vocabularies = Threshold(), Vocabularies()
+        self._negated = 0
         for record in predictions:
+            self._negated += len(_negated(record))
             self._tally.add(record)
             self._judge.study(record)
             self._threshold.study(record)
@@ -95,6 +97,7 @@ class _Content:
                 "discovered": len(discovered),
                 "labelled": self._judge.labelled,
                 "errors": self._mistakes.total(),
+                "negated": self._negated,
             },
             "leftOut": " ".join(filter(None, notes)),
             "hasLinks": self._predictions.has_links,
@@ -205,12 +208,17 @@ class _Content:
         ]
 
     def _document(self, record: Record, room_for_rest: float) -> list[Any]:
-        """Its id, the text that is shown, its mentions, how much is cut, and that rest if there is room for it."""
+        """Its id, the text that is shown, its mentions, how much is cut, and that rest if there is room for it.
+
+        Last come the positions of the negated mentions among those.
+        """
         mentions = sorted(self._mentions(record), key=lambda mention: (mention[0], -mention[1]))
         end = min([_MAX_CHARACTERS, *(mention[0] for mention in islice(mentions, _MAX_MENTIONS, _MAX_MENTIONS + 1))])
         text, rest = record["text"][:end], record["text"][end:]
         shown = [mention for mention in mentions[:_MAX_MENTIONS] if mention[1] <= end]
-        return [record["id"], text, shown, len(rest), rest if len(embedded(rest)) <= room_for_rest else ""]
+        places = set(_negated(record))
+        negated = [position for position, mention in enumerate(shown) if (mention[0], mention[1]) in places]
+        return [record["id"], text, shown, len(rest), rest if len(embedded(rest)) <= room_for_rest else "", negated]
 
     def _mentions(self, record: Record) -> Iterator[list[Any]]:
         """Start, end, entity, score, runners-up, path (None without `why`) and any mistake, with its row."""
@@ -235,6 +243,10 @@ class _Content:
         for place, error in errors.items():
             if mistakes[place].cluster is None:
                 yield [*place, None, None, [], None, error]
+
+
+def _negated(record: Record) -> list[Offsets]:
+    return [(span["start"], span["end"]) for span in record["spans"] if span.get("negated") is True]
 
 
 def _link(id_: str | None) -> str | None:

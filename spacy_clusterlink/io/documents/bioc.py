@@ -69,6 +69,8 @@ def annotation_fields(infons: Record, quote: str) -> Record:
         del infons["linked_by"]
         fields |= {"text": quote, "kb_id": None if ids in ("", "-") else ids, "name": infons.pop("name", None)}
         fields |= {"score": _score(infons.pop("score", None)), "cluster": infons.pop("cluster", None)}
+        if infons.get("negated") in ("true", "false"):
+            fields["negated"] = infons.pop("negated") == "true"
     elif gold := gold_ids(ids):
         fields["kb_ids"] = gold
     return fields | {"infons": infons} if infons else fields

@@ -117,6 +117,7 @@ def _annotation(span: Record, made_up_id: str, text: str, clean: Clean) -> Recor
     if "kb_id" in span:
         infons |= {"identifier": "-" if span["kb_id"] is None else span["kb_id"]}
         infons |= {key: span.get(key) for key in ("name", "score", "cluster")} | LINKED_BY
+        infons |= {"negated": span["negated"]} if isinstance(span.get("negated"), bool) else {}
     elif span.get("kb_ids"):
         infons["identifier"] = "|".join(map(str, span["kb_ids"]))
     infons = _infons({key: value for key, value in infons.items() if value is not None}, clean)

@@ -5,6 +5,7 @@ import logging
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import zip_longest
 from pathlib import Path
 
@@ -19,6 +20,7 @@ from .bioc import bioc_document, bioc_object
 from .brat import brat_document, is_annotations, lone_annotations, text_file_of
 from .docbin import docbin_documents, is_docbin
 from .folders import document_files
+from .messages import answered_lines, id_in
 from .parquet import is_parquet, parquet_records
 from .pubtator import opens_pubtator, pubtator_documents
 from .records import MAX_TEXT_LENGTH, InputRecord, check_length, checked_document, sound_documents
@@ -47,6 +49,7 @@ class Reading:
     skip_bad: bool = False
     max_length: int = MAX_TEXT_LENGTH  # the pipeline's
     keeps_layout: bool = False  # the output has a place for where a PubTator title ends
+    answer_bad: bool = False  # each line is a message, and a broken one gives a document that holds its fault
 
 
 def read_documents(paths: Iterable[str | Path], *, lines: bool = False) -> Iterator[InputRecord]:
@@ -55,6 +58,9 @@ def read_documents(paths: Iterable[str | Path], *, lines: bool = False) -> Itera
 
 
 def documents_in(paths: Iterable[str | Path], reading: Reading) -> Iterator[InputRecord]:
+    if reading.answer_bad:
+        yield from (message for path in document_files(paths, refuse) for message in _messages(path, reading))
+        return
     read, skipped, last = 0, 0, ""
 
     def skip(error: ClusterlinkError, what: str = "Skipped") -> None:
@@ -68,8 +74,7 @@ def documents_in(paths: Iterable[str | Path], reading: Reading) -> Iterator[Inpu
         try:
             for document in _file_documents(path, reading, bad):
                 if len(document.record["text"]) > reading.max_length:
-                    fault = f"the document is over the pipeline's limit of {reading.max_length:,} characters"
-                    bad(document.error(fault, "Split it into several documents, or raise --max-length"))
+                    bad(_with_id(_too_long(document, reading), document.record))
                 else:
                     read += 1
                     yield document
@@ -81,6 +86,35 @@ def documents_in(paths: Iterable[str | Path], reading: Reading) -> Iterator[Inpu
         raise ClusterlinkError(f"Every document was skipped, so nothing is written. The last fault: {last}")
     if skipped:
         logger.warning("Documents read: %s. Faults skipped: %s.", f"{read:,}", f"{skipped:,}")
+
+
+def _too_long(document: InputRecord, reading: Reading) -> ClusterlinkError:
+    fault = f"the document is over the pipeline's limit of {reading.max_length:,} characters"
+    return document.error(fault, "Split it into several documents, or raise --max-length")
+
+
+def _with_id(error: ClusterlinkError, record: Record) -> ClusterlinkError:
+    """A client on a pipe knows its message by the id, sooner than by the line."""
+    id_ = id_in(record)
+    return error if id_ is None else ClusterlinkError(f"{error} Its id is {json.dumps(id_, ensure_ascii=False):.200}.")
+
+
+def _messages(path: str | Path, reading: Reading) -> Iterator[InputRecord]:
+    """The format is not guessed, since that would wait for more lines when the first is broken."""
+    source = source_name(path)
+    name = "stdin" if path == STANDARD_STREAM else source
+
+    def message(number: int, line: str) -> InputRecord:
+        if reading.lines:
+            document = _line_document(source, name, number, line)
+        else:
+            document = _json_document(source, reading.text_column, number, json_object(source, number, line))
+        if len(document.record["text"]) > reading.max_length:
+            raise _too_long(document, reading)
+        return document
+
+    with open_bytes(path) as raw:
+        yield from answered_lines(TextFile(source, raw), message)
 
 
 def paired_documents(gold: str, predicted: str) -> Iterator[tuple[InputRecord, InputRecord]]:
@@ -160,9 +194,12 @@ def _bioc_xml_documents(text: TextFile, bad: OnBad) -> Iterator[InputRecord]:
 
 
 def _json_documents(text: TextFile, column: str | None, bad: OnBad) -> Iterator[InputRecord]:
-    source = text.source
+    records = _json_lines(text, bad) if _has_json_lines(text) else json_records(text, _WRAPPERS, "text", bad)
+    yield from sound_documents(partial(_json_document, text.source, column), records, bad)
 
-    def document(line: int, record: Record) -> InputRecord:
+
+def _json_document(source: str, column: str | None, line: int, record: Record) -> InputRecord:
+    try:
         if column not in (None, "text") and column in record:
             if "text" in record:
                 raise bad_input(source, line, f"both {column!r} and 'text' would be the text", "Rename 'text'")
@@ -170,9 +207,8 @@ def _json_documents(text: TextFile, column: str | None, bad: OnBad) -> Iterator[
         if "text" not in record and ("passages" in record or "sentences" in record):
             return bioc_document(record, source, line)
         return checked_document(record, source, line)
-
-    records = _json_lines(text, bad) if _has_json_lines(text) else json_records(text, _WRAPPERS, "text", bad)
-    yield from sound_documents(document, records, bad)
+    except ClusterlinkError as error:
+        raise _with_id(error, record) from None
 
 
 def _has_json_lines(text: TextFile) -> bool:
@@ -215,8 +251,11 @@ def _without_records(source: str, numbered: Lines) -> Iterator[tuple[int, str]]:
 
 def _line_documents(text: TextFile, name: str, bad: OnBad) -> Iterator[InputRecord]:
     lines = ((number, line) for number, line in _without_records(text.source, text.lines(bad)) if SPOILED not in line)
-    entries = (({"id": f"{name}:{number}", "text": line.rstrip("\n")}, text.source, number) for number, line in lines)
-    return sound_documents(checked_document, entries, bad)
+    return sound_documents(partial(_line_document, text.source, name), lines, bad)
+
+
+def _line_document(source: str, name: str, number: int, line: str) -> InputRecord:
+    return checked_document({"id": f"{name}:{number}", "text": line.rstrip("\n")}, source, number)
 
 
 def _whole_text(text: TextFile, name: str) -> Iterator[InputRecord]:

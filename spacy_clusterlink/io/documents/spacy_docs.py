@@ -32,6 +32,8 @@ def doc_of(nlp: Language, record: Record) -> Doc:
     for span, fields in zip(spans, given, strict=True):
         if isinstance(fields.get("cluster"), str):
             extensions.store("cluster", span, fields["cluster"])
+        if isinstance(fields.get("negated"), bool):
+            extensions.store("negated", span, fields["negated"])
         if isinstance(fields.get("kb_id"), str) and isinstance(fields.get("score"), float):
             extensions.store("kb_ents", span, [(fields["kb_id"], fields["score"])])
         with suppress(KeyError, TypeError, ValueError, OverflowError):  # absent, or a user's field of that name
@@ -99,6 +101,8 @@ def _span(doc: Doc, start: int, end: int, label: str, kb_id: str) -> Record:
     cluster, scored, candidates = (
         _plain(extensions.stored_at(name, doc, start, end)) for name in ("cluster", "kb_ents", "candidates")
     )
+    if isinstance(is_negated := extensions.stored_at("negated", doc, start, end), bool):
+        span["negated"] = is_negated
     if cluster is None:
         return span | {"kb_ids": [] if kb_id == NIL else [kb_id]} if kb_id else span
     try:

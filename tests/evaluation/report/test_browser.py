@@ -40,6 +40,19 @@ def test_mentions_are_coloured_by_cluster_and_explain_themselves(show):
     assert "zorbitis NIL:a" in panel(page) and "NEAREST KNOWN ENTITIES ulcer T2 0.10" in panel(page)
 
 
+def test_a_negated_mention_is_marked_counted_and_can_be_filtered(show):
+    denied = predicted("third", "{Fever@T5}, no {cough@T6}.", {"negated": False}, {"negated": True})
+    page = show([*DOCUMENTS, denied])
+    assert page.locator("#list mark.negated").all_inner_texts() == ["cough"]
+    assert "1 negated" in page.inner_text("#totals")
+    page.select_option("#kind", "With negated mentions")
+    assert page.locator("article h2").all_inner_texts() == ["third"]
+    page.locator("#list mark").nth(0).click()
+    assert "negated" not in panel(page)
+    page.locator("#list mark").nth(1).click()
+    assert "negated" in panel(page)
+
+
 def test_the_table_searches_sorts_and_leads_to_documents(show):
     page = show(DOCUMENTS)
     page.click("#show-entities")

@@ -82,8 +82,8 @@ const errors = data.errors.map(([kind, gold, text, ref, count], row) => ({
 // ---- Documents and mentions
 
 const owners = []; // the document of each mention, by the mention's number
-const documents = data.documents.map(([id, text, packed, cut, rest], number) => {
-  const doc = { id, text, packed, cut, rest, number, firstMention: owners.length };
+const documents = data.documents.map(([id, text, packed, cut, rest, negated], number) => {
+  const doc = { id, text, packed, cut, rest, negated, number, firstMention: owners.length };
   for (const _ of packed) owners.push(doc);
   return doc;
 });
@@ -106,6 +106,7 @@ function mentionsOf(doc) {
     path,
     candidates,
     ref: refs[ref],
+    negated: doc.negated.includes(position),
     error: error && mistake(...error),
     group: groupOfMention[doc.firstMention + position],
   }));

@@ -34,6 +34,7 @@ function markOf(doc, start, end, over) {
     "runs-on",
     over.some((mention) => mention.end > end),
   );
+  if (inner.negated) Object.assign(mark, { title: "Negated" }).classList.add("negated");
   const decided = over.find(correctionOf);
   if (decided) mark.classList.add(outcomeOf(decided)[0]);
   else if (over.some((mention) => linkOf(mention) && (mention.score ?? 1) < UNSURE)) mark.classList.add("unsure");

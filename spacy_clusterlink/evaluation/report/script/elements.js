@@ -84,7 +84,7 @@ function contextOf(mention) {
     "p",
     "context",
     start > CONTEXT ? `…${before.replace(/^\S{0,20}\s/, "")}` : before,
-    coloured(el("mark", "", textOf(mention)), shownRef(mention)),
+    coloured(el("mark", mention.negated && "negated", textOf(mention)), shownRef(mention)),
     codePoints(after) === CONTEXT ? `${after.replace(/\s\S{0,20}$/, "")}…` : after,
   );
 }

@@ -100,6 +100,7 @@ function mentionDetails(mention) {
   return [
     el("h2", "", ref && dot(ref, doc), text(textOf(mention))),
     muted(source, ` · characters ${number(start)}–${number(end)}`, !ref && " · not a predicted mention"),
+    mention.negated && el("p", "", el("span", "tag", "negated"), " The text denies it."),
     stepper(mention),
     (!ref || view === views.corrections) && contextOf(mention),
     ref &&

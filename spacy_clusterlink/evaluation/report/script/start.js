@@ -9,6 +9,7 @@ function showHeader() {
     [totals.mentions, "mention", "mentions"],
     [totals.known, "known entity", "known entities"],
     [totals.discovered, "discovered", "discovered"],
+    ...(totals.negated ? [[totals.negated, "negated", "negated"]] : []),
     ...(totals.labelled ? [[totals.errors, "error", "errors"]] : []),
   ];
   for (const [count, one, many] of figures) {
@@ -19,6 +20,7 @@ function showHeader() {
   byId("left-out").textContent = [data.leftOut, data.hasDocumentIds && local].filter(Boolean).join(" ");
   byId("left-out").hidden = !byId("left-out").textContent;
   for (const node of document.querySelectorAll("#show-errors, .needs-gold")) node.hidden = !totals.labelled;
+  document.querySelector(".needs-negation").hidden = !totals.negated;
 }
 
 const on = (id, type, listener) => byId(id).addEventListener(type, listener);

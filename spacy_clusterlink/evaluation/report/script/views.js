@@ -20,6 +20,7 @@ const views = {
       ["All documents", () => true],
       ["With discoveries", (doc) => doc.packed.some(([, , ref]) => refs[ref]?.discovered)],
       ...(data.totals.labelled ? [["With errors", (doc) => doc.packed.some((mention) => mention[6])]] : []),
+      ...(data.totals.negated ? [["With negated mentions", (doc) => doc.negated.length > 0]] : []),
     ],
     lead: entityChips,
     render: (docs) => docs.map(documentCard),
