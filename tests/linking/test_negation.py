@@ -21,6 +21,7 @@ CASES = [
     "Denies {-fever}, reports {cough}.",
     "No reports of {-fever}.",
     "No change in the {effusion}. No further {-bleeding}.",
+    "{Migraine}, with or without {aura}.",
     "Gram negative {sepsis}.",
     # Sentences, items and fields
     "No {-fever}. {Cough} for a week.",

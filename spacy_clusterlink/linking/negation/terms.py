@@ -30,10 +30,12 @@ _ENGLISH = Terms(
         "pseudo_negations": _listed(
             "+ve for|reports of|be ruled out|be excluded|cannot be ruled out|cannot be excluded|not be ruled out|"
             "not be excluded|not excluded|not been excluded|not exclude|cannot exclude|cannot rule out|can't exclude|"
-            "can't rule out|not resolved|not yet resolved|partially resolved|nearly resolved|no improvement|no relief"
+            "can't rule out|not resolved|not yet resolved|partially resolved|nearly resolved|no improvement|no relief|"
+            "with or without|with and without"
         ),
         "termination": _listed(
-            "positive for|who|presents|presented|complains|reports|endorses|admits|because|due to|and he|and she"
+            "positive for|who|presents|presented|complains|reports|endorses|admits|because|due to|despite|"
+            "and he|and she"
         ),
     },
     dropped=_listed(
