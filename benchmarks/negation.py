@@ -30,16 +30,31 @@ def negspacys(records: list[Record]) -> Iterator[bool]:
             yield nlp(doc).ents[0]._.negex
 
 
-def main(split: str = "test") -> None:
+def read(split: str) -> list[Record]:
     with Path(os.environ["CLUSTERLINK_DATA"], "negation", f"{split}.jsonl").open(encoding="utf-8") as lines:
-        records = list(map(json.loads, lines))
+        return list(map(json.loads, lines))
+
+
+def wording(record: Record) -> str:
+    """The kit repeats a sentence for each of its findings, which it writes in capitals."""
+    return "".join(record["text"].lower().split())
+
+
+def report(title: str, records: list[Record]) -> None:
     gold = [span["gold_negated"] for record in records for span in record["spans"]]
-    print(f"{len(gold):,} findings, {sum(gold):,} negated")
+    print(f"{title}: {len(gold):,} findings, {sum(gold):,} negated")
     for name, detect in (("negspacy", negspacys), ("clusterlink", ours)):
         found = list(detect(records))
         right = sum(truth and guess for truth, guess in zip(gold, found, strict=True))
         precision, recall, f1 = right / sum(found), right / sum(gold), 2 * right / (sum(found) + sum(gold))
-        print(f"{name:12} precision {100 * precision:.1f}  recall {100 * recall:.1f}  F1 {100 * f1:.1f}")
+        print(f"  {name:12} precision {100 * precision:.1f}  recall {100 * recall:.1f}  F1 {100 * f1:.1f}")
+
+
+def main(split: str = "test") -> None:
+    report(split, records := read(split))
+    if split != "dev":
+        seen = set(map(wording, read("dev")))
+        report("Sentences that are not in dev", [record for record in records if wording(record) not in seen])
 
 
 if __name__ == "__main__":
