@@ -77,7 +77,8 @@ def test_the_size_is_bounded_and_what_is_left_out_is_said():
     content = content_of(result.stdout)
     assert 990_000 < len(result.stdout.encode()) <= 1_000_000
     assert content["totals"] == {
-        **{"documents": 3000, "mentions": 6000, "known": 1, "discovered": 3000, "labelled": 3000, "errors": 3000}
+        **{"documents": 3000, "mentions": 6000, "known": 1, "discovered": 3000, "labelled": 3000, "errors": 3000},
+        "negated": 0,
     }
     assert result.stderr == f"Warning: {content['leftOut']}\n"
     assert f"first {len(content['documents']):,} of 3,000 documents" in result.stderr
@@ -87,7 +88,7 @@ def test_the_size_is_bounded_and_what_is_left_out_is_said():
 
 def test_long_documents_are_cut(report):
     content = report([predicted("long", "{a@A}" + "x" * 60_000 + "{a@A}"), predicted("dense", "{a@A} " * 2500)])
-    sizes = [(len(text), len(mentions), cut) for _, text, mentions, cut, _ in content["documents"]]
+    sizes = [(len(text), len(mentions), cut) for _, text, mentions, cut, *_ in content["documents"]]
     assert sizes == [(50_000, 1, 10_002), (4000, 2000, 1000)]
     assert "Documents cut short" in content["leftOut"] and content["totals"]["mentions"] == 2502
 
