@@ -38,10 +38,31 @@ class DeferredData(dict[Any, Any]):
             raise KeyError(key)
         return self[key]
 
-    def __contains__(self, key: Any) -> bool:
-        if self.waiting and type(key) is tuple and len(key) == 4:
+    def _filled_at(self, key: Any) -> Any:
+        if type(key) is tuple and len(key) == 4 and key[1] in self.waiting:
             self.fill(key[1])
-        return super().__contains__(key)
+        return super()
+
+    def __contains__(self, key: Any) -> bool:
+        return self._filled_at(key).__contains__(key)
+
+    def __setitem__(self, key: Any, value: Any) -> None:
+        self._filled_at(key).__setitem__(key, value)
+
+    def __delitem__(self, key: Any) -> None:
+        self._filled_at(key).__delitem__(key)
+
+    def get(self, key: Any, default: Any = None) -> Any:
+        return self._filled_at(key).get(key, default)
+
+    def pop(self, key: Any, *default: Any) -> Any:
+        return self._filled_at(key).pop(key, *default)
+
+    def setdefault(self, key: Any, default: Any = None) -> Any:
+        return self._filled_at(key).setdefault(key, default)
+
+    def update(self, *others: Any, **named: Any) -> None:
+        self._filled().update(*others, **named)
 
     def __iter__(self) -> Iterator[Any]:
         return self._filled().__iter__()
@@ -51,6 +72,9 @@ class DeferredData(dict[Any, Any]):
 
     def __eq__(self, other: object) -> bool:
         return self.copy() == (other.copy() if isinstance(other, DeferredData) else other)
+
+    def __ne__(self, other: object) -> bool:
+        return not self == other
 
     def __reduce_ex__(self, _: Any) -> tuple[Any, ...]:
         return dict, (self.copy(),)

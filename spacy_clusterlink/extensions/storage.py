@@ -25,15 +25,15 @@ def stored(name: str, span: Span) -> Any:
 
 
 def stored_at(name: str, doc: Doc, start: int, end: int) -> Any:
-    return _data_with(name, doc).get(("._.", name, start, end))
+    return data(doc).get(("._.", name, start, end))
 
 
 def store(name: str, span: Span, value: Any) -> None:
-    _data_with(name, span.doc)["._.", name, span.start_char, span.end_char] = value
+    data(span.doc)["._.", name, span.start_char, span.end_char] = value
 
 
 def discard(name: str, span: Span) -> None:
-    _data_with(name, span.doc).pop(key(name, span.start_char, span.end_char), None)
+    data(span.doc).pop(key(name, span.start_char, span.end_char), None)
 
 
 def defer(names: Iterable[str], doc: Doc, values: Values) -> None:
@@ -41,12 +41,6 @@ def defer(names: Iterable[str], doc: Doc, values: Values) -> None:
     deferred = doc.user_data if isinstance(doc.user_data, DeferredData) else DeferredData(doc.user_data)
     deferred.defer(names, values)
     doc.user_data = deferred
-
-
-def _data_with(name: str, doc: Doc) -> dict[Any, Any]:
-    if type(user_data := doc.user_data) is DeferredData:
-        user_data.fill(name)
-    return user_data
 
 
 def stored_for_text(name: str, doc: Doc) -> Any:

@@ -63,6 +63,20 @@ def test_what_the_user_sets_stays_and_other_user_data_is_kept(nlp):
     assert doc.user_data["mine"] == 1
 
 
+def test_user_data_behaves_as_a_dict_before_anything_is_read(nlp):
+    def unread():
+        return nlp(marked(nlp, TEXT)).user_data
+
+    whole, key = unread().copy(), ("._.", "candidates", 0, 17)
+    assert unread().get(key) == unread().pop(key) == unread().setdefault(key) == whole[key]
+    assert (unread() != whole) is False
+    assigned, updated, deleted = unread(), unread(), unread()
+    assigned[key] = "mine"
+    updated.update({key: "mine"})
+    del deleted[key]
+    assert assigned == updated == whole | {key: "mine"} and deleted.keys() == whole.keys() - {key}
+
+
 def test_candidates_are_those_of_the_kb_as_it_was(make_kb):
     nlp = pipeline(("cluster_linker", {"kb": make_kb(a="aspirin")}))
     doc = nlp(marked(nlp, "{aspirin}"))
