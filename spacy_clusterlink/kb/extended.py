@@ -7,13 +7,14 @@ from pathlib import Path
 from ..entity import Entity, placed_entities
 from .add import add_to_index
 from .cache import cached_index
+from .index import Index
 from .knowledge_base import KnowledgeBase
 
 
 def extended(kb: KnowledgeBase, entities: Iterable[Entity]) -> KnowledgeBase:
-    """Those whose ids the KB has are left out. The result lies in the cache."""
+    """Those whose ids the KB has are left out, unless they are its own with more names. It lies in the cache."""
     index = kb.whole_index
-    if not (new := [each for each in entities if index.number_by_any_id(each.concept_id) is None]):
+    if not (new := [each for each in entities if _adds_to(index, each)]):
         return kb
 
     def build(folder: Path) -> None:
@@ -21,3 +22,10 @@ def extended(kb: KnowledgeBase, entities: Iterable[Entity]) -> KnowledgeBase:
         add_to_index(placed_entities(new), folder)
 
     return KnowledgeBase(cached_index(sha256(repr((index.fingerprint, new)).encode()).hexdigest()[:32], build))
+
+
+def _adds_to(index: Index, entity: Entity) -> bool:
+    if (number := index.number_by_any_id(entity.concept_id)) is None:
+        return True
+    known = index.entity(number)
+    return known.canonical_name == entity.canonical_name and not set(known.aliases).issuperset(entity.aliases)

@@ -66,7 +66,9 @@ class LabelLearner(Stage, SavedFiles, BatchPipe):
         if (kb := pipe.kb_for(doc)) is not None and self._checked != kb.whole_index.fingerprint:
             self._checked = kb.whole_index.fingerprint
             self.learned.report_lost_ids(kb.whole_index)
-        return self.learned
+        if kb is None or kb.index is kb.whole_index:
+            return self.learned
+        return self.learned.within(kb.index, kb.whole_index)
 
     def initialize(self, get_examples: Callable[[], Iterable[Example]], *, nlp: Language | None = None) -> None:
         """Learn afresh. Examples with no gold id or NIL, such as spaCy's own stand-in, change nothing."""

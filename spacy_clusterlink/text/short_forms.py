@@ -10,7 +10,7 @@ _END = re.compile(r"(?:(?<=[A-Z0-9]{2})s)?(?!\w)")
 class ShortForms:
     def __init__(self, shorts: Iterable[str]) -> None:
         self._by_initial: dict[str, list[str]] = {}
-        for short in sorted(filter(None, shorts), key=len, reverse=True):
+        for short in sorted(dict.fromkeys(filter(None, shorts)), key=len, reverse=True):
             self._by_initial.setdefault(short[0], []).append(short)
 
     def uses(self, text: str) -> Iterator[tuple[int, int, str]]:

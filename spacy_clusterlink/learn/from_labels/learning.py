@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 
 from ...errors import ClusterlinkError
 from ...kb.gold_ids import entity_of_gold_id
-from ...linking.corrections.correction import corrections_in, text_digest
+from ...linking.corrections.correction import corrections_in, text_digest, with_kept_capitals
 from ...linking.corrections.disagreements import report_disagreements, report_overlaps, with_later
 from ...linking.finding.finder import NameFinder
+from ...linking.finding.kb_style import KbStyle
 from ...linking.graph import graph_of
 from ...linking.queries import TypeFilter
 from ...linking.settings import DEFAULT_K, LinkerSettings
@@ -49,29 +50,39 @@ class Learner:
         return model
 
     def _report_unknown_ids(self, documents: Sequence[GoldDocument]) -> None:
-        index = self.finder.kb.index
-        labels = [span.ids for document in documents for span in document.spans if span.ids]
-        unknown = [ids for ids in labels if all(entity_of_gold_id(index, id_) is None for id_ in ids)]
+        """A correction to an entity outside the branch still says that those within it are wrong."""
+        kb = self.finder.kb
+        labels = [
+            (span.ids, kb.whole_index if document.is_partial else kb.index)
+            for document in documents
+            for span in document.spans
+            if span.ids
+        ]
+        unknown = [ids for ids, index in labels if all(entity_of_gold_id(index, id_) is None for id_ in ids)]
+        subject = "The KB" if kb.index is kb.whole_index else "The chosen branch of the KB"
         counts = Counter(id_ for ids in unknown for id_ in ids)
         shown = ", ".join(f"{id_} ({count:,})" for id_, count in counts.most_common(_IDS_SHOWN))
         shown += f" and {len(counts) - _IDS_SHOWN:,} more" if len(counts) > _IDS_SHOWN else ""
         blocks = any(each.is_partial and span.ids == () for each in documents for span in each.spans)
         if labels and len(unknown) == len(labels) and not blocks:
             cure = "Spell them as the KB spells its ids or alt_ids"
-            raise ClusterlinkError(f"The KB has none of the labels' ids: {shown}. {cure}.")
+            raise ClusterlinkError(f"{subject} has none of the labels' ids: {shown}. {cure}.")
         if unknown:
-            fault = "The KB lacks the ids of %s of the %s labelled mentions, so those teach no name: %s."
-            logger.warning(fault, f"{len(unknown):,}", f"{len(labels):,}", shown)
+            fault = "%s lacks the ids of %s of the %s labelled mentions, so those teach no name: %s."
+            logger.warning(fault, subject, f"{len(unknown):,}", f"{len(labels):,}", shown)
 
     def _with_corrections(self, model: LearnedModel, documents: Sequence[GoldDocument]) -> LearnedModel:
-        index, corrections = self.finder.kb.index, list(model.corrections)
+        index, corrections = self.finder.kb.whole_index, list(model.corrections)
+        lexicon = self.finder.kb.searcher(lang=self.finder.lang).lexicon
+        style = KbStyle(lexicon)
 
         def own_id(id_: str) -> str:
             return id_ if (entity := entity_of_gold_id(index, id_)) is None else index.ids[entity]
 
         for document in documents:
             spans = [(s.start, s.end, tuple(map(own_id, s.ids))) for s in document.spans if s.ids is not None]
-            corrections += corrections_in(document.text, spans, self.finder.lang)
+            made = corrections_in(document.text, spans, self.finder.lang)
+            corrections += [with_kept_capitals(each, lexicon, style) for each in made]
         kept = with_later(corrections)
         report_disagreements(kept, corrections[len(model.corrections) :])
         if not self.finder.nested:

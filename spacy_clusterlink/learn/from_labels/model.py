@@ -4,7 +4,7 @@ import json
 import logging
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 from weakref import WeakKeyDictionary
@@ -59,6 +59,10 @@ class LearnedModel:
     def _bound(self) -> WeakKeyDictionary[Searcher, Bound]:
         return WeakKeyDictionary()
 
+    @cached_property
+    def _within(self) -> dict[tuple[str, str], "LearnedModel"]:
+        return {}
+
     def __getstate__(self) -> dict[str, Any]:
         """Workers make their own caches."""
         return {each.name: getattr(self, each.name) for each in fields(self)}
@@ -76,6 +80,17 @@ class LearnedModel:
             readings = LabelledNames(lexicon, sorted(rows, key=lambda row: (row[1], row[0])))
             self._bound[searcher] = Bound(names, EvidenceGatherer(lexicon, default_calibration(), readings))
         return self._bound[searcher]
+
+    def within(self, branch: Index, whole: Index) -> "LearnedModel":
+        """A correction to an entity outside the branch blocks its name, or the link that it refused would return."""
+
+        def has(index: Index, correction: Correction) -> bool:
+            return any(index.number_by_any_id(id_) is not None for id_ in correction.ids)
+
+        if (key := (branch.fingerprint, whole.fingerprint)) not in self._within:
+            corrections = (c._replace(ids=()) if has(whole, c) and not has(branch, c) else c for c in self.corrections)
+            self._within[key] = replace(self, corrections=tuple(corrections))
+        return self._within[key]
 
     def report_lost_ids(self, index: Index) -> None:
         names: dict[str, str] = {id_: name for name, counts in self.readings.items() for id_ in counts}

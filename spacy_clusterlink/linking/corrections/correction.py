@@ -8,12 +8,15 @@ from hashlib import blake2b
 from typing import Literal, NamedTuple
 from zlib import crc32
 
+from ...kb.search.lexicon import Lexicon
 from ...kernels.records import Gap
 from ...text.abbreviations import find_abbreviations
+from ...text.everyday import is_ordinary
 from ...text.language import language
 from ...text.normalize import is_acronym, plain
 from ...types import Abbreviation
-from ..finding.page import Page, read_page
+from ..finding.kb_style import KbStyle
+from ..finding.page import Page, pieces_in, read_page
 from ..finding.phrases import keys_of_piece
 from ..queries import Expander
 
@@ -23,8 +26,9 @@ _OF_DOCUMENT, _OF_NEIGHBOUR = 0.2, 0.7  # a word's weight, where one that stands
 _OPENING = 6  # letters
 _HASHES = 1 << 24
 
-# "opening" is a capital that says nothing, at the start of a sentence.
-Capitals = Literal["lower", "opening", "proper", "acronym"]
+# "opening" is a capital that says nothing, at the start of a sentence. "proper" ones stand elsewhere. They are "kept"
+# in either place if the words are ordinary, and the KB shows that the entity has a proper name.
+Capitals = Literal["lower", "opening", "proper", "kept", "acronym"]
 Context = dict[str, float]  # hashes of words, with their weights
 
 
@@ -128,6 +132,18 @@ def corrections_in(text: str, spans: Iterable[tuple[int, int, Sequence[str]]], l
         )
         for start, end, ids in spans
     ]
+
+
+def with_kept_capitals(correction: Correction, lexicon: Lexicon, style: KbStyle) -> Correction:
+    """The text alone does not show that "Apple" opens a sentence as a name, or that "Best Buy" is no heading."""
+    index, own = lexicon.index, lexicon.language
+    if own.reads_as_english and not any(is_ordinary(word, own) for word in pieces_in(correction.name)):
+        return correction
+    entity = next((number for number in map(index.number_by_any_id, correction.ids) if number is not None), None)
+    if entity is None or correction.capitals not in ("opening", "proper") or correction.name.isupper():
+        return correction
+    is_proper = style.of_type(next(iter(index.types(entity)), None)).proper > 0
+    return correction._replace(capitals="kept") if is_proper else correction
 
 
 def text_digest(text: str) -> str:

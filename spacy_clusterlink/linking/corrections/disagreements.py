@@ -26,10 +26,10 @@ def with_later(corrections: Iterable[Correction]) -> tuple[Correction, ...]:
 
 def report_disagreements(corrections: Sequence[Correction], added: Iterable[Correction]) -> None:
     """Only of the names that were `added` to."""
-    names = {keys_of_name(each.name): each.name for each in added}
-    verdicts: dict[Keys, Counter[str]] = {keys: Counter() for keys in names}
+    names = {_subject(each): each.name for each in added}
+    verdicts: dict[tuple[Keys, bool], Counter[str]] = {keys: Counter() for keys in names}
     for each in corrections:
-        if (keys := keys_of_name(each.name)) in verdicts:
+        if (keys := _subject(each)) in verdicts:
             verdicts[keys][_verdict(each)] += 1
     disputed = [keys for keys, counts in verdicts.items() if len(counts) > 1]
     for keys in disputed[:_NAMES_SHOWN]:
@@ -50,6 +50,10 @@ def report_overlaps(corrections: Iterable[Correction], added: Iterable[Correctio
             logger.warning(fault, earlier.name, each.name, "To get both, learn with nested names")
         if not earlier or each.end > earlier.end:
             furthest[each.document] = each
+
+
+def _subject(correction: Correction) -> tuple[Keys, bool]:
+    return keys_of_name(correction.name), correction.capitals == "acronym"
 
 
 def _verdict(correction: Correction) -> str:

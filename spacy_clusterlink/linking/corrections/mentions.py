@@ -45,8 +45,9 @@ class MentionCorrector:
         for place, ruling in rulings:
             if ruling and ruling.entity is not None:
                 proposal = self._proposal(place, ruling.entity, ruling.correction.name)
-                is_settled = place in chosen or place not in elsewhere
-                if is_settled or not (blocked.exceed(*place) or self._is_vetoed(proposal, ruling)):
+                if place in elsewhere and blocked.exceed(*place):
+                    continue
+                if place in chosen or place not in elsewhere or not self._is_vetoed(proposal, ruling):
                     proposals.append(proposal)
         added = [Choice(each, 1.0) for each in self._without_overlaps(allowed(proposals))]
         places_added = _places(added)
@@ -54,7 +55,7 @@ class MentionCorrector:
         kept = [
             each
             for each, place in zip(kept, _places(kept), strict=True)
-            if not (place in places_added or taken.overlap(*place))
+            if not (place in places_added or taken.overlap(*place) or blocked.exceed(*place))
         ]
         return sorted(kept + added, key=lambda each: (each.proposal.start, -each.proposal.end))
 

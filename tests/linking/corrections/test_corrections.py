@@ -1,4 +1,5 @@
 import random
+import time
 
 import pytest
 from learning import corrections, found, given, labelled, learned
@@ -6,6 +7,7 @@ from training_data import record
 
 from spacy_clusterlink import Entity, Linker, learn_pipeline
 from spacy_clusterlink.pipeline.pipeline_linker import linker_of
+from spacy_clusterlink.text.short_forms import ShortForms
 
 NAMES = {
     "asp": "aspirin", "ulcer": "stomach ulcer", "ami": "myocardial infarction|heart attack", "heart": "heart",
@@ -52,6 +54,18 @@ def test_a_blocked_name_does_not_give_way_to_a_name_within_it(kb):
     assert found(learned(corrections("No {heart attack=}."), kb), "A heart attack hurts the heart.") == ["heart=heart"]
 
 
+@pytest.mark.parametrize(("other", "link"), [("Nothing {else=}.", "heart=heart"), ("A {heart=ami}.", "heart=ami")])
+def test_a_blocked_name_that_the_kb_lacks_hides_the_names_within_it(kb, other, link):
+    linker = learned(corrections("She won a {purple heart=}.", other), kb)
+    assert found(linker, "She won a purple heart.") == []
+    assert found(linker, "His purple heart hung over his heart.") == [link]
+
+
+def test_an_abbreviation_that_is_defined_again_and_again_costs_no_more_each_time():
+    shorts, began = ShortForms(["ZF"] * 20_000), time.process_time()
+    assert len(list(shorts.uses("ZF " * 20_000))) == 20_000 and time.process_time() - began < 5
+
+
 def test_a_longer_name_keeps_its_link_except_where_the_correction_was_made(kb):
     marked = "Portal {hypertension=ht} was denied."
     linker = learned(corrections(marked), kb)
@@ -68,6 +82,12 @@ def test_a_longer_name_keeps_its_link_except_where_the_correction_was_made(kb):
         ("We ate a {turkey=bird}.", "Turkeys are not from Turkey.", ["Turkeys=bird"]),
         ("{Zorbatrol=asp} helps.", "Take ZORBATROL or zorbatrol.", ["ZORBATROL=asp", "zorbatrol=asp"]),
         ("We use {Zorb=asp}.", "See Zorb's page, https://x.org/Zorb, or Zorb Street.", ["Zorb=asp"]),
+        ("We use {Zorb=asp}.", "We have two Zorbs.", ["Zorbs=asp"]),
+        ("We saw {Zorbs=asp}.", "We use Zorb.", []),
+        ("{Headache=dm} is common.", "She had headaches.", ["headaches=dm"]),
+        ("It was {ZQ2-=dm} there.", "Is ZQ2- like ZQ2, or ZQ2-targeted?", ["ZQ2-=dm"]),
+        ("Is {ZQ2-=dm} like {ZQ2=asp}?", "We saw ZQ2, ZQ2- and more.", ["ZQ2=asp", "ZQ2-=dm"]),
+        ("We use {.NET=c}.", "NET income from .NET, not ASP.NET.", [".NET=c"]),
         ("A {zorbic=dm} man.", "A non-zorbic man.", []),
         ("A non-{zorbic=dm} man.", "One non-zorbic woman.", ["zorbic=dm"]),
         ("Written in {C=c}.", "We use C++ and C.", ["C=c"]),
@@ -80,6 +100,41 @@ def test_a_longer_name_keeps_its_link_except_where_the_correction_was_made(kb):
 )
 def test_which_mentions_are_like_a_corrected_one(kb, correction, text, links):
     assert found(learned(corrections(correction), kb), text) == links
+
+
+@pytest.mark.parametrize(
+    ("correction", "text", "links"),
+    [
+        ("{Apple=a} reported earnings.", "We ate an apple, and sold apples to Apple.", ["Apple=a"]),
+        ("We moved to {Long Beach=b}.", "It has a long beach, so we like Long Beach.", ["Long Beach=b"]),
+        ("We saw {The Who=c} play.", "Ask the WHO about the Who.", ["the Who=c"]),
+        ("{Zorbia=b} is warm.", "we like zorbia", ["zorbia=b"]),
+        ("A {Bad Head=d} came on.", "She had a bad head.", ["bad head=d"]),
+    ],
+)
+def test_a_proper_name_is_not_the_ordinary_words_that_it_is_made_of(make_kb, correction, text, links):
+    rows = [("a", "AAPL", "company"), ("b", "LGB", "city"), ("c", "Detours", "band"), ("d", "Migraine", "disease")]
+    kb = make_kb(*(Entity(id_, name, types=[type_]) for id_, name, type_ in rows))
+    assert found(learned(corrections(correction), kb), text) == links
+
+
+def test_spellings_that_the_kb_or_the_corrections_tell_apart_stay_apart(make_kb, caplog):
+    kb = make_kb(human="BRCA1", mouse="Brca1", rat="rat gene", fish="fish gene")
+    linker = learned(corrections("The rat's {Brca1=rat} was lost."), kb)
+    assert found(linker, "We compared BRCA1 with Brca1.") == ["BRCA1=human", "Brca1=rat"]
+    assert given(linker, "{BRCA1}, {Brca1} and {brca1}") == ["human", "rat", "rat"]
+    linker = learned(corrections("Rats lost {Zorb1=rat} early.", "Fish gained {ZORB1=fish} late."), kb)
+    assert found(linker, "Rats lost ZORB1 early.") == ["ZORB1=fish"] and not caplog.text
+
+
+def test_a_correction_to_an_entity_outside_the_branch_does_not_bring_back_the_wrong_link(make_kb, tmp_path, caplog):
+    below = [Entity(name, name, parents=["root"]) for name in ("gout", "asthma")]
+    kb, documents = make_kb(Entity("root", "disease"), *below, asp="aspirin"), corrections("Take {gout=asp}.")
+    learn_pipeline(documents, kb=kb, under="root").to_disk(tmp_path)
+    linker = Linker.load(tmp_path)
+    assert found(linker, "He has gout and asthma.") == ["asthma=asthma"] and given(linker, "{gout}") == [None]
+    assert found(linker_of(learn_pipeline(documents, model=tmp_path, under="asp")), "Some gout.") == ["gout=asp"]
+    assert not caplog.text
 
 
 def test_variants_and_abbreviations_follow_a_corrected_name(kb):
@@ -151,6 +206,13 @@ def test_a_discovery_joins_the_pipelines_kb_but_not_the_users(make_kb, tmp_path)
     assert "N1" not in Linker(kb).kb
     moved = learn_pipeline([], model=tmp_path / "model", kb=make_kb(*entities[:2]))
     assert found(linker_of(moved), "Kestrel fever") == ["Kestrel fever=N1"]
+
+
+def test_a_discovery_gains_the_names_of_a_later_round(kb):
+    new = {"concept_id": "N1", "canonical_name": "Kestrel fever"}
+    nlp = learn_pipeline(corrections("{KF=N1} spread.", entities=[new]), kb=kb)
+    learn_pipeline(corrections("{KF=N1} again.", entities=[new | {"aliases": ["falcon ague"]}]), model=nlp)
+    assert found(linker_of(nlp), "Kestrel fever, falcon ague or Kf") == ["Kestrel fever=N1", "falcon ague=N1", "Kf=N1"]
 
 
 @pytest.mark.parametrize("seed", range(5))
