@@ -1,6 +1,7 @@
 """A KB with further entities, which leaves its own folder as it is."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from hashlib import sha256
 from pathlib import Path
 
@@ -12,9 +13,9 @@ from .knowledge_base import KnowledgeBase
 
 
 def extended(kb: KnowledgeBase, entities: Iterable[Entity]) -> KnowledgeBase:
-    """Those whose ids the KB has are left out, unless they are its own with more names. It lies in the cache."""
+    """Those whose ids the KB has are left out, unless they tell more of the same entity. It lies in the cache."""
     index = kb.whole_index
-    if not (new := [each for each in entities if _adds_to(index, each)]):
+    if not (new := [added for each in entities if (added := _addition(index, each))]):
         return kb
 
     def build(folder: Path) -> None:
@@ -24,8 +25,10 @@ def extended(kb: KnowledgeBase, entities: Iterable[Entity]) -> KnowledgeBase:
     return KnowledgeBase(cached_index(sha256(repr((index.fingerprint, new)).encode()).hexdigest()[:32], build))
 
 
-def _adds_to(index: Index, entity: Entity) -> bool:
+def _addition(index: Index, entity: Entity) -> Entity | None:
     if (number := index.number_by_any_id(entity.concept_id)) is None:
-        return True
+        return entity
     known = index.entity(number)
-    return known.canonical_name == entity.canonical_name and not set(known.aliases).issuperset(entity.aliases)
+    parents = () if known.parents else entity.parents
+    tells_more = parents or not set(known.aliases).issuperset(entity.aliases)
+    return replace(entity, parents=parents) if tells_more and known.canonical_name == entity.canonical_name else None

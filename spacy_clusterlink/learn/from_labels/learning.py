@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from ...errors import ClusterlinkError
 from ...kb.gold_ids import entity_of_gold_id
 from ...linking.corrections.correction import corrections_in, text_digest, with_kept_capitals
-from ...linking.corrections.disagreements import report_disagreements, report_overlaps, with_later
+from ...linking.corrections.disagreements import report_cut_words, report_disagreements, report_overlaps, with_later
 from ...linking.finding.finder import NameFinder
 from ...linking.finding.kb_style import KbStyle
 from ...linking.graph import graph_of
@@ -83,6 +83,7 @@ class Learner:
             spans = [(s.start, s.end, tuple(map(own_id, s.ids))) for s in document.spans if s.ids is not None]
             made = corrections_in(document.text, spans, self.finder.lang)
             corrections += [with_kept_capitals(each, lexicon, style) for each in made]
+        report_cut_words((each.text, s.start, s.end) for each in documents for s in each.spans if s.ids is not None)
         kept = with_later(corrections)
         report_disagreements(kept, corrections[len(model.corrections) :])
         if not self.finder.nested:

@@ -1,15 +1,17 @@
-"""Tell the user of corrections that disagree."""
+"""Tell the user of corrections that disagree, or seem misplaced."""
 
 import logging
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
+from ..finding.page import pieces_in
 from ..finding.phrases import Keys, keys_of_name
 from .correction import Correction
 
 logger = logging.getLogger(__name__)
 
 _NAMES_SHOWN = 20
+_AROUND = 10  # characters
 
 
 def with_later(corrections: Iterable[Correction]) -> tuple[Correction, ...]:
@@ -50,6 +52,23 @@ def report_overlaps(corrections: Iterable[Correction], added: Iterable[Correctio
             logger.warning(fault, earlier.name, each.name, "To get both, learn with nested names")
         if not earlier or each.end > earlier.end:
             furthest[each.document] = each
+
+
+def report_cut_words(spans: Iterable[tuple[str, int, int]]) -> None:
+    """Offsets that are out by one teach a wrong name. Each span comes with its text."""
+    cut = [
+        (text[start:end], text[max(start - _AROUND, 0) : end + _AROUND])
+        for text, start, end in spans
+        if any(_is_within_word(text, at) for at in (start, end))
+    ]
+    if cut:
+        fault = "%s of the corrections start or end within a word, such as %r in %r. Check their offsets."
+        logger.warning(fault, f"{len(cut):,}", *cut[0])
+
+
+def _is_within_word(text: str, at: int) -> bool:
+    pair = text[max(at - 1, 0) : at + 1]
+    return len(pair) == 2 and pieces_in(pair) == [pair]
 
 
 def _subject(correction: Correction) -> tuple[Keys, bool]:

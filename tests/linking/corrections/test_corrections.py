@@ -215,6 +215,21 @@ def test_a_discovery_gains_the_names_of_a_later_round(kb):
     assert found(linker_of(nlp), "Kestrel fever, falcon ague or Kf") == ["Kestrel fever=N1", "falcon ague=N1", "Kf=N1"]
 
 
+def test_a_discovery_goes_under_a_branch_that_is_chosen_later(make_kb):
+    kb = make_kb(Entity("root", "disease"), Entity("flu", "influenza", parents=["root"]), x="xenon")
+    new = {"concept_id": "N1", "canonical_name": "Kestrel fever"}
+    nlp = learn_pipeline(corrections("{KF=N1} spread.", entities=[new]), kb=kb)
+    learn_pipeline(corrections("A {bug=flu}."), model=nlp, under="root")
+    assert found(linker_of(nlp), "KF is no xenon.") == ["KF=N1"]
+
+
+def test_offsets_within_a_word_are_reported(kb, caplog):
+    learned(corrections("{Zorb=asp}'s use in {B=c}-cells, and 他吃了{阿司匹林=asp}片 or {blip=dm}"), kb)
+    assert not caplog.text
+    learned(corrections("Take{ AS=asp}A now."), kb)
+    assert "within a word, such as ' AS' in 'Take ASA now.'" in caplog.text
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_every_correction_holds_where_it_was_made(kb, seed):
     rng, words = random.Random(seed), ["aspirin", "heart", "heart attack", "cold", "zorb", "ALL", "the", "portal"]
