@@ -14,7 +14,7 @@ from .knowledge_base import KnowledgeBase
 
 def extended(kb: KnowledgeBase, entities: Iterable[Entity]) -> KnowledgeBase:
     """Those whose ids the KB has are left out, unless they tell more of the same entity. It lies in the cache."""
-    index = kb.whole_index
+    index = kb.index
     if not (new := [added for each in entities if (added := _addition(index, each))]):
         return kb
 

@@ -86,7 +86,7 @@ def use_kb(nlp: Language, kb: Kb | KnowledgeBase, *, finds: bool = False) -> Non
         nlp.add_pipe("cluster_linker")
     for name, pipe in _pipes(nlp, KbPipe).items():
         if pipe.own_kb is not None or isinstance(pipe, TfidfCandidates):
-            pipe.own_kb = KnowledgeBase(opened.whole_index)
+            pipe.own_kb = opened
             pipe.has_kb_setting = True
             nlp.get_pipe_config(name)["kb"] = fspath(kb if isinstance(kb, str | PathLike) else opened.path)
     for learner in _pipes(nlp, LabelLearner).values():

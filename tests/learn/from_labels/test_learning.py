@@ -102,6 +102,12 @@ def test_labels_outlive_a_release_of_the_kb(kb, make_kb, caplog):
     assert caplog.text.count("do not apply: plac (blop).") == 1
 
 
+def test_a_branch_of_a_kb_stays_one_when_it_is_saved(make_kb, tmp_path):
+    kb = KnowledgeBase.open(make_kb(Entity("r", "sign"), Entity("g", "gout", parents=["r"]), asp="aspirin"))
+    learn_pipeline(labelled("{Zorb=g} hurts."), kb=kb.under("r")).to_disk(tmp_path)
+    assert found(Linker.load(tmp_path), "Aspirin for gout, or zorb.") == ["gout=g", "zorb=g"]
+
+
 def test_ids_that_the_kb_lacks_are_reported_and_refused_if_they_are_all(kb, caplog):
     assert found(learned(labelled("{Zorb=MESH:asp} and {blip=gone}"), kb), "Zorb and blip") == ["Zorb=asp"]
     assert "lacks the ids of 1 of the 2 labelled mentions, so those teach no name: gone (1)" in caplog.text
