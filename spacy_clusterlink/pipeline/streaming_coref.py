@@ -45,7 +45,7 @@ EarlierClusters = dict[Offsets, object]  # those that a linker gave the unlinked
     "streaming_coref",
     default_config={
         "encoder": "names",
-        "algorithm": "greedy",
+        "algorithm": None,
         "policy": None,
         "limit": DEFAULT_LIMIT,
         "threshold": None,
@@ -62,7 +62,7 @@ def make_streaming_coref(
     nlp: Language,
     name: str,
     encoder: str | Callable[..., Any],
-    algorithm: str | Callable[..., Any],
+    algorithm: str | Callable[..., Any] | None,
     policy: str | Callable[..., Any] | None,
     limit: int | None,
     threshold: float | None,

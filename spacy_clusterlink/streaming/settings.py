@@ -16,8 +16,9 @@ from .encoders.registered import RegisteredEncoder
 
 DEFAULT_LIMIT = 100_000
 ENCODERS: dict[str, Callable[[], Encoder]] = {"names": NameEncoder, "features": FeatureEncoder}
-ALGORITHMS = ("greedy", "nearest", "grinch")
+ALGORITHMS = ("constrained", "greedy", "nearest", "grinch")
 
+DEFAULTED = ("algorithm", "policy", "threshold")  # None leaves these to the stored stream, or else to the encoder
 PARTS = ("encoder", "algorithm", "policy")
 Part = str | Callable[..., Any]  # a built-in name, a name in spaCy's `misc` registry, or a function
 
@@ -25,7 +26,7 @@ Part = str | Callable[..., Any]  # a built-in name, a name in spaCy's `misc` reg
 @dataclass(frozen=True)
 class Settings:
     encoder: Part = "names"
-    algorithm: Part = "greedy"
+    algorithm: Part | None = None
     policy: Part | None = None
     limit: int | None = DEFAULT_LIMIT
     threshold: float | None = None
@@ -55,7 +56,7 @@ class Settings:
     def with_defaults(self, encoder: Encoder) -> "Settings":
         policy = self.policy or ("diversity" if self.algorithm == "grinch" else "diversity-cache")
         threshold = encoder.default_threshold if self.threshold is None else self.threshold
-        return replace(self, policy=policy, threshold=threshold)
+        return replace(self, algorithm=self.algorithm or encoder.default_algorithm, policy=policy, threshold=threshold)
 
     def described(self) -> dict[str, Any]:
         """As JSON."""
@@ -66,12 +67,12 @@ class Settings:
         return json.loads(json.dumps(values, default=str))
 
     def differences(self, stored: Mapping[str, Any]) -> list[str]:
-        """A policy or threshold left to its default takes the stored value, which may be an earlier default."""
+        """An algorithm, policy or threshold left to its default takes the stored value, which may be an earlier default."""
         return [
             f"{name} {json.dumps(stored[name])}, not {json.dumps(value)}"
             for name, value in self.described().items()
             if value != stored[name]
-            and not (value is None and name in ("policy", "threshold") and not isinstance(stored[name], dict))
+            and not (value is None and name in DEFAULTED and not isinstance(stored[name], dict))
         ]
 
 

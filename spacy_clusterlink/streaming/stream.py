@@ -9,7 +9,9 @@ import numpy as np
 from ..errors import bad_input
 from ..text.numeric_labels import numeric_places
 from ..types import Offsets, is_document_id
+from .clustering.algorithm import Algorithm
 from .clustering.clusters import Clusters, Entry
+from .clustering.constrained import Constrained
 from .clustering.greedy import Greedy, nearest
 from .clustering.grinch import Grinch
 from .clustering.ids import last_values
@@ -18,7 +20,7 @@ from .encoders.encoder import NEW_STREAM, Encoder, StreamMention
 from .encoders.neural import OTHER_WEIGHTS_CURE
 from .memory.vector_index import VectorIndex
 from .memory.vectors import pack, unpack
-from .settings import ALGORITHMS, Settings, function_of
+from .settings import ALGORITHMS, DEFAULTED, Settings, function_of
 
 _HIGHEST_THRESHOLD = 1 - 1e-6  # so that at 1, equal vectors still join
 
@@ -52,6 +54,7 @@ class Stream:
         self.settings = settings = settings.with_defaults(self.encoder)
         self.clusters = Clusters(settings.limit, settings.regain_ids)
         self.runs: list[dict[str, Any]] = []  # the command's record of finished input, kept with the stream
+        self.edits = 0  # how many its owner has made
         self._index = VectorIndex()
         self.algorithm = _algorithm(settings, self.clusters, self._index)
 
@@ -99,7 +102,7 @@ class Stream:
     def add_entries(self, entries: Sequence[Entry]) -> Result:
         clusters = self.clusters
         first = clusters.seen
-        ids = [self.algorithm.add(entry).cluster for entry in entries]
+        ids = self.algorithm.add_document(entries)
         if not clusters.merges:
             return Result(ids, {})
         merges, clusters.merges = clusters.merges, []
@@ -116,6 +119,7 @@ class Stream:
         return {
             "settings": self.settings.described(),
             "runs": self.runs,
+            "edits": self.edits,
             "encoder": self.encoder.to_state(),
             "vectors": pack([self._index[row] for row in distinct]) | {"of_held": places},
             "clusters": self.clusters.to_state(),
@@ -123,15 +127,16 @@ class Stream:
         }
 
     @classmethod
-    def from_state(cls, state: dict[str, Any], settings: Settings, source: object) -> Self:
+    def from_state(cls, state: dict[str, Any], settings: Settings, source: object, encoder: Encoder | None = None) -> Self:
         stored = state["settings"]
         if differences := settings.differences(stored):
             if state["clusters"]["seen"]:
                 cure = f"Give the same settings, or {NEW_STREAM}"
                 raise bad_input(source, None, f"the stored stream has {' and '.join(differences)}", cure)
             return cls._empty(settings, stored["encoder"], state["encoder"])  # nothing to lose, but a fitted encoder
-        stream = cls(replace(settings, policy=settings.policy or stored["policy"], threshold=stored["threshold"]))
-        stream.runs = state["runs"]
+        settings = replace(settings, **{name: stored[name] for name in DEFAULTED if getattr(settings, name) is None})
+        stream = cls(settings, encoder)
+        stream.runs, stream.edits = state["runs"], state.get("edits", 0)
         stream.encoder.load_state(state["encoder"])
         if not state["clusters"]["seen"]:  # as in a trained pipeline, which should begin as a new stream does
             stream.encoder.load_state(stream.encoder.fitted())
@@ -167,14 +172,16 @@ def _distinct(mentions: Sequence[StreamMention], ignore_labels: bool) -> list[St
     )
 
 
-def _algorithm(settings: Settings, clusters: Clusters, index: VectorIndex) -> Greedy | Grinch:
-    assert settings.policy is not None and settings.threshold is not None
+def _algorithm(settings: Settings, clusters: Clusters, index: VectorIndex) -> Algorithm:
+    assert settings.algorithm is not None and settings.policy is not None and settings.threshold is not None
     built_in = POLICIES.get(settings.policy) if isinstance(settings.policy, str) else None
     options: dict[str, Any] = {
         "threshold": min(settings.threshold, _HIGHEST_THRESHOLD),
         "limit": settings.limit,
         "policy": built_in or function_of("policy", settings.policy, POLICIES),
     }
+    if settings.algorithm == "constrained":
+        return Constrained(clusters, index, **options)
     if settings.algorithm == "grinch":
         return Grinch(clusters, index, **options)
     if settings.algorithm == "greedy":

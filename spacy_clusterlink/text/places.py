@@ -26,10 +26,10 @@ _STATES = (
     "SC South Carolina, SD South Dakota, TN Tennessee, TX Texas, UT Utah, VT Vermont, VA Virginia, WA Washington, "
     "WV West Virginia, WI Wisconsin, WY Wyoming"
 )
-_STATE_NAMES = dict(re.findall(r"([A-Z]{2}) ([^,]+)", _STATES))
+STATE_NAMES = dict(re.findall(r"([A-Z]{2}) ([^,]+)", _STATES))
 _ENDS_AN_ADDRESS = re.compile(r"[ ,.]*(?:\d{5}(?!\d)|U\.? ?S\b|USA\b|United States)")
 
 
 def state_name(code: str, text: str, end: int) -> str | None:
     """The US state that a postal code means, if a ZIP code or the country follows it at `end`."""
-    return _STATE_NAMES[code] if code in _STATE_NAMES and _ENDS_AN_ADDRESS.match(text, end) else None
+    return STATE_NAMES[code] if code in STATE_NAMES and _ENDS_AN_ADDRESS.match(text, end) else None

@@ -1,7 +1,7 @@
 """Greedy nearest neighbours: a mention joins, and so merges, every cluster that holds a mention above τ."""
 
 import heapq
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Any
 
@@ -10,6 +10,7 @@ import numpy as np
 from ..memory.search import Hits, Search
 from ..memory.vector_index import VectorIndex
 from ..memory.vectors import Vector
+from .algorithm import Algorithm
 from .clusters import Clusters, Entry, Held, by_number, strike
 from .policies import LinkingRule, Memory, Policy, bad_choice, choice_of
 
@@ -21,7 +22,7 @@ def nearest(memory: Memory) -> Iterable[Held]:
     return islice(memory.most_similar(memory.threshold), 1)
 
 
-class Greedy:
+class Greedy(Algorithm):
     def __init__(
         self,
         clusters: Clusters,
@@ -37,19 +38,24 @@ class Greedy:
         self.twins: list[list[Held]] = []  # for each row, the mentions that share its vector, oldest first
 
     def add(self, entry: Entry) -> Held:
-        memory = _Memory(self, entry.vector)
-        if self._rule is None:  # twins are always in one cluster, so one stands for all
+        memory = HeldMemory(self, entry.vector)
+        newcomer = self._admit(entry, memory)
+        self._file(newcomer)
+        while self._limit is not None and len(self.clusters.held) > self._limit:
+            self._evict(memory.checked("policy", choice_of(self._policy, memory)))
+        return newcomer
+
+    def _admit(self, entry: Entry, memory: "HeldMemory") -> Held:
+        if self._rule is None and self.clusters.rulings:  # the best must come first
+            joined = memory.best_of_each_vector()
+        elif self._rule is None:  # twins are always in one cluster, so one stands for all
             joined = [self.twins[row][0] for row in memory.hits(self.threshold)[0].tolist()]
         else:
             chosen = choice_of(self._rule, memory)
             if not isinstance(chosen, Iterable):
                 raise bad_choice("algorithm", chosen)
             joined = [memory.checked("algorithm", held) for held in chosen]
-        newcomer = self.clusters.admit(entry, self._index.add(entry.vector), [held.home for held in joined])
-        self._file(newcomer)
-        while self._limit is not None and len(self.clusters.held) > self._limit:
-            self._evict(memory.checked("policy", choice_of(self._policy, memory)))
-        return newcomer
+        return self.clusters.admit(entry, self._index.add(entry.vector), [held.home for held in joined])
 
     def _file(self, held: Held) -> None:
         if held.row == len(self.twins):
@@ -61,6 +67,11 @@ class Greedy:
         self.clusters.release(held)
         self._index.remove(held.row)
         strike(held, self.twins[held.row])
+
+    def forget(self, id_: str, members: Sequence[Held]) -> None:
+        for held in members:
+            Greedy._evict(self, held)
+        self.search.drop_cells()
 
     def _held_rows(self) -> np.ndarray:
         return np.array([held.row for held in self.clusters.held.values()], np.int64)
@@ -87,7 +98,7 @@ def _ties(rows: np.ndarray, scores: np.ndarray) -> Iterator[list[int]]:
         yield from (tied.tolist() for tied in np.split(rows[order], steps + 1))
 
 
-class _Memory:
+class HeldMemory:
     """The mentions held before the newcomer, and their similarity to it."""
 
     def __init__(self, greedy: Greedy, vector: Vector) -> None:
@@ -114,6 +125,15 @@ class _Memory:
         if above is None or above < 0:  # all that share nothing with the newcomer, or were not found, are tied
             similar = set(rows.tolist())
             yield from (held for held in self.oldest() if held.row not in similar)
+
+    def best_of_each_vector(self) -> list[Held]:
+        """The oldest mention with each vector above the threshold, best first."""
+        rows, scores = self.hits(self.threshold)
+        firsts = [self._twins[row][0] for row in rows.tolist()]
+        if len(firsts) < 2:
+            return firsts
+        ranks = [(-score, held.number) for score, held in zip(scores.round(9).tolist(), firsts, strict=True)]
+        return [firsts[place] for place in sorted(range(len(firsts)), key=ranks.__getitem__)]
 
     def _ranked(self, rows: np.ndarray, scores: np.ndarray) -> Iterator[Held]:
         for tied in _ties(rows, scores):

@@ -6,7 +6,7 @@ and reported clusters merge only once they lie wholly within that flat cluster.
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from operator import attrgetter
 from typing import Any
 
@@ -14,6 +14,7 @@ import numpy as np
 
 from ..memory.vector_index import VectorIndex
 from ..memory.vectors import Vector, heaviest, squared_length, weighted_sum
+from .algorithm import Algorithm
 from .clusters import Cluster, Clusters, Entry, Held
 from .policies import Policy, bad_choice, choice_of
 from .tree import Profile, Tree, TreeNode, ascend, cosine, start_of
@@ -26,7 +27,7 @@ _MAX_LEAF_LENGTH = 100.0
 _MAX_LEAF_FEATURES = 64  # or as many as its longer part had
 
 
-class Grinch:
+class Grinch(Algorithm):
     def __init__(
         self, clusters: Clusters, index: VectorIndex, *, threshold: float, limit: int | None, policy: Policy
     ) -> None:
@@ -124,6 +125,12 @@ class Grinch:
         leaf, newer.row = self.tree.collapse(pair, vector)
         leaf.held = newer
         self.clusters.release(older)
+
+    def forget(self, id_: str, members: Sequence[Held]) -> None:
+        leaves = {leaf.held: leaf for leaf in self.tree.leaves}
+        for held in members:
+            self.tree.remove(leaves[held])
+            self.clusters.release(held)
 
     def to_state(self) -> dict[str, Any]:
         return self.tree.to_state()

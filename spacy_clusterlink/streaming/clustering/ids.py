@@ -5,7 +5,7 @@ again, so merges cannot form a cycle however long the stream runs.
 """
 
 from collections import OrderedDict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from hashlib import blake2b
 from typing import Any
 
@@ -71,8 +71,23 @@ class IdTables:
     def remember_birth(self, cluster: str, born: int) -> None:
         self._put(self._births, cluster, born)
 
+    def was_evicted(self, cluster: str) -> bool:
+        return cluster in self._births
+
     def take_birth(self, cluster: str, default: int) -> int:
         return self._births.pop(cluster, default)
+
+    def redirect(self, retired: Collection[str], survivor: str) -> None:
+        self._survivors.update(dict.fromkeys(retired, survivor))
+
+    def forget(self, cluster: str) -> set[str]:
+        """Returns its id, the ids that were merged into it, and those of its evicted names."""
+        ids = {cluster, *(retired for retired in self._survivors if self.resolve(retired) == cluster)}
+        names = {name_id for name_id, home in self._homes.items() if home in ids}
+        for table, keys in ((self._survivors, ids), (self._births, ids), (self._homes, names)):
+            for key in keys:
+                table.pop(key, None)
+        return ids | names
 
     def _put(self, table: OrderedDict[str, Any], key: str, value: object) -> None:
         table[key] = value

@@ -113,6 +113,17 @@ class Tree:
         self._splice(start, node.count, [], [])
         self._splice(self._attach(node, beside, rest), 0, leaves, rows)
 
+    def remove(self, leaf: TreeNode) -> None:
+        start, parent = start_of(leaf), leaf.parent
+        row = self._rows[start]
+        if parent is not None:
+            sibling = parent.children[parent.children[0] is leaf]
+            rest = Profile(np.delete(self.profile(self._index[row]).by_leaf, start))
+            self._replace(parent, sibling)
+            self._add_above(sibling, rest, -1.0)
+        self._splice(start, 1, [], [])
+        self._index.remove(row)
+
     def collapse(self, pair: TreeNode, vector: Vector) -> tuple[TreeNode, int]:
         """Put one leaf in the place of a node and its two leaves. Returns it and its row."""
         start = start_of(pair)

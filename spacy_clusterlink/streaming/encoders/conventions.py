@@ -20,6 +20,7 @@ _ARTICLE = re.compile(r"^[Tt]he ")
 _ONLY_WORDS = re.compile(r"(?![A-Z][A-Zy]+ )(?:[A-Z]\. )?(?:[A-Za-z][a-z]+[ -])*[A-Za-z]{2,}")
 _NOT_SIMPLE = LAST_WORDS | {"negative"}
 _MIDDLE_INITIALS = re.compile(r"(?<=[^\W\d_]{2}) ((?:[^\W\d_]\.? ?){1,3})(?<=[. ])(?=[^\W\d_]{2}|[OD]')")
+_INITIALS = re.compile(r"([A-Z]) ?([A-Z](?: ?[A-Z])?) ([A-Z][a-z][\w'-]*)")
 _AMOUNT_PART = re.compile(r"-?\d+(?:[.,:/-]\d+)*|[^\W\d_]+|[^\w\s.,-]")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 
@@ -31,7 +32,7 @@ def tidied(name: str, label: str) -> str:
         name = _ARTICLE.sub("", without_article(name))
     if " " not in name or is_plain(name):
         return with_initials_joined(name)
-    if _is_simple(name) and without_title(name) == name and not split_generation(name)[1]:
+    if is_simple(name) and without_title(name) == name and not split_generation(name)[1]:
         return spelled_out(name)
     parsed = parse(name)
     if parsed.is_person and len(parsed.words) > 1 and not parsed.note:  # "Mr. Vale" is not "Mrs. Vale"
@@ -44,7 +45,7 @@ def tidied(name: str, label: str) -> str:
 
 
 @lru_cache(maxsize=1 << 12)
-def _is_simple(name: str) -> bool:
+def is_simple(name: str) -> bool:
     """Most names are only words, and need not be parsed."""
     return bool(_ONLY_WORDS.fullmatch(name)) and name.rpartition(" ")[2].lower() not in _NOT_SIMPLE
 
@@ -55,7 +56,7 @@ def _is_turned_person(name: Name, label: str) -> bool:
 
 
 def without_legal_form(name: str) -> str:
-    if (name.isascii() and " " not in name) or _is_simple(name):
+    if (name.isascii() and " " not in name) or is_simple(name):
         return name
     parsed = parse(name)
     return parsed.bare if parsed.legal_forms and not parsed.note else name
@@ -64,17 +65,12 @@ def without_legal_form(name: str) -> str:
 @lru_cache(maxsize=1 << 12)
 def conventional_entry(name: str, label: str) -> Entry:
     """For a `tidied` name."""
-    if _is_simple(name):
+    if is_simple(name):
         return name_entry(name, label)
     if is_date_or_amount(name):
         return _exact_entry(name, label)
-    parsed = parse(name)
-    core = without_legal_form(name)
-    details = sorted(parsed.legal_forms) if core != name else []
-    if initials := _middle_initials(parsed, label):
-        core = f"{name[: initials.start()]} {name[initials.end() :]}"
-        details = ["".join(filter(str.isalpha, initials[1]))]
-    entry = name_entry(core, label, "".join(sign for _, sign in parsed.signs if sign in "-±"))
+    core, details = split_details(name, label)
+    entry = name_entry(core, label, "".join(sign for _, sign in parse(name).signs if sign in "-±"))
     if not details:
         return entry
     (block,) = entry.vector
@@ -82,6 +78,21 @@ def conventional_entry(name: str, label: str) -> Entry:
     weight = math.sqrt(_DETAIL_SHARE / (1 - _DETAIL_SHARE) / len(details))
     weights |= {feature_id(f"{entry.key}\t{detail}"): weight for detail in details}
     return entry._replace(name=name, vector=(sparse_block(weights),))
+
+
+def split_initials(name: str) -> tuple[str, str] | None:
+    """ "G. Ritchie" and "D" for "GD Ritchie", which is how "G. D. Ritchie" is `tidied`."""
+    found = _INITIALS.fullmatch(name)
+    return (f"{found[1]}. {found[3]}", found[2]) if found else None
+
+
+def split_details(name: str, label: str) -> tuple[str, list[str]]:
+    """A `tidied` name without its legal forms or its middle initials, and those."""
+    parsed = parse(name)
+    if initials := _middle_initials(parsed, label):
+        return f"{name[: initials.start()]} {name[initials.end() :]}", ["".join(filter(str.isalpha, initials[1]))]
+    core = without_legal_form(name)
+    return core, sorted(parsed.legal_forms) if core != name else []
 
 
 def _middle_initials(name: Name, label: str) -> re.Match[str] | None:

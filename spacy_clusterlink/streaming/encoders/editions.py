@@ -8,7 +8,9 @@ from ...text.names.characters import punctuated
 from ...text.normalize import FUNCTION_WORDS, plain
 from ..clustering.clusters import Entry
 from .conventions import conventional_entry, tidied, without_legal_form
+from .encoder import StreamMention
 from .name_vectors import name_entry
+from .places import as_place, as_region
 
 
 class Edition(NamedTuple):
@@ -17,6 +19,8 @@ class Edition(NamedTuple):
     tidied: Callable[[str, str], str]
     without_legal_form: Callable[[str], str]
     entry: Callable[[str, str], Entry]
+    as_place: Callable[[str, str, StreamMention], str] = as_place
+    reads_context: bool = False  # the qualifier beside a name, and what stands around a common one
 
 
 _DOTTED = re.compile(r"\b(?:[A-Z]\. ?)+[A-Z]\b\.?(?! ?[A-Z]\.)")
@@ -41,5 +45,6 @@ def _first_tidied(name: str, label: str) -> str:
 
 
 FIRST = Edition(1, plain, _first_tidied, str, name_entry)
-LATEST = Edition(2, punctuated, tidied, without_legal_form, conventional_entry)
-EDITIONS = {edition.number: edition for edition in (FIRST, LATEST)}
+SECOND = Edition(2, punctuated, tidied, without_legal_form, conventional_entry)
+LATEST = SECOND._replace(number=3, as_place=as_region, reads_context=True)
+EDITIONS = {edition.number: edition for edition in (FIRST, SECOND, LATEST)}

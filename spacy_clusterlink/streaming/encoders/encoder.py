@@ -1,6 +1,6 @@
 """What the stream asks of an encoder."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from ...text.normalize import name_words, plain
@@ -23,6 +23,7 @@ class StreamMention(NamedTuple):
 
 class Encoder:
     default_threshold: float
+    default_algorithm = "greedy"
     needs_spans = False
 
     def encode(self, text: str, mentions: Sequence[StreamMention]) -> list[Entry]:
@@ -50,6 +51,9 @@ class Encoder:
 
     def load_state(self, state: dict[str, Any]) -> None:
         """Take the result of `fitted` or of `to_state`."""
+
+    def forget(self, names: Collection[str], name_ids: Collection[str], labels: Collection[str]) -> None:
+        """Drop what the stream has taught of a cluster. Of its evicted names, only the ids are known."""
 
     def conflict(self) -> str:
         """Why the stream so far cannot go on with this encoder, if it cannot."""

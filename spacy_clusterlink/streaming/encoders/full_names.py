@@ -10,9 +10,10 @@ from ...linking.queries import Expander
 from ...text.abbreviations import find_abbreviations
 from ...text.names import completed_names
 from ...text.normalize import is_acronym, name_words, query_words
-from ...text.places import COUNTRIES, state_name
+from ...text.places import COUNTRIES
 from .editions import LATEST, Edition
 from .encoder import MAX_NAME_LENGTH, StreamMention
+from .places import as_place
 
 _KNOWN_ACRONYMS = 10_000
 
@@ -53,7 +54,7 @@ def names_in_document(
         for position, (short, long) in enumerate(zip(written, defined, strict=True))
         if is_acronym(short)
     ]
-    return [_as_place(name, text, mention) for name, mention in zip(names, mentions, strict=True)], uses
+    return [edition.as_place(name, text, mention) for name, mention in zip(names, mentions, strict=True)], uses
 
 
 class FullNames:
@@ -72,7 +73,7 @@ class FullNames:
     def recalled(self, text: str, mentions: Sequence[StreamMention], uses: Sequence[AcronymUse]) -> dict[int, str]:
         """Learn from a document's acronyms, and give the names that earlier documents have for them, by position."""
         return {
-            use.position: _as_place(meaning, text, mentions[use.position])
+            use.position: as_place(meaning, text, mentions[use.position])
             for use in uses
             if (meaning := self._remembered(use.written, use.defined)) and use.is_open
         }
@@ -89,10 +90,6 @@ class FullNames:
         if len(self.acronyms) > _KNOWN_ACRONYMS:
             self.acronyms.popitem(last=False)
         return meaning if bare and meaning != short else None
-
-
-def _as_place(name: str, text: str, mention: StreamMention) -> str:
-    return state_name(name, text, mention.end) or COUNTRIES.get(name, name)
 
 
 def _with_acronyms_spelled(text: str, mentions: Sequence[StreamMention], names: list[str]) -> list[str]:

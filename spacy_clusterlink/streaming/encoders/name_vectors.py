@@ -67,6 +67,11 @@ def markers_of(entry: Entry) -> str:
     return entry.key.split("\t")[1]
 
 
+def word_skeletons(name: str) -> tuple[int, ...]:
+    """A sorted set of hashes of the name's words, which their inflections and misspellings share."""
+    return tuple(sorted({_word_features(word)[1] for word in _words(name)}))
+
+
 def _words(name: str) -> tuple[str, ...]:
     if "-" in name:
         name = _LOOSE_PREFIX.sub(r"\1", name)

@@ -130,7 +130,7 @@ class TrainedNameEncoder(NeuralEncoder):
 
     def __init__(self, name: str, find_model: FindModel | None) -> None:
         super().__init__(name, find_model)
-        self._names = NameEncoder()
+        self._names = NameEncoder(reads_context=False)
 
     def _config(self) -> str:
         return "stream"
@@ -159,6 +159,9 @@ class TrainedNameEncoder(NeuralEncoder):
             entry._replace(vector=(_words(entry), document, _meaning(entry, row)))
             for entry, row in zip(entries, rows, strict=True)
         ]
+
+    def forget(self, names: Collection[str], name_ids: Collection[str], labels: Collection[str]) -> None:
+        self._names.forget(names, name_ids, labels)
 
     def to_state(self) -> dict[str, Any]:
         return super().to_state() | self._names.to_state()

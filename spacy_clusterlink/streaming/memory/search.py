@@ -63,6 +63,10 @@ class Search:
             if index:
                 index.remove(row)
 
+    def drop_cells(self) -> None:
+        """Their centres are sums of vectors, and so outlast them. They are fitted again when they are next needed."""
+        self._cells = None
+
     def above(self, query: Vector, floor: float) -> Hits:
         """The rows over a floor of 0 or more. For a lone sparse block, it is exact at any size."""
         if not self._index.tables:
