@@ -1,14 +1,12 @@
 """Fit the weights that part namesakes: python benchmarks/stream_namesakes.py
 
 Each mention of a common name in the dev streams chooses among the gold entities that the name has had so far, or a new
-one. A real stream must live with its mistakes, so a search by coordinates then raises the CoNLL F1, averaged over three
-orders of the documents. The result goes in `streaming/clustering/namesakes.py`.
+one. The weights go in `streaming/clustering/namesakes.py`. The table of CoNLL F1 that follows chooses its `MERGE`.
 """
 
 import os
 from collections import defaultdict
 from collections.abc import Iterator
-from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -25,7 +23,6 @@ from spacy_clusterlink.streaming.stream import Stream
 
 SUITE = Path(os.environ["CLUSTERLINK_DATA"], "suite")
 SETS = ("acl-initials", "acl-namesakes")
-STEPS, LEAST_GAIN = (0.6, 0.6, 0.3, 0.3), 0.05
 SETTINGS = Settings(ignore_labels=True)
 
 Choice = list[tuple[dict[str, float], bool]]  # for each earlier entity, the evidence and whether it is the right one
@@ -69,32 +66,13 @@ def fitted(examples: list[Choice]) -> dict[str, float]:
     return dict(zip(names, minimize(loss, np.zeros(len(names)), jac=True).x.round(2).tolist(), strict=True))
 
 
-def orders(name: str) -> list[DevStream]:
-    given = list(documents(name))
-    half = len(given) // 2
-    return [DevStream(Stream(SETTINGS), each, name) for each in (given, given[::-1], given[half:] + given[:half])]
-
-
 def main() -> None:
-    streams = [dev for name in SETS for dev in orders(name)]
-
-    def scores(values: dict[str, float]) -> list[float]:
-        namesakes.WEIGHTS = {name: values[name] for name in namesakes.WEIGHTS}
-        namesakes.MERGE, namesakes.MERGE_BY_SIZE = values["MERGE"], values["MERGE_BY_SIZE"]
-        for dev in streams:
-            dev.clusters.cache_clear()
-            dev.conll.cache_clear()
-        return [round(100 * dev.conll(THRESHOLD), 2) for dev in streams]
-
-    best = fitted([choice for name in SETS for choice in choices(name)]) | {"MERGE": 2.0, "MERGE_BY_SIZE": 0.5}
-    highest = scores(best)
-    print(best, highest, flush=True)
-    for step in STEPS:
-        for name, sign in product(list(best), (-1, 1)):
-            tried = best | {name: round(best[name] + sign * step * max(abs(best[name]), 0.5), 2)}
-            if np.mean(found := scores(tried)) > np.mean(highest) + LEAST_GAIN:
-                best, highest = tried, found
-        print(best, highest, flush=True)
+    namesakes.WEIGHTS = fitted([choice for name in SETS for choice in choices(name)])
+    print(namesakes.WEIGHTS, "\n\n| MERGE |", " | ".join(SETS), "|\n" + "|---" * (1 + len(SETS)) + "|")
+    for merge in (1.0, 1.5, 2.0, 2.5, 3.5):
+        namesakes.MERGE = merge
+        streams = (DevStream(Stream(SETTINGS), documents(name), name) for name in SETS)
+        print(f"| {merge} |", " | ".join(f"{100 * dev.conll(THRESHOLD):.1f}" for dev in streams), "|", flush=True)
 
 
 if __name__ == "__main__":

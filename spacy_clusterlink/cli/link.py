@@ -25,6 +25,7 @@ from ..pipeline.pipeline_linker import linker_of, stream_pipe_of
 from ..run.links import check_not_shards
 from ..run.provenance import file_checksum
 from ..run.workers import workers_on
+from ..streaming.second_look import SecondLook
 from ..text.language import language
 from ..text.numeric_labels import was_left_alone
 from ..types import Record
@@ -142,6 +143,8 @@ def link(
     ignored = [] if ignore_names is None else read_names(ignore_names)
     with working("Opening the KB"):
         nlp = None if model is None else model_pipeline(model, max_length)
+        # The second look is fitted to the default linker, and reads its explanations.
+        may_look_again = discover and kb is not None and tune_nil is None and settings.keys() <= {"types"}
         linker: RecordLinker
         if nlp is None:
             linker = Linker(
@@ -151,7 +154,7 @@ def link(
                 nested=nested,
                 ignore_names=ignored,
                 top_k=top_k,
-                explain=explain,
+                explain=explain or may_look_again,
                 negation=negation,
                 **settings,
             )
@@ -160,7 +163,11 @@ def link(
             configure_kb_components(nlp, lang, under or None)
             configure_finders(nlp, nested or None, ignored, nil_threshold)
             linker = linker_of(
-                nlp, top_k=top_k, explain=explain, negation=negation or None, attributes=attributes or ()
+                nlp,
+                top_k=top_k,
+                explain=explain or may_look_again,
+                negation=negation or None,
+                attributes=attributes or (),
             )
         linker.kb_fields = kb_fields(ancestors=ancestors, xrefs=xrefs)
     longest = (max_length or MAX_TEXT_LENGTH) if nlp is None else nlp.max_length
@@ -186,7 +193,8 @@ def link(
                 "--top-k": top_k or None,
                 "--explain": explain or None,
             }
-            run = StreamRun(inputs, reading, destination, options, model, nlp, linker, workers, link_flags)
+            look = SecondLook(linker.indexes()[0], linker.kb_fields, explain) if may_look_again else None
+            run = StreamRun(inputs, reading, destination, options, model, nlp, linker, workers, link_flags, look)
             run.run(print_record)
         else:
             write_links(linker, stream_pipe_of(nlp), inputs, reading, destination, workers, print_record)

@@ -22,7 +22,9 @@ def _text(metavar: str, help_: str) -> Any:
 
 
 Encoder = Annotated[str | None, _text("E", _ENCODER_HELP)]
-Algorithm = Annotated[str | None, _text("A", "constrained (default for names), greedy, nearest, grinch, or a registered function.")]
+Algorithm = Annotated[
+    str | None, _text("A", "constrained (default for names), greedy, nearest, grinch, or a registered function.")
+]
 Policy = Annotated[
     str | None, _text("P", "window, cache, diversity, diversity-cache (default), or a registered function.")
 ]

@@ -23,6 +23,7 @@ from ..run.pipe_run import PipeRun
 from ..run.provenance import provenance
 from ..run.workers import Workers
 from ..streaming.records import Annotated, clustered, with_final_ids
+from ..streaming.second_look import SecondLook
 from ..streaming.settings import Settings
 from ..streaming.storage import State, locked
 from ..streaming.stream import Stream
@@ -47,6 +48,7 @@ class StreamRun:
         linker: RecordLinker | None,
         workers: Workers,
         link_flags: dict[str, Any],
+        second_look: SecondLook | None = None,
     ) -> None:
         """Without a `linker`, the documents must give their own spans.
 
@@ -55,6 +57,7 @@ class StreamRun:
         self._inputs, self._reading, self._destination = inputs, reading, destination
         self._options, self._model, self._link_flags = options, model, link_flags
         self._linker, self._finds_mentions, self._workers = linker, linker is not None, workers
+        self._second_look = second_look
         self._stack = ExitStack()
         self._reads_files = are_files(inputs)
         self._defaults = Settings(find_model=None if nlp is None else partial(models_in, nlp))
@@ -124,6 +127,8 @@ class StreamRun:
 
     def _counted(self, documents: Iterator[InputRecord], stream: Stream) -> Iterator[Annotated]:
         documents = documents if self._model else _warned(documents, self._finds_mentions)
+        if self._second_look:
+            stream.second_look, documents = self._second_look, self._second_look.guarded(documents)
         annotated = self._annotated(documents, stream, self._workers)
         return self._stack.enter_context(
             counted(annotated, "Clustering", "documents", shown=not self._destination.on_terminal)

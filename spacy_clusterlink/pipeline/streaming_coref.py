@@ -17,20 +17,21 @@ from spacy.training import Example
 from thinc.api import Model
 
 from .. import extensions
-from ..errors import ClusterlinkError
+from ..errors import ClusterlinkError, bad_input
 from ..evaluation.metrics.clustering import ClusterScores
 from ..evaluation.stream_tuning import DevStream
 from ..extensions.storage import mark_empty
+from ..streaming import editing
 from ..streaming.clustering.ids import last_values
 from ..streaming.encoders.encoder import StreamMention
 from ..streaming.encoders.neural import MentionModel, NeuralEncoder
 from ..streaming.records import Annotated
 from ..streaming.rewinding import MOST_COPIED, RewindableStream
 from ..streaming.settings import DEFAULT_LIMIT, PARTS, Settings
-from ..streaming.storage import STATE_FILE, State, damaged, locked, parsed_state, read_state, state_bytes
+from ..streaming.storage import STATE_FILE, State, damaged, locked, parsed_state, read_state, state_bytes, stored_edits
 from ..streaming.stream import Stream, left_alone
 from ..text.numeric_labels import NUMERIC_LABELS
-from ..types import NIL, Offsets
+from ..types import NIL, Offsets, Record
 from .corpus import gold_document
 from .mentions import is_linked, set_kb_ids, spans_of
 from .neighbours import Sharing
@@ -108,6 +109,7 @@ class StreamingCoref(Sharing, Pipe):
         self._stream = RewindableStream(self._settings)
         self._own = _Uncopied()
         self._is_in_training = False
+        self._stored_edits: dict[Path, int] = {}  # of the stream in each folder, when it was last loaded or saved
         # spaCy stores a component's config blocks only after its factory returns. `_read_blocks` lets go of this.
         self._being_built = nlp if any(callable(getattr(settings, part)) for part in PARTS) else None
 
@@ -147,6 +149,26 @@ class StreamingCoref(Sharing, Pipe):
         """The id that a cluster has now. Any other string comes back as it is."""
         with self._own.turn:
             return self._stream.clusters.ids.resolve(cluster)
+
+    def clusters(self, search: str | None = None) -> list[Record]:
+        """The `id`, `names` and `mentions` of each cluster in memory, or of those with `search` in a name."""
+        with self._own.turn:
+            return editing.listed(self._stream, search)
+
+    def merge(self, *ids: str | Iterable[str]) -> str:
+        """Make one cluster of several, for good. Returns its id, which is the oldest."""
+        with self._own.turn:
+            return editing.merge(self._stream, _flat(ids))
+
+    def split(self, cluster: str, name: str | Iterable[str]) -> str:
+        """Move the mentions with a name, or with any of several, to a new cluster, for good. Returns its id."""
+        with self._own.turn:
+            return editing.split(self._stream, cluster, _flat([name]))
+
+    def forget(self, *ids: str | Iterable[str]) -> None:
+        """Erase clusters. A folder that holds the stream keeps them until it is saved again."""
+        with self._own.turn:
+            editing.forget(self._stream, _flat(ids))
 
     def reset(self) -> None:
         """Start a new stream."""
@@ -294,12 +316,22 @@ class StreamingCoref(Sharing, Pipe):
 
     def to_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> None:
         with self._own.turn, locked(Path(path)) as folder:
+            place, edits = Path(path).resolve(), stored_edits(Path(path, STATE_FILE))
+            if edits and edits != self._stored_edits.get(place, edits):
+                fault = "this stream has been edited since it was loaded or saved here, and saving would undo that"
+                raise bad_input(path, None, fault, "Load it again with from_disk, or save to another folder")
+            if self._stream.edits != edits:  # an unfinished run may hold what has been forgotten
+                folder.remove_run()
             folder.write(self.stream.to_state())
+            self._stored_edits[place] = self._stream.edits
 
     def from_disk(self, path: str | Path, *, exclude: Iterable[str] = ()) -> Self:
         if (state := read_state(Path(path, STATE_FILE))) is None:
             raise damaged(Path(path, STATE_FILE), "the stored stream is missing")
-        return self._load(state, path)
+        with self._own.turn:
+            self._load(state, path)
+            self._stored_edits[Path(path).resolve()] = state.get("edits", 0)
+        return self
 
     def to_bytes(self, *, exclude: Iterable[str] = ()) -> bytes:
         with self._own.turn:
@@ -312,6 +344,12 @@ class StreamingCoref(Sharing, Pipe):
         with self._own.turn:
             self._follow(RewindableStream.from_state(state, self.settings, source))
         return self
+
+
+def _flat(values: Iterable[Any]) -> list[str]:
+    """Strings may come one by one, or in a list."""
+    lists = ([value] if isinstance(value, str) or not isinstance(value, Iterable) else value for value in values)
+    return [each for values in lists for each in values]
 
 
 def _gold_record(example: Example, spans_key: str | None) -> Annotated:

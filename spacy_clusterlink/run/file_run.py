@@ -20,7 +20,17 @@ from ..io.documents.writers import json_line
 from ..io.files import open_bytes
 from ..io.whole_writes import whole_file
 from ..streaming.records import Annotated, final_records
-from ..streaming.storage import LOCK_FILE, STATE_FILE, State, StateFolder, damaged, read_state, write_state
+from ..streaming.storage import (
+    CHECKPOINT_FILE,
+    LOCK_FILE,
+    SPOOL_FILE,
+    STATE_FILE,
+    State,
+    StateFolder,
+    damaged,
+    read_state,
+    write_state,
+)
 from ..streaming.stream import Stream
 from ..types import Record
 from .checkpoints import feed
@@ -28,9 +38,7 @@ from .history import Position, Request, Run, plan, scan
 from .provenance import Provenance, changes, file_checksum
 from .spool import Spool, is_sound, opened_spool, output_pieces
 
-_CHECKPOINT = "checkpoint.state"
-_SPOOL = "output.part"
-STATE_FILES = (STATE_FILE, LOCK_FILE, _CHECKPOINT, _SPOOL)
+STATE_FILES = (STATE_FILE, LOCK_FILE, CHECKPOINT_FILE, SPOOL_FILE)
 _REMEMBERED_RUNS = 1_000
 
 logger = logging.getLogger(__name__)
@@ -53,18 +61,22 @@ class Saved(NamedTuple):
         return self.stream["checksum"] if self.stream else None
 
 
-def recover(folder: StateFolder, output: Path, final: bool) -> Saved:
+def recover(folder: StateFolder, output: Path | None = None, final: bool = False) -> Saved:
     """Finishes a run that was killed after it published its output, and removes what a kill left behind."""
-    saved = Saved(folder.read(), read_state(folder.path / _CHECKPOINT))
-    for name in (STATE_FILE, _CHECKPOINT):
+    saved = Saved(folder.read(), read_state(folder.path / CHECKPOINT_FILE))
+    for name in (STATE_FILE, CHECKPOINT_FILE):
         _remove_draft(folder.path / name)
-    _remove_draft(output.resolve())  # a run on a pipe has no checkpoint to name it
+    if output:  # a run on a pipe has no checkpoint to name it
+        _remove_draft(output.resolve())
     if not saved.checkpoint or saved.checkpoint["run"]["base"] != saved.checksum:  # the stream has moved on
-        _remove_run(folder)
+        folder.remove_run()
         return Saved(saved.stream, None)
     # A checkpoint of release 0.4 leaves these two to the command.
-    run = saved.checkpoint["run"] = {"output": _name_from(folder, output), "final": final} | saved.checkpoint["run"]
-    spool, published = folder.path / _SPOOL, _output_of(folder, run)
+    given = {"output": _name_from(folder, output), "final": final} if output else {}
+    run = saved.checkpoint["run"] = given | saved.checkpoint["run"]
+    if "output" not in run:
+        return saved
+    spool, published = folder.path / SPOOL_FILE, _output_of(folder, run)
     _remove_draft(published)
     is_whole = spool.is_file() and spool.stat().st_size == run["bytes"] and is_sound(spool, run)
     if is_whole and _has_content(published, output_pieces(spool, run["final"])):
@@ -74,10 +86,10 @@ def recover(folder: StateFolder, output: Path, final: bool) -> Saved:
 
 
 def undo_unfinished_run(folder: StateFolder, reason: str = "") -> None:
-    if (folder.path / _CHECKPOINT).exists():
+    if (folder.path / CHECKPOINT_FILE).exists():
         advice = reason or "Run it again to include it."
         logger.warning("%s: an earlier, unfinished run is undone. It had written no output. %s", folder.path, advice)
-    _remove_run(folder)
+    folder.remove_run()
 
 
 class FileRun:
@@ -92,7 +104,7 @@ class FileRun:
         final: bool,
         provenance: Provenance,
     ) -> None:
-        self._folder, self._saved, self._read, self._spool_path = folder, saved, read, folder.path / _SPOOL
+        self._folder, self._saved, self._read, self._spool_path = folder, saved, read, folder.path / SPOOL_FILE
         self._request = Request(output, _name_from(folder, output), final, provenance)
         unfinished: Run | None = saved.checkpoint["run"] if saved.checkpoint else None
         with _without_warnings():  # the run itself reads the input again, and gives them
@@ -108,6 +120,7 @@ class FileRun:
             else:
                 self._resumed = unfinished
         self._position = Position.of(self._resumed) if self._resumed else self._plan.start
+        self._has_more = self._position != scanned.end
         self._checkpointed: Position | None = None
         self.state = saved.checkpoint if self._resumed else saved.stream
 
@@ -149,10 +162,12 @@ class FileRun:
         """The last ids come from the output's own records, which lack the merges that another output reported."""
         if self._resumed:
             os.truncate(self._spool_path, self._resumed["bytes"])
+        coming = {merge.retired for merge in stream.clusters.merges if self._has_more}  # the next record has these
         with open_bytes(self._spool_path if self._resumed else self._request.output) as lines:
             ids = (span["cluster"] for record in final_records(lines) for span in record["spans"])
-            if any(id_ and stream.clusters.ids.resolve(id_) != id_ for id_ in ids):
+            if any(id_ and id_ not in coming and stream.clusters.ids.resolve(id_) != id_ for id_ in ids):
                 fault = "--final cannot give these ids their last values, because a run to another output merged some"
+                fault += ", or an edit did" * bool(stream.edits)
                 cure = "Leave out --final, and apply that output's 'merged' records, as 'clusterlink export' does"
                 raise bad_input(self._request.output, None, fault, cure)
 
@@ -178,7 +193,7 @@ class FileRun:
 
     def _save(self, stream: Stream, spool: Spool) -> None:
         run = self._as_run() | {"base": self._saved.checksum} | spool.synced()
-        write_state(self._folder.path / _CHECKPOINT, stream.to_state() | {"run": run})
+        write_state(self._folder.path / CHECKPOINT_FILE, stream.to_state() | {"run": run})
         self._checkpointed = self._position
 
     def _publish(self) -> None:
@@ -194,12 +209,7 @@ def _commit(folder: StateFolder, state: State, run: Run) -> None:
     finished = {key: value for key, value in sorted(run.items()) if key not in ("base", "bytes", "crc32")}
     finished["sha256"] = file_checksum(_output_of(folder, run))
     folder.write(state | {"runs": [*state["runs"], finished][-_REMEMBERED_RUNS:]})
-    _remove_run(folder)
-
-
-def _remove_run(folder: StateFolder) -> None:
-    (folder.path / _CHECKPOINT).unlink(missing_ok=True)
-    (folder.path / _SPOOL).unlink(missing_ok=True)
+    folder.remove_run()
 
 
 def _remove_draft(path: Path) -> None:

@@ -41,7 +41,9 @@ def unlinked_mentions(
 def clustered(stream: Stream, annotated: Annotated) -> Record:
     """Adds the document to the stream, and fills in its record."""
     record, extra = annotated
-    spans, mentions, earlier = unlinked_mentions(annotated, stream.settings.numeric)
+    if stream.second_look and stream.second_look(record, stream.link_history) and isinstance(extra, Draft):
+        extra = {}  # it was made for other mentions
+    spans, mentions, earlier = unlinked_mentions((record, extra), stream.settings.numeric)
     ids, merged = stream.add_document(record["text"], mentions, earlier, extra if isinstance(extra, Draft) else None)
     for span in record.setdefault("spans", []):
         span["text"] = record["text"][span["start"] : span["end"]]

@@ -44,6 +44,11 @@ class RewindableStream(Stream):
             self._logged, self._log_limit = seen, seen + max(held // 2, len(self._copy) // _BYTES_A_MENTION)
         self._mark = _Mark(seen, len(self._log), self.encoder.to_state())
 
+    def begin_edit(self) -> None:
+        """Going back would undo the edit, and the copy would still hold what is forgotten."""
+        super().begin_edit()
+        self._mark, self._copy, self._log, self._logged = None, b"", [], -1
+
     def add_entries(self, entries: Sequence[Entry]) -> Result:
         is_logged = self._logged == self.clusters.seen <= self._log_limit
         result = super().add_entries(entries)

@@ -67,7 +67,7 @@ class Settings:
         return json.loads(json.dumps(values, default=str))
 
     def differences(self, stored: Mapping[str, Any]) -> list[str]:
-        """An algorithm, policy or threshold left to its default takes the stored value, which may be an earlier default."""
+        """A setting in `DEFAULTED` that is None takes the stored value, which may be an earlier default."""
         return [
             f"{name} {json.dumps(stored[name])}, not {json.dumps(value)}"
             for name, value in self.described().items()

@@ -16,10 +16,12 @@ from ..io.whole_writes import whole_file
 
 STATE_FILE = "stream.state"
 LOCK_FILE = "lock"  # it has content once a stream is stored, so that a lost state is not taken for a new folder
+CHECKPOINT_FILE, SPOOL_FILE = "checkpoint.state", "output.part"  # of an unfinished run on files
 
 _FORMAT = "spacy-clusterlink stream"
-_VERSION = 2  # in 1, the `names` encoder has no edition
+_VERSION = 3  # in 1, the `names` encoder has no edition. In 2, there are no edits, counts or contexts.
 _VALUES = "values.json"
+_LONGEST_HEADER = 1000  # bytes
 
 State = dict[str, Any]
 
@@ -44,6 +46,8 @@ def _parts(state: State) -> tuple[bytes, memoryview]:
     archive = io.BytesIO()
     np.savez(archive, **arrays)
     header = {"format": _FORMAT, "version": _VERSION, "sha256": sha256(archive.getbuffer()).hexdigest()}
+    if state.get("edits"):
+        header["edits"] = state["edits"]
     return json.dumps(header).encode() + b"\n", archive.getbuffer()
 
 
@@ -66,6 +70,8 @@ def parsed_state(content: bytes, source: object) -> State:
         for key in set(arrays.files) - {_VALUES}:
             part, _, name = key.partition("/")
             state[part][name] = arrays[key]
+    if header.get("edits", 0) != state.get("edits", 0):
+        raise damaged(source)
     return state | {"checksum": header["sha256"]}
 
 
@@ -74,6 +80,15 @@ def read_state(file: Path) -> State | None:
         return parsed_state(file.read_bytes(), file)
     except (FileNotFoundError, NotADirectoryError):
         return None
+
+
+def stored_edits(file: Path) -> int:
+    """How many edits a stored stream has had. Only its first line is read."""
+    try:
+        with file.open("rb") as content:
+            return json.loads(content.readline(_LONGEST_HEADER)).get("edits", 0)
+    except (FileNotFoundError, ValueError, AttributeError):
+        return 0
 
 
 def write_state(file: Path, state: State) -> None:
@@ -98,6 +113,11 @@ class StateFolder:
         write_state(self.path / STATE_FILE, state)
         if not self._lock.seek(0, io.SEEK_END):
             self._lock.write(f"This folder holds a stream, in {STATE_FILE}.\n".encode())
+
+    def remove_run(self) -> None:
+        """Remove the files of a run, and any draft that a kill left."""
+        for name in (CHECKPOINT_FILE, SPOOL_FILE, f".{CHECKPOINT_FILE}.draft"):
+            (self.path / name).unlink(missing_ok=True)
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """A stream: documents' mentions go in, cluster ids and merges come out."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from ..errors import bad_input
 from ..text.numeric_labels import numeric_places
-from ..types import Offsets, is_document_id
+from ..types import Offsets, Record, is_document_id
 from .clustering.algorithm import Algorithm
 from .clustering.clusters import Clusters, Entry
 from .clustering.constrained import Constrained
@@ -18,6 +18,7 @@ from .clustering.ids import last_values
 from .clustering.policies import POLICIES
 from .encoders.encoder import NEW_STREAM, Encoder, StreamMention
 from .encoders.neural import OTHER_WEIGHTS_CURE
+from .link_evidence import LinkHistory
 from .memory.vector_index import VectorIndex
 from .memory.vectors import pack, unpack
 from .settings import ALGORITHMS, DEFAULTED, Settings, function_of
@@ -55,12 +56,17 @@ class Stream:
         self.clusters = Clusters(settings.limit, settings.regain_ids)
         self.runs: list[dict[str, Any]] = []  # the command's record of finished input, kept with the stream
         self.edits = 0  # how many its owner has made
+        self.link_history: LinkHistory | None = LinkHistory()  # a stream that began before version 3 has none
+        self.second_look: Callable[[Record, LinkHistory | None], bool] | None = None  # `link --discover` sets this
         self._index = VectorIndex()
         self.algorithm = _algorithm(settings, self.clusters, self._index)
 
     def restarted(self, settings: Settings | None = None) -> Self:
         """An empty stream. If the encoder is the same, it keeps what it was fitted to."""
         return self._empty(settings or self.settings, self.settings.described()["encoder"], self.encoder.fitted())
+
+    def begin_edit(self) -> None:
+        self.edits += 1
 
     def drafter(self) -> Drafter:
         return Drafter(self.encoder, self.settings.ignore_labels, self.settings.numeric)
@@ -120,6 +126,7 @@ class Stream:
             "settings": self.settings.described(),
             "runs": self.runs,
             "edits": self.edits,
+            "link_history": self.link_history and self.link_history.to_state(),
             "encoder": self.encoder.to_state(),
             "vectors": pack([self._index[row] for row in distinct]) | {"of_held": places},
             "clusters": self.clusters.to_state(),
@@ -127,7 +134,9 @@ class Stream:
         }
 
     @classmethod
-    def from_state(cls, state: dict[str, Any], settings: Settings, source: object, encoder: Encoder | None = None) -> Self:
+    def from_state(
+        cls, state: dict[str, Any], settings: Settings, source: object, encoder: Encoder | None = None
+    ) -> Self:
         stored = state["settings"]
         if differences := settings.differences(stored):
             if state["clusters"]["seen"]:
@@ -137,6 +146,10 @@ class Stream:
         settings = replace(settings, **{name: stored[name] for name in DEFAULTED if getattr(settings, name) is None})
         stream = cls(settings, encoder)
         stream.runs, stream.edits = state["runs"], state.get("edits", 0)
+        if stream.link_history and state.get("link_history") is not None:
+            stream.link_history.load_state(state["link_history"])
+        elif state["clusters"]["seen"]:
+            stream.link_history = None
         stream.encoder.load_state(state["encoder"])
         if not state["clusters"]["seen"]:  # as in a trained pipeline, which should begin as a new stream does
             stream.encoder.load_state(stream.encoder.fitted())

@@ -8,18 +8,19 @@ from .places import COUNTRIES, STATE_NAMES
 _COUNTRIES = """
 Afghanistan, Albania, Algeria, Andorra, Angola, Argentina, Armenia, Australia, Austria, Azerbaijan, Bahamas, Bahrain,
 Bangladesh, Barbados, Belarus, Belgium, Belize, Benin, Bhutan, Bolivia, Bosnia, Botswana, Brazil, Brunei, Bulgaria,
-Burkina Faso, Burma, Burundi, Cambodia, Cameroon, Canada, Chad, Chile, China, Colombia, Congo, Costa Rica, Croatia, Cuba,
-Cyprus, Czech Republic, Denmark, Djibouti, Dominican Republic, Ecuador, Egypt, El Salvador, Eritrea, Estonia, Ethiopia,
-Fiji, Finland, France, Gabon, Gambia, Germany, Ghana, Greece, Guatemala, Guinea, Guyana, Haiti, Honduras, Hungary,
-Iceland, India, Indonesia, Iran, Iraq, Ireland, Israel, Italy, Ivory Coast, Jamaica, Japan, Jordan, Kazakhstan, Kenya,
-Kosovo, Kuwait, Kyrgyzstan, Laos, Latvia, Lebanon, Lesotho, Liberia, Libya, Liechtenstein, Lithuania, Luxembourg,
-Macedonia, Madagascar, Malawi, Malaysia, Maldives, Mali, Malta, Mauritania, Mauritius, Mexico, Moldova, Monaco, Mongolia,
-Montenegro, Morocco, Mozambique, Myanmar, Namibia, Nepal, Netherlands, New Zealand, Nicaragua, Niger, Nigeria,
-North Korea, Norway, Oman, Pakistan, Palestine, Panama, Papua New Guinea, Paraguay, Peru, Philippines, Poland, Portugal,
-Qatar, Romania, Russia, Rwanda, Samoa, Saudi Arabia, Senegal, Serbia, Sierra Leone, Singapore, Slovakia, Slovenia,
-Somalia, South Africa, South Korea, South Sudan, Spain, Sri Lanka, Sudan, Suriname, Sweden, Switzerland, Syria, Taiwan,
-Tajikistan, Tanzania, Thailand, Togo, Tunisia, Turkey, Turkmenistan, Uganda, Ukraine, United Arab Emirates,
-United Kingdom, United States, Uruguay, Uzbekistan, Venezuela, Vietnam, Yemen, Zambia, Zimbabwe
+Burkina Faso, Burma, Burundi, Cambodia, Cameroon, Canada, Chad, Chile, China, Colombia, Congo, Costa Rica, Croatia,
+Cuba, Cyprus, Czech Republic, Denmark, Djibouti, Dominican Republic, Ecuador, Egypt, El Salvador, Eritrea, Estonia,
+Ethiopia, Fiji, Finland, France, Gabon, Gambia, Germany, Ghana, Greece, Guatemala, Guinea, Guyana, Haiti, Honduras,
+Hungary, Iceland, India, Indonesia, Iran, Iraq, Ireland, Israel, Italy, Ivory Coast, Jamaica, Japan, Jordan,
+Kazakhstan, Kenya, Kosovo, Kuwait, Kyrgyzstan, Laos, Latvia, Lebanon, Lesotho, Liberia, Libya, Liechtenstein,
+Lithuania, Luxembourg, Macedonia, Madagascar, Malawi, Malaysia, Maldives, Mali, Malta, Mauritania, Mauritius, Mexico,
+Moldova, Monaco, Mongolia, Montenegro, Morocco, Mozambique, Myanmar, Namibia, Nepal, Netherlands, New Zealand,
+Nicaragua, Niger, Nigeria, North Korea, Norway, Oman, Pakistan, Palestine, Panama, Papua New Guinea, Paraguay, Peru,
+Philippines, Poland, Portugal, Qatar, Romania, Russia, Rwanda, Samoa, Saudi Arabia, Senegal, Serbia, Sierra Leone,
+Singapore, Slovakia, Slovenia, Somalia, South Africa, South Korea, South Sudan, Spain, Sri Lanka, Sudan, Suriname,
+Sweden, Switzerland, Syria, Taiwan, Tajikistan, Tanzania, Thailand, Togo, Tunisia, Turkey, Turkmenistan, Uganda,
+Ukraine, United Arab Emirates, United Kingdom, United States, Uruguay, Uzbekistan, Venezuela, Vietnam, Yemen, Zambia,
+Zimbabwe
 """
 _PARTS = {
     "United States": ", ".join([*STATE_NAMES.values(), "District of Columbia"]),
@@ -38,12 +39,12 @@ _ODD_ADJECTIVES = (
     "Swiss Switzerland, Thai Thailand, Uzbek Uzbekistan, Welsh Wales"
 )
 # As newspapers write them, less their full stops.
-_CLIPPINGS = (
-    "Ala AL, Ariz AZ, Ark AR, Calif CA, Colo CO, Conn CT, Del DE, Fla FL, Ga GA, Ill IL, Ind IN, Kan KS, Kans KS, Ky KY, "
-    "La LA, Md MD, Mass MA, Mich MI, Minn MN, Miss MS, Mo MO, Mont MT, Neb NE, Nebr NE, Nev NV, NH NH, NJ NJ, NM NM, "
-    "NY NY, NC NC, ND ND, Okla OK, Ore OR, Pa PA, Penn PA, RI RI, SC SC, SD SD, Tenn TN, Tex TX, Vt VT, Va VA, Wash WA, "
-    "WVa WV, Wis WI, Wisc WI, Wyo WY"
-)
+_CLIPPINGS = """
+Ala AL, Ariz AZ, Ark AR, Calif CA, Colo CO, Conn CT, Del DE, Fla FL, Ga GA, Ill IL, Ind IN, Kan KS, Kans KS, Ky KY,
+La LA, Md MD, Mass MA, Mich MI, Minn MN, Miss MS, Mo MO, Mont MT, Neb NE, Nebr NE, Nev NV, NH NH, NJ NJ, NM NM, NY NY,
+NC NC, ND ND, Okla OK, Ore OR, Pa PA, Penn PA, RI RI, SC SC, SD SD, Tenn TN, Tex TX, Vt VT, Va VA, Wash WA, WVa WV,
+Wis WI, Wisc WI, Wyo WY
+"""
 
 
 def _listed(names: str) -> list[str]:

@@ -18,7 +18,7 @@ SUFFIXES = (".csv", ".tsv", ".jsonl")
 
 _COLUMNS = (
     *("id", "name", "aliases", "type", "mentions", "documents", "note", "other_variants", "nearest_id", "nearest"),
-    *("first_document", "last_document", "examples", "cluster"),
+    *("first_document", "last_document", "examples", "cluster", "probably"),
 )
 
 
@@ -53,6 +53,7 @@ def _record(discovery: Discovery) -> Record:
         "last_document": cluster.last_document,
         "examples": [example.before + example.mention + example.after for example in cluster.examples],
         "cluster": cluster.id,
+        "probably": discovery.probably,
     }
 
 

@@ -5,18 +5,24 @@ A KB's name links in every later document. A variant that needed its own documen
 
 from collections import Counter
 from collections.abc import Sequence
+from itertools import combinations, starmap
 from typing import NamedTuple
 
 from spacy.lang.en.stop_words import STOP_WORDS
 
 from ...kb.index import Index
 from ...kb.spellings import letters_of
+from ...streaming.encoders.conventions import tidied
+from ...streaming.encoders.name_vectors import markers_of, name_entry
+from ...streaming.encoders.shapes import shape_of
 from ...text.everyday import THINGS, is_everyday
 from ...text.morphology import GENERIC_HEADS
+from ...text.names import compare, punctuated
 from ...text.normalize import content_words, is_acronym, name_words, spelled_words
 from .tally import MAX_VARIANT_LENGTH, TalliedCluster
 
 _DISTINCTIVE_ACRONYM = 5  # letters and digits
+_COMPARED = 20  # of the variants that a general one is a part of
 _KINDS = frozenset(content_words("drug compound substance medication illness infection symptom gene protein"))
 
 
@@ -46,8 +52,8 @@ class Namer:
         # Of equals, `min` takes the first, which is the commonest.
         name = min(words, key=lambda text: (_is_vague(text), is_acronym(text), bool(doubts[text])))
         others = [text for text in words if text != name]
-        aliases = [text for text in others if not doubts[text]]
-        return Names(name, aliases, [text for text in others if doubts[text]], doubts[name])
+        aliases = _agreeing(name, [text for text in others if not doubts[text]], list(words), cluster.label)
+        return Names(name, aliases, [text for text in others if text not in aliases], doubts[name])
 
     def _doubt(self, text: str, cluster: TalliedCluster, words: dict[str, frozenset[str]]) -> str:
         documents, size = cluster.variants[text].documents, sum(map(str.isalnum, text))
@@ -72,6 +78,31 @@ class Namer:
         if text in self._last_words or any(text in _surname(candidate.name or "") for candidate in cluster.nearest):
             return "part of a longer name"
         return ""
+
+
+def _agreeing(name: str, aliases: Sequence[str], variants: Sequence[str], label: str) -> list[str]:
+    """Without those that conflict with the name or a commoner alias, and those that would stand for both sides."""
+    shapes = {text: shape_of(tidied(punctuated(text), label), label) for text in variants}
+
+    def conflicts(text: str, other: str) -> bool:
+        one, another = shapes[text], shapes[other]
+        return one.conflicts(another) or (not set(one.words).isdisjoint(another.words) and _are_opposed(text, other))
+
+    kept: list[str] = []
+    for text in aliases:
+        specific = [other for other in variants if shapes[other] != shapes[text] and shapes[other].covers(shapes[text])]
+        is_general = any(starmap(conflicts, combinations(specific[:_COMPARED], 2)))
+        if not is_general and not any(conflicts(text, other) for other in (name, *kept)):
+            kept.append(text)
+    return kept
+
+
+def _are_opposed(text: str, other: str) -> bool:
+    """As "type 1" and "type 2", "acute" and "chronic", or two given names, which other encoders may join."""
+    marks = [set(markers_of(name_entry(each, "")).split()) for each in (text, other)]
+    if marks[0] - marks[1] and marks[1] - marks[0]:
+        return True
+    return compare(text, other).conflicts or compare(other, text).conflicts
 
 
 def _surname(name: str) -> list[str]:

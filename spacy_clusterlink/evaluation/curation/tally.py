@@ -46,6 +46,7 @@ class TalliedCluster:
     labels: Counter[str] = field(default_factory=Counter)
     examples: list[Example] = field(default_factory=list)
     nearest: list[Candidate] = field(default_factory=list)
+    is_explained: bool = False  # the nearest have the linker's probabilities, from `why`
 
     @property
     def label(self) -> str:
@@ -74,6 +75,7 @@ class TalliedCluster:
             if all(example[1:] != other[1:] for other in self.examples):
                 self.examples.append(example)
         if is_discovered(self.id):
+            self.is_explained |= any("runners_up" in (span.get("why") or ()) for span in spans)
             self._keep_nearest([candidate for span in spans for candidate in other_candidates(span)])
 
     def _keep_nearest(self, others: list[Candidate]) -> None:

@@ -213,7 +213,9 @@ class Clusters:
 
     def to_state(self) -> dict[str, Any]:
         held = self.held.values()
-        columns = {field: list(map(attrgetter(field), held)) for field in ("number", "name", "label", "name_id", "count")}
+        columns = {
+            field: list(map(attrgetter(field), held)) for field in ("number", "name", "label", "name_id", "count")
+        }
         return self.ids.to_state() | {
             "seen": self.seen,
             "rulings": self.rulings.to_state(),

@@ -4,7 +4,6 @@ With no KB, two entities show as names that conflict, or as a common name in con
 """
 
 from collections.abc import Collection, Iterable, Sequence
-from operator import itemgetter
 from typing import Any
 
 from ..encoders.contexts import name_features
@@ -34,16 +33,15 @@ class Constrained(Greedy):
         return ids
 
     def _admit(self, entry: Entry, memory: HeldMemory) -> Held:
-        clusters, name_id = self.clusters, derived_id(entry.key)
+        name_id = derived_id(entry.key)
         if entry.context and (earlier := self._in_document.get(entry.name)):
-            return self._join(entry._replace(context=None), name_id, {clusters.ids.resolve(earlier): None})
+            return self._join(entry._replace(context=None), name_id, [self.clusters.ids.resolve(earlier)])
         similar = memory.best_of_each_vector()
         ids = self._candidates(entry, name_id, similar)
-        is_familiar = len(ids) < 2 and all(held.name == entry.name for held in similar[:1])
-        if is_familiar and (similar or not ids) and not entry.context:  # as most mentions are
-            return self._join(entry, name_id, dict.fromkeys(ids))
-        candidates = {id_: self._profile(id_) for id_ in ids}
-        held = self._join(entry, name_id, self._chosen(entry, name_id, candidates, similar), shunned=ids)
+        is_familiar = len(ids) == 1 and bool(similar) and _are_alike(similar[0], entry, name_id)
+        if (is_familiar or not ids) and not entry.context:  # as most mentions are
+            return self._join(entry, name_id, ids)
+        held = self._join(entry, name_id, self._chosen(entry, name_id, ids, similar), shunned=ids)
         if entry.context:
             self._in_document[entry.name] = held.cluster
         return held
@@ -64,35 +62,36 @@ class Constrained(Greedy):
             return self.profiles.by_id[id_]
         return Profile(shape_of(held.name, held.label) for held in self.clusters.members(id_)[:1])
 
-    def _chosen(
-        self, entry: Entry, name_id: str, candidates: dict[str, Profile], similar: Sequence[Held]
-    ) -> dict[str, Profile | None]:
+    def _chosen(self, entry: Entry, name_id: str, ids: Sequence[str], similar: Sequence[Held]) -> list[str]:
         """The cluster to join, and then those to merge with it."""
-        shape = shape_of(entry.name, entry.label)
-        # A name above the threshold is a variant, even if a low threshold lets it differ in a word.
+        rulings, shape = self.clusters.rulings, shape_of(entry.name, entry.label)
+        ruled = rulings.home_of(entry.name, name_id)
         variants = {shape_of(held.name, held.label) for held in similar}
-        open_ = {id_: profile for id_, profile in candidates.items() if _may_join(shape, profile, variants)}
-        ruled = self.clusters.rulings.home_of(entry.name, name_id)
-        if entry.context:
-            new, rarity = Contexts.of(entry.context), entry.context.rarity
-            margins = {id_: margin(p.contexts, new, rarity, self.background) if p.contexts else 0.0 for id_, p in open_.items()}
-            if ruled in margins:
-                margins[ruled] = max(margins[ruled], 0.0)
-            best = [id_ for id_, above in sorted(margins.items(), key=itemgetter(1), reverse=True) if above >= 0]
-        else:
-            best = sorted(open_, key=lambda id_: (id_ != ruled, not open_[id_].covers(shape)))
-        if not best:
-            return {}
-        chosen: dict[str, Profile | None] = {best[0]: open_[best[0]]}
-        union = Profile([*open_[best[0]].shapes, shape], open_[best[0]].contexts)
-        union.add_contexts(entry.context and Contexts.of(entry.context))
-        for id_, profile in open_.items():
-            is_free = id_ not in chosen and not any(self.clusters.rulings.are_apart(id_, other) for other in chosen)
-            if is_free and self._may_merge(union, profile, entry):
-                chosen[id_] = profile
+        profiles = {id_: self._profile(id_) for id_ in ids}
+        profiles = {id_: each for id_, each in profiles.items() if id_ == ruled or _may_join(shape, each, variants)}
+        if (best := self._best(entry, shape, profiles, ruled)) is None:
+            return []
+        chosen, first = [best], profiles.pop(best)
+        if profiles:
+            union = Profile([*first.shapes, shape], first.contexts)
+            union.add_contexts(entry.context and Contexts.of(entry.context))
+        for id_, profile in profiles.items():
+            if self._may_merge(union, profile, entry) and not any(rulings.are_apart(id_, other) for other in chosen):
+                chosen.append(id_)
                 union.add_shapes(profile.shapes)
                 union.add_contexts(profile.contexts)
         return chosen
+
+    def _best(self, entry: Entry, shape: Shape, profiles: dict[str, Profile], ruled: str | None) -> str | None:
+        """Of equals, the first. A name that the owner has placed never begins a new cluster."""
+        if not entry.context:
+            return min(profiles, key=lambda id_: (id_ != ruled, not profiles[id_].covers(shape)), default=None)
+        new, rarity = Contexts.of(entry.context), entry.context.rarity
+        margins = {
+            id_: margin(profile.contexts, new, rarity, self.background) if profile.contexts else 0.0
+            for id_, profile in profiles.items()
+        }
+        return max((id_ for id_ in margins if margins[id_] >= 0), key=margins.__getitem__, default=ruled)
 
     def _may_merge(self, one: Profile, other: Profile, entry: Entry) -> bool:
         if one.contexts and other.contexts:
@@ -101,18 +100,20 @@ class Constrained(Greedy):
                 return False
         return not one.conflicts(other)
 
-    def _join(self, entry: Entry, name_id: str, chosen: Collection[str], shunned: Collection[str] = ()) -> Held:
-        clusters = self.clusters
-        first = [held for id_ in chosen if id_ not in self.profiles.by_id for held in clusters.members(id_)[:1]]
+    def _join(self, entry: Entry, name_id: str, chosen: Sequence[str], shunned: Collection[str] = ()) -> Held:
+        clusters, profiles = self.clusters, self.profiles.by_id
+        unprofiled = [held for id_ in chosen if id_ not in profiles for held in clusters.members(id_)[:1]]
         held = clusters.hold(entry, name_id, self._index.add(entry.vector), map(clusters.cluster, chosen), shunned)
         id_, oldest = held.cluster, held.home.members[0]
-        is_plain = len(chosen) < 2 and not entry.context and id_ not in self.profiles.by_id
-        if not (is_plain and oldest.name == entry.name and is_bare(entry.name, entry.label)):
-            self._gather(id_, chosen, [*first, oldest, held] if first or is_plain else [held])
-            profile = self.profiles.by_id[id_]
-            profile.add_contexts(entry.context and Contexts.of(entry.context))
-            if entry.broader_key:
-                self.profiles.put(id_, profile, [derived_id(entry.broader_key)])
+        if id_ not in profiles:
+            is_alike = oldest.name_id == name_id and is_bare(entry.name, entry.label)
+            if is_alike and len(chosen) < 2 and not entry.context:
+                return held
+            unprofiled.append(oldest)
+        self._gather(id_, chosen, [*unprofiled, held])
+        profiles[id_].add_contexts(entry.context and Contexts.of(entry.context))
+        if entry.broader_key:
+            self.profiles.put(id_, profiles[id_], [derived_id(entry.broader_key)])
         return held
 
     def _gather(self, id_: str, merged: Iterable[str], members: Sequence[Held]) -> None:
@@ -165,7 +166,12 @@ class Constrained(Greedy):
         self.background.load_state(state["background"])
 
 
+def _are_alike(held: Held, entry: Entry, name_id: str) -> bool:
+    return held.name == entry.name or (held.name_id == name_id and is_bare(entry.name, entry.label))
+
+
 def _may_join(shape: Shape, profile: Profile, variants: Collection[Shape]) -> bool:
+    """A name above the threshold is a variant, even if a low threshold lets it differ in a word."""
     if profile.covers(shape):
         return True
     return not any(shape.conflicts(own, in_words=own not in variants) for own in profile.shapes)

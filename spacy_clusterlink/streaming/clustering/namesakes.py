@@ -1,4 +1,4 @@
-"""Whether two bearers of a common name are one, by their contexts. `benchmarks/stream_namesakes.py` fits the weights."""
+"""Whether two bearers of a common name are one, by context. `benchmarks/stream_namesakes.py` fits the weights."""
 
 import math
 from array import array
@@ -12,10 +12,10 @@ KINDS = 4
 
 # The log-odds that a mention belongs to a cluster and not to a new one.
 WEIGHTS = {
-    "bias": 0.36, "rarity": 0.61, "documents": 0.39, "shared_names": 1.32, "other_names": -1.37, "shared_words": 1.03,
-    "other_words": -0.26, "years_apart": -0.61,
+    "bias": 0.65, "rarity": 0.69, "documents": 0.52, "shared_names": 1.19, "other_names": -1.65, "shared_words": 0.96,
+    "other_words": -0.52, "years_apart": -0.54,
 }  # fmt: skip
-MERGE, MERGE_BY_SIZE = 2.5, 0.5  # the log-odds that two clusters need, which rise with the smaller one's size
+MERGE, MERGE_BY_SIZE = 2.0, 0.5  # the log-odds that two clusters need, which rise with the smaller one's size
 
 _TELLING = 3  # features. With fewer on either side, there is no evidence to part a name on.
 _SHORT_NAME = 3  # the rarity of an initial and an unlisted surname, which sharing nothing does not part by itself
@@ -110,7 +110,7 @@ def evidence(known: Contexts, new: Contexts, rarity: int, background: Background
     reuse = [total / (total + _NOVELTY * size + 1) for total, size in zip(known.totals, known.distinct, strict=True)]
     shared = [0.0, 0.0]
     for feature in sorted(set(new.features).intersection(known.features)):
-        part = feature % KINDS != NAME
+        part = int(feature % KINDS != NAME)
         lift = known.count(feature) / known.documents / background.share(feature)
         shared[part] += new.count(feature) * math.log1p(lift * reuse[part] / (1 - reuse[part]))
     gaps = (abs(year - other) for year in new.years for other in known.years)

@@ -8,7 +8,7 @@ from spacy.lang.en.stop_words import STOP_WORDS
 from ...text.everyday import is_everyday
 from ...text.names.commonness import RARE, is_common_surname, rarity
 from ...text.names.parsing import parse
-from ...text.normalize import plain, word_key
+from ...text.normalize import FUNCTION_WORDS, plain, word_key
 from ..clustering.namesakes import EVERYDAY, KINDS, NAME, WORD, Context
 from ..memory.vectors import feature_id
 from .encoder import StreamMention
@@ -22,7 +22,7 @@ _RUN = re.compile(rf"\b{_CAPITALISED}(?: (?:(?:de|van|von|der|da|di) )?{_CAPITAL
 _WORD = re.compile(r"[^\W\d_]{3,}")
 _PROSE_BEFORE, _PROSE_AFTER = re.compile(r"\b([a-zа-я]{2,}),? $"), re.compile(r",? ([a-zа-я]{2,})")
 _YEAR = re.compile(r"\b(?:1[6-9]|20)\d\d\b")
-_TITLE_WORDS = frozenset("an and as at by for from in into of on or the to using via with".split())
+_TITLE_WORDS = FUNCTION_WORDS | {"as", "into", "using", "via", "with"}
 
 
 def context_of(text: str, mention: StreamMention, name: str) -> Context | None:

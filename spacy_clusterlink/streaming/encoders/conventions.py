@@ -5,6 +5,7 @@ import re
 from functools import lru_cache
 
 from ...text.names import is_date_or_amount, is_plain
+from ...text.names.commonness import shows_a_person
 from ...text.names.legal_forms import LAST_WORDS
 from ...text.names.lookups import spelled_out, with_initials_joined
 from ...text.names.parsing import Name, parse, without_article
@@ -21,6 +22,7 @@ _ONLY_WORDS = re.compile(r"(?![A-Z][A-Zy]+ )(?:[A-Z]\. )?(?:[A-Za-z][a-z]+[ -])*
 _NOT_SIMPLE = LAST_WORDS | {"negative"}
 _MIDDLE_INITIALS = re.compile(r"(?<=[^\W\d_]{2}) ((?:[^\W\d_]\.? ?){1,3})(?<=[. ])(?=[^\W\d_]{2}|[OD]')")
 _INITIALS = re.compile(r"([A-Z]) ?([A-Z](?: ?[A-Z])?) ([A-Z][a-z][\w'-]*)")
+_CAPITALISED_PLURAL = re.compile(r" [A-Z]\w+$")
 _AMOUNT_PART = re.compile(r"-?\d+(?:[.,:/-]\d+)*|[^\W\d_]+|[^\w\s.,-]")
 _THOUSANDS = re.compile(r"(?<=\d),(?=\d{3}\b)")
 
@@ -63,14 +65,14 @@ def without_legal_form(name: str) -> str:
 
 
 @lru_cache(maxsize=1 << 12)
-def conventional_entry(name: str, label: str) -> Entry:
-    """For a `tidied` name."""
+def conventional_entry(name: str, label: str, marks: str = "") -> Entry:
+    """For a `tidied` name. Names with other `marks` share nothing."""
     if is_simple(name):
-        return name_entry(name, label)
+        return name_entry(name, label, marks)
     if is_date_or_amount(name):
         return _exact_entry(name, label)
     core, details = split_details(name, label)
-    entry = name_entry(core, label, "".join(sign for _, sign in parse(name).signs if sign in "-±"))
+    entry = name_entry(core, label, "".join(sign for _, sign in parse(name).signs if sign in "-±") + marks)
     if not details:
         return entry
     (block,) = entry.vector
@@ -78,6 +80,13 @@ def conventional_entry(name: str, label: str) -> Entry:
     weight = math.sqrt(_DETAIL_SHARE / (1 - _DETAIL_SHARE) / len(details))
     weights |= {feature_id(f"{entry.key}\t{detail}"): weight for detail in details}
     return entry._replace(name=name, vector=(sparse_block(weights),))
+
+
+def entry_with_surnames(name: str, label: str) -> Entry:
+    """As `conventional_entry`, but "Jon Williams" is no plural of "Jon William"."""
+    if name.endswith(("s", "S")) and _CAPITALISED_PLURAL.search(name) and shows_a_person(parse(name)):
+        return conventional_entry(name, label, "s")
+    return conventional_entry(name, label)
 
 
 def split_initials(name: str) -> tuple[str, str] | None:

@@ -71,9 +71,17 @@ def qualifiers(text: str, mentions: Sequence[StreamMention], names: Sequence[str
 def _qualifier(text: str, mentions: Sequence[StreamMention], names: Sequence[str], position: int) -> str | None:
     mention, name = mentions[position], names[position]
     is_proper = name[:1].isupper() and not name.rpartition(" ")[2].islower()
-    if not is_proper or "," in name or name[1:2] == "." or name.count(" ") >= _MOST_WORDS or _NO_PLACE.search(mention.label):
+    if (
+        not is_proper
+        or "," in name
+        or name[1:2] == "."
+        or name.count(" ") >= _MOST_WORDS
+        or _NO_PLACE.search(mention.label)
+    ):
         return None
-    if not (beside := _BESIDE.match(text, mention.end, mention.end + _REACH)) or _LIST_GOES_ON.match(text, beside.end()):
+    if not (beside := _BESIDE.match(text, mention.end, mention.end + _REACH)) or _LIST_GOES_ON.match(
+        text, beside.end()
+    ):
         return None
     before = text[max(mention.start - _REACH, 0) : mention.start]
     closes = beside[1].endswith(".") or _CLOSES.match(text, beside.end())

@@ -45,7 +45,7 @@ _COMMON_GIVEN_NAMES = """
 james john robert michael william david richard joseph thomas charles christopher daniel matthew anthony mark donald
 steven stephen paul andrew joshua kenneth kevin brian george timothy ronald edward jason jeffrey ryan jacob gary
 nicholas eric jonathan larry justin scott brandon benjamin samuel gregory alexander frank patrick jack dennis jerry
-adam henry peter alan ian simon martin philip harry oliver tom jim bob bill mike joe chris dave steve dan tim tony sam
+adam henry peter alan ian simon martin philip harry oliver jon tom jim bob bill mike joe chris dave steve dan tim tony sam
 ben alex matt nick mary patricia jennifer linda elizabeth barbara susan jessica sarah sara karen lisa nancy betty
 margaret sandra ashley emily donna michelle carol amanda melissa deborah stephanie rebecca laura amy angela anna ann
 anne emma helen nicole rachel catherine katherine christine julie jane kate alice olivia hannah grace julia ruth
@@ -62,13 +62,22 @@ hiroshi takashi kenji akira satoshi yuki makoto minh anh thanh
 _SURNAMES = dict.fromkeys(_COMMON_SURNAMES.split(), 1) | dict.fromkeys(_COMMONEST_SURNAMES.split(), 0)
 _GIVEN_NAMES = frozenset(_COMMON_GIVEN_NAMES.split())
 # Chinese has few syllables, so a given name of only one is shared widely.
-_SYLLABLE = re.compile(r"(?:[zcs]h|[b-df-hj-np-tw-z])(?:[iu]?a(?:[io]|ng?)?|[iu]?e|e(?:i|ng?)|i(?:u|ng?)?|i?ong|ou?|u[ino]?)")
+_SYLLABLE = re.compile(
+    r"(?:[zcs]h|[b-df-hj-np-tw-z])(?:[iu]?a(?:[io]|ng?)?|[iu]?e|e(?:i|ng?)|i(?:u|ng?)?|i?ong|ou?|u[ino]?)"
+)
 _UNLISTED = 3
 
 
 def is_common_surname(word: str) -> bool:
     """For a word in lower case, with no accents."""
     return word in _SURNAMES
+
+
+def shows_a_person(name: Name) -> bool:
+    """Whether a name of several words has an initial, a common given name or a common surname."""
+    if not name.is_person or len(name.words) < 2:
+        return False
+    return name.written[0][1:] == "." or name.words[0] in _GIVEN_NAMES or is_common_surname(name.words[-1])
 
 
 def rarity(name: Name, *, is_person: bool) -> int:
