@@ -12,6 +12,8 @@ from .tally import TalliedCluster
 
 NEW_ENTITY, NEW_NAME, UNKNOWN = "new entity", "new name", "unknown"
 
+_LEAST_CHANCE = 0.25  # that the nearest entity is right. Even one with nothing in common may get a fifth.
+
 
 class Verdict(NamedTuple):
     probably: str
@@ -31,7 +33,7 @@ class Judge:
             options = [(record["text"], _candidates(record)) for record in self._linker.link(texts)]
         else:
             return Verdict(UNKNOWN)
-        best, highest = Verdict(NEW_ENTITY), 0.0
+        best, highest = Verdict(NEW_ENTITY), _LEAST_CHANCE
         for name, candidates in options:
             if candidates and all(candidate["score"] is not None for candidate in candidates):
                 doubt = Doubt(name, candidates, False, cluster.mentions / cluster.documents)

@@ -4,12 +4,14 @@ import math
 import re
 from functools import lru_cache
 
+from ...text.morphology import stem
 from ...text.names import is_date_or_amount, is_plain
 from ...text.names.commonness import shows_a_person
 from ...text.names.legal_forms import LAST_WORDS
 from ...text.names.lookups import spelled_out, with_initials_joined
 from ...text.names.parsing import Name, parse, without_article
 from ...text.names.people import split_generation, without_title
+from ...text.normalize import query_words
 from ..clustering.clusters import Entry
 from ..memory.vectors import feature_id, sparse_block
 from .name_vectors import name_entry
@@ -82,8 +84,13 @@ def conventional_entry(name: str, label: str, marks: str = "") -> Entry:
     return entry._replace(name=name, vector=(sparse_block(weights),))
 
 
-def entry_with_surnames(name: str, label: str) -> Entry:
-    """As `conventional_entry`, but "Jon Williams" is no plural of "Jon William"."""
+def entry_with_endings(name: str, label: str) -> Entry:
+    """As `conventional_entry`, but a last word keeps an ending that makes it another name.
+
+    "Jon Williams" is no plural of "Jon William". A noun in "-ine" is a substance: glutamine is not glutamate.
+    """
+    if "in" in name[-4:].lower() and stem(word := query_words(name)[-1]) + "ine" in (word, word + "e"):
+        return conventional_entry(name, label, "i")
     if name.endswith(("s", "S")) and _CAPITALISED_PLURAL.search(name) and shows_a_person(parse(name)):
         return conventional_entry(name, label, "s")
     return conventional_entry(name, label)

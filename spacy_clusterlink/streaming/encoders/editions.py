@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...text.names.characters import punctuated
 from ...text.normalize import FUNCTION_WORDS, plain
 from ..clustering.clusters import Entry
-from .conventions import conventional_entry, entry_with_surnames, tidied, without_legal_form
+from .conventions import conventional_entry, entry_with_endings, tidied, without_legal_form
 from .encoder import StreamMention
 from .name_vectors import name_entry
 from .places import as_place, as_region
@@ -46,5 +46,5 @@ def _first_tidied(name: str, label: str) -> str:
 
 FIRST = Edition(1, plain, _first_tidied, str, name_entry)
 SECOND = Edition(2, punctuated, tidied, without_legal_form, conventional_entry)
-LATEST = SECOND._replace(number=3, entry=entry_with_surnames, as_place=as_region, reads_context=True)
+LATEST = SECOND._replace(number=3, entry=entry_with_endings, as_place=as_region, reads_context=True)
 EDITIONS = {edition.number: edition for edition in (FIRST, SECOND, LATEST)}

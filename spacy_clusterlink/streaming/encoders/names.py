@@ -8,7 +8,7 @@ from ...text.normalize import name_words
 from ..clustering.clusters import Entry
 from ..clustering.ids import derived_id
 from .contexts import context_of
-from .conventions import entry_with_surnames, split_initials
+from .conventions import entry_with_endings, split_initials
 from .editions import EDITIONS, FIRST, LATEST
 from .encoder import Encoder, StreamMention
 from .full_names import AcronymUse, FullNames, names_in_document
@@ -81,7 +81,7 @@ def _as_person(text: str, mention: StreamMention, name: str) -> dict[str, Any]:
     """The fields that the entry of a common name, or of one with several initials, has besides."""
     fields: dict[str, Any] = {}
     if text[mention.start + 1 : mention.start + 2] in (".", " ") and (initials := split_initials(name)):
-        fields["broader_key"] = entry_with_surnames(initials[0], mention.label).key
+        fields["broader_key"] = entry_with_endings(initials[0], mention.label).key
         name = initials[0].replace(" ", f" {initials[1][0]}. ")
     return fields | {"context": context} if (context := context_of(text, mention, name)) else fields
 
