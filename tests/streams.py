@@ -53,3 +53,17 @@ def documents(count, seed=0):
             text += f"{name} . "
         made.append({"id": number, "text": text, "spans": spans})
     return made
+
+
+def people(count, seed=0):
+    """Records with namesakes, whose contexts overlap now and then, and towns with and without qualifiers."""
+    random = Random(seed)
+    topics = [["".join(random.choices("bdfgklmnprtvz", k=6)) for _ in range(8)] for _ in range(4)]
+    made = []
+    for number in range(count):
+        name = random.choice(["Y. Wang", "Y. J. Wang", "John Smith", "Norvale"])
+        region = random.choice(["", ", Texas", ", France"]) if name == "Norvale" else ""
+        words = [word for topic in random.sample(topics, random.choice([1, 1, 2])) for word in random.sample(topic, 4)]
+        text = f"{name}{region} . {' '.join(words)}"
+        made.append({"id": number, "text": text, "spans": [{"start": 0, "end": len(name)}]})
+    return made

@@ -21,6 +21,7 @@ from ..kb.branches import roots_of
 from ..linking.linker import Linker, RecordLinker, configure_finders, configure_kb_components
 from ..linking.records import kb_fields
 from ..linking.settings import DEFAULT_NIL_THRESHOLD, LinkerSettings
+from ..pipeline.label_learner import LabelLearner
 from ..pipeline.pipeline_linker import linker_of, stream_pipe_of
 from ..run.links import check_not_shards
 from ..run.provenance import file_checksum
@@ -145,6 +146,7 @@ def link(
         nlp = None if model is None else model_pipeline(model, max_length)
         # The second look is fitted to the default linker, and reads its explanations.
         may_look_again = discover and kb is not None and tune_nil is None and settings.keys() <= {"types"}
+        may_look_again &= nlp is None or not any(isinstance(pipe, LabelLearner) for _, pipe in nlp.pipeline)
         linker: RecordLinker
         if nlp is None:
             linker = Linker(

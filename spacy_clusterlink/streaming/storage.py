@@ -70,7 +70,8 @@ def parsed_state(content: bytes, source: object) -> State:
         for key in set(arrays.files) - {_VALUES}:
             part, _, name = key.partition("/")
             state[part][name] = arrays[key]
-    if header.get("edits", 0) != state.get("edits", 0):
+    # The checksum does not cover the first line.
+    if header.get("edits", 0) != state.get("edits", 0) or ("edits" in state and header["version"] < 3):
         raise damaged(source)
     return state | {"checksum": header["sha256"]}
 

@@ -57,7 +57,7 @@ def one_run(tmp_path):
 
 
 def test_the_output_keeps_the_input_and_final_applies_the_merges(one_run):
-    plain, final = one_run(), one_run("--final")
+    plain, final = one_run("--algorithm", "greedy"), one_run("--algorithm", "greedy", "--final")
     assert [[span["kb_ids"] for span in r["spans"]] for r in plain] == [
         [span["kb_ids"] for span in r["spans"]] for r in DOCUMENTS
     ]

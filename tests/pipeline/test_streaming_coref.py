@@ -25,7 +25,8 @@ from spacy_clusterlink.pipeline import pipeline_linker as records_module
 from spacy_clusterlink.pipeline.pipeline_linker import PipelineLinker
 from spacy_clusterlink.streaming import rewinding
 from spacy_clusterlink.streaming.clustering import clusters as clusters_module
-from spacy_clusterlink.streaming.encoders import conventions, full_names, name_vectors
+from spacy_clusterlink.streaming.clustering import profiles
+from spacy_clusterlink.streaming.encoders import conventions, full_names, name_vectors, shapes
 from spacy_clusterlink.streaming.storage import locked
 from spacy_clusterlink.text import normalize
 from spacy_clusterlink.text.names import parsing, words
@@ -47,6 +48,7 @@ def smallest_cluster():
 CONFIGS = [
     *({"policy": policy} for policy in ("window", "cache", "diversity", "diversity-cache", "tests.smallest")),
     *({"algorithm": "grinch", "policy": policy} for policy in ("window", "diversity", "tests.smallest")),
+    {"algorithm": "greedy"},
     {"algorithm": "nearest", "regain_ids": False},
     {"encoder": "features"},
     {"encoder": "features", "algorithm": "grinch"},
@@ -91,7 +93,7 @@ def test_neither_batch_size_nor_a_restart_changes_anything(config, seed, limit, 
 
 
 def test_a_merge_is_reported_and_resolved_and_survives_a_docbin():
-    nlp, pipe = stream()
+    nlp, pipe = stream(algorithm="greedy")
     docs = DocBin(docs=[nlp(marked(nlp, text)) for text in BRIDGED], store_user_data=True).to_bytes()
     first, second, third = DocBin().from_bytes(docs).get_docs(spacy.blank("en").vocab)
     older, newer = first.ents[0]._.cluster, second.ents[0]._.cluster
@@ -147,8 +149,8 @@ def test_every_damaged_byte_is_noticed_and_the_live_stream_stays():
     for damaged in (*flipped, saved[:-1], saved + b"\0", b""):
         with pytest.raises(ClusterlinkError, match="damaged"):
             pipe.from_bytes(damaged)
-    with pytest.raises(ClusterlinkError, match=r"format version 3.*Upgrade"):
-        pipe.from_bytes(saved.replace(b'"version": 2', b'"version": 3'))
+    with pytest.raises(ClusterlinkError, match=r"format version 4.*Upgrade"):
+        pipe.from_bytes(saved.replace(b'"version": 3', b'"version": 4'))
     assert pipe.held == 4
 
 
@@ -246,7 +248,7 @@ def bridged_examples(nlp):
 
 
 def test_training_and_dev_documents_never_reach_the_stream():
-    nlp, pipe = stream()
+    nlp, pipe = stream(algorithm="greedy")
     clusters(nlp, "{elm}")
     assert nlp.evaluate(bridged_examples(nlp))["stream_conll_f"] == 1
     nlp.update(bridged_examples(nlp), annotates=["streaming_coref"])
@@ -254,7 +256,7 @@ def test_training_and_dev_documents_never_reach_the_stream():
 
 
 def test_the_stream_does_not_help_an_evaluation():
-    (nlp, _), (fresh, _) = stream(), stream()
+    (nlp, _), (fresh, _) = stream(algorithm="greedy"), stream(algorithm="greedy")
     clusters(nlp, BRIDGED[2])  # it would join the other two
     examples = bridged_examples(nlp)[:2]
     assert nlp.evaluate(examples)["stream_conll_f"] == fresh.evaluate(examples)["stream_conll_f"] < 1
@@ -282,7 +284,7 @@ def test_evaluations_change_nothing_that_follows(config, seed, limit, steps):
 
 
 def test_scored_documents_stay_if_others_came_after_them(caplog):
-    nlp, pipe = stream()
+    nlp, pipe = stream(algorithm="greedy")
     examples = bridged_examples(nlp)
     list(nlp.pipe(example.predicted for example in examples))
     clusters(nlp, "{elm}")
@@ -368,8 +370,9 @@ def test_bad_settings_fail_when_the_component_is_added(config, message):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("algorithm", ["greedy", "grinch"])
+@pytest.mark.parametrize("algorithm", ["constrained", "grinch"])
 def test_nothing_grows_in_memory_zones(monkeypatch, algorithm):
+    monkeypatch.setattr(profiles, "MIN_TABLE_SIZE", 5)
     monkeypatch.setattr(clusters_module, "MIN_TABLE_SIZE", 5)
     monkeypatch.setattr(full_names, "_KNOWN_ACRONYMS", 5)
     nlp, random = pipeline(("streaming_coref", {"limit": 20, "algorithm": algorithm})), Random(0)
@@ -382,7 +385,8 @@ def test_nothing_grows_in_memory_zones(monkeypatch, algorithm):
         for cached in (
             conventions.conventional_entry,
             conventions.tidied,
-            conventions._is_simple,
+            conventions.is_simple,
+            shapes.shape_of,
             name_vectors.name_entry,
             parsing.parse,
             parsing._word,
@@ -414,7 +418,7 @@ def test_nothing_grows_in_memory_zones(monkeypatch, algorithm):
 def test_a_stream_of_format_1_opens_whole(name):
     """The samples hold `documents(40)`, and are never remade."""
     config = {"greedy": {}, "grinch": {"algorithm": "grinch", "encoder": "features"}}[name]
-    (stored, stored_pipe), (live, _) = stream(limit=12, **config), stream(limit=12, **config)
+    (stored, stored_pipe), (live, _) = stream(limit=12, **config), stream(limit=12, **config | {"algorithm": name})
     stored_pipe.from_bytes((SAMPLES / f"stream-v1-{name}.state").read_bytes())
     run(live, documents(40))
     assert stored_pipe.held == 12

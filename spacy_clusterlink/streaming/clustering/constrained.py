@@ -85,7 +85,11 @@ class Constrained(Greedy):
     def _best(self, entry: Entry, shape: Shape, profiles: dict[str, Profile], ruled: str | None) -> str | None:
         """Of equals, the first. A name that the owner has placed never begins a new cluster."""
         if not entry.context:
-            return min(profiles, key=lambda id_: (id_ != ruled, not profiles[id_].covers(shape)), default=None)
+            return min(
+                profiles,
+                key=lambda id_: (id_ != ruled, shape not in profiles[id_].shapes, not profiles[id_].covers(shape)),
+                default=None,
+            )
         new, rarity = Contexts.of(entry.context), entry.context.rarity
         margins = {
             id_: margin(profile.contexts, new, rarity, self.background) if profile.contexts else 0.0
@@ -172,7 +176,7 @@ def _are_alike(held: Held, entry: Entry, name_id: str) -> bool:
 
 def _may_join(shape: Shape, profile: Profile, variants: Collection[Shape]) -> bool:
     """A name above the threshold is a variant, even if a low threshold lets it differ in a word."""
-    if profile.covers(shape):
+    if shape in profile.shapes:
         return True
     return not any(shape.conflicts(own, in_words=own not in variants) for own in profile.shapes)
 

@@ -114,7 +114,7 @@ class Grinch(Algorithm):
         affinities = np.delete(self.tree.affinities(self.tree.profile(vector))[start : start + top.count], position)
         nearest = others[int(affinities.round(7).argmax())].held.home
         whole = [cluster for cluster, count in counts.items() if count == len(cluster.members)]
-        return whole if nearest in whole else [nearest]
+        return [nearest, *whole] if nearest in whole else [nearest]
 
     def _remove(self, pair: TreeNode) -> None:
         """Two leaves of one cluster become their sum. Of two others the newer stays, since a blend means neither."""

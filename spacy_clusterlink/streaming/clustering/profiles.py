@@ -16,22 +16,22 @@ class Profile:
     __slots__ = ("contexts", "name_ids", "shapes")
 
     def __init__(self, shapes: Iterable[Shape] = (), contexts: Contexts | None = None) -> None:
-        self.shapes: list[Shape] = []  # the most specific of its names
+        self.shapes: list[Shape] = []
         self.name_ids: list[str] = []
         self.contexts = contexts
         self.add_shapes(shapes)
 
     def add_shapes(self, shapes: Iterable[Shape]) -> None:
         for shape in shapes:
-            if not self.covers(shape):
-                self.shapes = [*(own for own in self.shapes if not shape.covers(own)), shape][-_MOST_SHAPES:]
+            if shape not in self.shapes:
+                self.shapes = [*self.shapes, shape][-_MOST_SHAPES:]
 
     def add_contexts(self, contexts: Contexts | None) -> None:
         if contexts:
             self.contexts = self.contexts + contexts if self.contexts else contexts
 
     def covers(self, shape: Shape) -> bool:
-        return shape in self.shapes or any(own.covers(shape) for own in self.shapes)
+        return any(own.covers(shape) for own in self.shapes)
 
     def conflicts(self, other: "Profile") -> bool:
         return any(own.conflicts(shape) for own in self.shapes for shape in other.shapes)

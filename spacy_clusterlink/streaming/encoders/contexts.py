@@ -38,10 +38,12 @@ def context_of(text: str, mention: StreamMention, name: str) -> Context | None:
 
 
 def name_features(name: str) -> set[int]:
-    """All that the name may add to another mention's context."""
+    """All that the name or its acronym may add to another mention's context."""
     words = plain(name).lower().split()
-    features = {_feature(_name_key(words[start:end]), NAME) for end in range(len(words) + 1) for start in range(end)}
-    return features | set(map(_word_feature, _WORD.findall(" ".join(words))))
+    initials = "".join(word[0] for word in words)
+    runs = (words[start : start + size] for start in range(len(words)) for size in range(1, _LONGEST_NAME + 2))
+    features = {_feature(_name_key(run), NAME) for run in (*runs, [initials])}
+    return features | set(map(_word_feature, _WORD.findall(" ".join([*words, initials]))))
 
 
 def _features(text: str) -> set[int]:

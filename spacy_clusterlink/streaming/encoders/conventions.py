@@ -89,7 +89,7 @@ def entry_with_endings(name: str, label: str) -> Entry:
 
     "Jon Williams" is no plural of "Jon William". A noun in "-ine" is a substance: glutamine is not glutamate.
     """
-    if "in" in name[-4:].lower() and stem(word := query_words(name)[-1]) + "ine" in (word, word + "e"):
+    if "in" in name[-4:].lower() and stem(word := query_words(name)[-1]) + "ine" == word:
         return conventional_entry(name, label, "i")
     if name.endswith(("s", "S")) and _CAPITALISED_PLURAL.search(name) and shows_a_person(parse(name)):
         return conventional_entry(name, label, "s")

@@ -11,6 +11,7 @@ from ...text.abbreviations import find_abbreviations
 from ...text.names import completed_names
 from ...text.normalize import is_acronym, name_words, query_words
 from ...text.places import COUNTRIES
+from .conventions import split_details
 from .editions import LATEST, Edition
 from .encoder import MAX_NAME_LENGTH, StreamMention
 from .places import as_place
@@ -46,9 +47,13 @@ def names_in_document(
     defined = list(map(edition.without_legal_form, tidied))
     spelled = _with_acronyms_spelled(text, mentions, defined)
     names = [whole if long == bare else long for whole, bare, long in zip(tidied, defined, spelled, strict=True)]
-    for position, fuller in enumerate(completed_names(text, mentions, names, longer_too=True)):
-        if fuller is not None:
-            names[position] = names[fuller]
+    completed = completed_names(text, mentions, names, longer_too=True)
+    pairs = [(position, fuller) for position, fuller in enumerate(completed) if fuller is not None]
+    for position, fuller in pairs if edition.reads_context else ():
+        if split_details(names[position], mentions[position].label)[0] == names[fuller]:
+            names[fuller] = names[position]  # or "Tessel" would hide the "Inc." of a later "Tessel Inc."
+    for position, fuller in pairs:
+        names[position] = names[fuller]
     uses = [
         AcronymUse(position, short, long, names[position] == long)
         for position, (short, long) in enumerate(zip(written, defined, strict=True))

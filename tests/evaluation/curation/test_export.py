@@ -40,7 +40,7 @@ def test_merged_clusters_are_one_entity_and_the_commonest_comes_first(export):
         **{"concept_id": "NEW:a", "canonical_name": "zorbitis", "aliases": ["Zorb fever"], "types": ["Dis"]},
         **{"mentions": 3, "documents": 2, "first_document": "d2", "last_document": "d3", "cluster": "NIL:a"},
         **{"examples": ["Then zorbitis or Zorb fever spread.", "More zorbitis."]},
-        **{"note": "", "other_variants": [], "nearest": []},
+        **{"note": "", "other_variants": [], "nearest": [], "probably": "unknown"},
     }
     assert second["canonical_name"] == "Quellin"
     assert export(documents, "--min-mentions", 2) == [first]
@@ -191,3 +191,30 @@ def test_a_surname_alone_is_flagged(export):
     why = {"why": {"path": [], "runners_up": [{"kb_id": "Q", "name": "Ada Verne", "score": 0.2}]}}
     found = export([predicted("d", "{Verne@NIL:a} {Quell@NIL:b} {Bo Quell@NIL:c} {Zorb@NIL:d}", why)])
     assert [entity["canonical_name"] for entity in found if entity["note"]] == ["Verne", "Quell"]
+
+
+@pytest.mark.parametrize(
+    ("variants", "aliases"),
+    [
+        (["oral squamous cell carcinoma", "cutaneous squamous cell carcinoma", "squamous cell carcinoma"], []),
+        (["Tessel AG", "Tessel Inc.", "Tessel Aktiengesellschaft"], ["Tessel Aktiengesellschaft"]),
+        (["Norvale, Texas", "Norvale, France", "Norvale, TX"], ["Norvale, TX"]),
+        (["Orin Vale Jr.", "Orin Vale", "Marta Vale"], []),
+        (["zorbitis type 1", "zorbitis type 2", "type I zorbitis"], ["type I zorbitis"]),
+        (["myocardial zorbitis", "cardiac zorbitis", "Quell fever"], ["cardiac zorbitis", "Quell fever"]),
+    ],
+)
+def test_names_that_conflict_are_never_aliases(export, variants, aliases):
+    (entity,) = export([predicted(f"d{n}", f"{{{text}@NIL:a}}") for n, text in enumerate([variants[0], *variants])])
+    assert (entity["canonical_name"], entity["aliases"]) == (variants[0], aliases)
+    assert entity["other_variants"] == [text for text in variants[1:] if text not in aliases]
+
+
+def test_each_row_is_probably_a_new_entity_or_a_new_name(export):
+    documents = [predicted("d1", "{quexomab@NIL:a} helps in {muscle dystrophy of Duchenne type@NIL:b}.")]
+    drug, disease = rows(export(documents, "--kb", TERMS, name="new.csv"))
+    assert (drug["probably"], disease["probably"], disease["nearest_id"]) == ("new entity", "new name", "T3")
+    for span, score in zip(documents[0]["spans"], (0.02, 0.35), strict=True):
+        nearest = {"kb_id": "T3", "name": "Duchenne muscular dystrophy", "score": score}
+        span["why"] = {"path": [], "runners_up": [nearest]}
+    assert [entity["probably"] for entity in export(documents)] == ["new entity", "new name"]
