@@ -4,11 +4,13 @@ For each seed, a tenth of the split's gold entities are hidden from the KB. Span
 The baseline's threshold is the best, for each measure, on the dev split with a tenth of its own entities hidden.
 """
 
+import json
 import os
 import random
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -18,6 +20,7 @@ import numpy as np
 from spacy_clusterlink.evaluation.metrics.clustering import ClusterScores
 from spacy_clusterlink.evaluation.metrics.confidence import auroc, calibration_error, outcomes
 from spacy_clusterlink.io.documents.readers import read_documents
+from spacy_clusterlink.io.documents.writers import write_documents
 from spacy_clusterlink.kb.build import write_index
 from spacy_clusterlink.kb.cache import open_index
 from spacy_clusterlink.kb.gold_ids import bare_id, entities_by_gold_id
@@ -79,27 +82,47 @@ def conll(records: Records) -> float:
     return scores.summary()["conll"]
 
 
-def figures(split: str, seed: int, scratch: str) -> dict[str, list[float]]:
+def verdicts(hidden: Hidden, records: Records, scratch: str) -> Counter[tuple[str, bool]]:
+    """How many of the export's rows have each verdict, by whether most of their mentions are of hidden entities."""
+    linked = Path(scratch, "linked.jsonl")
+    write_documents(records, str(linked))
+    votes: Counter[str] = Counter()
+    for span, is_hidden in zip(labelled(records), hidden.is_hidden, strict=True):
+        votes[span["cluster"]] += 1 if is_hidden else -1
+    command = [sys.executable, "-m", "spacy_clusterlink", "export", linked, "--kb", hidden.index, "-o", "-"]
+    rows = map(json.loads, subprocess.run(command, check=True, capture_output=True).stdout.splitlines())
+    return Counter((row["probably"], votes[row["cluster"]] > 0) for row in rows if row["cluster"] in votes)
+
+
+def figures(split: str, seed: int, scratch: str, rows: Counter[tuple[str, bool]]) -> dict[str, list[float]]:
     dev = Hidden("dev", seed, scratch)
     hidden = dev if split == "dev" else Hidden(split, seed, scratch)
     for_nil, for_conll = dev.best_threshold(lambda records: dev.nil_scores(records)[2]), dev.best_threshold(conll)
     ours = run("link", hidden.documents, "--kb", hidden.index, "--discover", "--final")
+    alone = run("link", hidden.documents, "--kb", hidden.index, "--discover", "--final", "--nil-threshold", 0.4)
+    rows.update(verdicts(hidden, ours, scratch))
     return {
         "`link --discover --final`": [*hidden.nil_scores(ours), conll(ours)],
+        "The same, with no second look": [*hidden.nil_scores(alone), conll(alone)],
         "Independent linking": [*hidden.nil_scores(hidden.baseline(for_nil)), conll(hidden.baseline(for_conll))],
     }
 
 
 def main(split: str = "test") -> None:
+    rows: Counter[tuple[str, bool]] = Counter()
     with tempfile.TemporaryDirectory() as scratch:
-        seeds = [figures(split, seed, scratch) for seed in SEEDS]
+        seeds = [figures(split, seed, scratch, rows) for seed in SEEDS]
     print("| System | NIL precision | NIL recall | NIL F1 | By seed | CoNLL F1 |\n" + "|---" * 6 + "|")
     for system in seeds[0]:
         *nil, f1 = (f"{mean:.1f}" for mean in np.mean([seed[system] for seed in seeds], axis=0))
         print("|", " | ".join([system, *nil, ", ".join(f"{seed[system][2]:.1f}" for seed in seeds), f1]), "|")
     alone = run("cluster", DATA / "bc5cdr" / f"{split}.pubtator", "--final")
     print(f"| `cluster --final`, with no KB | | | | | {conll(alone):.1f} |\n")
-    print("| Corpus | Accuracy | Calibration error | AUROC |\n" + "|---" * 4 + "|")
+    print("| Verdict | Rows | The KB lacks the entity (%) |\n|---|---|---|")
+    for verdict in ("new entity", "new name"):
+        total = rows[verdict, True] + rows[verdict, False]
+        print(f"| {verdict} | {total} | {100 * rows[verdict, True] / total:.0f} |")
+    print("\n| Corpus | Accuracy | Calibration error | AUROC |\n" + "|---" * 4 + "|")
     for corpus, kb in KBS.items():
         records = run("link", DATA / corpus / f"{split}.pubtator", "--kb", kb, "--no-nil")
         found = outcomes([{"spans": labelled(records)}], [open_index(kb)])

@@ -27,7 +27,7 @@ STREAMS = Path(os.environ["CLUSTERLINK_DATA"], "streams")
 POLICIES = [
     *(("greedy", policy, False) for policy in ("window", "cache", "diversity", "diversity-cache")),
     *(("grinch", policy, False) for policy in ("window", "diversity")),
-    ("greedy", "diversity-cache", True),
+    *((algorithm, "diversity-cache", True) for algorithm in ("greedy", "constrained")),
 ]
 
 Summary = dict[str, Any]
@@ -65,14 +65,14 @@ def results(corpus: str, split: str) -> tuple[dict[str, Summary], dict[str, dict
         f"{encoder}, {algorithm}": tuned(corpus, replace(unbounded, encoder=encoder, algorithm=algorithm))
         for encoder in reversed(ENCODERS)
         for algorithm in ALGORITHMS
+        if (encoder, algorithm) != ("features", "constrained")
     }
     systems["defaults, not tuned"] = Settings(ignore_labels=True)
     systems["defaults, with labels"] = Settings()
     table = {name: scored(corpus, split, settings) for name, settings in systems.items()}
     facts = table["names, greedy"]
     tenth, active, entities = facts["mentions"] // 10, facts["max_active_entities"], facts["entities"]
-    bounded = replace(unbounded, limit=tenth)
-    table["names, greedy, a tenth held"] = scored(corpus, split, tuned(corpus, bounded))
+    table["defaults, a tenth held"] = scored(corpus, split, Settings(limit=tenth, ignore_labels=True))
     table = {"exact match": facts["exact_match"], "oracle within-document": facts["oracle_within_document"]} | table
     curves = {}
     for algorithm, policy, regain_ids in POLICIES:

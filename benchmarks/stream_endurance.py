@@ -82,10 +82,11 @@ def in_spacy(path: str) -> None:
 def commands(path: Path, mentions: int) -> dict[str, tuple[list[Any], int]]:
     cluster = ["-m", "spacy_clusterlink", "cluster", path, "--limit", LIMIT]
     return {
-        "greedy": (cluster, mentions),
-        "greedy-state": ([*cluster, "--state", "state"], mentions),
-        "greedy-spacy": ([__file__, "in_spacy", path], mentions),
-        "greedy-default-limit": (cluster[:-2], mentions),
+        "default": (cluster, mentions),
+        "greedy": ([*cluster, "--algorithm", "greedy"], mentions),
+        "state": ([*cluster, "--state", "state"], mentions),
+        "spacy": ([__file__, "in_spacy", path], mentions),
+        "default-limit": (cluster[:-2], mentions),
         "grinch": ([*cluster, "--algorithm", "grinch"], mentions // 5),
         "exact-match": ([__file__, "exact_match", path], mentions),
     }

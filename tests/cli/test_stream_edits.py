@@ -55,7 +55,8 @@ def test_list_merge_split_and_forget(tmp_path, cluster):
 def test_forget_undoes_an_unfinished_run_but_a_refused_edit_does_not(tmp_path, cluster):
     state = tmp_path / "state"
     zelda, _ = cluster("Zelda Quorn", "elm")
-    more = write_jsonl(tmp_path / "more.jsonl", [record("Zelda Quorn")] * 3 + [{"spans": "bad"}])
+    more = write_jsonl(tmp_path / "more.jsonl", [record("Zelda Quorn")] * 3)
+    more.write_text(more.read_text() + "{oops\n")
     run("cluster", more, "--state", state, "--output", tmp_path / "more.out", status=2)
     before = contents(state)
     assert b"Zelda" in before["output.part"] and b"Zelda" in before["checkpoint.state"]

@@ -16,6 +16,8 @@ from .namesakes import Background, Contexts, margin, should_merge
 from .policies import Policy
 from .profiles import Profile, Profiles
 
+_MOST_SIMILAR = 50  # names. A general one may be like thousands, which all conflict.
+
 
 class Constrained(Greedy):
     def __init__(
@@ -36,7 +38,7 @@ class Constrained(Greedy):
         name_id = derived_id(entry.key)
         if entry.context and (earlier := self._in_document.get(entry.name)):
             return self._join(entry._replace(context=None), name_id, [self.clusters.ids.resolve(earlier)])
-        similar = memory.best_of_each_vector()
+        similar = memory.best_of_each_vector()[:_MOST_SIMILAR]
         ids = self._candidates(entry, name_id, similar)
         is_familiar = len(ids) == 1 and bool(similar) and _are_alike(similar[0], entry, name_id)
         if (is_familiar or not ids) and not entry.context:  # as most mentions are

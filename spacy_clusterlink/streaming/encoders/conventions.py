@@ -91,7 +91,7 @@ def entry_with_endings(name: str, label: str) -> Entry:
     """
     if "in" in name[-4:].lower() and stem(word := query_words(name)[-1]) + "ine" == word:
         return conventional_entry(name, label, "i")
-    if name.endswith(("s", "S")) and _CAPITALISED_PLURAL.search(name) and shows_a_person(parse(name)):
+    if name.endswith(("s", "S")) and _CAPITALISED_PLURAL.search(name) and shows_a_person(name):
         return conventional_entry(name, label, "s")
     return conventional_entry(name, label)
 

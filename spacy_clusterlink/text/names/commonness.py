@@ -5,7 +5,7 @@ A word's frequency cannot stand in for them: to wordfreq, "Angela Merkel" is as 
 
 import re
 
-from .parsing import Name
+from .parsing import Name, parse
 
 RARE = 4
 
@@ -73,11 +73,10 @@ def is_common_surname(word: str) -> bool:
     return word in _SURNAMES
 
 
-def shows_a_person(name: Name) -> bool:
-    """Whether a name of several words has an initial, a common given name or a common surname."""
-    if not name.is_person or len(name.words) < 2:
-        return False
-    return name.written[0][1:] == "." or name.words[0] in _GIVEN_NAMES or is_common_surname(name.words[-1])
+def shows_a_person(name: str) -> bool:
+    """Whether a name may be a person's, and has an initial, a common given name or a common surname."""
+    first, last = name.partition(" ")[0].lower(), name.rpartition(" ")[2].lower()
+    return (first[1:] == "." or first in _GIVEN_NAMES or is_common_surname(last)) and parse(name).is_person
 
 
 def rarity(name: Name, *, is_person: bool) -> int:
