@@ -8,13 +8,13 @@ from ..io.documents.records import InputRecord
 from ..kb.index import Index, kb_name
 from ..linking.explanation import as_nearest
 from ..linking.records import add_kb_fields
-from ..linking.settings import DEFAULT_NIL_THRESHOLD
-from ..text.normalize import is_acronym
+from ..text.normalize import is_acronym, query_words
 from ..types import DOCUMENT_ID_BYTES, NIL, Record
-from .link_evidence import Doubt, LinkHistory, chances, evidence
+from .link_chances import chances
+from .link_evidence import Doubt, LinkHistory, options
 
 SURE = 0.9  # a link that scores this stays
-SMALLEST_KB = 1_000  # entities. In a smaller one the nearest name is often far off, and the weights do not hold.
+SMALLEST_KB = 1_000  # entities. In a smaller one the nearest name is often far off, and the trees do not hold.
 
 _OWN_WHY = "\0why"  # keeps a user's field of that name from the linker
 
@@ -47,32 +47,47 @@ class SecondLook:
         return has_changed
 
     def _review(self, record: Record, history: LinkHistory) -> bool:
-        found, has_changed = doubts(record), False
-        for doubt, spans in found:
-            right, new = chances(evidence(doubt, history[doubt.name]))
-            if is_known(right, new) != doubt.is_linked:
+        has_changed = False
+        for doubt, spans, evidence in weighed(record, history, self.index):
+            found = chances(evidence)
+            if found.is_known and (found.rank or not doubt.is_linked):
+                self._link(spans, doubt.candidates[found.rank] | {"score": round(found.right, 4)})
                 has_changed = True
-                if doubt.is_linked:
-                    _unlink(record["text"], spans, round(right, 4))
-                else:
-                    self._link(spans, doubt.candidates[0] | {"score": round(right, 4)})
-        for doubt, _ in found:
-            history.add(doubt)
+            elif doubt.is_linked and not found.is_known:
+                _unlink(record["text"], spans)
+                has_changed = True
         return has_changed
 
     def _link(self, spans: Sequence[Record], entity: Record) -> None:
         kb_id, score = entity["kb_id"], entity["score"]
         for span in spans:
-            others = [other for other in span["why"]["runners_up"] if other["kb_id"] != kb_id]
+            others = [*span["why"]["path"][-1:], *span["why"]["runners_up"]]
+            others = [other for other in others if other["kb_id"] != kb_id]
             why = span["why"] | {"path": [entity], "runners_up": others}
             span.update(kb_id=kb_id, name=kb_name(self.index, kb_id), score=score, cluster=kb_id, why=why)
 
 
-def is_known(right: float, new: float) -> bool:
-    return right >= DEFAULT_NIL_THRESHOLD and right > new
+def weighed(
+    record: Record, history: LinkHistory, index: Index
+) -> list[tuple[Doubt, list[Record], list[dict[str, float]]]]:
+    """A record's doubts, each with its spans and the evidence for its candidates. The history then takes them in."""
+
+    def types(kb_id: str) -> list[str]:
+        return [] if (number := index.number(kb_id)) is None else index.types(number)
+
+    found = []
+    for doubt, spans in _doubts(record):
+        shares = [history.type_share(doubt.label, types(candidate["kb_id"])) for candidate in doubt.candidates]
+        found.append((doubt, spans, options(doubt, history[doubt.name], shares)))
+    for doubt, *_ in found:
+        history.add(doubt)
+    sure = ((s.get("label") or "", s["kb_id"]) for s in record["spans"] if s["kb_id"] and s["score"] >= SURE)
+    for label, kb_id in dict.fromkeys(sure):
+        history.add_types(label, types(kb_id))
+    return found
 
 
-def doubts(record: Record) -> list[tuple[Doubt, list[Record]]]:
+def _doubts(record: Record) -> list[tuple[Doubt, list[Record]]]:
     """Each with the spans that stand or fall together: a NIL cluster, or a linked name and those that it carries."""
     spans = [span for span in record["spans"] if span.get("why") and span["cluster"] and "found" not in span["why"]]
     at = {(span["start"], span["end"]): span for span in spans}
@@ -92,16 +107,21 @@ def _doubt(spans: Sequence[Record], sure: Collection[str]) -> Doubt | None:
     else:
         span = max(spans, key=lambda span: [other["score"] for other in span["why"]["runners_up"][:1]])
         candidates = span["why"]["runners_up"]
-    if not candidates or (span["kb_id"] and span["score"] >= SURE):
-        return None
     name = span["why"]["read_as"]
+    if not candidates or (span["kb_id"] and (span["score"] >= SURE or _is_named(name, candidates[0]))):
+        return None
     is_abbreviated = any(is_acronym(each["text"]) and each["text"] != name for each in spans)
-    return Doubt(name, candidates, bool(span["kb_id"]), len(spans), is_abbreviated, candidates[0]["kb_id"] in sure)
+    return Doubt(name, candidates, bool(span["kb_id"]), len(spans), is_abbreviated, sure, span.get("label") or "")
 
 
-def _unlink(text: str, spans: Sequence[Record], score: float) -> None:
+def _is_named(name: str, entity: Record) -> bool:
+    """A name that the KB has is no discovery, whichever of its bearers it means. An acronym may be."""
+    return not is_acronym(name) and query_words(name) == query_words(entity["name"] or "")
+
+
+def _unlink(text: str, spans: Sequence[Record]) -> None:
     place = f"{text}\0{spans[0]['start']}:{spans[0]['end']}".encode(errors="surrogatepass")
     cluster = f"{NIL}:{blake2b(place, digest_size=DOCUMENT_ID_BYTES).hexdigest()}"
     for span in spans:
-        why = as_nearest(span["why"], span["kb_id"], span["name"], score)
+        why = as_nearest(span["why"], span["kb_id"], span["name"], span["score"])
         span.update(kb_id=None, name=None, score=None, cluster=cluster, why=why)

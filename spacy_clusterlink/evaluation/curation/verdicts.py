@@ -6,7 +6,8 @@ from typing import NamedTuple
 from ...kb.index import Index
 from ...kb.knowledge_base import KnowledgeBase
 from ...linking.linker import Linker
-from ...streaming.link_evidence import Doubt, Past, chances, evidence
+from ...streaming.link_chances import chances
+from ...streaming.link_evidence import Doubt, Past, options
 from ...types import Record
 from .tally import TalliedCluster
 
@@ -27,19 +28,19 @@ class Judge:
     def verdict(self, cluster: TalliedCluster, names: Sequence[str]) -> Verdict:
         """By what the linker said in the documents, or else by what it says of the names alone."""
         if cluster.is_explained:
-            options = [(names[0], [candidate._asdict() for candidate in cluster.nearest])]
+            readings = [(names[0], [candidate._asdict() for candidate in cluster.nearest])]
         elif self._linker:
             texts = ({"text": name, "spans": [{"start": 0, "end": len(name)}]} for name in names)
-            options = [(record["text"], _candidates(record)) for record in self._linker.link(texts)]
+            readings = [(record["text"], _candidates(record)) for record in self._linker.link(texts)]
         else:
             return Verdict(UNKNOWN)
         best, highest = Verdict(NEW_ENTITY), _LEAST_CHANCE
-        for name, candidates in options:
+        for name, candidates in readings:
             if candidates and all(candidate["score"] is not None for candidate in candidates):
                 doubt = Doubt(name, candidates, False, cluster.mentions / cluster.documents)
-                right, new = chances(evidence(doubt, Past()))
+                rank, right, new = chances(options(doubt, Past()))
                 if right > max(new, highest):
-                    best, highest = Verdict(NEW_NAME, candidates[0]["kb_id"]), right
+                    best, highest = Verdict(NEW_NAME, candidates[rank]["kb_id"]), right
         return best
 
 

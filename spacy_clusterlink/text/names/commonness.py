@@ -45,17 +45,17 @@ _COMMON_GIVEN_NAMES = """
 james john robert michael william david richard joseph thomas charles christopher daniel matthew anthony mark donald
 steven stephen paul andrew joshua kenneth kevin brian george timothy ronald edward jason jeffrey ryan jacob gary
 nicholas eric jonathan larry justin scott brandon benjamin samuel gregory alexander frank patrick jack dennis jerry
-adam henry peter alan ian simon martin philip harry oliver jon tom jim bob bill mike joe chris dave steve dan tim tony sam
-ben alex matt nick mary patricia jennifer linda elizabeth barbara susan jessica sarah sara karen lisa nancy betty
+adam henry peter alan ian simon martin philip harry oliver jon tom jim bob bill mike joe chris dave steve dan tim tony
+sam ben alex matt nick mary patricia jennifer linda elizabeth barbara susan jessica sarah sara karen lisa nancy betty
 margaret sandra ashley emily donna michelle carol amanda melissa deborah stephanie rebecca laura amy angela anna ann
-anne emma helen nicole rachel catherine katherine christine julie jane kate alice olivia hannah grace julia ruth
-jose juan luis carlos jorge pedro miguel manuel antonio francisco javier fernando alberto pablo diego rafael ricardo
-joao paulo lucas gabriel maria ana carmen rosa isabel elena marta lucia sofia jean pierre michel philippe alain nicolas
+anne emma helen nicole rachel catherine katherine christine julie jane kate alice olivia hannah grace julia ruth jose
+juan luis carlos jorge pedro miguel manuel antonio francisco javier fernando alberto pablo diego rafael ricardo joao
+paulo lucas gabriel maria ana carmen rosa isabel elena marta lucia sofia jean pierre michel philippe alain nicolas
 marie sophie hans klaus wolfgang andreas stefan jan markus christian jurgen monika petra giuseppe giovanni marco mario
-francesco andrea luca lars anders erik piotr ivan sergey sergei dmitry andrey alexey vladimir olga natalia irina tatiana
-mohamed mohammed mohammad muhammad ahmed ahmad ali omar hassan abdul ibrahim mustafa mehmet fatima aisha
-amit anil ashok raj rajesh ravi rahul sanjay sunil suresh ramesh vijay ajay manoj deepak priya pooja anita sunita
-hiroshi takashi kenji akira satoshi yuki makoto minh anh thanh
+francesco andrea luca lars anders erik piotr ivan sergey sergei dmitry andrey alexey vladimir olga natalia irina
+tatiana mohamed mohammed mohammad muhammad ahmed ahmad ali omar hassan abdul ibrahim mustafa mehmet fatima aisha amit
+anil ashok raj rajesh ravi rahul sanjay sunil suresh ramesh vijay ajay manoj deepak priya pooja anita sunita hiroshi
+takashi kenji akira satoshi yuki makoto minh anh thanh
 иван сергеи александр андреи дмитрии алексеи владимир анна елена ольга мария наталья татьяна ирина
 """
 
