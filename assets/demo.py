@@ -83,8 +83,6 @@ def show_stream(console: Console) -> None:
         doc.ents = [doc.char_span(span["start"], span["end"], "ENTITY") for span in record["spans"]]
         seen += [(ent._.cluster, f"{ent.text} [{number}]") for ent in nlp(doc).ents]
         console.print(textwrap.fill(f"[{number}] {doc.text}", min(console.width, 100), subsequent_indent="    "))
-        for retired, survivor in doc._.merged.items():
-            console.print(f"    It merges {retired} into {survivor}.", style="green")
     clusters: dict[str, list[str]] = {}
     for id_, mention in seen:
         clusters.setdefault(stream.resolve(id_), []).append(mention)

@@ -108,7 +108,7 @@ def filled(encoder: str, settings: Settings, names: list[str]) -> Stream:
 
 
 def settings_for(encoder: str, **others: Any) -> Settings:
-    return Settings("names" if encoder == "dense" else encoder, **others)
+    return Settings("names" if encoder == "dense" else encoder, "greedy", **others)
 
 
 def seconds(action: Callable[[], object]) -> float:

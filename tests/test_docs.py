@@ -94,7 +94,7 @@ def run_command(words, stdin):
     assert result.exit_code == 0, f"{shlex.join(words)}\n{result.output}"
     if "--output" in words and (output := words[words.index("--output") + 1]) != "-":
         assert Path(output).stat().st_size, shlex.join(words)
-    else:
+    elif "forget" not in words:
         assert result.stdout_bytes, shlex.join(words)
     return result.stdout_bytes
 
@@ -183,7 +183,8 @@ def test_the_readme_lists_every_page():
 
 
 def options_of(command):
-    return {name for parameter in command.params for name in parameter.opts if name.startswith("--")}
+    own = {name for parameter in command.params for name in parameter.opts if name.startswith("--")}
+    return own.union(*map(options_of, getattr(command, "commands", {}).values() if command.name == "stream" else ()))
 
 
 def options_in(text):
@@ -232,7 +233,8 @@ def test_the_demo_shows_abstracts_news_and_a_stream_and_writes_a_report(tmp_path
     output = capfd.readouterr().out
     assert '"ASD" stands for "atrial septal defect"' in output
     assert '"ASD" stands for "autism spectrum disorder"' in output and "Paris, Texas" in output
-    assert "Bo Verne [3], Verne [3]" in output and "It merges NIL:" in output
+    assert "Bo Verne [3], Verne [3]" in output
+    assert re.search(r"NIL:\w+ +relapsing cerebellar ataxia syndrome \[3\] *\n", output)
     report = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert re.search(r'"NIL:\w+","Kestrel valley fever"', report)
 

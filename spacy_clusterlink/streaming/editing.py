@@ -9,6 +9,7 @@ from ..text.normalize import plain
 from ..types import NIL, Record
 from .clustering.clusters import Held
 from .clustering.policies import POLICIES
+from .encoders.conventions import tidied
 from .encoders.encoder import Encoder
 from .encoders.names import NameEncoder
 from .encoders.places import region_named
@@ -53,7 +54,8 @@ def split(stream: Stream, id_: str, names: Sequence[str]) -> str:
     own = _names(members)
     moved_names = set()
     for name in names or [""]:
-        if not (matching := {each for each in own if _folded(each) == _folded(name)}):
+        matching = {each for each in own if _folded(each) == _folded(name)}
+        if not (matching := matching or {each for each in own if _folded(each) == _folded(tidied(name, ""))}):
             shown = ", ".join(repr(each) for each, _ in own.most_common(_SHOWN_NAMES))
             raise ClusterlinkError(f"{id_} has no name {name!r}. Give one of its names, such as {shown}.")
         moved_names |= matching

@@ -255,4 +255,4 @@ def test_a_stream_of_format_3_opens_whole():
         *(line.split("\t") for line in (SAMPLES / "stream-v3-names.txt").read_text().splitlines()), strict=True
     )
     assert [owner.read(text)[0] for text in texts] == list(ids)
-    assert owner.merges[0] == {"NIL:RETIRED": "NIL:SURVIVOR"}
+    assert owner.merges[0] == {"NIL:ef8bb2cf10708bee": "NIL:35842a47513663af"}
