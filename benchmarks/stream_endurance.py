@@ -1,7 +1,7 @@
 """Speed and memory over a long stream of ever new names: python benchmarks/stream_endurance.py [MENTIONS [RUN...]]
 
 Needs the `benchmarks` extra. A machine's speed drifts over minutes. So one process is taken to its second tenth and
-another to its last, and then they are timed in short turns. The peer is exact match, the paper's baseline, which has
+another to its last, and then they are timed in short turns, by CPU time. The peer is exact match, the paper's baseline, which has
 no bound.
 """
 
@@ -10,7 +10,6 @@ import random
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
 from contextlib import ExitStack
 from itertools import islice
@@ -83,7 +82,6 @@ def commands(path: Path, mentions: int) -> dict[str, tuple[list[Any], int]]:
     cluster = ["-m", "spacy_clusterlink", "cluster", path, "--limit", LIMIT]
     return {
         "default": (cluster, mentions),
-        "greedy": ([*cluster, "--algorithm", "greedy"], mentions),
         "state": ([*cluster, "--state", "state"], mentions),
         "spacy": ([__file__, "in_spacy", path], mentions),
         "default-limit": (cluster[:-2], mentions),
@@ -102,7 +100,7 @@ class Run:
         self.seconds, self.peak = 0.0, 0
 
     def advance(self, documents: int) -> None:
-        started = time.perf_counter()
+        started = sum(self._process.cpu_times()[:2])
         self._process.resume()
         for number in range(documents):
             if not self._process.stdout.readline():
@@ -110,7 +108,7 @@ class Run:
             if number % 20 == 0:
                 self.peak = max(self.peak, self._process.memory_info().rss)
         self._process.suspend()
-        self.seconds += time.perf_counter() - started
+        self.seconds += sum(self._process.cpu_times()[:2]) - started
 
 
 def scratch_folder(stack: ExitStack) -> str:

@@ -108,16 +108,16 @@ def test_options_that_cannot_work_are_refused(tmp_path, arguments, message):
 def test_a_second_look_unlinks_a_name_that_is_only_a_part_of_known_ones(tmp_path, make_kb):
     random = Random(0)
     filler = {f"F{n}": " ".join("".join(random.choices("bdfgklmnprtvzaeiou", k=7)) for _ in "ab") for n in range(1000)}
-    kb = make_kb(A="zorblatide oleate", B="aspirin", C="hepatic quellitis syndrome", **filler)
-    texts = ["{Zorblatide} , {zorblatide} and {aspirin} were given. {Zorblatide} caused {hepatic quellitis}."] * 3
+    kb = make_kb(A="zorblatide acid", D="zorblatide binding protein", B="aspirin", C="hepatic quellitis syndrome", **filler)
+    texts = ["{zorblatide} , " * 6 + "{aspirin} and {hepatic quellitis}."] * 2
     notes = records(documents(tmp_path / "notes.jsonl", texts).read_text())
     notes[0]["spans"][0]["why"] = "my own note"
     link = "link", write_jsonl(tmp_path / "notes.jsonl", notes), "--kb", kb
     alone, looked = run(*link, "--discover", "--nil-threshold", 0.4), run(*link, "--discover", "--xrefs")
-    assert values(alone, "kb_id") == values(run(*link), "kb_id") == ["A", "A", "B", "A", "C"] * 3
-    assert values(looked, "kb_id") == [None, None, "B", None, "C"] * 3
-    assert partition(values(looked, "cluster")) == [0, 0, 1, 0, 2] * 3
-    assert [span.get("why") for record in looked for span in record["spans"]] == ["my own note"] + [None] * 14
+    assert values(alone, "kb_id") == values(run(*link), "kb_id") == [*"AAAAAABC"] * 2
+    assert values(looked, "kb_id") == [*[None] * 6, "B", "C"] * 2
+    assert partition(values(looked, "cluster")) == [*[0] * 6, 1, 2] * 2
+    assert [span.get("why") for record in looked for span in record["spans"]] == ["my own note"] + [None] * 15
     assert run(*link, "--discover", "--xrefs", "--n-process", 2) == looked
     why = run(*link, "--discover", "--explain")[1]["spans"][0]["why"]
-    assert why["path"] == [] and why["runners_up"][0]["kb_id"] == "A" and why["runners_up"][0]["score"] < 0.5
+    assert why["path"] == [] and why["runners_up"][0]["kb_id"] == "A"

@@ -8,12 +8,14 @@ from ...kb.knowledge_base import KnowledgeBase
 from ...linking.linker import Linker
 from ...streaming.link_chances import chances
 from ...streaming.link_evidence import Doubt, Past, options
+from ...streaming.second_look import SMALLEST_KB
 from ...types import Record
 from .tally import TalliedCluster
 
 NEW_ENTITY, NEW_NAME, UNKNOWN = "new entity", "new name", "unknown"
 
-_LEAST_CHANCE = 0.25  # that the nearest entity is right. Even one with nothing in common may get a fifth.
+_LEAST_CHANCE = 0.25  # that the nearest entity is right
+_LEAST_LETTERS = 0.3  # of a name's trigrams. A small KB's nearest entity may have nothing in common with it.
 
 
 class Verdict(NamedTuple):
@@ -23,27 +25,30 @@ class Verdict(NamedTuple):
 
 class Judge:
     def __init__(self, index: Index | None, lang: str) -> None:
-        self._linker = None if index is None else Linker(KnowledgeBase(index), lang=lang, explain=True, nil=False)
+        self._linker = None if index is None else Linker(KnowledgeBase(index), lang=lang, explain=True)
+        self._may_be_small = index is None or len(index) < SMALLEST_KB
 
     def verdict(self, cluster: TalliedCluster, names: Sequence[str]) -> Verdict:
         """By what the linker said in the documents, or else by what it says of the names alone."""
+        mentions = cluster.mentions / cluster.documents
         if cluster.is_explained:
-            readings = [(names[0], [candidate._asdict() for candidate in cluster.nearest])]
+            doubts = [Doubt(names[0], [each._asdict() for each in cluster.nearest if each.score], False, mentions)]
         elif self._linker:
             texts = ({"text": name, "spans": [{"start": 0, "end": len(name)}]} for name in names)
-            readings = [(record["text"], _candidates(record)) for record in self._linker.link(texts)]
+            doubts = [_doubt(record, mentions) for record in self._linker.link(texts)]
         else:
             return Verdict(UNKNOWN)
         best, highest = Verdict(NEW_ENTITY), _LEAST_CHANCE
-        for name, candidates in readings:
-            if candidates and all(candidate["score"] is not None for candidate in candidates):
-                doubt = Doubt(name, candidates, False, cluster.mentions / cluster.documents)
-                rank, right, new = chances(options(doubt, Past()))
-                if right > max(new, highest):
-                    best, highest = Verdict(NEW_NAME, candidates[rank]["kb_id"]), right
+        for doubt in doubts:
+            if evidence := options(doubt, Past()):
+                rank, right, new = chances(evidence)
+                is_alike = evidence[rank]["shared_words"] or evidence[rank]["shared_letters"] >= _LEAST_LETTERS
+                if right > max(new, highest) and (is_alike or not self._may_be_small):
+                    best, highest = Verdict(NEW_NAME, doubt.candidates[rank]["kb_id"]), right
         return best
 
 
-def _candidates(record: Record) -> list[Record]:
-    why = record["spans"][0].get("why") or {"path": [], "runners_up": []}
-    return [*why["path"][-1:], *why["runners_up"]]
+def _doubt(record: Record, mentions: float) -> Doubt:
+    (span,) = record["spans"]
+    why = span["why"] or {"path": [], "runners_up": []}
+    return Doubt(record["text"], [*why["path"][-1:], *why["runners_up"]], bool(span["kb_id"]), mentions)
