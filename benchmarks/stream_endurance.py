@@ -1,8 +1,8 @@
 """Speed and memory over a long stream of ever new names: python benchmarks/stream_endurance.py [MENTIONS [RUN...]]
 
 Needs the `benchmarks` extra. A machine's speed drifts over minutes. So one process is taken to its second tenth and
-another to its last, and then they are timed in short turns, by CPU time. The peer is exact match, the paper's baseline, which has
-no bound.
+another to its last, and then they are timed in short turns, by CPU time. The peer is exact match, the paper's baseline,
+which has no bound.
 """
 
 import json

@@ -108,7 +108,9 @@ def test_options_that_cannot_work_are_refused(tmp_path, arguments, message):
 def test_a_second_look_unlinks_a_name_that_is_only_a_part_of_known_ones(tmp_path, make_kb):
     random = Random(0)
     filler = {f"F{n}": " ".join("".join(random.choices("bdfgklmnprtvzaeiou", k=7)) for _ in "ab") for n in range(1000)}
-    kb = make_kb(A="zorblatide acid", D="zorblatide binding protein", B="aspirin", C="hepatic quellitis syndrome", **filler)
+    kb = make_kb(
+        A="zorblatide acid", D="zorblatide binding protein", B="aspirin", C="hepatic quellitis syndrome", **filler
+    )
     texts = ["{zorblatide} , " * 6 + "{aspirin} and {hepatic quellitis}."] * 2
     notes = records(documents(tmp_path / "notes.jsonl", texts).read_text())
     notes[0]["spans"][0]["why"] = "my own note"
