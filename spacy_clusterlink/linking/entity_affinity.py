@@ -16,7 +16,7 @@ from ..kernels.psi import ranked_psi
 from ..types import Array
 from .calibration import Calibration, Coefficients
 from .context_words import ContextWords
-from .lineage import lineage
+from .lineage import has_hierarchy, lineage
 from .name_shortlists import SHORTLIST_FEATURES, NameShortlist, NameShortlists, offsets_after
 from .queries import Query
 from .support import SUPPORT_FEATURES, Kinds, nested_support, support_features
@@ -205,7 +205,7 @@ class EntityAffinity:
         kinds = Kinds(features[:, _COLUMN["contested"]], is_proper, features[:, _COLUMN["one_word"]] * likeness)
         family = lineage(self._lexicon.index, records["entity"])
         starts, psi = offsets[owners(offsets)], np.empty(len(records))
-        for _ in range(_ROUNDS if len(family.rows) else 1):
+        for _ in range(_ROUNDS if has_hierarchy(self._lexicon.index) else 1):  # by the KB, never by the batch
             order, ranked = self._ranked(table, features, FEATURES)
             psi[starts + order] = ranked
             support = support_features(documents, offsets, records["entity"], family, psi, kinds)
