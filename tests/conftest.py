@@ -38,7 +38,8 @@ def _environment(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("CLUSTERLINK_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("CLUSTERLINK_MIRROR", "offline:")  # no address, so that no test reaches a publisher
-        patch.setenv("PYTHONPATH", str(Path(__file__).with_name("base_install")))
+        tests = Path(__file__).parent  # a subprocess runs this checkout, even where another is installed
+        patch.setenv("PYTHONPATH", os.pathsep.join(map(str, (tests / "base_install", tests.parent))))
         yield
 
 
