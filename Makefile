@@ -36,7 +36,7 @@ $(BIN)/python:
 
 .venv/.install: setup.cfg | $(BIN)/python
 	$(INSTALL_FOR_TESTS) "torch==$(TORCH)"
-	$(INSTALL_FOR_TESTS) --editable ".[dev,hpo,negation,neural,ray,scispacy]"
+	$(INSTALL_FOR_TESTS) --editable ".[dev,hpo,negation,neural,ray,scispacy,serve]"
 	@touch $@ && touch .venv/.kernels .venv/.demo
 
 # Installing builds them all. After that, only those whose source has changed are built again.

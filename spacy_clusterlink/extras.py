@@ -29,6 +29,10 @@ def require_negation() -> None:
     _require("Negation", "negation", "negspacy")
 
 
+def require_server() -> None:
+    _require("The server", "serve", "fastapi", "uvicorn", "prometheus_client")
+
+
 def require_parquet(source: str) -> None:
     _require(f"{source}: Parquet", "parquet", "pyarrow")
 

@@ -24,10 +24,12 @@ PACKAGE = "spacy_clusterlink"
 UNOPTIMISED = {"CFLAGS": "-O0"}  # which compiles in a third of the time
 # Libraries whose versions a declared one chooses.
 COMES_WITH = {
+    "fastapi": {"pydantic", "starlette"},
     "requests": {"urllib3"},
     "spacy": {"catalogue", "srsly", "thinc"},
     "transformers": {"tokenizers"},
 }
+OF_EXTRAS = re.compile(r"\bneural\b|\bray_|\bdense_cells\b|/server/(?!address)")
 
 SCRIPT = """
 import importlib.util, json, runpy, sys, spacy
@@ -200,7 +202,7 @@ def test_every_import_is_declared(site):
         for module, deferred in imports(ast.parse(code))
         if module not in sys.stdlib_module_names
         and not (module == "cython" and "kernels" in name)  # compiled away
-        and (optional if deferred or re.search(r"\bneural\b|\bray_|\bdense_cells\b", name) else base).isdisjoint(
+        and (optional if deferred or OF_EXTRAS.search(name) else base).isdisjoint(
             map(canonicalize_name, providers.get(module, [module]))
         )
     }

@@ -20,11 +20,12 @@ from .index import index
 from .learn import learn
 from .link import link
 from .report import report
+from .serve import serve
 from .stream_edits import stream
 from .terminal import printable, show_messages
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (index, link, learn, cluster, evaluate, convert, report, export):
+for command in (index, link, learn, cluster, evaluate, convert, report, export, serve):
     app.command()(command)
 app.add_typer(stream, name="stream")
 

@@ -14,22 +14,17 @@ from ..evaluation.metrics.confidence import check_precision, outcomes, tuned
 from ..extras import require_ray
 from ..io.documents.batches import full_batches
 from ..io.documents.readers import Reading, read_documents
-from ..io.documents.records import MAX_TEXT_LENGTH
 from ..io.files import source_name
-from ..io.name_lists import read_names
 from ..kb.branches import roots_of
-from ..linking.linker import Linker, RecordLinker, configure_finders, configure_kb_components
-from ..linking.records import kb_fields
-from ..linking.settings import DEFAULT_NIL_THRESHOLD, LinkerSettings
-from ..pipeline.label_learner import LabelLearner
-from ..pipeline.pipeline_linker import linker_of, stream_pipe_of
+from ..linking.linker import RecordLinker
+from ..pipeline.pipeline_linker import stream_pipe_of
 from ..run.links import check_not_shards
 from ..run.provenance import file_checksum
 from ..run.workers import workers_on
-from ..streaming.second_look import SecondLook
 from ..text.language import language
 from ..text.numeric_labels import was_left_alone
 from ..types import Record
+from . import linker_flags as linking
 from . import stream_flags as flags
 from .link_run import checked_destination, write_links
 from .options import (
@@ -49,39 +44,30 @@ from .options import (
     TextColumn,
     Types,
     UnderIds,
-    parsed_types,
 )
-from .pipelines import check_attributes, configure_linkers, import_code, model_pipeline
+from .pipelines import check_attributes, import_code
 from .stream_run import StreamRun
 from .terminal import counted, messages, print_table, working
 
 
 def link(
     inputs: Inputs,
-    kb: Annotated[
-        str | None, typer.Option("--kb", metavar="KB", help="A KB file, an index folder or public:NAME.")
-    ] = None,
-    model: Annotated[
-        str | None,
-        typer.Option(metavar="PIPELINE", help="A spaCy pipeline. With --kb it finds the mentions; alone it links too."),
-    ] = None,
+    kb: linking.Kb = None,
+    model: linking.Model = None,
     output: Output = None,
-    no_nil: Annotated[bool, typer.Option("--no-nil", help="Link every mention, however unlikely.")] = False,
-    nil_threshold: Annotated[
-        float | None,
-        typer.Option(metavar="P", help=f"Abstain below this score. [default: {DEFAULT_NIL_THRESHOLD}]"),
-    ] = None,
-    independent: Annotated[bool, typer.Option("--independent", help="Link each mention without clustering.")] = False,
+    no_nil: linking.NoNil = False,
+    nil_threshold: linking.NilThreshold = None,
+    independent: linking.Independent = False,
     types: Types = None,
     under: UnderIds = None,
     lang: ModelLang = None,
     nested: Nested = False,
     ignore_names: IgnoreNames = None,
-    ancestors: Annotated[bool, typer.Option("--ancestors", help="Add the ids above each linked entity.")] = False,
-    xrefs: Annotated[bool, typer.Option("--xrefs", help="Add each linked entity's codes in other KBs.")] = False,
+    ancestors: linking.Ancestors = False,
+    xrefs: linking.Xrefs = False,
     negation: Negation = False,
     attributes: Attributes = None,
-    top_k: Annotated[int, typer.Option(min=0, metavar="N", help="Add each mention's N best candidates.")] = 0,
+    top_k: linking.TopK = 0,
     n_process: Processes = None,
     ray: Annotated[
         str | None,
@@ -99,10 +85,8 @@ def link(
     precision: Annotated[
         float | None, typer.Option(metavar="P", help="Abstain enough for this share of the links to be right.")
     ] = None,
-    explain: Annotated[bool, typer.Option("--explain", help="Add each mention's path and runners-up.")] = False,
-    discover: Annotated[
-        bool, typer.Option("--discover", help="Cluster unlinked mentions across documents, by the options below.")
-    ] = False,
+    explain: linking.Explain = False,
+    discover: linking.Discover = False,
     encoder: flags.Encoder = None,
     algorithm: flags.Algorithm = None,
     policy: flags.Policy = None,
@@ -121,15 +105,14 @@ def link(
 ) -> None:
     """Link mentions to a KB. Documents without spans get their mentions found first."""
     options = flags.stream_options(locals())
-    if kb is None and model is None:
-        raise ClusterlinkError("There is nothing to link to. Give --kb, --model or both.")
+    linking.check_has_linker(kb, model)
     if options.are_given() and not discover:
         raise ClusterlinkError("The stream's options, such as --state, --tune and --final, need --discover. Add it.")
-    _check_agreement(no_nil, nil_threshold, tune_nil, precision, discover)
+    check_agreement(no_nil, nil_threshold, tune_nil, precision, discover)
     check_attributes(attributes, model)
     if nil_threshold is None:
         nil_threshold = precision  # without dev data, each link must be that sure
-    settings = _given_settings(no_nil, nil_threshold, independent, types)
+    settings = linking.given_settings(no_nil, nil_threshold, independent, types)
     lang = None if lang is None else language(lang).code
     others, on_ray = [*options.sources(), tune_nil, code, ignore_names], ray is not None
     destination = checked_destination(
@@ -141,38 +124,23 @@ def link(
             check_not_shards(destination.path)
     if code:
         import_code(code)
-    ignored = [] if ignore_names is None else read_names(ignore_names)
     with working("Opening the KB"):
-        nlp = None if model is None else model_pipeline(model, max_length)
-        # The second look is fitted to the default linker, and reads its explanations.
-        may_look_again = discover and kb is not None and tune_nil is None and settings.keys() <= {"types"}
-        may_look_again &= nlp is None or not any(isinstance(pipe, LabelLearner) for _, pipe in nlp.pipeline)
-        linker: RecordLinker
-        if nlp is None:
-            linker = Linker(
-                kb,
-                lang=lang or "en",
-                under=under,
-                nested=nested,
-                ignore_names=ignored,
-                top_k=top_k,
-                explain=explain or may_look_again,
-                negation=negation,
-                **settings,
-            )
-        else:
-            configure_linkers(nlp, str(model), kb, top_k, settings)
-            configure_kb_components(nlp, lang, under or None)
-            configure_finders(nlp, nested or None, ignored, nil_threshold)
-            linker = linker_of(
-                nlp,
-                top_k=top_k,
-                explain=explain or may_look_again,
-                negation=negation or None,
-                attributes=attributes or (),
-            )
-        linker.kb_fields = kb_fields(ancestors=ancestors, xrefs=xrefs)
-    longest = (max_length or MAX_TEXT_LENGTH) if nlp is None else nlp.max_length
+        linker, nlp, longest = linking.LinkerFlags(
+            kb=kb,
+            model=model,
+            settings=settings,
+            lang=lang,
+            under=under,
+            nested=nested,
+            ignore_names=ignore_names,
+            ancestors=ancestors,
+            xrefs=xrefs,
+            negation=negation,
+            attributes=attributes,
+            top_k=top_k,
+            explain=explain,
+            max_length=max_length,
+        ).open()
     reading = Reading(lines, text_column, skip_bad, longest, destination.keeps_layout, answer_bad)
     if tune_nil is not None:
         settings["nil_threshold"] = _tuned_threshold(linker, tune_nil, precision)
@@ -195,14 +163,13 @@ def link(
                 "--top-k": top_k or None,
                 "--explain": explain or None,
             }
-            look = SecondLook(linker.indexes()[0], linker.kb_fields, explain) if may_look_again else None
-            run = StreamRun(inputs, reading, destination, options, model, nlp, linker, workers, link_flags, look)
+            run = StreamRun(inputs, reading, destination, options, model, nlp, linker, workers, link_flags)
             run.run(print_record)
         else:
             write_links(linker, stream_pipe_of(nlp), inputs, reading, destination, workers, print_record)
 
 
-def _check_agreement(
+def check_agreement(
     no_nil: bool, nil_threshold: float | None, tune_nil: str | None, precision: float | None, discover: bool
 ) -> None:
     check_precision(precision)
@@ -285,16 +252,3 @@ def _why(span: Record) -> str:
     strongest = sorted(found["evidence"].items(), key=lambda pair: -abs(pair[1]))[:2]
     reasons = "".join(f", {feature.replace('_', ' ')} {weight:+}" for feature, weight in strongest)
     return f"{path}; found ({found['score']:.2f}){reasons}"
-
-
-def _given_settings(no_nil: bool, nil_threshold: float | None, independent: bool, types: list[str] | None) -> Record:
-    """The linker's settings that flags ask for. A `--model` keeps its own for the rest."""
-    settings: Record = {}
-    if no_nil or nil_threshold is not None:
-        settings |= {"nil": not no_nil, "nil_threshold": nil_threshold}
-    if independent:
-        settings["independent"] = True
-    if types:
-        settings["types"] = parsed_types(types)
-    LinkerSettings(**settings)  # so that a bad value is refused before any slow work
-    return settings

@@ -36,7 +36,7 @@ def json_object(source: str, number: int, line: str) -> dict[str, Any]:
         raise _too_deep(source, number) from None
     if not isinstance(record, dict):
         raise bad_input(source, number, "this is JSON, but not an object", cure)
-    _check(record, line, source, number)
+    check_writable(record, line, source, number)
     return record
 
 
@@ -45,7 +45,7 @@ def _too_deep(source: str, line: int) -> ClusterlinkError:
     return bad_input(source, line, fault, "Simplify it")
 
 
-def _check(value: Any, spelling: str, source: str, line: int) -> None:
+def check_writable(value: Any, spelling: str, source: str, line: int) -> None:
     """Refuse what Python parses, but could not write out again."""
     if spelling.count("{") + spelling.count("[") > MAX_JSON_DEPTH:
         level = [value] if type(value) in (dict, list) else []
@@ -156,7 +156,7 @@ class _Scanner:
                 if not (may_go_on and self._read_more()):
                     break
         try:
-            _check([value], self._buffer[self._position : end], self._source, self._line)
+            check_writable([value], self._buffer[self._position : end], self._source, self._line)
         except ClusterlinkError as error:
             self._flaw = error
         self._advance(end)

@@ -79,6 +79,13 @@ def _parts(kb: Kb, refresh: bool) -> list[_Part]:
     raise bad_input(kb, None, "there is no such KB file or index folder", "Check the path")
 
 
+def paths_of(kb: str | Path) -> list[Path]:
+    """The files that a KB is read from, or its index folder."""
+    contents = [part.content for part in _parts(kb, refresh=False)]
+    files = [file for content in contents if isinstance(content, KbFile) for file in content.files]
+    return files + [content for content in contents if isinstance(content, Path)]
+
+
 def entities_of(*kbs: Kb, filters: Filters | None = None, refresh: bool = False) -> Iterator[Entity]:
     return (entity for _, entity in placed_entities_of(*kbs, filters=filters, refresh=refresh))
 

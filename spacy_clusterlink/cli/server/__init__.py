@@ -1,0 +1,1 @@
+"""The HTTP server. Only `address.py` imports without the `serve` extra."""
