@@ -1,7 +1,11 @@
 """The server takes up changed files while clients go on asking, and answers what it holds before it stops."""
 
+import json
+import re
+import shlex
 import shutil
 import socket
+import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -38,9 +42,21 @@ def refuses_connections(server):
         return client.connect_ex(("127.0.0.1", server.port)) != 0
 
 
+def run_the_manuals_requests(server):
+    commands = re.findall(r"^curl .*", (ROOT / "docs" / "serving.md").read_text(encoding="utf-8"), re.MULTILINE)
+    health, linked, found = (
+        json.loads(subprocess.check_output([*shlex.split(line.replace(":8000", f":{server.port}")), "--noproxy", "*"]))
+        for line in commands
+    )
+    assert health == {"status": "ok"} and linked["documents"][0]["spans"][0]["kb_id"] == "T1"
+    assert [entity["concept_id"] for entity in found["entities"]] == ["T2"]
+
+
 def test_a_changed_index_is_taken_up_a_broken_one_is_not_and_sigterm_drains(tmp_path):
     kb, text = KnowledgeBase.build(TERMS, tmp_path / "index"), "Kestrel fever and a stomach ulcer."
     with serving("--kb", kb.path) as server:
+        if shutil.which("curl"):
+            run_the_manuals_requests(server)
         with constantly_asked(server):
             kb.add([FEVER])
             kb.remove("T2")
