@@ -125,7 +125,7 @@ def link(
     if code:
         import_code(code)
     with working("Opening the KB"):
-        linker, nlp, longest = linking.LinkerFlags(
+        linker, nlp, longest, second_look = linking.LinkerFlags(
             kb=kb,
             model=model,
             settings=settings,
@@ -140,6 +140,7 @@ def link(
             top_k=top_k,
             explain=explain,
             max_length=max_length,
+            may_look_again=discover and tune_nil is None,
         ).open()
     reading = Reading(lines, text_column, skip_bad, longest, destination.keeps_layout, answer_bad)
     if tune_nil is not None:
@@ -163,7 +164,7 @@ def link(
                 "--top-k": top_k or None,
                 "--explain": explain or None,
             }
-            run = StreamRun(inputs, reading, destination, options, model, nlp, linker, workers, link_flags)
+            run = StreamRun(inputs, reading, destination, options, model, nlp, linker, workers, link_flags, second_look)
             run.run(print_record)
         else:
             write_links(linker, stream_pipe_of(nlp), inputs, reading, destination, workers, print_record)

@@ -12,7 +12,9 @@ from ..io.name_lists import read_names
 from ..linking.linker import Linker, RecordLinker, configure_finders, configure_kb_components
 from ..linking.records import kb_fields
 from ..linking.settings import DEFAULT_NIL_THRESHOLD, LinkerSettings
+from ..pipeline.label_learner import LabelLearner
 from ..pipeline.pipeline_linker import linker_of
+from ..streaming.second_look import SecondLook
 from ..types import Record
 from .options import parsed_types
 from .pipelines import configure_linkers, model_pipeline
@@ -40,6 +42,7 @@ class OpenLinker(NamedTuple):
     linker: RecordLinker
     nlp: Language | None  # the pipeline of `--model`
     max_length: int  # of a text
+    second_look: SecondLook | None  # which the linker's records must then get
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,11 +61,16 @@ class LinkerFlags:
     top_k: int
     explain: bool
     max_length: int | None
+    may_look_again: bool  # it is for `--discover`, and no threshold will be tuned
 
     def open(self) -> OpenLinker:
         """From the files as they are now."""
         ignored = [] if self.ignore_names is None else read_names(self.ignore_names)
         nlp = None if self.model is None else model_pipeline(self.model, self.max_length)
+        # The second look is fitted to the default linker, and reads its explanations.
+        looks_again = self.may_look_again and self.kb is not None and self.settings.keys() <= {"types"}
+        looks_again &= nlp is None or not any(isinstance(pipe, LabelLearner) for _, pipe in nlp.pipeline)
+        explain = self.explain or looks_again
         linker: RecordLinker
         if nlp is None:
             linker = Linker(
@@ -72,7 +80,7 @@ class LinkerFlags:
                 nested=self.nested,
                 ignore_names=ignored,
                 top_k=self.top_k,
-                explain=self.explain,
+                explain=explain,
                 negation=self.negation,
                 **self.settings,
             )
@@ -83,12 +91,14 @@ class LinkerFlags:
             linker = linker_of(
                 nlp,
                 top_k=self.top_k,
-                explain=self.explain,
+                explain=explain,
                 negation=self.negation or None,
                 attributes=self.attributes or (),
             )
         linker.kb_fields = kb_fields(ancestors=self.ancestors, xrefs=self.xrefs)
-        return OpenLinker(linker, nlp, (self.max_length or MAX_TEXT_LENGTH) if nlp is None else nlp.max_length)
+        longest = (self.max_length or MAX_TEXT_LENGTH) if nlp is None else nlp.max_length
+        second_look = SecondLook(linker.indexes()[0], linker.kb_fields, self.explain) if looks_again else None
+        return OpenLinker(linker, nlp, longest, second_look)
 
 
 def check_has_linker(kb: str | None, model: str | None) -> None:

@@ -86,6 +86,7 @@ def serve(
         top_k=top_k,
         explain=explain,
         max_length=max_length,
+        may_look_again=discover,
     )
     address = address_of(host, port, token_file)
     if code:

@@ -69,7 +69,9 @@ class ServedStream:
         if batch.key and (earlier := self._receipts.answer(batch.key, batch.body, batch.documents)) is not None:
             return earlier
         stream, records = self._stream, []
-        with Workers().annotated(opened.linker, stream, batch.documents, from_files=True) as annotated:
+        stream.second_look = look = opened.second_look  # it belongs to the KB, which may have changed
+        documents = look.guarded(iter(batch.documents)) if look else batch.documents
+        with Workers().annotated(opened.linker, stream, documents, from_files=True) as annotated:
             # All are linked before any is added, unless the encoder reads spaCy's spans, which do not last.
             linked: Iterable[Annotated] = annotated if stream.encoder.needs_spans else list(annotated)
             for document in linked:
