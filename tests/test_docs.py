@@ -39,7 +39,7 @@ NOT_RUN = {
     ("kbs.md", "downloads"): 1,
     ("report.md", "tests/evaluation/report/test_displacy.py runs it"): 1,
     ("scale.md", "needs a cluster"): 2,
-    ("serving.md", "tests/cli/server/test_reloading.py runs it"): 1,
+    ("serving.md", "tests/cli/server/test_reloading.py runs it"): 2,
     ("streams.md", "trains"): 1,
     ("training.md", "trains"): 3,
     ("training.md", "tests/learn/neural/test_pretrained.py runs it"): 1,
