@@ -68,4 +68,4 @@ def _within_types(ranking: Ranking, node: Node, graph: Graph) -> Ranking:
     if node.query.types is not None and index is not None:
         allowed = index.ids.take(entities_of([id_ for id_, _ in scores], node.query, index))
         scores = [(id_, psi) for id_, psi in scores if id_ in allowed]
-    return Ranking(scores, name=ranking.name if scores[:1] == ranking.scores[:1] else None)
+    return Ranking(scores, ranking.named, ranking.name if scores[:1] == ranking.scores[:1] else None)

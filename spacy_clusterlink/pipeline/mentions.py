@@ -136,7 +136,7 @@ def stored_link(span: Span, name: str | None, *, explain: bool) -> Link:
 
 
 def store_affinities(doc: Doc, index: Index, spans_key: str | None, affinities: Affinities) -> None:
-    rankings = [[ranking.scores, ranking.name] for ranking in affinities.rankings]
+    rankings = [[ranking.scores, ranking.name, *sorted(ranking.named)] for ranking in affinities.rankings]
     plain = [affinities.places, rankings, list(map(list, affinities.edges))]
     store_for_text(_affinities_name(index, spans_key), doc, plain)
 
@@ -147,7 +147,7 @@ def stored_affinities(doc: Doc, index: Index, spans_key: str | None) -> Affiniti
     places, rankings, edges = plain
     return Affinities(
         [[(start, end) for start, end in node] for node in places],
-        [Ranking([(id_, psi) for id_, psi in scores], name=name) for scores, name in rankings],
+        [Ranking([(id_, psi) for id_, psi in scores], frozenset(named), name) for scores, name, *named in rankings],
         [Edge(*edge) for edge in edges],
     )
 
