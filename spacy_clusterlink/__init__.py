@@ -21,6 +21,7 @@ from .pipeline import (  # noqa: F401
     label_learner,
     mention_encoder,
     mention_finder,
+    mention_tagger,
     negation_detector,
     streaming_coref,
     tfidf_candidates,

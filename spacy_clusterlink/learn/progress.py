@@ -20,3 +20,8 @@ def tracked(
     """
     seconds = _SECONDS_ON_A_TERMINAL if sys.stderr.isatty() else _SECONDS_IN_A_LOG
     return tqdm(items, description, total, mininterval=seconds, maxinterval=_SECONDS_IN_A_LOG, unit="", delay=delay)
+
+
+def say(result: str) -> None:
+    """A line among those counts."""
+    tqdm.write(result, sys.stderr)

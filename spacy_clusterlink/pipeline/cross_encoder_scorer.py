@@ -50,6 +50,13 @@ def make_cross_encoder_scorer(
     return CrossEncoderScorer(nlp.vocab, name, model, recipe, spans_key).meet_disabled(nlp)
 
 
+class ScorerUser:
+    """An earlier component that can finish its own training only once the scorer is initialised."""
+
+    def on_scorer_ready(self) -> None:
+        raise NotImplementedError
+
+
 class CrossEncoderScorer(TrainedPipe, TrainablePipe):
     """Scores mention–entity and mention–mention pairs, for the `cluster_linker` after it."""
 
@@ -109,6 +116,9 @@ class CrossEncoderScorer(TrainedPipe, TrainablePipe):
         self.scoring.initialize(training, self._sources(for_training=True))
         self.scoring.calibrate_on(list(held_out.values()), self._sources())
         self.trained_for = self.generator().kb.index.fingerprint
+        for stage in self.neighbours.present:
+            if isinstance(stage, ScorerUser):
+                stage.on_scorer_ready()
 
     def update(
         self,

@@ -11,7 +11,7 @@ from ..errors import ClusterlinkError
 from ..garbage import rare_collections
 from ..kb.branches import Under
 from ..learn.from_labels.finder import LearnedFinder
-from ..linking.finding.finder import DEFAULT_THRESHOLD, NameFinder, check_threshold
+from ..linking.finding.finder import DEFAULT_THRESHOLD, NameFinder, Reviser, check_threshold
 from ..linking.finding.ignored_names import IgnoredNames
 from ..text.language import language
 from ..tokens import can_split, split_in_place
@@ -19,6 +19,7 @@ from ..types import Document, Found
 from .kb_pipe import UnderSetting
 from .label_learner import learned_for
 from .mentions import GIVEN, document_of, mention_of, spans_of, store_found
+from .neighbours import Stage
 from .tfidf_candidates import BorrowingPipe, TfidfCandidates
 
 
@@ -53,6 +54,13 @@ def make_mention_finder(
     return finder.meet_disabled(nlp)
 
 
+class ReviserPipe(Stage):
+    """A component that gives the finder after it a second opinion."""
+
+    def reviser(self, finder: "MentionFinder", doc: Doc | None) -> Reviser | None:
+        raise NotImplementedError
+
+
 class MentionFinder(BorrowingPipe):
     """Finds a KB's names in text, around the mentions that are already set."""
 
@@ -75,8 +83,15 @@ class MentionFinder(BorrowingPipe):
         learned = learned_for(self, doc)
         settings = self.required_kb(doc), self.lang, self.stop_words, self.nested, self._ignored, self.threshold
         if learned.has_labels:
-            return LearnedFinder(*settings, corrections=learned.corrector, model=learned)
-        return NameFinder(*settings, corrections=learned.corrector)
+            return LearnedFinder(*settings, corrections=learned.corrector, reviser=self._reviser(doc), model=learned)
+        return NameFinder(*settings, corrections=learned.corrector, reviser=self._reviser(doc))
+
+    def _reviser(self, doc: Doc | None) -> Reviser | None:
+        """That of the component before it, unless that one is disabled."""
+        pipe = self.neighbours.nearest(ReviserPipe, doc)
+        if pipe and (pipe in self.neighbours.present if doc is None else pipe.has_run(doc)):
+            return pipe.reviser(self, doc)
+        return None
 
     def set_language(self, lang: str) -> None:
         if language(lang).code != self.lang:

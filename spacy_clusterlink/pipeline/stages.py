@@ -17,11 +17,13 @@ from .kb_pipe import KbPipe
 from .label_learner import LabelLearner, learned_for
 from .mention_encoder import MentionEncoder
 from .mention_finder import MentionFinder
+from .mention_tagger import MentionTagger
 from .negation_detector import NegationDetector, negation_for
 from .pipeline_linker import open_kbs, stream_pipe_of
 from .tfidf_candidates import TfidfCandidates
 
-_STAGES = (LabelLearner, MentionFinder, TfidfCandidates, DenseCandidates, CrossEncoderScorer)  # in their order
+# In their order.
+_STAGES = (LabelLearner, MentionTagger, MentionFinder, TfidfCandidates, DenseCandidates, CrossEncoderScorer)
 _ASIDE = (AbbreviationFinder, MentionEncoder, NegationDetector)  # the `Linker` needs no stage of theirs
 
 
@@ -44,7 +46,7 @@ def linker_of_stages(
     stages: list[Any] = [next((pipe for pipe in pipes if type(pipe) is kind), None) for kind in _STAGES]
     if pipes != [*filter(None, stages), last] or any(s.spans_key != settings.spans_key for s in filter(None, stages)):
         return None
-    _, finder, generator, dense, scorer = stages
+    _, _, finder, generator, dense, scorer = stages
     if not (_agrees(generator, kb, settings) if generator else dense is scorer is None):
         return None
 

@@ -13,13 +13,16 @@ _KB = "kb.txt"
 
 
 class TrainedPipe(Stage, SavedFiles):
-    """It uses the KB and the types of the `tfidf_candidates` before it, and training ties it to that KB."""
+    """It uses the KB and the types of its pipeline's `tfidf_candidates`, and training ties it to that KB."""
 
     trained_for: str | None = None  # that KB's fingerprint
+    precedes_generator = False  # and so loads before that KB does
 
     def generator(self, doc: Doc | None = None) -> TfidfCandidates:
         if (generator := self.neighbours.nearest(TfidfCandidates, doc)) is None:
-            cure = "Put a tfidf_candidates with the same spans_key before it"
+            cure = (
+                f"Put a tfidf_candidates with the same spans_key {'after' if self.precedes_generator else 'before'} it"
+            )
             raise ClusterlinkError(f"'{self.name}' has no KB. {cure}.")
         return generator
 
@@ -36,7 +39,8 @@ class TrainedPipe(Stage, SavedFiles):
         return {} if self.trained_for is None else self.weights() | {_KB: self.trained_for.encode()}
 
     def load_files(self, files: Mapping[str, bytes]) -> None:
-        self._check_kb(files[_KB].decode())
+        if not self.precedes_generator:
+            self._check_kb(files[_KB].decode())
         self.load_weights(files)
         self.trained_for = files[_KB].decode()
 

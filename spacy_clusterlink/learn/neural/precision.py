@@ -1,4 +1,4 @@
-"""Mixed precision, for the transformers on a GPU. Weights, pooling and losses stay in float32."""
+"""Mixed precision, for the transformers. Weights, pooling and losses stay in float32."""
 
 from collections.abc import Callable
 
@@ -15,6 +15,12 @@ def half_type(device: torch.device, *, is_training: bool) -> torch.dtype | None:
     if not is_training:
         return torch.float16
     return torch.bfloat16 if torch.cuda.get_device_capability(device) >= _NATIVE_BFLOAT16 else None
+
+
+def has_cpu_bfloat16() -> bool:
+    """Whether the processor multiplies bfloat16 itself. Emulating it is slower than float32."""
+    capabilities = torch.cpu.get_capabilities() if hasattr(torch.cpu, "get_capabilities") else {}
+    return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
 
 
 def in_mixed_precision(compute: Callable[[], Tensor], device: torch.device, *, is_training: bool) -> Tensor:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from copy import deepcopy
 from functools import partial
 from pathlib import Path
 from typing import Any, Self
@@ -65,6 +66,15 @@ class TextEncoder(nn.Module):
     def from_blueprint(cls, files: Mapping[str, bytes]) -> Self:
         config = AutoConfig.for_model(**json.loads(files[_CONFIG]))
         return cls(AutoModel.from_config(config, dtype=torch.float32), WordPieces(files[_TOKENIZER].decode()))
+
+    def shortened(self, layers: int) -> Self:
+        """A copy of its first layers. Attention has no dropout there, which makes a CPU's steps much quicker."""
+        config = deepcopy(self.transformer.config)
+        config.num_hidden_layers = min(layers, config.num_hidden_layers)
+        config.attention_probs_dropout_prob = 0.0
+        transformer = AutoModel.from_config(config, dtype=torch.float32)
+        transformer.load_state_dict(self.transformer.state_dict(), strict=False)
+        return type(self)(transformer, self.pieces)
 
     def freeze_word_pieces(self) -> None:
         """Their table is most of a small encoder, and updating it is most of the cost of a step."""

@@ -31,6 +31,9 @@ _LABEL = "ENTITY"
 _REASONS = 3  # on each side
 _SLIGHT = 0.15  # log-odds
 
+# A second opinion on a document's proposals. It may change them, and returns them with any of its own.
+Reviser = Callable[[Document, Page, list[Proposal]], list[Proposal]]
+
 # These hold caches, which last as long as the KB stays as it is, and are not sent to workers.
 _PROPOSERS: WeakKeyDictionary[Searcher, dict[tuple[frozenset[str], int], Proposer]] = WeakKeyDictionary()
 
@@ -48,6 +51,7 @@ class NameFinder:
     explains: bool = True
     weights: FinderWeights | None = None  # in place of the package's
     corrections: Corrections | None = None
+    reviser: Reviser | None = None
 
     def __post_init__(self) -> None:
         check_threshold(self.threshold)
@@ -68,6 +72,8 @@ class NameFinder:
         abbreviations = find_abbreviations(text) if document.abbreviations is None else document.abbreviations
         with damage_reported(searcher.index.path):
             page, proposals = self.proposals(text, abbreviations)
+            if self.reviser:
+                proposals = self.reviser(Document(text, None, abbreviations), page, proposals)
         allowed = partial(self._allowed, page, document, fits)
         choices = chosen(proposals := allowed(proposals), self.threshold)
         if self.nested:
