@@ -19,7 +19,7 @@ from .tagger import Tagger
 from .word_pieces import Input
 
 _BATCH_TOKENS = 512
-_EPOCHS, _MOST_STEPS = 4, 1_000
+_EPOCHS, _MOST_STEPS = 4, 800
 _LEARN_RATE, _WARM_UP = 3e-4, 0.1
 _JITTER = 8  # tokens, so that batches of like length differ from one epoch to the next
 
