@@ -92,7 +92,7 @@ commands:
       - 'python -m spacy package "training/${vars.model}/model-best" packages --name clusterlink --version "${vars.version}" --build wheel --force'
 
   - name: "linking-table"
-    help: "What each part adds, as in the tables of Angell et al. Run train and train-kb-only first"
+    help: "What each part adds, on given spans and on raw text. Run train first"
     script:
       - 'python benchmarks/trained_linking.py "${vars.dataset}"'
 
