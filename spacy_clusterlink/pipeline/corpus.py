@@ -14,7 +14,7 @@ from ..entity import checked_entities
 from ..errors import ClusterlinkError
 from ..io.documents.readers import read_documents
 from ..io.documents.records import InputRecord
-from ..learn.gold_records import gold_of_record
+from ..learn.gold_records import gold_of_record, teaches
 from ..learn.labels import GoldDocument, GoldSpan
 from ..tokens import with_boundaries
 from ..types import NIL, Record
@@ -39,7 +39,9 @@ def gold_document(reference: Doc, spans_key: str | None) -> GoldDocument:
 
 def reference_doc(nlp: Language, record: Record, source: str = "A labelled document", line: int = 0) -> Doc:
     """A Doc whose entities are the longest spans that do not overlap. Its user data holds all spans and all ids."""
-    text, gold, ignored, is_partial, entities = gold_of_record(InputRecord(record, source, line))
+    text, gold, ignored, is_partial, entities = gold_of_record(document := InputRecord(record, source, line))
+    if not teaches(document):  # or its text would teach that nothing is a mention
+        ignored = ((0, len(text)),)
     doc = with_boundaries(nlp.tokenizer(text), {span.start for span in gold}, {span.end for span in gold})
     spans = [
         doc.char_span(start, end, label or "ENTITY", "" if ids is None else ids[0] if ids else NIL)

@@ -13,7 +13,8 @@ from spacy.cli.evaluate import evaluate
 from spacy.cli.train import train
 from training_data import record
 
-from spacy_clusterlink import ClusterlinkError, __version__
+from spacy_clusterlink import ClusterlinkError, Linker, __version__
+from spacy_clusterlink.evaluation.metrics.raw_text import RawTextScores
 from spacy_clusterlink.learn.datasets import kb_of, splits_of
 from spacy_clusterlink.pipeline.corpus import corpus_reader, gold_document
 
@@ -63,6 +64,17 @@ def test_the_trained_pipeline_links_raw_text_and_knows_the_labelled_names(projec
         return linker.evaluate(corpus_reader(SAMPLE / "test.jsonl")(linker))["nel_micro_r"]
 
     assert hits(nlp) > hits(untrained)
+
+
+@pytest.mark.slow
+def test_the_trained_pipeline_has_learned_to_find_mentions(project):
+    def f1(linker):
+        gold, scores = records((SAMPLE / "test.jsonl").read_text(encoding="utf-8")), RawTextScores()
+        for truth, linked in zip(gold, linker.link(each["text"] for each in gold), strict=True):
+            scores.add(truth, linked)
+        return scores.summary()["mentions"]["f1"]
+
+    assert f1(Linker.load(project / "training/sample/model-best")) > f1(Linker(SAMPLE / "kb.jsonl"))
 
 
 @pytest.mark.slow
@@ -134,6 +146,12 @@ def test_no_span_or_id_is_lost_on_the_way_to_a_component(tmp_path):
         (13, 14, "", None),
     )
     assert example.predicted.text == "nephrotoxic  drug" and not any(ent.kb_id_ for ent in example.predicted.ents)
+
+
+def test_a_document_without_labels_does_not_teach_that_it_has_no_mention(tmp_path):
+    file = write_jsonl(tmp_path / "in.jsonl", [{"text": "a cat"}, record("a {cat}"), record("a cat")])
+    documents = [gold_document(each.reference, None) for each in corpus_reader(file)(spacy.blank("en"))]
+    assert [each.ignored for each in documents] == [((0, 5),), ((0, 5),), ()]
 
 
 def test_a_corpus_without_dev_gives_up_a_tenth(tmp_path):

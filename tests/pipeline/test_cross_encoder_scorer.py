@@ -59,6 +59,15 @@ def test_the_screened_cross_encoder_reads_the_context(screened):
     assert [links(screened[0], text) for text in ("ice {cold}", "ill {cold}")] == [["cold"], ["flu"]]
 
 
+def test_a_found_mention_is_read_in_its_context_and_keeps_its_bearers(screened):
+    nlp = spacy.util.load_model_from_config(screened[0].config).from_bytes(screened[0].to_bytes())
+    nlp.add_pipe("mention_finder", first=True, config={"threshold": 0.05})
+    docs = [nlp(text) for text in ("ice cold", "ill cold")]
+    assert [doc.ents[0].kb_id_ for doc in docs] == ["cold", "flu"]
+    index = nlp.get_pipe("tfidf_candidates").kb.index
+    assert stored_affinities(docs[0], index, None).rankings[0].named == {"cold", "flu"}
+
+
 def test_clustering_rescues_a_mention_whose_entity_is_no_candidate(paper):
     rex = paper[0](marked(paper[0], UNLABELLED[1])).ents[2]
     assert rex.kb_id_ == "dog" and "dog" not in dict(rex._.candidates)

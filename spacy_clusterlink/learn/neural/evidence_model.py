@@ -14,12 +14,14 @@ import torch
 
 from ...errors import ClusterlinkError
 from ...types import Array
+from ..progress import tracked
 from ..scoring.losses import Decisions
 
 # A choice: its options' features and logits, which of them are right, its weight, and its document's key.
 Row = tuple[Array, Array, Array, float, int]
 
 _FOLDS = 5
+_QUIET_SECONDS = 2.0
 _WIDTH = 32
 _PENALTY = 4.0  # against the summed loss, so that few labels change little
 _STEPS, _BATCH_SIZE, _LEARN_RATE = 400, 512, 0.02
@@ -86,7 +88,7 @@ def _train(features: Array, logits: Array, decisions: Decisions, keys: Array) ->
     weights = {name: torch.tensor(start, dtype=torch.float32, requires_grad=True) for name, start in starts.items()}
     optimizer = torch.optim.Adam(weights.values(), _LEARN_RATE, weight_decay=2 * _PENALTY / decisions.weights.sum())
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1.0, 0.0, _STEPS)
-    for _ in range(_STEPS):
+    for _ in tracked(range(_STEPS), "Weighing the evidence", delay=_QUIET_SECONDS):
         chosen = random.permutation(len(keys))[:_BATCH_SIZE]
         batch, options = decisions.take(chosen)
         corrections = _forward(weights, torch.from_numpy(features[options]))

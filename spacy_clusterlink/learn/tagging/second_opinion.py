@@ -49,9 +49,10 @@ class SecondOpinion:
     def __call__(self, document: Document, page: Page, proposals: list[Proposal]) -> list[Proposal]:
         revised = [each for each in proposals if each.probability <= _POSSIBLE]
         for each, features in self.evidence(document, page, proposals):
-            logit = each.logit + weighed(self.weights, features)
-            each.learned = (each.learned or {}) | {_REASON: logit - each.logit if "bias" in features else logit}
-            each.logit, each.probability = logit, sigmoid(logit)
+            change, learned = weighed(self.weights, features), each.learned or {}
+            each.learned = learned | {_REASON: learned.get(_REASON, 0.0) + change}
+            each.logit += change
+            each.probability = sigmoid(each.logit)
             revised.append(each)
         return revised
 
@@ -137,4 +138,4 @@ def _new_proposal(
         "new_beside_same": 2 * max((each.probability for each in same), default=0.0),
         "new_beside_other": 2 * max((each.probability for each in overlapping if each not in same), default=0.0),
     }
-    yield Proposal(*page.within(start, end), start, end, naming, logit=logit, probability=sigmoid(logit)), features
+    yield Proposal(*page.within(start, end), start, end, naming, logit=logit, learned={_REASON: logit}), features
