@@ -13,7 +13,6 @@ from typing import Any
 import spacy
 from spacy.language import Language
 
-from spacy_clusterlink import learn_pipeline
 from spacy_clusterlink.evaluation.metrics.linking import LinkingScores
 from spacy_clusterlink.evaluation.metrics.raw_text import RawTextScores
 from spacy_clusterlink.io.documents.readers import read_documents
@@ -52,13 +51,8 @@ def span_systems(dataset: str) -> Iterator[tuple[str, Language]]:
     yield "without clustering", loaded(dataset, cluster_linker=INDEPENDENT)
 
 
-def raw_systems(dataset: str, corpus: Path, split: str) -> Iterator[tuple[str, Language]]:
+def raw_systems(dataset: str) -> Iterator[tuple[str, Language]]:
     yield "`learn`", loaded(dataset, NEURAL_PARTS)
-    if split != "dev":
-        yield (
-            "`learn`, from dev too",
-            learn_pipeline([corpus / "train.jsonl", corpus / "dev.jsonl"], kb=corpus / "index"),
-        )
     yield "Trained", loaded(dataset)
     yield "without the cross-encoders", loaded(dataset, cross_encoder_scorer=NO_CROSS_ENCODER)
     yield "without the tagger", loaded(dataset, ("mention_tagger",))
@@ -96,9 +90,9 @@ def print_spans(dataset: str, corpus: Path, gold: Records) -> None:
         print_row(name, [result["accuracy"], *parts, recall], sum(len(r["spans"]) for r in gold) / seconds)
 
 
-def print_raw(dataset: str, corpus: Path, gold: Records, split: str) -> None:
+def print_raw(dataset: str, corpus: Path, gold: Records) -> None:
     print_header("System", "Precision", "Recall", "F1", f"Right of those that score {SURE}", "Documents a second")
-    for name, nlp in raw_systems(dataset, corpus, split):
+    for name, nlp in raw_systems(dataset):
         records, seconds = timed(nlp, [record["text"] for record in gold])
         every, sure = (RawTextScores(open_index(corpus / "index")) for _ in range(2))
         for truth, record in zip(gold, records, strict=True):
@@ -114,7 +108,7 @@ def main(dataset: str, split: str = "test", table: str = "") -> None:
     if table != "raw":
         print_spans(dataset, corpus, gold)
     if table != "spans":
-        print_raw(dataset, corpus, gold, split)
+        print_raw(dataset, corpus, gold)
 
 
 if __name__ == "__main__":
