@@ -14,7 +14,7 @@ from ...linking.entity_affinity import Ranking
 from ...linking.finding.kb_style import NEVER
 from ...linking.finding.page import Page
 from ...linking.finding.pieces import case_of
-from ...linking.finding.proposal import Naming, Proposal
+from ...linking.finding.proposal import LIKELY, Naming, Proposal
 from ...linking.finding.weights import Features, sigmoid
 from ...linking.graph import graph_of
 from ...linking.queries import TypeFilter
@@ -54,7 +54,7 @@ class SecondOpinion:
             each.logit += change
             each.probability = sigmoid(each.logit)
             revised.append(each)
-        return revised
+        return _with_own_edges(revised, proposals, page)
 
     def evidence(self, document: Document, page: Page, proposals: list[Proposal]) -> list[tuple[Proposal, Features]]:
         """The features of the proposals that are worth reading, and of new ones for what only the tagger marks."""
@@ -98,6 +98,17 @@ class _ByPiece(Generic[ItemT]):
     def _pieces(self, start: int, end: int) -> range:
         first, last = self._page.within(start, end)
         return range(first, last + 1)
+
+
+def _with_own_edges(revised: Sequence[Proposal], own: Sequence[Proposal], page: Page) -> list[Proposal]:
+    """Where the finder has the entity too, its name shows the mention's edges better than the tagger does."""
+    likely_at, known = _ByPiece(page, [(p.start, p.end, p) for p in own if p.probability > LIKELY]), set(own)
+    return [
+        each
+        for each in revised
+        if each in known
+        or all(each.naming.entities[0] not in p.naming.entities for p in likely_at(each.start, each.end))
+    ]
 
 
 def _of_proposal(each: Proposal, tags: Tags, own: Ranking, stretches: Sequence[Stretch], index: Index) -> Features:
