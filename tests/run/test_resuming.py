@@ -453,10 +453,10 @@ def test_no_mix_of_reruns_kills_edits_and_changes_loses_a_result_or_passes_a_sta
 
 
 def test_final_is_refused_once_another_output_has_merged_an_id():
-    items = documents(150)
-    run("cluster", write_jsonl(Path("all.jsonl"), items), "-o", "whole.jsonl")
+    items, greedy = documents(150), ("--algorithm", "greedy")  # the default keeps these names apart
+    run("cluster", write_jsonl(Path("all.jsonl"), items), *greedy, "-o", "whole.jsonl")
     merging = next(number for number, record in enumerate(read(Path("whole.jsonl"))) if "merged" in record)
-    cluster_log(items[:merging])
+    cluster_log(items[:merging], *greedy)
     run("cluster", write_jsonl(Path("next.jsonl"), [items[merging]]), *STATE, "-o", "other.jsonl")
     with refused("a run to another output merged"):
         cluster_log(items[:merging], "--final")
