@@ -31,7 +31,7 @@ from .scispacy.candidates import ScispacyGenerator, ScispacySource
 from .scispacy.filters import filtered
 from .scispacy.linker_names import kb_named, located
 from .scorers import CandidateScorer, WordScorer
-from .settings import DEFAULT_K, LinkerSettings
+from .settings import DEFAULT_K, LinkerSettings, check_top_k
 from .sources import TfidfSource
 from .stages import CandidateSource, Finder, Scorer
 
@@ -118,8 +118,7 @@ class Linker:
         candidate_generator: Any = None,
         **settings: Any,
     ) -> None:
-        if top_k < 0:
-            raise ClusterlinkError(f"'top_k' is {top_k}. Give a number from 0.")
+        check_top_k(top_k)
         self.lang, self.top_k, self.explain = language(lang).code, top_k, explain
         self.kb_fields = kb_fields(ancestors=ancestors, xrefs=xrefs)
         self.negation = Negation(self.lang) if negation else None

@@ -65,3 +65,8 @@ class LinkerSettings:
 def check_k(k: int) -> None:
     if k < 1:
         raise ClusterlinkError(f"'k' is {k}. Ask for at least one candidate.")
+
+
+def check_top_k(top_k: int) -> None:
+    if top_k < 0:
+        raise ClusterlinkError(f"'top_k' is {top_k}. Give a number from 0.")

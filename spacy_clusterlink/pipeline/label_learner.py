@@ -110,10 +110,8 @@ class LabelLearner(Stage, SavedFiles, BatchPipe):
 
 def learned_for(pipe: KbPipe, doc: Doc | None) -> LearnedModel:
     """What the learner before a component has learned, unless that learner is disabled."""
-    learner = pipe.neighbours.nearest(LabelLearner, doc)
-    if learner and (learner in pipe.neighbours.present if doc is None else learner.has_run(doc)):
-        return learner.model_for(pipe, doc)
-    return _NOTHING
+    learner = pipe.neighbours.enabled(LabelLearner, doc)
+    return learner.model_for(pipe, doc) if learner else _NOTHING
 
 
 def _merged(earlier: Iterable[Entity], documents: Iterable[GoldDocument]) -> tuple[Entity, ...]:

@@ -88,10 +88,8 @@ class MentionFinder(BorrowingPipe):
 
     def _reviser(self, doc: Doc | None) -> Reviser | None:
         """That of the component before it, unless that one is disabled."""
-        pipe = self.neighbours.nearest(ReviserPipe, doc)
-        if pipe and (pipe in self.neighbours.present if doc is None else pipe.has_run(doc)):
-            return pipe.reviser(self, doc)
-        return None
+        pipe = self.neighbours.enabled(ReviserPipe, doc)
+        return pipe.reviser(self, doc) if pipe else None
 
     def set_language(self, lang: str) -> None:
         if language(lang).code != self.lang:

@@ -38,9 +38,7 @@ def set_kb_ids(
     """A Span is a temporary view, so write to the tokens, or put the span back in its group."""
     key = GIVEN if GIVEN in doc.spans else spans_key
     for position, span in enumerate(spans_of(doc, key) if spans is None else spans):
-        if (kb_id := ids.get((span.start_char, span.end_char))) is None or (
-            span.kb_id and is_linked(span) and not overwrite
-        ):
+        if (kb_id := ids.get((span.start_char, span.end_char))) is None or (is_linked(span) and not overwrite):
             continue
         if key is None:
             hashed = doc.vocab.strings.add(kb_id)
@@ -77,7 +75,7 @@ def _abbreviations(doc: Doc, text: str) -> list[Abbreviation] | None:
 
 def given_id(span: Span, index: Index | None, *, overwrite: bool) -> str | None:
     """The id that a span is to keep: an earlier link, or the `id` of a ruler's pattern if the KB has it."""
-    if span.kb_id and is_linked(span) and not overwrite:
+    if is_linked(span) and not overwrite:
         return span.kb_id_
     return span.id_ if span.id and index is not None and index.number(span.id_) is not None else None
 

@@ -58,6 +58,11 @@ class Neighbours:
             return max(met, key=lambda stage: (stage.has_run(doc), stage.vocab is doc.vocab))
         return next(iter(met), None)
 
+    def enabled(self, kind: type[PipeT], doc: Doc | None) -> PipeT | None:
+        """The nearest, if it has run on the Doc or, with no Doc, is in the pipeline."""
+        stage: Any = self.nearest(kind, doc)
+        return stage if stage and (stage in self.present if doc is None else stage.has_run(doc)) else None
+
     def is_present(self, kind: type) -> bool:
         return any(isinstance(stage, kind) for stage in self.present)
 

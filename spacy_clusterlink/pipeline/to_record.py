@@ -7,6 +7,7 @@ from spacy.tokens import Doc
 
 from ..errors import ClusterlinkError
 from ..linking.records import kb_fields
+from ..linking.settings import check_top_k
 from ..types import Record
 from .pipeline_linker import PipelineLinker
 
@@ -28,8 +29,7 @@ def to_record(
     """
     if not (isinstance(nlp, Language) and isinstance(doc, Doc)):
         raise ClusterlinkError("'to_record' takes a pipeline and a Doc that it made, as in to_record(nlp, nlp(text)).")
-    if top_k < 0:
-        raise ClusterlinkError(f"'top_k' is {top_k}. Give a number from 0.")
+    check_top_k(top_k)
     linker = PipelineLinker(nlp, top_k=top_k, explain=explain, negation=negation, attributes=attributes)
     linker.kb_fields = kb_fields(ancestors=ancestors, xrefs=xrefs)
     record = linker.record_of(doc)

@@ -1,11 +1,11 @@
 """What the linker's `why`, and the stream so far, say of a doubtful link."""
 
-import math
 from collections import Counter, OrderedDict
 from collections.abc import Collection, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from ..linking.calibration import logit_of
 from ..text.everyday import is_everyday
 from ..text.morphology import GENERIC_HEADS, stem
 from ..text.normalize import is_acronym, query_words
@@ -13,7 +13,6 @@ from ..types import Record
 from .memory.vectors import feature_id
 
 _WEIGHED = 3  # of the candidates
-_SUREST = 0.997
 _REMEMBERED = 10_000  # names
 _MOST_TYPES = 1_000  # pairs of a label and a type
 _GENERIC = frozenset(map(stem, GENERIC_HEADS))
@@ -51,7 +50,7 @@ class LinkHistory:
 
     def add(self, doubt: Doubt) -> None:
         documents, linked, total = self._names.pop(key := _key(doubt.name), Past())
-        total = round(total + _log_odds(doubt.candidates[0]["score"]), 4)
+        total = round(total + logit_of(doubt.candidates[0]["score"]), 4)
         self._names[key] = Past(documents + 1, linked + doubt.is_linked, total)
         if len(self._names) > _REMEMBERED:
             self._names.popitem(last=False)
@@ -85,7 +84,7 @@ def _evidence(doubt: Doubt, rank: int, past: Past) -> dict[str, float]:
     """A name that is only ever a part of the KB's names, and that texts keep using, is likely one that the KB lacks."""
     name, candidate = doubt.name, doubt.candidates[rank]
     words, names = _stems(name), [_stems(each["name"] or "") for each in doubt.candidates]
-    score, nearest, letters = _log_odds(candidate["score"]), names[rank], _trigrams(name)
+    score, nearest, letters = logit_of(candidate["score"]), names[rank], _trigrams(name)
     return {
         "score": score,
         "runner_up": rank > 0,
@@ -129,8 +128,3 @@ def _key(name: str) -> int:
 def _trigrams(name: str) -> set[str]:
     padded = f" {name.casefold()} "
     return {padded[start : start + 3] for start in range(len(padded) - 2)}
-
-
-def _log_odds(score: float) -> float:
-    score = min(max(score, 1 - _SUREST), _SUREST)
-    return math.log(score / (1 - score))

@@ -1,6 +1,5 @@
 """The labelled names: how often each is used in the labelled text, and how often as a mention of which entity."""
 
-from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -126,7 +125,7 @@ def labelled_pieces(page: Page, gold: GoldText) -> dict[Pieces, frozenset[int]]:
     """The entities of each mention, by the pieces that it touches."""
     mentions = {}
     for (start, end), entities in gold.entities.items():
-        first, last = bisect_right(page.ends, start), bisect_left(page.starts, end) - 1
+        first, last = page.touched(start, end)
         if first <= last and end - start <= LONGEST_NAME:
             mentions[first, last] = entities
     return mentions

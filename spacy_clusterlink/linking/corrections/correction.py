@@ -1,6 +1,5 @@
 """A correction, and the facts about a stretch of text that decide whether one applies to it."""
 
-from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -72,12 +71,8 @@ class CorrectedText:
         written = plain(self.text[start:end])
         return "" if (expanded := self._expander.expand(written, start)) == written else expanded
 
-    def pieces(self, start: int, end: int) -> tuple[int, int]:
-        """The first and the last that the stretch touches."""
-        return bisect_right(self.page.ends, start), bisect_left(self.page.starts, end) - 1
-
     def capitals(self, start: int, end: int) -> Capitals:
-        name, (first, last) = self.name(start, end), self.pieces(start, end)
+        name, (first, last) = self.name(start, end), self.page.touched(start, end)
         beside = self.page.pieces[max(first - 2, 0) : first] + self.page.pieces[last + 1 : last + 3]
         if len(beside) > 1 and all(word.isupper() for word in (name, *beside)) and " " not in name:
             return "opening"  # a line of capitals
@@ -89,13 +84,13 @@ class CorrectedText:
 
     def neighbours(self, start: int, end: int) -> tuple[str, str]:
         """The keys in a `Context` of what stands just before and just after."""
-        page, (first, last) = self.page, self.pieces(start, end)
+        page, (first, last) = self.page, self.page.touched(start, end)
         before = page.pieces[first - 1] if page.gaps[first] < Gap.STOP else ""
         after = page.pieces[last + 1] if page.gaps[last + 1] < Gap.STOP else ""
         return before and _hashed(before, "<"), after and _hashed(after, ">")
 
     def context(self, start: int, end: int) -> Context:
-        pieces, (first, last) = self.page.pieces, self.pieces(start, end)
+        pieces, (first, last) = self.page.pieces, self.page.touched(start, end)
         context = dict.fromkeys(self._document_words, _OF_DOCUMENT)
         for distance in range(_REACH, 0, -1):
             for at in (first - distance, last + distance):

@@ -77,7 +77,7 @@ class MentionCorrector:
         yield from (use[:2] for use in ShortForms(shorts).uses(text))
 
     def _proposal(self, place: Offsets, entity: int, name: str) -> Proposal:
-        written, (first, last) = self.text.name(*place), self.text.pieces(*place)
+        written, (first, last) = self.text.name(*place), self.text.page.touched(*place)
         case = case_of(written.partition(" ")[0])
         naming = Naming(name, written, (entity,), {}, (0.0, 0.0), NEVER, case, is_symbol=is_acronym(written))
         return Proposal(first, last, *place, naming, learned=_CORRECTED)

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 from itertools import accumulate
@@ -57,6 +57,10 @@ class Page(NamedTuple):
     def within(self, start: int, end: int) -> tuple[int, int]:
         """The first and the last piece that start between two offsets."""
         return bisect_left(self.starts, start), bisect_left(self.starts, end) - 1
+
+    def touched(self, start: int, end: int) -> tuple[int, int]:
+        """The first and the last piece that overlap a stretch."""
+        return bisect_right(self.ends, start), bisect_left(self.starts, end) - 1
 
 
 def pieces_in(text: str) -> list[str]:

@@ -1,6 +1,5 @@
 """Which mentions a text denies. negspacy finds the phrases that negate, and the text's layout bounds their scope."""
 
-from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 
 from ...types import Offsets, Record
@@ -25,6 +24,6 @@ class Negation:
         if not places:
             return []
         page = read_page(text, lambda _: True)
-        mentions = [(bisect_right(page.ends, start), bisect_left(page.starts, end) - 1) for start, end in places]
+        mentions = [page.touched(start, end) for start, end in places]
         scopes = Scopes(page, cues_for(self.lang), mentions)
         return [first <= last and scopes.negates(first, last) for first, last in mentions]
