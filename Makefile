@@ -1,7 +1,7 @@
 PYTHON ?= python3
 TORCH ?= 2.13.0
 BIN := .venv/bin
-KERNELS := setup.py $(wildcard spacy_clusterlink/kernels/*.py spacy_clusterlink/kernels/*.pxd)
+KERNELS := setup.py $(shell grep -rlE --include='*.py' --include='*.pxd' '^(c?import|from) (cython|libc)' spacy_clusterlink)
 PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 # Compiling all of torch and Ray takes minutes, so Python compiles and keeps just what the tests import.

@@ -1,15 +1,16 @@
-"""Builds the kernels. Everything else is in setup.cfg."""
+"""Compiles the modules that import Cython. Everything else is in setup.cfg."""
 
 import os
+import re
 from pathlib import Path
 
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
-KERNELS = Path("spacy_clusterlink/kernels")
-PLAIN_PYTHON = {"__init__", "records"}
-RUNTIME = "_cython_runtime"  # Cython's own support code, which is compiled once and not into every kernel
+PACKAGE = Path("spacy_clusterlink")
+RUNTIME = PACKAGE / "kernels/_cython_runtime.c"  # Cython's own support code, compiled once and not into every module
+IMPORTS_CYTHON = re.compile(rb"^(?:import|from) cython", re.MULTILINE)
 
 DIRECTIVES = {
     "language_level": 3,
@@ -45,15 +46,13 @@ class BuildKernels(build_ext):
         super().build_extensions()
 
 
-def module_name(stem: str) -> str:
-    return ".".join([*KERNELS.parts, stem])
+def module_name(file: Path) -> str:
+    return ".".join(file.with_suffix("").parts)
 
 
 if __name__ == "__main__":
-    files = [file for file in sorted(KERNELS.glob("*.py")) if file.stem not in PLAIN_PYTHON]
+    files = [file for file in sorted(PACKAGE.rglob("*.py")) if IMPORTS_CYTHON.search(file.read_bytes())]
     setup(
-        ext_modules=[
-            Extension(module_name(file.stem), [file.as_posix()]) for file in [KERNELS / f"{RUNTIME}.c", *files]
-        ],
+        ext_modules=[Extension(module_name(file), [file.as_posix()]) for file in [RUNTIME, *files]],
         cmdclass={"build_ext": BuildKernels},
     )

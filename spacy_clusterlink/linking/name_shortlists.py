@@ -13,20 +13,21 @@ from ..kb.search.name_search import MOST_NAMES, likely_names
 from ..kb.spellings import spelling
 from ..kb.storage import hash_of, owners
 from ..kernels.name_evidence import FORM, NAME_FEATURES, Candidates, shortlist_by_name
-from ..text.normalize import is_acronym, query_words, word_key, words_of_names
+from ..text.normalize import is_acronym, word_key
 from ..types import Array
 from .calibration import Coefficients
 from .kb_evidence import KB_FEATURES, kb_features
 from .priors import Priors
 from .queries import Origin, Query
-from .word_parts import PART_FEATURES, WordParts
-from .written_evidence import NOTHING_WRITTEN, Written, are_opposed, written_evidence
+from .word_parts import PART_FEATURES, part_features
+from .written_evidence import WRITTEN_FEATURES, written_features
 
-SHORTLIST_FEATURES = NAME_FEATURES + Written._fields + KB_FEATURES + PART_FEATURES
+SHORTLIST_FEATURES = NAME_FEATURES + WRITTEN_FEATURES + KB_FEATURES + PART_FEATURES
 
 _CACHED_QUERIES = 10_000
 _COLUMN = {name: column for column, name in enumerate(SHORTLIST_FEATURES)}
 _ORIGIN_FLAGS = {origin: tuple(origin is other for other in Origin) for origin in Origin}
+_AS_WRITTEN = (Origin.WHOLE, Origin.RESPELLED)
 _ONLY_WORDS = re.compile(r"[^\W\d_]{2,}(?: [^\W\d_]{2,})+")  # with no initial, number or sign
 _INITIALS = re.compile(r"^[A-Z](?=\. ?[A-Za-z][a-z])|(?<![A-Za-z])[A-Z]{2,7}(?=s?\b|\d)")
 
@@ -65,7 +66,6 @@ class NameShortlist(NamedTuple):
 class NameShortlists:
     def __init__(self, lexicon: Lexicon, choice: Coefficients) -> None:
         self._lexicon, self.priors = lexicon, Priors(lexicon.index)
-        self._parts = WordParts(lexicon.index)
         self._choice = np.array([choice.get(name, 0.0) for name in NAME_FEATURES], np.float32)
         self._popularity_weight = choice.get("popularity", 0.0) / 4
         self._cache = BatchCache(self._weigh, _CACHED_QUERIES)
@@ -105,7 +105,7 @@ class NameShortlists:
             [query.within for query in queries],
         )
         names = [query.name for query in queries]
-        parts = self._parts.shared(names, offsets, records["entity"], rows[:, _COLUMN["exact_as_a_whole"]])
+        parts = part_features(lexicon.index, names, offsets, records["entity"], rows[:, _COLUMN["exact_as_a_whole"]])
         rows = np.hstack([rows, standing, parts])
         ids, numbers = tuple(lexicon.index.ids.take(records["entity"])), records["entity"].tolist()
         is_named = (rows[:, _COLUMN["exact_as_a_whole"]] * rows[:, _COLUMN["same_letters"]]).tolist()
@@ -121,21 +121,12 @@ class NameShortlists:
         ]
 
     def _written(self, queries: Sequence[Query], offsets: Array, records: Array, exact: Array) -> Array:
-        index, rows = self._lexicon.index, np.zeros((len(records), len(Written._fields)), np.float32)
-        names, main_names = index.names.take(records["name"]), index.names.take(index.entity_names[records["entity"]])
-        inexact = list(set(compress(names, (exact == 0).tolist())))
-        words_of = dict(zip(inexact, words_of_names(inexact), strict=True))
-        pairs = zip(owners(offsets).tolist(), records["form"].tolist(), names, main_names, exact.tolist(), strict=True)
-        for row, (query, form, name, main_name, is_exact) in enumerate(pairs):
-            text, origin = queries[query].forms[form]
-            # A respelling has lost what may tell two names apart, such as a legal form.
-            if origin in (Origin.WHOLE, Origin.RESPELLED):
-                text = queries[query].punctuated or queries[query].name
-            if (found := written_evidence(text, name, main_name, bool(is_exact))) is not NOTHING_WRITTEN:
-                rows[row] = found
-            if not is_exact and are_opposed(query_words(text), words_of[name]):
-                rows[row, Written._fields.index("opposite")] = 1
-        return rows
+        # A respelling has lost what may tell two names apart, such as a legal form.
+        texts = [
+            [query.punctuated or query.name if origin in _AS_WRITTEN else text for text, origin in query.forms]
+            for query in queries
+        ]
+        return written_features(self._lexicon, texts, offsets, records, exact)
 
     def _candidates(self, weighings: list[Weighing]) -> Candidates:
         offsets, entities = _distinct_and_sorted([packed for _, packed, _ in weighings])

@@ -3,81 +3,151 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
 
+import cython
+import numpy as np
+from cython.cimports.spacy_clusterlink.kernels.arrays import FloatColumn, IntColumn, Longs, float32, int64, uint64
+from cython.cimports.spacy_clusterlink.kernels.numbering import Numbering
+from cython.cimports.spacy_clusterlink.kernels.tables import NameTables, WordTables
+
+from ..kb.search.lexicon import Lexicon
 from ..kb.spellings import letters_of
-from ..text.morphology import stem
+from ..text.morphology import MIN_STEM, stem
 from ..text.names import compare, is_date_or_amount, is_plain
+from ..text.names.parsing import key_of
+from ..text.normalize import name_words, query_words
 from ..text.opposites import opposites
+from ..types import Array
 
-_MARKS = re.compile(r"[(\[+#]")  # a note or a sign
-_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
 _CODE = re.compile(r"(?<!\S)(?=\S*\d)\S{4,}")
 _DIGITS, _DECIMAL, _ROMAN = map(re.compile, (r"\d+", r"\d+(?:\.\d+)+", r"I{2,3}|I[VX]|[VX]I{1,3}"))
 _LEAST_CODE, _SURE_CODE, _TELLING_CODE = 4, 6, 8  # characters
 _DESCRIPTIVE = 3  # words in a name that describes a thing, and may add its code
+_OPENING = cython.declare(int64, MIN_STEM)  # bytes
 
 _stem = lru_cache(maxsize=20_000)(stem)
 
-
-class Written(NamedTuple):
-    restated: float = 0.0
-    is_note: float = 0.0
-    clipped: float = 0.0  # "U.S.", "Calif."
-    initials: float = 0.0  # "US"
-    shortened: float = 0.0
-    transliterated: float = 0.0
-    conflicts: float = 0.0
-    other_legal_form: float = 0.0
-    signs_differ: float = 0.0
-    same_signs: float = 0.0
-    opposite: float = 0.0
-    date_or_amount: float = 0.0
-    code_shared: float = 0.0  # the whole of a code, by its length
-    code_begun: float = 0.0  # the start of one
-    code_differs: float = 0.0
-
-
-NOTHING_WRITTEN = Written()
-
-
-class _Mention(NamedTuple):
-    is_plain: bool
-    is_amount: bool
-    codes: tuple[str, ...]
+# All must be floats, because a row of them is also read as an array.
+Written = cython.struct(
+    restated=float32,
+    is_note=float32,
+    clipped=float32,  # "U.S.", "Calif."
+    initials=float32,  # "US"
+    shortened=float32,
+    transliterated=float32,
+    conflicts=float32,
+    other_legal_form=float32,
+    signs_differ=float32,
+    same_signs=float32,
+    opposite=float32,
+    date_or_amount=float32,
+    code_shared=float32,  # the whole of a code, by its length
+    code_begun=float32,  # the start of one
+    code_differs=float32,
+)
+_BLANK = cython.declare(Written)
+WRITTEN_FEATURES: tuple[str, ...] = tuple(cython.cast(dict, _BLANK))
 
 
-def written_evidence(text: str, name: str, main_name: str, is_exact: bool) -> Written:
-    """For a text of a query and an entity's name that fits it best."""
-    if name.endswith((" S", "-S")) and text.lower() == name[:-2].lower() + "s":
-        return Written(conflicts=1.0)  # "proteins" is not "protein S"
-    mention = _mention(text)
-    if mention.is_plain and (text[0].islower() or is_plain(name)) and not _MARKS.search(name):
-        return NOTHING_WRITTEN
-    found = compare(text, name)
-    if not is_exact and main_name != name and not found.restated:
-        # An alias may be a bare surname, which says nothing against "Tom Harlow" where "Jane Harlow" does.
-        of_main = compare(text, main_name)
-        found = of_main if of_main.restated or (of_main.conflicts and name in main_name.split()) else found
-    is_dotted, same_letters = "." in text, letters_of(text) == letters_of(name)
-    if same_letters:
-        conflicts = (found.conflicts and not is_exact) or _DECIMAL.findall(text) != _DECIMAL.findall(name)
-    else:
-        conflicts = (found.conflicts and not mention.codes) or (not is_exact and _is_other_model(text, name))
-    return Written(
-        restated=found.restated and not is_exact,
-        is_note=found.is_note,
-        clipped=found.abbreviated and is_dotted,
-        initials=found.abbreviated and not is_dotted,
-        shortened=found.shortened,
-        transliterated=found.respelled and not is_exact,
-        conflicts=conflicts,
-        other_legal_form=found.other_legal_form,
-        signs_differ=found.signs_differ,
-        same_signs=found.same_signs,
-        date_or_amount=mention.is_amount and not is_exact,
-        **(_code_evidence(mention.codes, name) if mention.codes and not is_exact else {}),
-    )
+def written_features(lexicon: Lexicon, texts: list, offsets: Longs, shortlisted: Array, exact: FloatColumn) -> Array:
+    """A row for each shortlisted entity, from its name that fits best. `texts` holds a list for each query."""
+    result = np.zeros((len(shortlisted), len(WRITTEN_FEATURES)), np.float32)
+    rows: float32[:, ::1] = result
+    forms: IntColumn = shortlisted["form"]
+    numbers: IntColumn = shortlisted["name"]
+    entities: IntColumn = shortlisted["entity"]
+    words: WordTables = lexicon.words
+    names: NameTables = lexicon.names
+    strings = lexicon.index.names
+    written: list = strings.take(shortlisted["name"])
+    for query in range(len(texts)):
+        mentions: list = [None] * len(texts[query])
+        for at in range(offsets[query], offsets[query + 1]):
+            mention: _Mention = mentions[forms[at]]
+            if mention is None:
+                mention = mentions[forms[at]] = _Mention(texts[query][forms[at]])
+            row = cython.cast(cython.pointer[Written], cython.address(rows[at, 0]))
+            name: str = written[at]
+            if name.endswith((" S", "-S")) and mention.text.lower() == name[: len(name) - 2].lower() + "s":
+                row.conflicts = 1  # "proteins" is not "protein S"
+            elif mention.may_follow_conventions(name):
+                main_name = name if exact[at] else strings[names.of_entities[entities[at]]]
+                mention.describe(row, name, main_name, exact[at] != 0)
+            if not exact[at] and mention.may_oppose(words, names, numbers[at]):
+                row.opposite = are_opposed(query_words(mention.text), name_words(name))
+    return result
+
+
+@cython.final
+@cython.cclass
+class _Mention:
+    """One text of a query, which is compared with many names."""
+
+    text: str
+    is_plain: cython.bint
+    is_amount: cython.bint
+    codes: tuple
+    letters: bytes
+    opposed_openings: Numbering  # the first bytes of its words' opposites
+
+    def __init__(self, text: str) -> None:
+        self.text, self.is_plain = text, is_plain(text)
+        self.is_amount = not self.is_plain and is_date_or_amount(text)
+        self.codes = () if self.is_plain else _codes(text)
+
+    @cython.cfunc
+    def may_follow_conventions(self, name: str) -> cython.bint:
+        """Between ordinary terms, only a note or a sign says anything."""
+        for character in name:
+            if character in "([+#":
+                return True
+        return not (self.is_plain and (self.text[0].islower() or is_plain(name)))
+
+    @cython.cfunc
+    def describe(self, row: cython.pointer[Written], name: str, main_name: str, is_exact: cython.bint) -> cython.void:
+        text, found = self.text, compare(self.text, name)
+        if not is_exact and main_name != name and not found.restated:
+            # An alias may be a bare surname, which says nothing against "Tom Harlow" where "Jane Harlow" does.
+            of_main = compare(text, main_name)
+            found = of_main if of_main.restated or (of_main.conflicts and name in main_name.split()) else found
+        if any(found):
+            row.restated = not is_exact and found.restated
+            row.is_note = found.is_note
+            row.clipped = "." in text and found.abbreviated
+            row.initials = "." not in text and found.abbreviated
+            row.shortened = found.shortened
+            row.transliterated = not is_exact and found.respelled
+            row.other_legal_form = found.other_legal_form
+            row.signs_differ = found.signs_differ
+            row.same_signs = found.same_signs
+        self.letters = self.letters or letters_of(text)
+        if self.letters == letters_of(name):
+            row.conflicts = (not is_exact and found.conflicts) or _decimals(text) != _decimals(name)
+        else:
+            row.conflicts = (not self.codes and found.conflicts) or (not is_exact and _is_other_model(text, name))
+        row.date_or_amount = self.is_amount and not is_exact
+        if self.codes and not is_exact:
+            _describe_codes(row, self.codes, name)
+
+    @cython.cfunc
+    def may_oppose(self, words: WordTables, names: NameTables, name: int64) -> cython.bint:
+        """Whether a word of the name opens as an opposite does. So does its stem, then."""
+        if self.opposed_openings is None:
+            self.opposed_openings = Numbering()
+            for word in query_words(self.text):
+                for opposite in opposites(word):
+                    encoded: bytes = opposite.encode()
+                    opening: uint64 = 0
+                    for at in range(min(len(encoded), _OPENING)):
+                        opening = opening << 8 | cython.cast(cython.uchar, encoded[at])
+                    self.opposed_openings.add(opening)
+        for item in range(names.word_offsets[name], names.word_offsets[name + 1]):
+            start, opening = words.text_offsets[names.words[item]], 0
+            for at in range(start, min(words.text_offsets[names.words[item] + 1], start + _OPENING)):
+                opening = opening << 8 | words.text[at]
+            if self.opposed_openings.find(opening) >= 0:
+                return True
+        return False
 
 
 def are_opposed(words: Sequence[str], name_words: Sequence[str]) -> bool:
@@ -92,16 +162,14 @@ def _opposites_of_any(words: tuple[str, ...]) -> frozenset[str]:
     return frozenset().union(*map(opposites, words))
 
 
-@lru_cache(maxsize=4096)
-def _mention(text: str) -> _Mention:
-    plain = is_plain(text)
-    return _Mention(plain, not plain and is_date_or_amount(text), _codes(text))
+def _decimals(text: str) -> list[str]:
+    return _DECIMAL.findall(text) if "." in text else []
 
 
 def _codes(text: str) -> tuple[str, ...]:
     if len(text.split()) < _DESCRIPTIVE:
         return ()
-    return tuple(code for code in map(_squashed, _CODE.findall(text)) if len(code) >= _LEAST_CODE)
+    return tuple(code for code in map(key_of, _CODE.findall(text)) if len(code) >= _LEAST_CODE)
 
 
 def _is_other_model(text: str, name: str) -> bool:
@@ -120,17 +188,14 @@ def _designations(text: str) -> dict[str, str]:
     words = text.split()
     if len(words) < _DESCRIPTIVE:
         return {}
-    codes = [code for code in map(_squashed, words) if code and not (code.isalpha() or code.isdigit())]
+    codes = [code for code in map(key_of, words) if code and not (code.isalpha() or code.isdigit())]
     return {code: _DIGITS.sub("#", code) for code in codes} | dict.fromkeys(filter(_ROMAN.fullmatch, words), "I")
 
 
-def _squashed(text: str) -> str:
-    return _NOT_ALPHANUMERIC.sub("", text).casefold()
-
-
-def _code_evidence(codes: Sequence[str], name: str) -> dict[str, float]:
+@cython.cfunc
+def _describe_codes(row: cython.pointer[Written], codes: tuple, name: str) -> cython.void:
     """Catalogues punctuate one code in many ways, and add letters for a colour or a market."""
-    letters, shared, begun = _squashed(name), 0, 0
+    letters, shared, begun = key_of(name), 0, 0
     for code in codes:
         length = len(code)
         while length >= _LEAST_CODE and code[:length] not in letters:
@@ -139,8 +204,6 @@ def _code_evidence(codes: Sequence[str], name: str) -> dict[str, float]:
             shared = max(shared, length)
         elif length >= _LEAST_CODE and not code[:length].isalpha():
             begun = max(begun, length)
-    return {
-        "code_shared": min(shared / _TELLING_CODE, 1.0),
-        "code_begun": min(max(begun, shared) / _TELLING_CODE, 1.5),
-        "code_differs": float(not shared and not begun and bool(_codes(name))),
-    }
+    row.code_shared = min(shared / _TELLING_CODE, 1.0)
+    row.code_begun = min(max(begun, shared) / _TELLING_CODE, 1.5)
+    row.code_differs = not shared and not begun and bool(_codes(name))

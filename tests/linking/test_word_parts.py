@@ -9,7 +9,7 @@ import pytest
 
 from spacy_clusterlink import Entity
 from spacy_clusterlink.kb.cache import open_index
-from spacy_clusterlink.linking.word_parts import _UNITS, WordParts
+from spacy_clusterlink.linking.word_parts import _UNITS, part_features
 
 PIECES = ["glas", "flach", "schleifer", "berg", "mechanik", "Bau", "öl"]
 
@@ -41,6 +41,6 @@ def test_shared_parts_follow_their_definition(make_kb, seed):
                 expected.append(is_read * sum(log((len(shortlist) + 1) / count) for count in holders) / _UNITS[kind])
 
     offsets = np.array([0, *accumulate(map(len, shortlists))])
-    found = WordParts(index).shared(mentions, offsets, *np.array([row for rows in shortlists for row in rows]).T)
+    found = part_features(index, mentions, offsets, *np.array([row for rows in shortlists for row in rows]).T)
     assert found.ravel() == pytest.approx(expected, abs=1e-5)
     assert found.any(axis=0).all()

@@ -1,67 +1,150 @@
+# cython: wraparound=True
 """Take a name apart into its words and what convention adds to them."""
 
 import re
 from functools import lru_cache
-from typing import NamedTuple
+
+import cython
 
 from ..normalize import word_key
 from .characters import punctuated
 from .legal_forms import LAST_WORDS, SURE_ENDINGS, split_legal_forms
 from .people import split_generation, without_title
-from .signs import Signs, signs_of
+from .signs import signs_of
 from .words import CLIPPED, LINKS, PARTICLES, may_name_a_person
 
 MAX_LENGTH = 300  # a longer text is no name, and has no conventions
 
-_PLAIN = re.compile(r"[A-Za-z][a-z]+(?:[ '-][a-z]+)*")
-_UNMARKED = re.compile(r"(?!(?:The|[SMF]t) )(?:\w\w+(?:'s)?[ -](?![PpNn][oe][sg][ia]tive))*\w\w+")
 # Brackets that hold a sign, a number or a letter are part of the name: "iron (III) oxide", "poly (A)".
 _NOTE = re.compile(r" [(\[](?![IVX]+[)\]])(?=[^()\[\]]*[^\W\d_]{2})([^()\[\]]+)[)\]](?=$|[ ,])")
 _ARTICLE = re.compile(r"^(?:[Tt]he|THE) (?=[^a-z])|, [Tt]he$")
-_WORD = re.compile(r"[^\W_]+(?:(?:'|(?<=[^\W_]{2})-(?=[^\W_]{2}))[^\W_]+)*\.?|&")
-_NOT_ALPHANUMERIC = re.compile(r"[\W_]+")
+_SIGN_WORD = re.compile(r"[ -][PpNn][oe][sg][ia]tive")
 _NUMBER = re.compile(r"\d+|\b[IVX]{2,5}(?=[a-e]?\b)|(?<= )[IV]$")
-_SIGN_HINT = re.compile(r"[+#±]|-(?![a-z]{2})|tive")
 _SYMBOL = re.compile(r"[A-Z]{2,}\.?")
 _MAX_PERSON_WORDS = 5
+_NO_FORMS: frozenset[str] = frozenset()
 
 
-class Name(NamedTuple):
+@cython.final
+@cython.no_gc
+@cython.cclass
+class Name:
     """Keys and words are in lower case, with no accents or punctuation."""
 
-    key: str  # of the whole text
-    bare: str  # as written, less its note, article, legal form, title and generation
-    bare_key: str
-    written: tuple[str, ...]  # the bare name's words, with their full stops. "Vale, Orin" is turned round.
-    words: tuple[str, ...]
-    is_turned: bool
-    is_proper: bool
-    is_person: bool  # as far as its words show
-    note: str
-    legal_forms: frozenset[str]
-    generation: str
-    signs: Signs
-    numbers: tuple[str, ...]
+    key = cython.declare(str, visibility="readonly")  # of the whole text
+    bare = cython.declare(str, visibility="readonly")  # as written, less note, article, legal form, title, generation
+    bare_key = cython.declare(str, visibility="readonly")
+    # The bare name's words, with their full stops. "Vale, Orin" is turned round.
+    written = cython.declare(tuple, visibility="readonly")
+    words = cython.declare(tuple, visibility="readonly")
+    is_turned = cython.declare(cython.bint, visibility="readonly")
+    is_proper = cython.declare(cython.bint, visibility="readonly")
+    note = cython.declare(str, visibility="readonly")
+    legal_forms = cython.declare(frozenset, visibility="readonly")
+    generation = cython.declare(str, visibility="readonly")
+    signs = cython.declare(tuple, visibility="readonly")
+    _unnoted: str
+    _numbers: tuple | None
+    _is_person: object
+
+    def __init__(self, text: str) -> None:
+        """For a `punctuated` text."""
+        self.bare, self.key = text, key_of(text)
+        self.note = self.generation = self._unnoted = ""
+        self.written = self.words = self.signs = ()
+        self.legal_forms = _NO_FORMS
+        if len(text) <= MAX_LENGTH:
+            self._take_off_additions()
+            self._read_words()
+        self.bare_key = self.key if self.bare == text else key_of(self.bare)
+
+    @cython.cfunc
+    def _take_off_additions(self) -> cython.void:
+        bare, note = split_note(self.bare)
+        self._unnoted, self.note = bare, note and key_of(note)
+        if _may_have_signs(bare):
+            self.signs = signs_of(bare)
+        if " " in bare or not bare.isascii():
+            bare, self.legal_forms = split_legal_forms(without_article(bare))
+            if not self.legal_forms:
+                bare, self.generation = split_generation(without_title(bare))
+        self.bare = bare
+
+    @cython.cfunc
+    def _read_words(self) -> cython.void:
+        bare = self.bare
+        self.is_turned = ", " in bare and not self.legal_forms and " & " not in bare and " and " not in bare
+        self.written = tuple(_written_words(" ".join(reversed(bare.split(", "))) if self.is_turned else bare))
+        self.is_proper = bool(self.written) and "/" not in bare and not bare.islower()
+        words = []
+        written: str
+        for written in self.written:
+            word = "and" if written in ("&", "und", "et") else key_of(written)
+            if not written[0].isupper():
+                self.is_proper = self.is_proper and word in LINKS
+            elif word in CLIPPED and not written[1:].isupper():
+                word = CLIPPED[word]
+            words.append(word)
+        self.words = tuple(words)
+
+    @property
+    def is_person(self) -> object:
+        """As far as its words show."""
+        if self._is_person is None:
+            self._is_person = self.is_proper and not self.legal_forms and _may_be_person(self)
+        return self._is_person
+
+    @property
+    def numbers(self) -> tuple:
+        if self._numbers is None:
+            found = _NUMBER.findall(self._unnoted) if _may_have_numbers(self._unnoted) else ()
+            self._numbers = tuple([word_key(number.lower()).lstrip("0") for number in found])
+        return self._numbers
 
 
 def is_plain(text: str) -> bool:
     """Whether the text is an ordinary term: only words, with no capital but perhaps the first."""
-    if text.isascii():
-        return bool(_PLAIN.fullmatch(text)) and not text.endswith(SURE_ENDINGS) and not text.startswith("Rh")
-    return text[1:].islower() and text.replace(" ", "").isalpha() and not text.endswith(SURE_ENDINGS)
+    if not text.isascii():
+        return text[1:].islower() and text.replace(" ", "").isalpha() and not text.endswith(SURE_ENDINGS)
+    if len(text) < 2 or not (text[0].isalpha() and text[1].islower() and text[-1].islower()):
+        return False
+    for at in range(2, len(text)):
+        if not ("a" <= text[at] <= "z" or (text[at] in " '-" and "a" <= text[at - 1] <= "z")):
+            return False
+    return not (text.startswith("Rh") or (" " in text and text.endswith(SURE_ENDINGS)))
 
 
 def has_no_marks(name: str) -> bool:
     """Whether the name has nothing that a term in lower case could restate or contradict, whatever its capitals."""
-    return bool(_UNMARKED.fullmatch(name)) and name.rpartition(" ")[2].lower() not in LAST_WORDS
+    letters: cython.Py_ssize_t = 0  # of the current word
+    for at in range(len(name)):
+        if name[at].isalnum() or name[at] == "_":
+            letters += 1
+        elif letters < 2 or not (name[at] in " -" or name[at : at + 3] in ("'s ", "'s-")):
+            return False
+        elif name[at] != "'":
+            letters = 0
+    if letters < 2 or name.startswith(("The ", "St ", "Mt ", "Ft ")) or ("tive" in name and _SIGN_WORD.search(name)):
+        return False
+    return name[name.rfind(" ") + 1 :].lower() not in LAST_WORDS
 
 
+@cython.ccall
 def key_of(text: str) -> str:
-    return _NOT_ALPHANUMERIC.sub("", text).casefold()
+    pieces = []
+    start: cython.Py_ssize_t = 0
+    for at in range(len(text)):
+        if not text[at].isalnum():
+            pieces.append(text[start:at])
+            start = at + 1
+    if pieces:
+        pieces.append(text[start:])
+        text = "".join(pieces)
+    return text.casefold()
 
 
 def without_article(text: str) -> str:
-    return _ARTICLE.sub("", text)
+    return _ARTICLE.sub("", text) if "he" in text or text.startswith("THE") else text
 
 
 def split_note(text: str) -> tuple[str, str]:
@@ -73,39 +156,60 @@ def split_note(text: str) -> tuple[str, str]:
 
 @lru_cache(maxsize=1 << 14)
 def parse(text: str) -> Name:
-    whole = punctuated(text)
-    if len(whole) > MAX_LENGTH:
-        key = key_of(whole)
-        return Name(key, whole, key, (), (), False, False, False, "", frozenset(), "", (), ())
-    unnoted, note = split_note(whole)
-    bare, legal_forms, generation = unnoted, frozenset[str](), ""
-    if " " in bare or not bare.isascii():
-        bare, legal_forms = split_legal_forms(without_article(bare))
-        if not legal_forms:
-            bare, generation = split_generation(without_title(bare))
-    is_turned = ", " in bare and not legal_forms and " & " not in bare and " and " not in bare
-    written = tuple(_WORD.findall(" ".join(reversed(bare.split(", "))) if is_turned else bare))
-    words = tuple(map(_word, written))
-    is_proper = bool(words) and all(w[0].isupper() or key in LINKS for w, key in zip(written, words, strict=True))
-    is_proper = is_proper and not bare.islower() and "/" not in bare
-    is_person = is_proper and not legal_forms and _may_be_person(written, words, bare.isupper())
-    numbers = tuple(word_key(number.lower()).lstrip("0") for number in _NUMBER.findall(unnoted))
-    signs = signs_of(unnoted) if _SIGN_HINT.search(unnoted) else ()
-    key = key_of(whole)
-    bare_key = key if bare == whole else key_of(bare)
-    return Name(
-        key, bare, bare_key, written, words, is_turned, is_proper, is_person, key_of(note), legal_forms, generation,
-        signs, numbers,
-    )  # fmt: skip
+    return Name(punctuated(text))
 
 
-@lru_cache(maxsize=1 << 14)
-def _word(written: str) -> str:
-    key = "and" if written in ("&", "und", "et") else key_of(written)
-    return CLIPPED[key] if key in CLIPPED and written[0].isupper() and not written[1:].isupper() else key
+@cython.cfunc
+def _written_words(text: str) -> list:
+    """An apostrophe joins two runs of letters or digits, and so does a hyphen unless either is a single one."""
+    words = []
+    start: cython.Py_ssize_t = 0
+    while start < len(text):
+        end: cython.Py_ssize_t = start + 1
+        if text[start].isalnum():
+            while _are_alphanumeric(text, end, end + 1) or _joins(text, end):
+                end += 1
+            end += end < len(text) and text[end] == "."
+            words.append(text[start:end])
+        elif text[start] == "&":
+            words.append("&")
+        start = end
+    return words
 
 
-def _may_be_person(written: tuple[str, ...], words: tuple[str, ...], is_upper: bool) -> bool:
-    if len(words) > _MAX_PERSON_WORDS or (not is_upper and any(map(_SYMBOL.fullmatch, written))):
+@cython.cfunc
+def _joins(text: str, at: cython.Py_ssize_t) -> cython.bint:
+    if at < len(text) and text[at] == "-":
+        return _are_alphanumeric(text, at - 2, at) and _are_alphanumeric(text, at + 1, at + 3)
+    return at < len(text) and text[at] == "'" and _are_alphanumeric(text, at + 1, at + 2)
+
+
+@cython.cfunc
+@cython.inline
+def _are_alphanumeric(text: str, start: cython.Py_ssize_t, end: cython.Py_ssize_t) -> cython.bint:
+    return start >= 0 and end <= len(text) and text[start].isalnum() and text[end - 1].isalnum()
+
+
+@cython.cfunc
+def _may_have_signs(text: str) -> cython.bint:
+    """Most hyphens stand within a word, and are no minus."""
+    for at in range(len(text)):
+        if text[at] in "+#±":
+            return True
+        if text[at] == "-" and (at == 0 or at == len(text) - 1 or text[at - 1] in " (" or text[at + 1] in " /)]"):
+            return True
+    return "tive" in text
+
+
+@cython.cfunc
+def _may_have_numbers(text: str) -> cython.bint:
+    for character in text:  # noqa: SIM110
+        if character.isdecimal() or character in "IVX":
+            return True
+    return False
+
+
+def _may_be_person(name: Name) -> bool:
+    if len(name.words) > _MAX_PERSON_WORDS or (not name.bare.isupper() and any(map(_SYMBOL.fullmatch, name.written))):
         return False
-    return all(may_name_a_person(word) or word in PARTICLES for word in words)
+    return all(may_name_a_person(word) or word in PARTICLES for word in name.words)
