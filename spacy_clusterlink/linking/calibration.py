@@ -1,13 +1,12 @@
 """The coefficients that turn evidence into probabilities. `benchmarks/calibrate.py` fits them."""
 
 import json
-import math
 from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
-from itertools import repeat
-from operator import mul
 from typing import Any, NamedTuple
+
+from cython.cimports.libc.math import exp, log
 
 Coefficients = Mapping[str, float]
 
@@ -36,7 +35,11 @@ def file_name(dense: bool) -> str:
 
 
 def weighed(coefficients: Coefficients, features: Mapping[str, Any]) -> float:
-    return sum(map(mul, map(coefficients.get, features, repeat(0.0)), features.values()))
+    total: float = 0.0
+    for name, value in features.items():
+        if value:
+            total += float(coefficients.get(name, 0.0)) * float(value)
+    return total
 
 
 def logit(coefficients: Coefficients, features: Mapping[str, Any]) -> float:
@@ -44,9 +47,9 @@ def logit(coefficients: Coefficients, features: Mapping[str, Any]) -> float:
 
 
 def probability(coefficients: Coefficients, features: Mapping[str, Any]) -> float:
-    return 1 / (1 + math.exp(min(-logit(coefficients, features), 700)))
+    return 1 / (1 + exp(min(-float(logit(coefficients, features)), 700.0)))
 
 
 def logit_of(probability: float, surest: float = _SUREST) -> float:
     probability = min(max(probability, 1 - surest), surest)
-    return math.log(probability / (1 - probability))
+    return log(probability / (1 - probability))

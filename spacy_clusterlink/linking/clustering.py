@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import NamedTuple
 
+import cython
 import numpy as np
 
 from ..kb.index import Index
@@ -16,16 +16,22 @@ from .queries import Query
 from .settings import LinkerSettings
 
 # For each node that joined its entity directly, the probability of that link, given the whole clustering.
-Judge = Callable[[Sequence[Assignment[str]]], dict[int, float]]
+Judge = Callable[[Sequence[Assignment]], dict[int, float]]
 
 
-class Decision(NamedTuple):
+@cython.final
+@cython.no_gc
+@cython.cclass
+class Decision:
     """What clustering makes of a node."""
 
-    scores: list[tuple[str, float]]  # the linked entity, then the runners-up; empty for NIL
-    first: int  # the first node of the cluster
-    via: int | None = None  # the next node on the way to the entity
-    step: float = 0.0  # the weight of the edge to that node, or else to the entity
+    scores = cython.declare(list, visibility="readonly")  # the linked entity, then the runners-up; empty for NIL
+    first = cython.declare(object, visibility="readonly")  # the first node of the cluster
+    via = cython.declare(object, visibility="readonly")  # the next node on the way to the entity
+    step = cython.declare(object, visibility="readonly")  # the weight of the edge to that node, or else to the entity
+
+    def __init__(self, scores: list, first: object, via: object = None, step: object = 0.0) -> None:
+        self.scores, self.first, self.via, self.step = scores, first, via, step
 
 
 def decide(graph: Graph, settings: LinkerSettings) -> list[Decision]:
@@ -46,7 +52,7 @@ def decide(graph: Graph, settings: LinkerSettings) -> list[Decision]:
     return link_nodes([node.ranking for node in nodes], edges, threshold, judge)
 
 
-def assignments(nodes: Sequence[Ranking], phi: Sequence[Edge]) -> list[Assignment[str]]:
+def assignments(nodes: Sequence[Ranking], phi: Sequence[Edge]) -> list[Assignment]:
     """Algorithm 1. With no φ edges, each node takes its own best candidate."""
     # Only a node's best ψ edge can ever be used: after it, the node has an entity.
     psi = [(i, *node.scores[0]) for i, node in enumerate(nodes) if node.scores]
@@ -64,7 +70,7 @@ def link_nodes(
         assigned = constrained_linkage(len(nodes), within, to_entities)
     entities = [assignment.entity if assignment.strength >= threshold else None for assignment in assigned]
     unlinked = [(a, b, w) for a, b, w, _ in phi if w >= LIKELY and entities[a] is entities[b] is None]
-    clusters: list[Assignment[str]] = constrained_linkage(len(nodes), unlinked, ()) if unlinked else []
+    clusters: list[Assignment] = constrained_linkage(len(nodes), unlinked, ()) if unlinked else []
     firsts = [cluster.first for cluster in clusters] or range(len(nodes))
     decisions = []
     for node, entity, assignment, first in zip(nodes, entities, assigned, firsts, strict=True):
@@ -72,8 +78,11 @@ def link_nodes(
             decisions.append(Decision([], first))
         else:
             cap = assignment.strength
-            runners_up = [pair if pair[1] <= cap else (pair[0], cap) for pair in node.scores if pair[0] != entity]
-            decisions.append(Decision([(entity, cap), *runners_up], assignment.first, assignment.via, assignment.step))
+            scores = [(entity, cap)]
+            for pair in node.scores:
+                if pair[0] != entity:
+                    scores.append(pair if float(pair[1]) <= float(cap) else (pair[0], cap))
+            decisions.append(Decision(scores, assignment.first, assignment.via, assignment.step))
     return decisions
 
 

@@ -1,10 +1,14 @@
+# cython: wraparound=True
 """One document as the graph of Angell et al.: its mentions are nodes, with ψ to entities and φ to each other."""
 
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import lru_cache
+from operator import itemgetter
 from typing import NamedTuple
+
+import cython
 
 from ..kb.index import Index
 from ..kb.search.searcher import Searcher
@@ -17,36 +21,54 @@ from .entity_affinity import Ranking
 from .queries import Origin, Query, TypeFilter, queries_for
 
 _POINTS_BACK = re.compile(r"\b(?:the|this|these|that|those|such|his|her|its|their)\s+$", re.IGNORECASE)
+_PLACE = itemgetter(0, 1)
 _UNRANKED = Ranking([])
 
 
+@cython.final
+@cython.no_gc
+@cython.cclass
 class Node:
     """The mentions of a document that are read alike, and so get one link. `places` are in text order."""
 
+    query = cython.declare(object, visibility="readonly")
+    places = cython.declare(list, visibility="readonly")
+    kb_id = cython.declare(object, visibility="readonly")
+    candidates = cython.declare(object, visibility="public")
+    words = cython.declare(tuple, visibility="readonly")
+    acronym = cython.declare(object, visibility="readonly")
+    letters = cython.declare(str, visibility="readonly")  # of an acronym
+    stems = cython.declare(tuple, visibility="readonly")
+    ranking = cython.declare(object, visibility="readonly")
+    psi = cython.declare(dict, visibility="readonly")
+    best = cython.declare(object, visibility="readonly")  # an id, or None
+    confidence = cython.declare(object, visibility="readonly")  # its ψ
+    _text: object
+
     def __init__(
         self,
-        text: str,
+        text: object,
         query: Query,
         places: list[Offsets],
-        kb_id: str | None = None,
+        kb_id: object = None,
         candidates: ScoredIds | None = None,
     ) -> None:
         self._text, self.query, self.places = text, query, places
         self.kb_id, self.candidates = kb_id, candidates
         self.words, self.acronym, self.letters, self.stems = _wording(query)
-        self.rank(_UNRANKED)
+        self.ranking, self.psi, self.confidence = _UNRANKED, {}, 0.0
 
     def rank(self, ranking: Ranking) -> None:
         """Give the node its ψ."""
-        self.ranking, self.psi = ranking, dict(ranking.scores)
-        self.best: str | None
-        self.best, self.confidence = ranking.scores[0] if ranking.scores else (None, 0.0)
+        scores = ranking.scores
+        self.ranking, self.psi = ranking, dict(scores)
+        self.best, self.confidence = scores[0] if scores else (None, 0.0)
 
     @property
     def start(self) -> int:
         return self.places[0][0]
 
-    @cached_property
+    @property
     def points_back(self) -> float:
         """The share of its mentions that follow a word such as "the"."""
         before = [self._text[max(0, start - 8) : start] for start, _ in self.places]
@@ -81,8 +103,8 @@ def graph_of(document: Document, types: TypeFilter, searcher: Searcher | None, *
     A mention that is linked to this KB can carry others. One that is linked elsewhere takes no part, nor does a
     date or a number.
     """
-    mentions = sorted(document.mentions or (), key=lambda mention: mention[:2])
-    kept = {(mention.start, mention.end): mention.kb_id for mention in mentions if mention.kb_id}
+    mentions = sorted(document.mentions or (), key=_PLACE)
+    kept = {_PLACE(mention): mention.kb_id for mention in mentions if mention.kb_id}
     elsewhere = {place for place, id_ in kept.items() if not searcher or searcher.index.number(id_) is None}
     if apart := elsewhere | types.left_alone(mentions, searcher.index if searcher else None):
         mentions = [mention for mention in mentions if mention[:2] not in apart]
@@ -92,8 +114,8 @@ def graph_of(document: Document, types: TypeFilter, searcher: Searcher | None, *
     alike: dict[tuple[Query, str | None, ScoredIds | None], list[Offsets]] = {}
     previous = None
     for mention, query in zip(mentions, queries, strict=True):
-        if (place := (mention.start, mention.end)) != previous:
-            kb_id, previous = kept.get(place), place
+        if (place := _PLACE(mention)) != previous:
+            kb_id, previous = kept.get(place) if kept else None, place
             alike.setdefault((query, kb_id, None if kb_id else mention.candidates), []).append(place)
     nodes = [Node(document.text, query, places, id_, candidates) for (query, id_, candidates), places in alike.items()]
     return Graph(document.text, nodes, searcher)
@@ -104,12 +126,13 @@ def abbreviations_of(document: Document) -> Sequence[Abbreviation]:
     if document.abbreviations is not None:
         return document.abbreviations
     # The finder has allowed for them in its own mentions.
-    names = {document.text[each.start : each.end] for each in document.mentions or () if not each.found}
-    return abbreviations_in(document.text, names) if names else ()
+    text = document.text
+    names = {text[each.start : each.end] for each in document.mentions or () if not each.found}
+    return abbreviations_in(text, names) if names else ()
 
 
 @lru_cache(maxsize=10_000)
-def _wording(query: Query) -> tuple[tuple[str, ...], bool, str, tuple[str, ...]]:
+def _wording(query: Query) -> tuple:
     """A query's words, whether it is an acronym and with which letters, and its stems."""
     name = query.name
     cores = [text for text, origin in query.forms if origin is Origin.CORE]

@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from hashlib import blake2b
 
+import cython
+from cython.cimports.libc.math import fabs, rint
+
 from ..kb.index import Index, kb_name
 from ..types import DOCUMENT_ID_BYTES, NIL, Link, Mention, Offsets
 from .calibration import Coefficients
@@ -24,10 +27,10 @@ def links_of(
             continue
         candidates = node.candidates if with_candidates else None
         if decision.scores:
-            scores = tuple([(id_, round(float(score), 4)) for id_, score in decision.scores[:shown]])
-            kb_id, score = scores[0]
+            kb_id, score = decision.scores[0]
+            runners_up = tuple([(id_, _rounded(psi)) for id_, psi in decision.scores[1:shown]])
             name = kb_name(index, kb_id, node.ranking.numbers.get(kb_id))
-            link = Link(kb_id, name, score, kb_id, scores[1:], candidates, why)
+            link = _link((kb_id, name, _rounded(score), kb_id, runners_up, candidates, why))
         else:
             text_digest = text_digest or nil_digest(graph.text)
             cluster = nil_cluster(text_digest, graph.nodes[decision.first].places[0])
@@ -51,17 +54,30 @@ def allow_for_finding(
         for place in places:
             found = found_at[place]
             antecedent = by_start.get(place[0] - found.antecedent) if found.antecedent else None
-            score = round(given * found.score, 4)
+            score = _rounded(given * found.score)
             why = link.why and with_finding(link.why, found, graph.text, antecedent)
             if not (link.kb_id and link.score):
                 links[place] = link._replace(why=why)
             elif score >= threshold:
-                runners_up = tuple([(id_, min(round(psi * found.score, 4), score)) for id_, psi in link.runners_up])
-                links[place] = Link(link.kb_id, link.name, score, link.cluster, runners_up, link.candidates, why)
+                runners_up = tuple([(id_, min(_rounded(psi * found.score), score)) for id_, psi in link.runners_up])
+                links[place] = _link((link.kb_id, link.name, score, link.cluster, runners_up, link.candidates, why))
             else:
                 text_digest = text_digest or nil_digest(graph.text)
                 why = why and as_nearest(why, link.kb_id, link.name, score)
                 links[place] = Link(None, None, None, nil_cluster(text_digest, places[0]), (), link.candidates, why)
+
+
+@cython.cfunc
+def _link(fields: tuple) -> Link:
+    """A named tuple's own constructor takes several times as long."""
+    return tuple.__new__(Link, fields)
+
+
+@cython.cfunc
+def _rounded(score: float) -> float:
+    """To four places. Python's `round` goes by way of a string, which only a near tie needs."""
+    whole = rint(score * 10_000)
+    return whole / 10_000 if fabs(score * 10_000 - whole) < 0.499 else round(cython.cast(object, score), 4)
 
 
 def kept_link(written: str, kb_id: str, index: Index | None, *, explain: bool) -> Link:

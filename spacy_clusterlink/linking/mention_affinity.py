@@ -1,16 +1,19 @@
+# cython: wraparound=True
 """φ: the probability that two mentions of one document mean the same entity."""
 
 import math
 import re
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
-from functools import lru_cache
-from itertools import chain, pairwise, repeat
+from collections.abc import Mapping, Sequence
+from itertools import pairwise
+
+import cython
 
 from ..text.abbreviations import spells
 from ..text.morphology import GENERIC_HEADS, ROOTS, same_stem
 from ..text.names import completed_names
+from ..text.names.completion import share_a_word
 from ..text.normalize import NEGATIONS, is_acronym
 from ..types import Mention
 from .calibration import Coefficients, probability
@@ -18,9 +21,8 @@ from .entity_affinity import Ranking
 from .graph import Edge, Node
 
 LIKELY = 0.5  # mentions with a lower φ are more likely two entities than one
-_NEIGHBOURS = 8  # on each side, for each thing that two names can share
+_NEIGHBOURS = cython.declare(cython.Py_ssize_t, 8)  # on each side, for each thing that two names can share
 _ARTICLE = re.compile(r"^[Tt]he ")  # which NER often takes in
-_GLOSS_OPENS = re.compile(r"\s*[(\[]\s*")
 _GLOSS_CLOSES = re.compile(r"\s*[)\],;]")
 
 Pair = tuple[int, int]
@@ -29,7 +31,7 @@ Pair = tuple[int, int]
 def mention_edges(text: str, nodes: Sequence[Node], coefficients: Coefficients) -> list[Edge]:
     """Also lowers the ψ of a short name that stands for a full one, so that it follows that one even to NIL."""
     edges = []
-    for pair, features in list(pair_evidence(text, nodes)):
+    for pair, features in pair_evidence(text, nodes):
         phi = probability(coefficients, features)
         edges.append(edge_between(pair, nodes[pair[1]].ranking, features, phi))
         if features["completed"] and phi >= LIKELY:
@@ -50,10 +52,10 @@ def edge_between(pair: Pair, clear: Ranking, features: Mapping[str, float], phi:
     return Edge(*pair, phi, 0.0 if features.get("lengthens") and not clear.named else carries)
 
 
-def pair_evidence(text: str, nodes: Sequence[Node]) -> Iterator[tuple[Pair, dict[str, float]]]:
+def pair_evidence(text: str, nodes: Sequence[Node]) -> list[tuple[Pair, dict[str, float]]]:
     """Features of the pairs worth scoring, whose number grows only linearly with the nodes'."""
     if len(nodes) < 2:
-        return
+        return []
     glosses, completions = _glosses(text, nodes), _completions(text, nodes)
     certainties, pairs = [(node.confidence, len(node.words)) for node in nodes], []
     # A surname stands for one full name, and must not bridge that and another bearer's.
@@ -68,19 +70,22 @@ def pair_evidence(text: str, nodes: Sequence[Node]) -> Iterator[tuple[Pair, dict
             continue
         if features := _features(nodes[vague], nodes[clear], pair in glosses, is_completed):
             pairs.append((vague, clear, features))
-    fuller_names: dict[int, set[Hashable]] = defaultdict(set)
+    fuller_names = defaultdict(set)
     for vague, clear, features in pairs:
         if features["shortens"]:
             fuller_names[vague].add(nodes[clear].best or clear)
-    for vague, clear, features in pairs:
+    for vague, _, features in pairs:
         features["shortens_others_too"] = features["shortens"] * math.log(len(fuller_names[vague]) or 1)
-        yield (vague, clear), features
+    return [((vague, clear), features) for vague, clear, features in pairs]
 
 
 def _completions(text: str, nodes: Sequence[Node]) -> set[Pair]:
     """Pairs of a full proper name and a later short form of it: "Tom Harlow" and "Harlow"."""
-    mentions = [Mention(*node.places[0]) for node in nodes]
-    fulls = completed_names(text, mentions, [text[start:end] for start, end, *_ in mentions])
+    places = [node.places[0] for node in nodes]
+    names = [text[start:end] for start, end in places]
+    if not share_a_word(names):
+        return set()
+    fulls = completed_names(text, [Mention(*place) for place in places], names)
     return {(full, short) for short, full in enumerate(fulls) if full is not None}
 
 
@@ -91,7 +96,7 @@ def _glosses(text: str, nodes: Sequence[Node]) -> set[Pair]:
         (min(first, second), max(first, second))
         for (first_start, end, first), (start, second_end, second) in pairwise(placed)
         if first != second
-        and _GLOSS_OPENS.fullmatch(text, end, start)
+        and text[end:start].strip() in ("(", "[")
         and _GLOSS_CLOSES.match(text, second_end)
         and _can_rename(text[first_start:end], text[start:second_end])
     }
@@ -105,20 +110,14 @@ def _can_rename(before: str, inside: str) -> bool:
 
 def _neighbours(nodes: Sequence[Node]) -> set[Pair]:
     """Pairs that share a stem or a likely entity, or where one could be the other's acronym."""
-    by_stem: dict[str, list[int]] = defaultdict(list)
-    by_entity: dict[str, list[int]] = defaultdict(list)
+    by_stem, by_entity, pairs = {}, {}, set()
     for index, node in enumerate(nodes):
         for stem in node.stems:
-            by_stem[stem].append(index)
+            _pair_with_earlier(index, by_stem.setdefault(stem, []), pairs)
         for id_, _ in node.ranking.scores[:3]:
-            by_entity[id_].append(index)
-    pairs: set[Pair] = set()
-    for holders in chain(by_stem.values(), by_entity.values()):
-        if len(holders) > 1:
-            for distance in range(1, min(len(holders), _NEIGHBOURS + 1)):
-                pairs.update(zip(holders, holders[distance:], strict=False))
+            _pair_with_earlier(index, by_entity.setdefault(id_, []), pairs)
     if acronyms := [index for index, node in enumerate(nodes) if node.letters]:
-        by_initial: dict[str, list[int]] = defaultdict(list)
+        by_initial = defaultdict(list)
         for index, node in enumerate(nodes):
             for initial in {word[0] for word in node.words}:
                 by_initial[initial].append(index)
@@ -126,23 +125,36 @@ def _neighbours(nodes: Sequence[Node]) -> set[Pair]:
             holders = by_initial[nodes[index].letters[0]]
             at = bisect_left(holders, index)
             near = holders[max(0, at - _NEIGHBOURS) : at + _NEIGHBOURS + 1]
-            pairs.update((min(index, other), max(index, other)) for other in near if other != index)
+            pairs.update([(min(index, other), max(index, other)) for other in near if other != index])
     return pairs
 
 
-def _is_within(words: Sequence[str], by: Sequence[str]) -> bool:
+@cython.cfunc
+def _pair_with_earlier(index: object, holders: list, pairs: set) -> cython.void:
+    for at in range(max(len(holders) - _NEIGHBOURS, 0), len(holders)):
+        pairs.add((holders[at], index))
+    holders.append(index)
+
+
+@cython.cfunc
+def _is_within(words: tuple, by: tuple) -> cython.bint:
     for word in words:
-        if word not in by and not any(map(_are_related, repeat(word), by)):
+        if word not in by and not _is_related_to_any(word, by):
             return False
     return bool(words)
 
 
-@lru_cache(maxsize=20_000)
-def _are_related(word: str, other: str) -> bool:
-    return other in ROOTS.get(word, ()) or other in GENERIC_HEADS.get(word, ()) or same_stem(word, other)
+@cython.cfunc
+def _is_related_to_any(word: str, others: tuple) -> cython.bint:
+    roots, heads = ROOTS.get(word, ()), GENERIC_HEADS.get(word, ())
+    other: str
+    for other in others:
+        if other in roots or other in heads or (other[0] == word[0] and same_stem(word, other)):
+            return True
+    return False
 
 
-def _abbreviates(short: Node, long: Node) -> tuple[bool, float]:
+def _abbreviates(short: Node, long: Node) -> tuple:
     """Whether the acronym spells the name, and what share of its letters are the name's initials."""
     if not short.letters or long.acronym or not long.words:
         return False, 0.0
@@ -150,7 +162,7 @@ def _abbreviates(short: Node, long: Node) -> tuple[bool, float]:
     if all(numbers) and numbers[0].isdisjoint(numbers[1]):  # "IL-8" is not "interleukin 6"
         return False, 0.0
     initials = [word[0] for word in long.words if not word.isdigit()]
-    shared = sum(min(short.letters.count(letter), initials.count(letter)) for letter in set(initials))
+    shared = sum([min(short.letters.count(letter), initials.count(letter)) for letter in set(initials)])
     name = _ARTICLE.sub("", long.query.name)
     rest = iter(name.lower())
     spelled = all(letter in rest for letter in short.letters) and spells(short.query.name, name)
@@ -175,12 +187,12 @@ def _features(vague: Node, clear: Node, gloss: bool, completed: bool) -> dict[st
         return None
     shortens, lengthens = inside and not around, around and not inside
     repeats_head = shortens and clear.start < vague.start and _is_within(vague.words[-1:], clear.words[-1:])
-    agreement = sum(psi * clear.psi.get(id_, 0.0) for id_, psi in vague.psi.items())
+    agreement = sum([psi * clear.psi.get(id_, 0.0) for id_, psi in vague.psi.items()])
     support = vague.psi.get(clear.best or "", 0.0) / (vague.confidence or 1)
     dissent = vague.confidence * (vague.best != clear.best)
     return {
         "agreement": math.sqrt(agreement),
-        "support": support**0.25,
+        "support": math.pow(support, 0.25),
         "certain_of_another": dissent**2 * (not vague.acronym),
         "acronym_certain_of_another": dissent**2 * vague.acronym,
         "clear_confidence": clear.confidence * (inside or around),

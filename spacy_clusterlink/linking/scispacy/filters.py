@@ -25,7 +25,7 @@ def filtered(graph: Graph, decisions: Sequence[Decision], settings: LinkerSettin
     for root, decision, node, ids in zip(roots, decisions, graph.nodes, passed, strict=True):
         runners_up = [(id_, score) for id_, score in decision.scores[1:] if id_ in ids]
         if not decision.scores or root in upheld:
-            result.append(decision._replace(scores=decision.scores[:1] + runners_up))
+            result.append(Decision(decision.scores[:1] + runners_up, decision.first, decision.via, decision.step))
         elif runners_up and runners_up[0][1] >= settings.least_score:
             node.rank(node.ranking._replace(name=None))  # that name is the vetoed entity's
             result.append(Decision(runners_up, root, None, runners_up[0][1]))

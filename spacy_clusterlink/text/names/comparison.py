@@ -1,9 +1,11 @@
+# cython: wraparound=True
 """How two names are related by the conventions of proper names."""
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import NamedTuple
+
+import cython
 
 from .parsing import Name, has_no_marks, is_plain, parse
 from .signs import are_opposed, bare
@@ -44,12 +46,11 @@ class Comparison(NamedTuple):
 
 
 _NOTHING = Comparison()
-_is_plain = lru_cache(maxsize=16)(is_plain)  # a mention is compared with many names in a row
 
 
 def compare(mention: str, name: str) -> Comparison:
     """Both are as written. No flag is set if both are plain."""
-    if _is_plain(mention) and ((mention[0].islower() and has_no_marks(name)) or is_plain(name)):
+    if is_plain(mention) and ((mention[0].islower() and has_no_marks(name)) or is_plain(name)):
         return _NOTHING
     own, other = parse(mention), parse(name)
     if not (own.signs or other.signs or (own.legal_forms and other.legal_forms)):
@@ -68,6 +69,7 @@ def compare(mention: str, name: str) -> Comparison:
 _FLAGS = {"": _NOTHING} | {flag: Comparison(**{flag: True}) for flag in Comparison._fields}
 
 
+@cython.cfunc
 def _relation(own: Name, other: Name) -> str:
     """The one of the first six flags that holds, if any."""
     if own.numbers and other.numbers and _numbers_conflict(own, other):
@@ -107,6 +109,7 @@ def _numbers_conflict(own: Name, other: Name) -> bool:
     )
 
 
+@cython.cfunc
 def _is_abbreviated(own: Name, other: Name) -> bool:
     if own.bare_key[:1] != other.words[0][0] or len(own.bare_key) < 2:
         return False
@@ -131,7 +134,7 @@ def _initials(words: Sequence[str]) -> list[str]:
 
 def _word_for_word(own: Name, other: Name) -> str:
     """For names with as many words."""
-    places = [at for at, (word, another) in enumerate(zip(own.words, other.words, strict=True)) if word != another]
+    places = [at for at in range(len(own.words)) if own.words[at] != other.words[at]]
     if len(places) < len(own.words):
         if all(_stands_for(own, other, at) or _stands_for(other, own, at) for at in places):
             return "restated"

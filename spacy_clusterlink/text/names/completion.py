@@ -39,7 +39,7 @@ def completed_names(
     its own meaning. Of two full names, the first wins. A mention that completes another is not completed itself.
     With `longer_too`, the first restatement that adds to a name, such as by a middle name, also points back to it.
     """
-    if len(names) < 2 or not (related := _sharing_a_word(names)):
+    if len(names) < 2 or not (related := share_a_word(names)):
         return [None] * len(names)
     meanings: dict[tuple[str, str], int | None] = {}
     by_part: dict[tuple[tuple[str, ...], str], int | None] = {}
@@ -80,7 +80,7 @@ def completed_names(
     return [meanings.get((written, mention.label)) for mention, written in zip(mentions, names, strict=True)]
 
 
-def _sharing_a_word(names: Sequence[str]) -> set[str]:
+def share_a_word(names: Sequence[str]) -> set[str]:
     """The capitalised names that have a word in common with another. Only these are worth parsing."""
     owners: dict[str, str] = {}
     related: set[str] = set()
