@@ -3,7 +3,8 @@
 Writes DIR/kb.jsonl.gz, unless it is there, and DIR/index. The KB holds the whole of `cdr`, so BC5CDR can be linked
 against it. Every other entity is a real one with some words changed, the same way in all its names, so real names have
 many near misses. Words are drawn as often as they have been used (Zipf), and new ones are spliced from real ones at
-the pace of Heaps' law.
+the pace of Heaps' law. Every entity has a popularity, and all but one have parents. Those are drawn at random, so they
+cost what real ones would and tell nothing.
 """
 
 import gc
@@ -37,7 +38,7 @@ CDR = DATA / "kb" / "cdr.jsonl.gz"
 ENTITIES, NAMES = 4_300_000, 10_000_000
 HEAPS_EXPONENT = 0.8
 MOST_NAMES = 1_000
-NARROWED, DEFINED, HOMONYMS, COMMON_WORDS_CHANGED = 0.25, 0.08, 0.02, 0.25  # shares
+NARROWED, DEFINED, HOMONYMS, COMMON_WORDS_CHANGED, WITH_TWO_PARENTS = 0.25, 0.08, 0.02, 0.25, 0.3  # shares
 PIECES = re.compile(r"([A-Za-z]+|[0-9]+)")
 
 
@@ -188,6 +189,11 @@ def name_counts(entities: int, names: int, rng: np.random.Generator) -> Array:
     return counts + np.bincount(rng.integers(entities, size=max(names - counts.sum(), 0)), minlength=entities)
 
 
+def parents(number: int, rng: random.Random) -> list[int]:
+    """Earlier entities, so there is no loop. Most entities are leaves, and the first have thousands of children."""
+    return [int(number * rng.random() ** 2) for _ in range(1 + (rng.random() < WITH_TWO_PARENTS))] if number else []
+
+
 def records(size: int, seed: int = 0) -> Iterator[dict[str, Any]]:
     """In no order. Invented ids have seven digits, which no id of MeSH has, and sort among MeSH's."""
     cdr, rng = list(entities_of(CDR)), np.random.default_rng(seed)
@@ -195,11 +201,15 @@ def records(size: int, seed: int = 0) -> Iterator[dict[str, Any]]:
         sys.exit(f"Ask for more than the {len(cdr):,} entities of cdr.")
     names = size * NAMES // ENTITIES - sum(1 + len(entity.aliases) for entity in cdr)
     counts, inventor = name_counts(size - len(cdr), names, rng), Inventor(cdr, random.Random(seed))
+    ids, standing = (
+        [f"C{number:07}" for number in range(len(counts))] + [e.concept_id for e in cdr],
+        random.Random(seed),
+    )
     for number in map(int, rng.permutation(size)):
-        if number < len(counts):
-            yield inventor.entity(f"C{number:07}", int(counts[number]))
-        else:
-            yield asdict(cdr[number - len(counts)])
+        is_real = number >= len(counts)
+        record = asdict(cdr[number - len(counts)]) if is_real else inventor.entity(ids[number], int(counts[number]))
+        popularity = round((1 + len(record["aliases"])) * standing.paretovariate(1))
+        yield record | {"popularity": popularity, "parents": [ids[parent] for parent in parents(number, standing)]}
 
 
 def write_kb(path: Path, size: int) -> None:
