@@ -15,6 +15,7 @@ from scipy.sparse import csr_matrix
 
 from ..entity import Entity
 from ..errors import ClusterlinkError
+from ..kernels.lookups import SortedHashes
 from ..types import Array
 from .additions import Archive, trigram_vectors, word_numbers
 from .entity_table import EntityTable
@@ -182,9 +183,9 @@ class GrownIndex(Index):
         offsets = np.append(offsets[:-1], offsets[-1] + added.array("words.offsets"))
         return Strings(np.append(base.array("words.utf8"), added.array("words.utf8")), offsets)
 
-    def word_number(self, key: int) -> int:
-        added = self._by_hash[key]
-        return len(self.base.words) + int(added[0]) if len(added) else self.base.word_number(key)
+    @_lazy
+    def words_by_hash(self) -> tuple[SortedHashes, SortedHashes]:
+        return self.base.words_by_hash[0], SortedHashes(self._by_hash.keys, len(self.base.words) + self._by_hash.rows)
 
     def word_numbers(self, hashes: Array) -> Array:
         return word_numbers(self.base, self._by_hash, hashes)

@@ -1,7 +1,6 @@
 """An open index: the mapped tables, and look-ups in them."""
 
 import shutil
-from bisect import bisect_left
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,6 +9,7 @@ from zlib import crc32
 import numpy as np
 
 from ..errors import bad_input
+from ..kernels.lookups import SortedHashes
 from ..types import Array
 from .entity_table import EntityTable
 from .hierarchy import Relatives, children_of, reached, stored_parents, through_alt_ids
@@ -25,7 +25,7 @@ from .manifest import (
     read_manifest,
 )
 from .spellings import letters_of
-from .storage import Folder, items_of, owners, positions
+from .storage import Folder, owners, positions
 
 _KEPT_MASKS = 64
 
@@ -58,7 +58,6 @@ class Index(EntityTable):
 
         self.words = folder.strings("words")
         self.word_hashes = folder.array("word_hashes")
-        self._hash_items = items_of(self.word_hashes)
         self.word_is_marker = folder.array("word_is_marker")
         self.word_names = folder.rows("word_names")
         self.word_norms = folder.array("word_norms")
@@ -108,16 +107,16 @@ class Index(EntityTable):
         """The number of the word with each hash, or -1."""
         return positions(self.word_hashes, hashes)
 
-    def word_number(self, key: int) -> int:
-        """`word_numbers` for one hash."""
-        at = bisect_left(self._hash_items, key)
-        return at if at < len(self._hash_items) and self._hash_items[at] == key else -1
+    @cached_property
+    def words_by_hash(self) -> tuple[SortedHashes, SortedHashes]:
+        """The numbers of the words that it was built with, and of those that were added."""
+        return SortedHashes(self.word_hashes), SortedHashes(self.word_hashes[:0])
 
     def names_with_letters(self, name: str) -> list[int]:
         """The names that differ from this one only in case, spaces and punctuation."""
         letters = letters_of(name)
-        numbers = self.by_letters[crc32(letters)].tolist()
-        return [number for number in numbers if letters_of(self.names[number]) == letters]
+        numbers = self.by_letters.hashes.rows_of(crc32(letters))
+        return numbers and [number for number in numbers if letters_of(self.names[number]) == letters]
 
     def entities_of_types(self, types: frozenset[str]) -> Array:
         """A mask over the entities."""

@@ -7,6 +7,7 @@ from zlib import crc32
 
 import numpy as np
 
+from ..kernels.words import ascii_letters
 from ..text.normalize import plain
 from ..types import Array
 
@@ -21,6 +22,8 @@ class Spelling(NamedTuple):
 
 
 def letters_of(name: str) -> bytes:
+    if letters := ascii_letters(name):
+        return letters
     folded = plain(name).casefold().encode()
     return folded.translate(None, _IGNORED) or folded
 

@@ -2,31 +2,19 @@
 
 import os
 from array import array
-from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
-from hashlib import blake2b
-from itertools import pairwise
 from pathlib import Path
 from types import SimpleNamespace
-from typing import Any, overload
+from typing import Any
 
 import numpy as np
 from numpy.lib import format as npy
 from scipy.sparse import csr_matrix
 
+from ..kernels.lookups import SortedHashes, Utf8Table
+from ..kernels.lookups import hash_of as hash_of
+from ..kernels.lookups import hashes as hashes
 from ..types import Array
-
-_WORTH_JOINING = range(100, 20_000)  # strings. More would need much memory for their bytes' places.
-
-
-def hashes(strings: Iterable[str]) -> Array:
-    """64-bit hashes that are the same on every machine and in every run."""
-    digests = b"".join([blake2b(string.encode(), digest_size=8).digest() for string in strings])
-    return np.frombuffer(digests, "<u8")
-
-
-def hash_of(string: str) -> int:
-    return int.from_bytes(blake2b(string.encode(), digest_size=8).digest(), "little")
 
 
 def items_of(array: Array) -> memoryview:
@@ -78,24 +66,12 @@ def top(scores: Array, count: int) -> Array:
     return np.argsort(-scores, kind="stable")
 
 
-class Strings(Sequence[str]):
+class Strings(Utf8Table, Sequence[str]):
     """UTF-8 strings laid end to end, decoded only when asked for."""
 
     def __init__(self, data: Array, offsets: Array) -> None:
-        self.data = data.data
-        self.offsets, self._bounds = offsets, items_of(offsets)
-
-    def __len__(self) -> int:
-        return len(self.offsets) - 1
-
-    @overload
-    def __getitem__(self, index: int) -> str: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[str]: ...
-    def __getitem__(self, index: int | slice) -> str | list[str]:
-        if isinstance(index, slice):
-            return self.take(np.arange(*index.indices(len(self))))
-        return str(self.data[self._bounds[index] : self._bounds[index + 1]], "utf-8")
+        super().__init__(data, offsets)
+        self.data, self.offsets = data.data, offsets
 
     def __iter__(self) -> Iterator[str]:
         return map(self.__getitem__, range(len(self)))
@@ -103,15 +79,6 @@ class Strings(Sequence[str]):
     def end_with(self, characters: bytes) -> Array:
         """Whether each string ends in one of these ASCII characters. None may be empty."""
         return np.isin(np.asarray(self.data)[self.offsets[1:] - 1], list(characters))
-
-    def take(self, rows: Array) -> list[str]:
-        if len(rows) in _WORTH_JOINING:
-            items, offsets = row_items(self.offsets, np.asarray(rows))
-            if (content := np.asarray(self.data)[items].tobytes()).isascii():  # so that bytes are characters
-                text = content.decode()
-                return [text[start:end] for start, end in pairwise(offsets.tolist())]
-        bounds = zip(self.offsets[rows].tolist(), self.offsets[rows + 1].tolist(), strict=True)
-        return [str(self.data[start:end], "utf-8") for start, end in bounds]
 
 
 class Folder:
@@ -174,10 +141,10 @@ class Folder:
 
 
 class Lookup:
-    """The rows that have a key."""
+    """The rows that have a key, which is a hash."""
 
     def __init__(self, sorted_keys: Array, rows: Array) -> None:
-        self.keys, self.rows, self._key_items = sorted_keys, rows, items_of(sorted_keys)
+        self.keys, self.rows, self.hashes = sorted_keys, rows, SortedHashes(sorted_keys, rows)
 
     @staticmethod
     def of(keys: Array) -> "Lookup":
@@ -185,8 +152,7 @@ class Lookup:
         return Lookup(keys[order], order)
 
     def __getitem__(self, key: Any) -> Array:
-        start = bisect_left(self._key_items, key := int(key))
-        return self.rows[start : bisect_right(self._key_items, key, start)]
+        return self.rows[self.hashes.span(key)]
 
     def has(self, keys: Array) -> Array:
         return positions(self.keys, keys) >= 0

@@ -1,6 +1,7 @@
 """Cut ASCII text into words and pieces, as the patterns of `text/normalize.py` and `finding/page.py` cut any text."""
 
 from collections.abc import Callable
+from typing import Any
 
 import cython
 from cython.cimports.spacy_clusterlink.kernels.arrays import int64
@@ -44,6 +45,21 @@ def is_single_spaced(text: str) -> bool:
             return False
         last = c
     return last != " "
+
+
+def ascii_letters(text: Any) -> bytes | None:
+    """`letters_of`, or None unless the text is short, printable ASCII with no "&"."""
+    letters = cython.declare(cython.char[256])
+    size: int64 = 0
+    if type(text) is not str or len(text) > 256:
+        return None
+    for c in cython.cast(str, text):
+        if not " " <= c <= "~" or c == "&":
+            return None
+        if c not in " -,.'()[]":
+            letters[size] = cython.cast(cython.int, c) + 32 * _is_upper(c)
+            size += 1
+    return letters[:size]
 
 
 def ascii_words(text: str) -> list | None:

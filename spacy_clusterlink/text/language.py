@@ -1,7 +1,8 @@
 """A text's language. It acts when a query is read, so one index serves every language."""
 
 import re
-from functools import cache, cached_property, lru_cache
+from collections.abc import Callable
+from functools import cache, cached_property
 from itertools import islice
 from math import log10
 from typing import Any
@@ -9,11 +10,11 @@ from typing import Any
 from spacy.util import get_lang_class
 
 from ..errors import ClusterlinkError
+from ..kernels.word_keys import Zipfs
 from .normalize import NEGATIONS, content_words, plain, word_key
 
 _WORDFREQ_CODES = {"hr": "sh", "nn": "nb", "tl": "fil"}
 _UNSPACED = frozenset({"ja", "zh"})  # each character is a key, and a particle's also stands in names
-_CACHED_WORDS = 30_000
 _COMMONEST = 80  # of a language's words, among which its stop words are function words
 _LONGEST_FUNCTION_WORD = 5
 _LETTERS_IN_NAMES = frozenset("abcdek")  # as in "vitamin D"
@@ -33,7 +34,6 @@ class Language:
         self.code = code
         # "xx" says nothing of the language, and English's rules do little harm to others.
         self.reads_as_english = code in ("en", "xx")
-        self.zipf = lru_cache(maxsize=_CACHED_WORDS)(self._zipf)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return language, (self.code,)
@@ -78,10 +78,10 @@ class Language:
         words = reversed(self.frequencies)
         return {word_key(plain(word)): log10(self.frequencies[word]) + 9 for word in words}
 
-    def _zipf(self, word: str) -> float:
+    @cached_property
+    def zipf(self) -> Callable[[str], float]:
         """The logarithm of a word's uses in a billion: 7.7 for "the", and 4.1 for "kidney". Under 3, it gives 0."""
-        frequency = self.frequencies.get(word.casefold().replace("i\u0307", "i"))  # Turkish "İ"
-        return log10(frequency) + 9 if frequency else 0.0
+        return Zipfs(self.frequencies).of
 
 
 @cache

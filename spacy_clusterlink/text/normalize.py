@@ -9,50 +9,18 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import filterfalse
 
+from ..kernels.word_keys import FUNCTION_WORDS as FUNCTION_WORDS
+from ..kernels.word_keys import GREEK_LETTERS as GREEK_LETTERS
+from ..kernels.word_keys import content_keys
+from ..kernels.word_keys import is_acronym as is_acronym
+from ..kernels.word_keys import is_marker as is_marker
+from ..kernels.word_keys import word_key as word_key
 from ..kernels.words import ascii_words, is_single_spaced
-
-FUNCTION_WORDS = frozenset({"an", "and", "at", "by", "for", "from", "in", "of", "on", "or", "the", "to"})
 
 LINE_BREAK = "|"  # no word holds this
 
 NEGATIONS = frozenset({"non", "not", "without"})
-
-_GREEK_NAMES = (
-    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho sigma sigma tau "
-    "upsilon phi chi psi omega"
-)
-GREEK_LETTERS = {chr(ord("α") + offset): name for offset, name in enumerate(_GREEK_NAMES.split())}
-_GREEK_WORDS = frozenset(GREEK_LETTERS.values())
-_COUNTING = (
-    "i ii iii iv v vi vii viii ix 10 xi xii xiii xiv xv xvi xvii xviii xix xx",  # "X" is nearly always a letter
-    "one two three four five six seven eight nine ten eleven twelve",
-    "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth",
-)
-_NUMBERS = {word: str(value) for row in _COUNTING for value, word in enumerate(row.split(), 1)}
-_IRREGULAR = {"children": "child", "feet": "foot", "men": "man", "mice": "mouse", "teeth": "tooth"}
-_IRREGULAR |= {"women": "woman", "grey": "gray"}
-
-_SPELLINGS = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in [
-        (r"[ao]e(?=[a-z]{2}|a)", "e"),
-        (r"(?<=[a-z]{3})our", "or"),
-        (r"sulph", "sulf"),
-        (r"leuc", "leuk"),
-        (r"(?<=[a-z]{3}[iy])s(?=ation|ing|e[dr]|e$)", "z"),
-        (r"(?<=[a-z]{2}[bt])re(?=s?$)", "er"),
-    ]
-]
-_ANY_SPELLING = re.compile("ae|oe|our|sulph|leuc|is[aie]|ys[aie]|bre|tre")  # a quick test that no rule escapes
-# The first that fits is applied. A singular and its plurals share a replacement.
-_ENDINGS = [
-    ("omata", "oma"), ("ies", "y"), ("ie", "y"), ("sis", "se"), ("sses", "ss"), ("xes", "x"), ("shes", "sh"),
-    ("ches", "ch"), ("che", "ch"), ("uses", "i"), ("use", "i"), ("us", "i"), ("ae", "a"), ("ums", "a"),
-    ("um", "a"), ("ix", "ice"), ("ss", "ss"), ("is", "is"), ("s", ""),
-]  # fmt: skip
-_ANY_ENDING = tuple(ending for ending, _ in _ENDINGS)
 
 _ENTITY_REFERENCE = re.compile(r"&#?\w+;")
 # These begin with a character and look behind from there, which lets `re` skip to where they may match.
@@ -92,23 +60,6 @@ def plain(text: str) -> str:
     return " ".join(text.split())
 
 
-def word_key(word: str) -> str:
-    if word in _NUMBERS:
-        return _NUMBERS[word]
-    word = _IRREGULAR.get(word, word)
-    if _ANY_SPELLING.search(word):
-        for pattern, replacement in _SPELLINGS:
-            word = pattern.sub(replacement, word)
-    if len(word) > 3 and word.endswith(_ANY_ENDING):
-        for ending, replacement in _ENDINGS:
-            if word.endswith(ending):
-                return word.removesuffix(ending) + replacement
-    return word
-
-
-_word_key = lru_cache(maxsize=1 << 16)(word_key)
-
-
 def split_plain(text: str) -> list[str]:
     """`spelled_words` for a plain text, or for many on a line each. `LINE_BREAK` stands between lines."""
     text = _ROMAN_WITH_LETTER.sub(lambda numeral: numeral[0] + " ", _POSSESSIVE.sub("", text)).casefold()
@@ -128,34 +79,17 @@ def spelled_words_of_each(texts: Sequence[str]) -> list[list[str]]:
 
 def content_words(text: str) -> list[str]:
     """The keys of the text's words, without function words."""
-    return list(map(_word_key, filterfalse(FUNCTION_WORDS.__contains__, spelled_words(text))))
+    return content_keys(spelled_words(text))
 
 
 def name_words(name: str) -> tuple[str, ...]:
     """As `content_words`, but a name made only of function words or punctuation keeps those."""
-    return tuple(content_words(name) or spelled_words(name) or name.split())
+    words = spelled_words(name)
+    return tuple(content_keys(words) or words or name.split())
 
 
 def words_of_names(names: Sequence[str]) -> list[tuple[str, ...]]:
-    """`name_words` for each, but faster."""
-    spelled = spelled_words_of_each(names)
-    keys = (tuple(map(_word_key, filterfalse(FUNCTION_WORDS.__contains__, words))) for words in spelled)
-    return [words or name_words(name) for name, words in zip(names, keys, strict=True)]
+    return list(map(name_words, names))
 
 
 query_words = lru_cache(maxsize=4096)(name_words)  # the search and φ both ask
-
-
-def is_acronym(name: str) -> bool:
-    """Whether the name is one short word whose capitals carry meaning: "ALL", "HbA1c", "5-FU"."""
-    return (
-        len(name) <= 10
-        and " " not in name
-        and any(map(str.isupper, name[1:]))
-        and (sum(map(str.isalpha, name)) <= 6 and sum(map(str.islower, name)) <= 3)
-    )
-
-
-def is_marker(word: str) -> bool:
-    """Whether a word is a number or a letter, which tell apart names such as "type 1" and "type 2"."""
-    return word.isdigit() or (len(word) == 1 and word.isascii()) or word in _GREEK_WORDS

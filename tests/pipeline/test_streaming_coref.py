@@ -395,7 +395,6 @@ def test_nothing_grows_in_memory_zones(monkeypatch, algorithm):
             words.sound,
             name_vectors._marker,
             name_vectors._word_features,
-            normalize._word_key,
             normalize.query_words,
         ):  # bounded, but far from full
             cached.cache_clear()

@@ -5,10 +5,11 @@ from functools import lru_cache
 
 import numpy as np
 
+from ...kernels.lookups import KnownWords, key_of_words
 from ...types import Array
 from ..index import Index
 from ..ngrams import ngram_keys
-from ..storage import hash_of, positions
+from ..storage import positions
 
 CACHED_WORDS = 20_000
 _LISTS_READ = 4
@@ -16,21 +17,15 @@ _NAMES_READ = 2000
 _NO_NAMES = np.zeros(0, np.int32)
 
 
-class Vocabulary:
+class Vocabulary(KnownWords):
     def __init__(self, index: Index) -> None:
+        super().__init__(*index.words_by_hash, index.word_entity_counts)
         self.index = index
-        self.look_up = lru_cache(maxsize=CACHED_WORDS)(self._look_up)
         self.holding = lru_cache(maxsize=CACHED_WORDS // 4)(self._holding)
-
-    def __contains__(self, word: str) -> bool:
-        return self.look_up(word)[1] >= 0
-
-    def numbers(self, words: Iterable[str]) -> list[int]:
-        return [number for word in words if (number := self.look_up(word)[1]) >= 0]
 
     def is_name(self, words: Iterable[str]) -> bool:
         """Whether some name has just these words, in any order."""
-        return bool(len(self.index.by_words[sum(self.look_up(word)[0] for word in words) % 2**64]))
+        return self.index.by_words.hashes.find(key_of_words(words)) >= 0
 
     def names_with_all(self, words: Sequence[str]) -> Array:
         """The names that hold all the words, as far as the first names of the rarest go."""
@@ -42,11 +37,6 @@ class Vocabulary:
         for other in others:
             names = names[positions(other, names) >= 0]
         return names
-
-    def _look_up(self, word: str) -> tuple[int, int]:
-        """The word's hash, and its number if some name holds it, or else -1."""
-        number = self.index.word_number(key := hash_of(word))
-        return key, number if number >= 0 and self.index.word_entity_counts.item(number) else -1
 
     def _holding(self, piece: str, longest: int) -> tuple[str, ...]:
         """The words of up to `longest` characters that hold a piece of three or more, in which a space marks an edge.
