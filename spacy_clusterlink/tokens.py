@@ -3,18 +3,19 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import pairwise
-from operator import add
 
+from spacy.attrs import ORTH, SPACY
 from spacy.lang.en import English
 from spacy.tokens import Doc, Token
+
+from .kernels.doc_text import joined_tokens
 
 ENGLISH_STOP_WORDS = frozenset(English.Defaults.stop_words)
 
 
 def text_of(doc: Doc) -> str:
     """`doc.text`, without making a Token of each word."""
-    words, spaces = doc.to_array(["ORTH", "SPACY"]).reshape(-1, 2).T.tolist()
-    return "".join(map(add, map(doc.vocab.strings.__getitem__, words), map(("", " ").__getitem__, spaces)))
+    return joined_tokens(doc.to_array([ORTH, SPACY]).reshape(-1, 2), doc.vocab.strings)
 
 
 def _pieces(token: Token, cuts: Sequence[int]) -> list[str]:

@@ -1,8 +1,8 @@
 """The attributes that hold a mention's link: `cluster`, `kb_ents`, `candidates` and `why`."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from functools import partial
-from typing import Any
+from typing import Any, Protocol
 
 from spacy.tokens import Doc, Span
 
@@ -57,27 +57,45 @@ def store_why(span: Span, why: Record | None) -> None:
         store(_WHY_START, span, span.start_char)
 
 
-def defer_whys(doc: Doc, whys: Callable[[], Mapping[Offsets, Record | None]]) -> None:
+class DocumentLinks(Protocol):
+    """What the linker can say of a document's mentions, by their offsets."""
+
+    def clusters(self) -> Mapping[Offsets, str | None]: ...
+
+    def scores(self) -> Mapping[Offsets, ScoredIds]: ...
+
+    def whys(self) -> Mapping[Offsets, Record | None]: ...
+
+    def candidates(self) -> Mapping[Offsets, ScoredIds]: ...
+
+
+def defer_links(doc: Doc, links: DocumentLinks) -> None:
     name = _why_name()
-
-    def values() -> dict[Any, Any]:
-        explained = whys().items()
-        starts = {key(_WHY_START, *place): place[0] for place, why in explained if why and len(why["path"]) > 1}
-        return {key(name, *place): why for place, why in explained} | starts
-
-    defer((name, _OWN_WHY, _WHY_START), doc, values)
+    defer(["cluster"], doc, partial(_clusters, links))
+    defer(["kb_ents"], doc, partial(_scores, links))
+    defer([name, _OWN_WHY, _WHY_START], doc, partial(_whys, links, name))
+    defer(["candidates", _CANDIDATES_SOURCE], doc, partial(_candidates, links))
 
 
-def defer_candidates(doc: Doc, candidates: Callable[[], Mapping[Offsets, ScoredIds]]) -> None:
-    """The linker's own."""
+def _clusters(links: DocumentLinks) -> dict[Any, Any]:
+    return {key("cluster", *place): cluster for place, cluster in links.clusters().items()}
 
-    def values() -> dict[Any, Any]:
-        listed = candidates()
-        lists: dict[Any, Any] = {key("candidates", *place): list(own) for place, own in listed.items()}
-        sources = {key(_CANDIDATES_SOURCE, *place): FROM_LINKER for place in listed}
-        return lists | sources or {key("candidates"): None}  # see `mark_empty`
 
-    defer(("candidates", _CANDIDATES_SOURCE), doc, values)
+def _scores(links: DocumentLinks) -> dict[Any, Any]:
+    return {key("kb_ents", *place): list(scores) for place, scores in links.scores().items()}
+
+
+def _whys(links: DocumentLinks, name: str) -> dict[Any, Any]:
+    explained = links.whys().items()
+    starts = {key(_WHY_START, *place): place[0] for place, why in explained if why and len(why["path"]) > 1}
+    return {key(name, *place): why for place, why in explained} | starts
+
+
+def _candidates(links: DocumentLinks) -> dict[Any, Any]:
+    listed = links.candidates()
+    lists: dict[Any, Any] = {key("candidates", *place): list(own) for place, own in listed.items()}
+    sources = {key(_CANDIDATES_SOURCE, *place): FROM_LINKER for place in listed}
+    return lists | sources or {key("candidates"): None}  # see `mark_empty`
 
 
 def _why_name() -> str:

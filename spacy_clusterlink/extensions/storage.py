@@ -16,12 +16,17 @@ def data(doc: Doc) -> dict[Any, Any]:
     return doc.user_data
 
 
+def holds_data(doc: Doc) -> bool:
+    """Unlike `len`, this computes no deferred value."""
+    return isinstance(doc.user_data, DeferredData) or bool(doc.user_data)
+
+
 def key(name: str, start: int | None = None, end: int | None = None) -> tuple[Any, ...]:
     return "._.", name, start, end
 
 
 def stored(name: str, span: Span) -> Any:
-    return stored_at(name, span.doc, span.start_char, span.end_char)
+    return span.doc.user_data.get(("._.", name, span.start_char, span.end_char))
 
 
 def stored_at(name: str, doc: Doc, start: int, end: int) -> Any:

@@ -1,41 +1,58 @@
 """The words of documents and mentions, as the index numbers them."""
 
 from collections.abc import Sequence
-from itertools import accumulate, chain, filterfalse
-from struct import Struct
 
+import cython
 import numpy as np
+from cython.cimports.spacy_clusterlink.kernels.arrays import LongBuffer, int32
+from cython.cimports.spacy_clusterlink.kernels.lookups import SortedHashes, hash_of
 
 from ..kb.index import Index
-from ..kb.storage import hashes
-from ..text.normalize import FUNCTION_WORDS, spelled_words_of_each, word_key
+from ..text.normalize import content_words, spelled_words
 from ..types import Array
 
-_CACHED_TOKENS = 60_000
-_PACKED = Struct("i").pack
+_CACHED_PIECES = 60_000
 
 
+@cython.final
+@cython.cclass
 class ContextWords:
     """Numbers texts' words, but for function words and those that the index lacks."""
 
+    _base: SortedHashes
+    _added: SortedHashes
+    _known: dict  # the numbers of a word, or of what stands between spaces, as bytes
+
     def __init__(self, index: Index) -> None:
-        self._index = index
-        # Numbers as bytes, which join fast. A token is what stands between spaces, and no word spans two.
-        self._known: tuple[dict[str, bytes], dict[str, bytes]] | None = None  # of tokens, and of words
+        self._base, self._added = index.words_by_hash
+        self._known = {}
 
     def __call__(self, texts: Sequence[str]) -> tuple[Array, Array]:
         """Where each text's numbers start, and the numbers."""
-        if (known := self._known) is None or len(known[0]) > _CACHED_TOKENS:
-            known = self._known = {}, dict.fromkeys(FUNCTION_WORDS, b"")  # not cleared, as another thread may read it
-        (of_tokens, of_words), tokenised = known, list(map(str.split, texts))
-        if new := list(set(filterfalse(of_tokens.__contains__, chain.from_iterable(tokenised)))):
-            of_tokens.update(zip(new, self._numbered(new, of_words), strict=True))
-        numbers = [b"".join(map(of_tokens.__getitem__, tokens)) for tokens in tokenised]
-        return np.array([0, *accumulate(map(len, numbers))], np.int64) // 4, np.frombuffer(b"".join(numbers), np.int32)
+        if len(self._known) > _CACHED_PIECES:
+            self._known = {}
+        result, packed = np.zeros(len(texts) + 1, np.int64), []
+        size: cython.Py_ssize_t = 0
+        starts: LongBuffer = result
+        for position in range(len(texts)):
+            text = texts[position]
+            # Cutting other scripts takes longer, so that is kept too. No word spans a space.
+            pieces: list = spelled_words(text) if text.isascii() else text.split()
+            for piece in pieces:
+                known: bytes | None = self._known.get(piece)
+                if known is None:
+                    known = self._known[piece] = self._numbered(piece)
+                packed.append(known)
+                size += len(known)
+            starts[position + 1] = size // cython.sizeof(int32)
+        return result, np.frombuffer(b"".join(packed), np.int32)
 
-    def _numbered(self, tokens: list[str], of_words: dict[str, bytes]) -> list[bytes]:
-        spelled = spelled_words_of_each(tokens)
-        new = list(set(chain.from_iterable(spelled)).difference(of_words))
-        numbers = self._index.word_numbers(hashes(map(word_key, new))).tolist()
-        of_words.update(zip(new, [_PACKED(number) if number >= 0 else b"" for number in numbers], strict=True))
-        return [b"".join(map(of_words.__getitem__, words)) for words in spelled]
+    @cython.cfunc
+    def _numbered(self, piece: str) -> bytes:
+        packed = b""
+        for word in content_words(piece):
+            key = hash_of(word)
+            number: int32 = max(self._base.find(key), self._added.find(key))
+            if number >= 0:
+                packed += cython.cast(cython.p_char, cython.address(number))[: cython.sizeof(int32)]
+        return packed

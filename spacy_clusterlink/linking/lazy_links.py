@@ -1,12 +1,12 @@
 """A document that has been clustered. Its explanations and candidates cost time, and are made only on request."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 from ..kb.manifest import damage_reported
-from ..types import LEFT_ALONE, Document, LinkedDocument, Offsets, Record, ScoredIds
+from ..types import LEFT_ALONE, Document, Link, LinkedDocument, Offsets, Record, ScoredIds
 from .calibration import Coefficients
 from .clustering import Decision
 from .corrections.correction import CorrectedText
@@ -54,12 +54,23 @@ class LazyLinks:
             correct_links(links, corrections, corrected, mentions, graph, self.decisions, settings.least_score)
         return LinkedDocument(mentions, links)
 
-    def whys(self, places: Iterable[Offsets]) -> dict[Offsets, Record | None]:
-        links = self.linked(explain=True).links
-        return {place: links[place].why for place in places}
+    def clusters(self) -> dict[Offsets, str | None]:
+        return {place: link.cluster for place, link in self.result.links.items()}
 
-    def candidates(self, places: Iterable[Offsets]) -> dict[Offsets, ScoredIds]:
-        """Of those places that have any, from the KB as it was."""
+    def scores(self) -> dict[Offsets, ScoredIds]:
+        """The entity and the runners-up of each mention that came without an id."""
+        links = self._own(self.result).items()
+        return {place: ((link.kb_id, link.score or 0.0), *link.runners_up) if link.kb_id else () for place, link in links}
+
+    def whys(self) -> dict[Offsets, Record | None]:
+        return {place: link.why for place, link in self._own(self.linked(explain=True)).items()}
+
+    def _own(self, linked: LinkedDocument) -> dict[Offsets, Link]:
+        return {mention[:2]: linked.links[mention[:2]] for mention in linked.mentions if not mention.kb_id}
+
+    def candidates(self) -> dict[Offsets, ScoredIds]:
+        """Of the mentions that came without any, from the KB as it was."""
+        places = [mention[:2] for mention in self.document.mentions or () if mention.candidates is None]
         nodes, searcher = [node for node in self.graph.nodes if not node.kb_id], self.graph.searcher
         listed = {node: node.candidates for node in nodes if node.candidates is not None}
         if searcher and self.rules.unlisted and (others := [node for node in nodes if node not in listed]):

@@ -37,6 +37,7 @@ from .mentions import (
     given_id,
     has_users_candidates,
     mention_of,
+    plain_mentions,
     spans_of,
     store_links,
     stored_affinities,
@@ -171,7 +172,7 @@ class ClusterLinker(BorrowingPipe):
     def _document(self, linker: Linker, doc: Doc, spans: Sequence[Span]) -> Document:
         index = None if linker.kb is None else linker.kb.index
         takes_candidates = self._scispacy is None or isinstance(linker.scorer, ScoredEarlier)
-        mentions = [
+        mentions = plain_mentions(doc, spans) or [
             mention_of(
                 span,
                 given_id(span, index, overwrite=self.settings.overwrite),
@@ -179,8 +180,7 @@ class ClusterLinker(BorrowingPipe):
             )
             for span in spans
         ]
-        unlinked = [mention for mention in mentions if not mention.kb_id]
-        if unlinked and linker.source is None and all(mention.candidates is None for mention in unlinked):
+        if linker.source is None and {mention.candidates for mention in mentions if not mention.kb_id} == {None}:
             self._warn_of_no_candidates()
         return document_of(doc, mentions)
 

@@ -1,12 +1,11 @@
 """The adapter between spaCy and the linker: a `Doc` as a `Document`, and links as its spans' attributes."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from functools import partial
 
 from spacy.tokens import Doc, Span
 
 from ..extensions import abbreviations, links
-from ..extensions.storage import store, store_for_text, stored, stored_for_text
+from ..extensions.storage import holds_data, store, store_for_text, stored, stored_for_text
 from ..kb.index import Index
 from ..linking.affinities import Affinities
 from ..linking.entity_affinity import Ranking
@@ -29,7 +28,7 @@ def spans_of(doc: Doc, spans_key: str | None) -> list[Span]:
 
 
 def is_linked(span: Span) -> bool:
-    return span.kb_id_ not in ("", NIL)
+    return bool(span.kb_id) and span.kb_id_ != NIL
 
 
 def set_kb_ids(
@@ -37,15 +36,16 @@ def set_kb_ids(
 ) -> None:
     """A Span is a temporary view, so write to the tokens, or put the span back in its group."""
     key = GIVEN if GIVEN in doc.spans else spans_key
+    add_string = doc.vocab.strings.add
     for position, span in enumerate(spans_of(doc, key) if spans is None else spans):
-        if (kb_id := ids.get((span.start_char, span.end_char))) is None or (is_linked(span) and not overwrite):
+        if (kb_id := ids.get((span.start_char, span.end_char))) is None or (not overwrite and is_linked(span)):
             continue
+        hashed = add_string(kb_id)
         if key is None:
-            hashed = doc.vocab.strings.add(kb_id)
             for at in range(span.start, span.end):
                 doc[at].ent_kb_id = hashed
         else:
-            span.kb_id = doc.vocab.strings.add(kb_id)
+            span.kb_id = hashed
             doc.spans[key][position] = span
 
 
@@ -55,6 +55,13 @@ def mention_of(span: Span, kb_id: str | None = None, candidates: ScoredIds | Non
         name, reading, score, reasons, antecedent = plain  # serialising turns tuples into lists
         found = Found(name, reading, score, tuple(map(tuple, reasons)), antecedent)
     return Mention(span.start_char, span.end_char, span.label_, kb_id, candidates, found)
+
+
+def plain_mentions(doc: Doc, spans: Sequence[Span]) -> list[Mention] | None:
+    """A quicker `mention_of` for a Doc's spans, or None if any may come with an id, candidates or the finder's word."""
+    if holds_data(doc) or any([span.kb_id or span.id for span in spans]):  # noqa: C419
+        return None
+    return [Mention(span.start_char, span.end_char, span.label_) for span in spans]
 
 
 def store_found(span: Span, found: Found) -> None:
@@ -75,7 +82,7 @@ def _abbreviations(doc: Doc, text: str) -> list[Abbreviation] | None:
 
 def given_id(span: Span, index: Index | None, *, overwrite: bool) -> str | None:
     """The id that a span is to keep: an earlier link, or the `id` of a ruler's pattern if the KB has it."""
-    if is_linked(span) and not overwrite:
+    if not overwrite and is_linked(span):
         return span.kb_id_
     return span.id_ if span.id and index is not None and index.number(span.id_) is not None else None
 
@@ -98,22 +105,16 @@ def has_users_candidates(span: Span) -> bool:
 
 def store_links(doc: Doc, spans_key: str | None, spans: Sequence[Span], linked: LazyLinks, *, overwrite: bool) -> None:
     """Set the attributes of the spans that `linked` has the mentions of, in their order."""
-    (mentions, found), own = linked.result, []
+    mentions, found = linked.result
     for span, mention in zip(spans, mentions, strict=True):
-        link = found[place := mention[:2]]
-        store("cluster", span, link.cluster)
         if mention.kb_id:
             _complete(span, mention.kb_id)
-        else:
-            store("kb_ents", span, [(link.kb_id, link.score), *link.runners_up] if link.kb_id else [])
-            own.append(place)
     ids = {place: "" if link is LEFT_ALONE else link.kb_id or NIL for place, link in found.items()}
     set_kb_ids(doc, spans_key, ids, overwrite=overwrite, spans=spans)
-    if not found:
+    if found:
+        links.defer_links(doc, linked)
+    else:
         links.mark_without_mentions(doc)
-        return
-    links.defer_whys(doc, partial(linked.whys, own))
-    links.defer_candidates(doc, partial(linked.candidates, [m[:2] for m in mentions if m.candidates is None]))
 
 
 def _complete(span: Span, kb_id: str) -> None:
