@@ -17,15 +17,14 @@ class Relation(IntEnum):
 
 
 CLOSENESS = (1.0, 0.9, 0.85, 0.8, 0.5, 0.0)  # by relation
+AS_THE_SAME = 1.0001 / CLOSENESS[Relation.DERIVED]  # a factor for the closeness of an inflected form
 
 WORD = np.dtype(
     [
         ("hash", np.uint64),
         ("number", np.int32),  # -1 if no name holds the word
-        ("length", np.int32),  # in characters, and so in trigrams
-        ("listed", np.int32),  # how many related words English's own lists give it
-        *((flag, np.uint8) for flag in ("is_plain", "is_number", "is_marker", "is_generic_head", "is_negation")),
-        ("related", np.int32),  # how many it has in all. The kernel fills in this and the norm.
+        *((flag, np.uint8) for flag in ("is_number", "is_marker", "is_generic_head", "is_negation")),
+        ("related", np.int32),  # how many related words it has
         ("norm", np.float32),
     ],
     align=True,

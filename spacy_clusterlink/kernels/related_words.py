@@ -1,9 +1,13 @@
 """The words of an index that are spelled like a word of a query, or that could stand for it."""
 
+from __future__ import annotations
+
 from functools import cache
+from typing import Any
 
 import cython
 import numpy as np
+from cython.cimports.cpython.bytes import PyBytes_FromStringAndSize
 from cython.cimports.libc.math import sqrt
 from cython.cimports.spacy_clusterlink.kernels.arrays import (
     DoubleBuffer,
@@ -12,14 +16,13 @@ from cython.cimports.spacy_clusterlink.kernels.arrays import (
     Floats,
     Hashes,
     IntBuffer,
-    Ints,
-    first_key_not_below,
-    first_not_below,
     float32,
     int64,
     uint64,
 )
+from cython.cimports.spacy_clusterlink.kernels.lookups import KnownWords, hash_of
 from cython.cimports.spacy_clusterlink.kernels.numbering import Numbering
+from cython.cimports.spacy_clusterlink.kernels.openings import Openings
 from cython.cimports.spacy_clusterlink.kernels.postings import PostingSearch
 from cython.cimports.spacy_clusterlink.kernels.ranks import Ranks, item_of, ranked
 from cython.cimports.spacy_clusterlink.kernels.tables import (
@@ -42,6 +45,10 @@ from .records import CLOSENESS, RELATED, TRIGRAM
 
 _MIN_STEM = cython.declare(int64, morphology.MIN_STEM)
 _LONGEST_ENDING = cython.declare(int64, morphology.LONGEST_ENDING)
+_SHORTEST_OPENING = cython.declare(int64, 6)  # of words that differ only in a short ending, which no rule need know
+_SHORT_ENDING = cython.declare(int64, 3)
+_SAME_OPENING = cython.declare(cython.double, 0.75)  # of the closeness of a word that a rule derives
+_USUAL_LETTERS = cython.declare(int64, 64)
 _SHORTEST_MISSPELT = cython.declare(int64, 6)
 _SPELLING_NEIGHBOURS = cython.declare(int64, 12)
 _MAX_RELATED = cython.declare(int64, 384)  # besides those that are only spelled alike
@@ -51,120 +58,210 @@ _CLOSENESS = cython.declare(Doubles, np.array(CLOSENESS))
 @cython.final
 @cython.cclass
 class TrigramTables:
-    keys: Hashes
+    rows: Numbering  # of the keys
     weights: Floats
     words: Lists
     unseen_weight: float
 
     def __init__(self, keys: Array, weights: Array, words: Lists, unseen_weight: float) -> None:
-        self.keys, self.weights = np.ascontiguousarray(keys, np.uint64), np.ascontiguousarray(weights, np.float32)
+        self.rows, self.weights = (
+            _numbered(np.ascontiguousarray(keys, np.uint64)),
+            np.ascontiguousarray(weights, np.float32),
+        )
         self.words, self.unseen_weight = words, unseen_weight
 
 
-def find_related(
-    words: WordTables,
-    trigram_tables: TrigramTables,
-    substitutes: Lists,
-    asked: Word[::1],
-    letters: Ints,
-    listed: cython.const[Related][::1],
-    budget: int64,
-    neighbours: int64,
-    wants_alike: cython.bint,
-    wants_misspelt: cython.bint,
-) -> tuple[Array, Array]:
-    """The trigrams and the related words of the `asked` words, each word's after the last's. Fills in their records.
+@cython.final
+@cython.cclass
+class RelatedWords:
+    """`listed` is what a language's rules relate a word to: numbers, with a relation and a factor for its closeness."""
 
-    `letters` holds the words' characters end to end, and `listed` what the language's rules relate them to.
-    """
-    trigrams, related = np.empty(len(letters), TRIGRAM), np.empty(len(asked) * (neighbours + _MAX_RELATED), RELATED)
-    finder = _Finder(words, trigram_tables, trigrams, related, neighbours)
-    first_letter: int64 = 0
-    first_listed: int64 = 0
-    for position in range(len(asked)):
-        word = cython.address(asked[position])
-        word.norm = finder.begin(letters[first_letter : first_letter + word.length], first_letter)
-        may_be_misspelt: cython.bint = wants_misspelt and word.number < 0 and word.length >= _SHORTEST_MISSPELT
-        if wants_alike or may_be_misspelt:
-            finder.find_alike(budget, neighbours)
-        if word.number >= 0:
-            finder.add(word.number, SAME, 1.0)
-        if word.is_plain:
-            finder.add_derived()
-        if may_be_misspelt:
-            finder.add_misspellings()
-        for at in range(first_listed, first_listed + word.listed):
-            if listed[at].relation == DERIVED and listed[at].closeness >= 1:  # so that their synonyms count too
-                finder.add(listed[at].word, DERIVED, listed[at].closeness)
-        if not word.is_number and word.length > 2:
-            finder.add_synonyms(substitutes)
-        for at in range(first_listed, first_listed + word.listed):
-            finder.add(listed[at].word, listed[at].relation, listed[at].closeness)
-        word.related = finder.finish()
-        first_letter += word.length
-        first_listed += word.listed
-    return trigrams, related
+    words: WordTables
+    known: KnownWords
+    tables: TrigramTables
+    substitutes: Lists
+    openings: Openings  # or None, if words are not derived by English's suffixes
+    budget: int64
+    neighbours: int64
+    spare: list  # of `_Finder`s. A call takes one out while it works, so that threads share none.
+
+    def __init__(
+        self,
+        words: WordTables,
+        known: KnownWords,
+        tables: TrigramTables,
+        substitutes: Lists,
+        *,
+        is_english: bool,
+        budget: int64,
+        neighbours: int64,
+    ) -> None:
+        self.words, self.known, self.tables, self.substitutes = words, known, tables, substitutes
+        self.openings = Openings(words, _LONGEST_ENDING) if is_english else None
+        self.budget, self.neighbours, self.spare = budget, neighbours, []
+
+    def analysis(self, word: Any, listed: list, effort: int64, kinds: tuple) -> tuple[bytes, bytes, bytes]:
+        """A `WORD`, its `TRIGRAM`s and its `RELATED` words. With `effort`, those include words that are spelled alike.
+
+        `kinds` says whether it is a marker, a generic head and a negation.
+        """
+        finder, key = self.finder_at(word, effort), hash_of(word)
+        number, norm = self.known.number_of(key), finder.weigh_trigrams()
+        may_be_misspelt: cython.bint = number < 0 and finder.length >= _SHORTEST_MISSPELT
+        if effort or may_be_misspelt:
+            finder.find_alike(max(effort, 1) * self.budget, max(effort, 1) * self.neighbours)
+            finder.rank_alike()
+        finder.relate(number, may_be_misspelt, listed)
+        finder.add_products()
+        record = Word(key, number, finder.is_number, kinds[0], kinds[1], kinds[2], finder.end, norm)
+        parts = (
+            _bytes(cython.address(record), cython.sizeof(Word)),
+            _bytes(cython.address(finder.trigrams[0]), finder.length * cython.sizeof(Trigram)),
+            _bytes(cython.address(finder.related[0]), finder.end * cython.sizeof(Related)),
+        )
+        self.put_back(finder)
+        return parts
+
+    def stand_ins(self, word: Any, number: int64, listed: list, misspelt: cython.bint, least: float32) -> bytes:
+        """The `RELATED` words with the `least` closeness or more, and no products. Some only open as the word does."""
+        finder = self.finder_at(word, 0)
+        misspelt = misspelt and number < 0 and finder.length >= _SHORTEST_MISSPELT
+        if misspelt:
+            finder.weigh_trigrams()
+            finder.find_alike(self.budget, self.neighbours)
+            if finder.has_misspelling():  # which is rare, and saves the ranking
+                finder.rank_alike()
+        finder.relate(number, misspelt, listed)
+        finder.add_same_opening()
+        kept: int64 = 0
+        for at in range(finder.end):
+            finder.related[kept] = finder.related[at]
+            kept += finder.related[at].closeness >= least
+        related = _bytes(cython.address(finder.related[0]), kept * cython.sizeof(Related))
+        self.put_back(finder)
+        return related
+
+    def has_derived(self, word: Any) -> bool:
+        """Whether a name holds one of the word's `derivations`."""
+        finder = self.finder_at(word, 0)
+        finder.add_derived()
+        count = finder.end
+        self.put_back(finder)
+        return count > 0
+
+    @cython.cfunc
+    def finder_at(self, word: Any, effort: int64) -> _Finder:
+        finder: _Finder
+        if self.spare and len(word) <= _USUAL_LETTERS and effort <= 1:
+            finder = self.spare.pop()
+        else:
+            finder = _Finder(self, max(len(word), _USUAL_LETTERS), max(effort, 1) * self.neighbours)
+        finder.begin(word if type(word) is str else str(word))
+        return finder
+
+    @cython.cfunc
+    def put_back(self, finder: _Finder) -> cython.void:
+        if len(finder.letters) == _USUAL_LETTERS and len(finder.alike) == self.neighbours:
+            self.spare.append(finder)
+
+
+@cython.cfunc
+@cython.inline
+def _bytes(start: cython.p_void, size: int64) -> bytes:
+    return PyBytes_FromStringAndSize(cython.cast(cython.p_char, start), size)
 
 
 @cython.final
 @cython.cclass
 class _Finder:
-    """Works on one word at a time, whose related words are `related[start:end]`."""
+    """Works on one word at a time, whose related words are `related[:end]`."""
 
     words: WordTables
     tables: TrigramTables
-    endings: Hashes
+    substitutes: Lists
+    openings: Openings
+    endings: Numbering
+    ending_pairs: Numbering
     trigrams: Trigram[::1]
     related: Related[::1]
-    start: int64
     end: int64
 
-    letters: Ints
+    letters: IntBuffer
+    length: int64
+    is_plain: cython.bint  # whether English's suffixes apply to it
+    is_number: cython.bint
     vector: TrigramVector
     rows: IntBuffer  # of the word's trigrams, where the index has them
     known: int64  # how many those are
-    known_prefix: int64  # and how many of them open the word without a gap
 
     search: PostingSearch
     alike: IntBuffer
+    alike_count: int64
+    first_letters: int64  # their sum, or else the compiler would drop the reads
     alike_products: FloatBuffer
     alike_ranks: Ranks  # of places in `alike`, by cosine
     other_letters: IntBuffer
     source_closeness: DoubleBuffer
     distinct: Numbering
 
-    def __init__(
-        self, words: WordTables, tables: TrigramTables, trigrams: Array, related: Array, neighbours: int64
-    ) -> None:
-        self.words, self.tables, self.endings = words, tables, _ending_pairs()
-        self.trigrams, self.related = trigrams, related
-        self.vector, self.rows = TrigramVector(), np.empty(len(trigrams), np.int32)
-        self.search = PostingSearch(tables.words.columns, words.norms, b"", len(trigrams))
+    def __init__(self, of: RelatedWords, letters: int64, neighbours: int64) -> None:
+        self.words, self.tables, self.substitutes, self.openings = of.words, of.tables, of.substitutes, of.openings
+        self.endings, self.ending_pairs = _endings()
+        self.trigrams, self.related = np.zeros(letters, TRIGRAM), np.empty(neighbours + _MAX_RELATED, RELATED)
+        self.letters, self.rows = np.empty((2, letters), np.int32)
+        self.vector, self.search = TrigramVector(), PostingSearch(of.tables.words.columns, of.words.norms, b"", letters)
         self.alike, self.alike_products = np.empty(neighbours, np.int32), np.empty(neighbours, np.float32)
         self.alike_ranks, self.distinct = Ranks(), Numbering()
-        self.other_letters = np.empty(len(trigrams) + _LONGEST_ENDING + 1, np.int32)
+        self.other_letters = np.empty(letters + _LONGEST_ENDING + 1, np.int32)
         self.source_closeness = np.empty(_MAX_RELATED)
 
     @cython.cfunc
-    def begin(self, letters: Ints, first: int64) -> float:
-        """Turn to the next word, and write its trigrams from `first` on. Returns their norm."""
-        self.letters, self.start = letters, self.end
-        self.known = self.known_prefix = self.alike_ranks.size = 0
-        squared, length = 0.0, len(letters)
+    def begin(self, word: str) -> cython.void:
+        self.length, self.is_plain = len(word), self.openings is not None
+        self.end = self.known = self.alike_count = self.alike_ranks.size = 0
+        for at in range(len(word)):
+            letter = word[at]
+            self.letters[at] = letter
+            self.is_plain &= "a" <= letter <= "z" or "A" <= letter <= "Z"
+        self.is_number = self.length > 0 and word[0].isdigit() and word.isdigit()
+
+    @cython.cfunc
+    def relate(self, number: int64, may_be_misspelt: cython.bint, listed: list) -> cython.void:
+        if number >= 0:
+            self.add(number, SAME, 1.0)
+        self.add_derived()
+        if may_be_misspelt:
+            self.add_misspellings()
+        word: int64
+        relation: cython.int
+        factor: float32
+        for word, relation, factor in listed:
+            if relation == DERIVED and factor >= 1:  # so that their synonyms count too
+                self.add(word, DERIVED, factor)
+        if not self.is_number and self.length > 2:
+            self.add_synonyms()
+        for word, relation, factor in listed:
+            self.add(word, relation, factor)
+
+    @cython.cfunc
+    def weigh_trigrams(self) -> float:
+        """Returns their norm."""
+        squared, length = 0.0, self.length
         for at in range(length):
             key = trigram_key(
-                letters[at - 1] if at else SPACE, letters[at], letters[at + 1] if at + 1 < length else SPACE
+                self.letters[at - 1] if at else SPACE,
+                self.letters[at],
+                self.letters[at + 1] if at + 1 < length else SPACE,
             )
-            row = first_key_not_below(self.tables.keys, key)
+            row = self.tables.rows.find(key)
             # Trigrams that the index lacks still count in the norm, or junk would match perfectly.
             weight: float = self.tables.unseen_weight
-            if row < len(self.tables.keys) and self.tables.keys[row] == key:
+            if row >= 0:
                 weight, self.rows[self.known] = self.tables.weights[row], row
                 self.known += 1
-                self.known_prefix += at == self.known_prefix
-            self.trigrams[first + at].key, self.trigrams[first + at].weight = key, weight
+            self.trigrams[at].key, self.trigrams[at].weight = key, weight
             squared += weight * weight
-        self.vector.fill(self.trigrams, first, first + length)
+        self.vector.fill(self.trigrams, 0, length)
         return sqrt(squared)
 
     @cython.cfunc
@@ -175,51 +272,56 @@ class _Finder:
             weight: float32 = self.tables.weights[row]
             self.search.add(lists.offsets[row], lists.offsets[row + 1], weight * weight / norm, weight / norm)
         best = self.search.best(norm, budget, neighbours)
-        for at in range(best.size):
-            word = item_of(best.values[at])
-            self.alike[at], self.alike_products[at] = word, self.vector.product(self.words, word)
+        self.alike_count, self.first_letters = best.size, 0
+        for at in range(best.size):  # in a loop this bare, the waits for memory overlap
+            self.alike[at] = item_of(best.values[at])
+            self.first_letters += self.words.text[self.words.text_offsets[self.alike[at]]]
+
+    @cython.cfunc
+    def rank_alike(self) -> cython.void:
+        for at in range(self.alike_count):
+            word = self.alike[at]
+            self.alike_products[at] = self.vector.product(self.words, word)
             self.alike_ranks.append(ranked(self.alike_products[at] / self.words.norms[word], at))
 
     @cython.cfunc
     def add(self, word: int64, relation: cython.int, factor: float) -> cython.void:
         """Add a related word, unless it is already there as a closer one."""
         closeness: float32 = factor * _CLOSENESS[relation]
-        at = self.start
+        at: int64 = 0
         while at < self.end and self.related[at].word != word:
             at += 1
-        if at - self.start < _MAX_RELATED and (at == self.end or self.related[at].closeness < closeness):
+        if at < _MAX_RELATED and (at == self.end or self.related[at].closeness < closeness):
             self.related[at] = Related(word, relation, closeness, 0)
             self.end = max(self.end, at + 1)
 
     @cython.cfunc
     def add_derived(self) -> cython.void:
-        """A derived word is on the list of each trigram of the stem. The shortest two of those lists are read."""
-        stem = self.shortest_stem()
-        if not _MIN_STEM <= stem <= self.known_prefix + 1:
+        if not self.is_plain or self.length < _MIN_STEM:
             return
-        rarest, second = self.rows[0], self.rows[1]
-        for at in range(2, stem - 1):
-            if self.list_length(rarest) > self.list_length(second):
-                rarest, second = second, rarest
-            if self.list_length(self.rows[at]) < self.list_length(second):
-                second = self.rows[at]
-        lists = self.tables.words
-        one: int64 = lists.offsets[rarest]
-        other: int64 = lists.offsets[second]
-        opening: int64 = lists.offsets[self.rows[0]]
-        one_end, other_end = one + self.list_length(rarest), other + self.list_length(second)
-        opening_end = opening + self.list_length(self.rows[0])
-        while one < one_end and other < other_end:
-            word: int64 = lists.columns[one]
-            other_word: int64 = lists.columns[other]
-            if word == other_word:
-                # Cheaper than fetching the word's letters.
-                opening = first_not_below(lists.columns, opening, opening_end, word)
-                opens_alike: cython.bint = opening < opening_end and lists.columns[opening] == word
-                if opens_alike and self.is_derived(word) and self.words.entity_counts[word]:
-                    self.add(word, DERIVED, 1.0)
-            one += word <= other_word
-            other += other_word <= word
+        scan = self.openings.scan(cython.address(self.letters[0]), self.length, self.shortest_stem())
+        while (word := self.openings.next(cython.address(scan))) >= 0:
+            if self.is_derived(word):
+                self.add(word, DERIVED, 1.0)
+
+    @cython.cfunc
+    def add_same_opening(self) -> cython.void:
+        """ "skeletal" gives "skeleton"."""
+        if not self.is_plain or self.length < _SHORTEST_OPENING:
+            return
+        stem = max(_SHORTEST_OPENING, self.length - _SHORT_ENDING)
+        scan = self.openings.scan(cython.address(self.letters[0]), self.length, stem)
+        while (word := self.openings.next(cython.address(scan))) >= 0:
+            other_length = self.spell(word)
+            if self.shared(other_length) >= max(stem, other_length - _SHORT_ENDING):
+                self.add(word, DERIVED, _SAME_OPENING)
+
+    @cython.cfunc
+    def has_misspelling(self) -> cython.bint:
+        for at in range(self.alike_count):  # noqa: SIM110 (a generator would be a Python object)
+            if self.is_misspelling(self.alike[at]):
+                return True
+        return False
 
     @cython.cfunc
     def add_misspellings(self) -> cython.void:
@@ -230,58 +332,50 @@ class _Finder:
                 self.add(word, MISSPELT, 1.0)
 
     @cython.cfunc
-    def add_synonyms(self, substitutes: Lists) -> cython.void:
+    def add_synonyms(self) -> cython.void:
         """Add what the KB's own names put in the place of the words found so far."""
-        sources = self.end - self.start
+        sources, substitutes = self.end, self.substitutes
         for at in range(sources):
-            self.source_closeness[at] = self.related[self.start + at].closeness
+            self.source_closeness[at] = self.related[at].closeness
         for at in range(sources):
-            source: int64 = self.related[self.start + at].word
+            source: int64 = self.related[at].word
             for item in range(substitutes.offsets[source], substitutes.offsets[source + 1]):
                 strength = min(1.0, 2 * sqrt(substitutes.values[item]))
                 self.add(substitutes.columns[item], SYNONYM, self.source_closeness[at] * strength)
 
     @cython.cfunc
-    def finish(self) -> int64:
-        """Fill in the products, and add the words that are only spelled alike. Returns how many words there are."""
-        self.distinct.clear(self.end - self.start)
-        for at in range(self.start, self.end):
+    def add_products(self) -> cython.void:
+        """Fill in the products, and add the words that are only spelled alike."""
+        self.distinct.clear(self.end)
+        for at in range(self.end):
             self.related[at].product = self.vector.product(self.words, self.related[at].word)
             self.distinct.add(self.related[at].word)
         for at in range(self.alike_ranks.size):
             if self.distinct.find(self.alike[at]) < 0:
                 self.related[self.end] = Related(self.alike[at], ALIKE, 0, self.alike_products[at])
                 self.end += 1
-        return self.end - self.start
-
-    @cython.cfunc
-    def list_length(self, row: int64) -> int64:
-        return self.tables.words.offsets[row + 1] - self.tables.words.offsets[row]
 
     @cython.cfunc
     def shortest_stem(self) -> int64:
-        length = len(self.letters)
+        length = self.length
         for stem in range(max(_MIN_STEM, length - _LONGEST_ENDING), length):
-            ending = _ending(self.letters, stem, length)
-            at = first_key_not_below(self.endings, ending << 32)
-            if at < len(self.endings) and self.endings[at] >> 32 == ending:
+            if self.endings.find(_ending(self.letters, stem, length)) >= 0:
                 return stem
         return length
 
     @cython.cfunc
     def is_derived(self, word: int64) -> cython.bint:
-        length, other_length = len(self.letters), self.spell(word)
+        length, other_length = self.length, self.spell(word)
         for stem in range(max(_MIN_STEM, max(length, other_length) - _LONGEST_ENDING), self.shared(other_length) + 1):
             pair = _ending(self.letters, stem, length) << 32 | _ending(self.other_letters, stem, other_length)
-            at = first_key_not_below(self.endings, pair)
-            if at < len(self.endings) and self.endings[at] == pair:
+            if self.ending_pairs.find(pair) >= 0:
                 return True
         return False
 
     @cython.cfunc
     def is_misspelling(self, word: int64) -> cython.bint:
         """One edit only, and not at the start: "prednisolone" is no "prednisone", nor "micro-" "macro-"."""
-        length, other_length = len(self.letters), self.spell(word)
+        length, other_length = self.length, self.spell(word)
         head, tail = self.shared(other_length), 0
         while (
             head + tail < min(length, other_length)
@@ -302,7 +396,7 @@ class _Finder:
         """Put a word of the index in `other_letters`, and return its length. One too long to be related is cut."""
         at: int64 = self.words.text_offsets[word]
         length: int64 = 0
-        while at < self.words.text_offsets[word + 1] and length <= len(self.letters) + _LONGEST_ENDING:
+        while at < self.words.text_offsets[word + 1] and length <= self.length + _LONGEST_ENDING:
             self.other_letters[length] = next_character(self.words, cython.address(at))
             length += 1
         return length
@@ -311,13 +405,13 @@ class _Finder:
     def shared(self, other_length: int64) -> int64:
         """How many letters open both this word and the one in `other_letters`."""
         count: int64 = 0
-        while count < min(len(self.letters), other_length) and self.other_letters[count] == self.letters[count]:
+        while count < min(self.length, other_length) and self.other_letters[count] == self.letters[count]:
             count += 1
         return count
 
 
 @cython.cfunc
-def _ending(letters: Ints, start: int64, end: int64) -> uint64:
+def _ending(letters: IntBuffer, start: int64, end: int64) -> uint64:
     """Five bits for each letter from a to z. With any other letter, a number that no ending has."""
     number: uint64 = 0
     for at in range(start, end):
@@ -327,11 +421,21 @@ def _ending(letters: Ints, start: int64, end: int64) -> uint64:
     return number
 
 
+@cython.cfunc
+def _numbered(keys: Hashes) -> Numbering:
+    numbering = Numbering()
+    numbering.clear(len(keys))
+    for at in range(len(keys)):
+        numbering.add(keys[at])
+    return numbering
+
+
 @cache
-def _ending_pairs() -> Array:
-    """The pairs of endings that make two words with one stem related, as sorted numbers."""
+def _endings() -> tuple[Any, Any]:
+    """As numbers: the endings of words that others derive from, and the pairs that make two with one stem related."""
     pairs = []
     for one, other in morphology.ending_pairs():
-        letters = np.frombuffer((one + other).encode("utf-32-le"), "<i4")
+        letters = np.array([ord(letter) for letter in one + other], np.int32)
         pairs.append(_ending(letters, 0, len(one)) << 32 | _ending(letters, len(one), len(letters)))
-    return np.array(sorted(pairs), np.uint64)
+    keys = np.array(pairs, np.uint64)
+    return _numbered(keys >> np.uint64(32)), _numbered(keys)

@@ -8,8 +8,8 @@ cdef enum:
 
 cdef struct Word:
     uint64 hash
-    int32 number, length, listed
-    uint8 is_plain, is_number, is_marker, is_generic_head, is_negation
+    int32 number
+    uint8 is_number, is_marker, is_generic_head, is_negation
     int32 related
     float32 norm
 

@@ -79,7 +79,8 @@ def _may_be_respelled(word: str) -> cython.bint:
     """A quick test that no rule of `_SPELLINGS` escapes."""
     last: cython.Py_UCS4 = " "
     size = len(word)
-    for at, c in enumerate(word):
+    for at in range(len(word)):
+        c = word[at]
         if c == "e":
             if last in "ao" or (last == "r" and at > 3 and at + 3 >= size and word[at - 2] in "bt"):
                 return True
@@ -96,8 +97,8 @@ def _may_be_respelled(word: str) -> cython.bint:
 def _stands_at(word: str, start: int64, part: str) -> cython.bint:
     if start < 0 or start + len(part) > len(word):
         return False
-    for at, c in enumerate(part):  # noqa: SIM110 (a generator would be a Python object)
-        if word[start + at] != c:
+    for at in range(len(part)):  # noqa: SIM110 (a generator would be a Python object)
+        if word[start + at] != part[at]:
             return False
     return True
 
@@ -123,7 +124,8 @@ def is_acronym(name: Any) -> bool:
     capitals: int64 = 0
     letters: int64 = 0
     small: int64 = 0
-    for at, c in enumerate(text):
+    for at in range(len(text)):
+        c = text[at]
         if c == " ":
             return False
         capitals += at > 0 and c.isupper()

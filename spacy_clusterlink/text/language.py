@@ -81,7 +81,12 @@ class Language:
     @cached_property
     def zipf(self) -> Callable[[str], float]:
         """The logarithm of a word's uses in a billion: 7.7 for "the", and 4.1 for "kidney". Under 3, it gives 0."""
-        return Zipfs(self.frequencies).of
+        return self.zipfs.of
+
+    @cached_property
+    def zipfs(self) -> Zipfs:
+        """`zipf`, as kernels take it."""
+        return Zipfs(self.frequencies)
 
 
 @cache

@@ -1,14 +1,13 @@
 """How English reads a query: classical compounds, and the words on its own lists. The kernel adds derived words."""
 
 import re
-from collections.abc import Iterable
 from functools import cache, lru_cache
 from itertools import chain
 
 from ...kernels.records import CLOSENESS, Relation
+from ...kernels.related_words import RelatedWords
 from ...text.morphology import GENERIC_HEADS, ROOTS, compound_splits, derivations, places_of
 from ...text.normalize import query_words, word_key
-from ..storage import hashes
 from .vocabulary import CACHED_WORDS, Vocabulary
 
 _GENERIC_HEAD_ENDINGS = tuple(GENERIC_HEADS)
@@ -17,8 +16,8 @@ _LONGEST_PLACE = 3  # words
 
 
 class EnglishRules:
-    def __init__(self, vocabulary: Vocabulary) -> None:
-        self._known = vocabulary
+    def __init__(self, vocabulary: Vocabulary, related_words: RelatedWords) -> None:
+        self._known, self._related_words = vocabulary, related_words
         self.parts = lru_cache(maxsize=CACHED_WORDS)(lambda word: self._halves(word) or (word,))
 
     def readings(self, text: str, most_words: int) -> tuple[tuple[str, ...], ...]:
@@ -29,10 +28,10 @@ class EnglishRules:
 
     def related(self, word: str) -> list[tuple[int, Relation, float]]:
         """Words of the index, each with a factor for its relation's closeness."""
+        if not (listed := _listed_words().get(word)):
+            return []
         return [
-            (number, relation, factor)
-            for others, relation, factor in _listed_words().get(word, ())
-            for number in self._known.numbers(others)
+            (number, relation, factor) for others, relation, factor in listed for number in self._known.numbers(others)
         ]
 
     def _places(self, text: str, words: tuple[str, ...]) -> list[tuple[str, ...]]:
@@ -52,14 +51,9 @@ class EnglishRules:
             if first in ROOTS or (len(first) > 3 and (first[-1] == "o" or first in known)):
                 if second not in ROOTS and second not in GENERIC_HEADS and second not in known:
                     continue
-                if first in ROOTS or first in known or self._has_any(derivations(first)):
+                if first in ROOTS or first in known or self._related_words.has_derived(first):
                     return first, second
         return None
-
-    def _has_any(self, words: Iterable[str]) -> bool:
-        index = self._known.index
-        numbers = index.word_numbers(hashes(words))
-        return bool(index.word_entity_counts[numbers[numbers >= 0]].any())
 
 
 @cache

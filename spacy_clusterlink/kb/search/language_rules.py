@@ -3,7 +3,7 @@
 import re
 from itertools import chain, islice
 
-from ...kernels.records import CLOSENESS, Relation
+from ...kernels.records import AS_THE_SAME, Relation
 from ...text.language import Language
 from ...text.normalize import FUNCTION_WORDS, plain, query_words, spelled_words
 from .compounds import LINKS, Compounds
@@ -11,7 +11,6 @@ from .vocabulary import Vocabulary
 from .word_forms import WordForms
 
 _MOST_NAMES = 4  # that one text is read as
-AS_THE_SAME = 1.0001 / CLOSENESS[Relation.DERIVED]
 # Languages that set an ending off from its name: "Ankara'da", "EU:n". `plain` may have made a space of the mark.
 _SETTING_OFF = frozenset({"az", "fi", "pl", "sv", "tr"})
 _SET_OFF = re.compile(r"\b([A-Z]\w*)([': ])([a-z]+)\b")

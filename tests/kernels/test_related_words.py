@@ -1,0 +1,64 @@
+"""The words that may stand for a word, against a pass over all the words of an index."""
+
+import random
+
+import numpy as np
+import pytest
+
+from spacy_clusterlink.kb.cache import open_index
+from spacy_clusterlink.kb.search.lexicon import Lexicon
+from spacy_clusterlink.kernels import pieces
+from spacy_clusterlink.kernels.records import RELATED, TOKEN, Relation
+from spacy_clusterlink.linking.finding.pieces import Pieces
+from spacy_clusterlink.text.morphology import derivations
+
+STEMS = ["ska", "skal", "skalt", "skaltor", "skaltorv", "skaltorvin", "skaltorvemb", "skaltorw", "mirt", "mirt" * 70]
+ENDINGS = ["", "a", "ic", "al", "ion", "ity", "ation", "iform", "tic", "se", "q", "qq", "qqq", "qqqq", "ic" * 3, "я"]
+
+
+def opens_alike(word, other):
+    pairs = (word, other), (other, word)
+    return (
+        min(len(word), len(other)) >= 6
+        and word.isascii()
+        and all(b.startswith(a[: max(6, len(a) - 3)]) for a, b in pairs)
+    )
+
+
+@pytest.fixture
+def lexicon(make_kb):
+    words = random.Random(0).sample([stem + ending for stem in STEMS for ending in ENDINGS], 90)
+    return Lexicon(open_index(make_kb(**{f"E{number}": word for number, word in enumerate(words)})))
+
+
+def test_derived_words_and_those_that_open_alike_are_all_found(lexicon):
+    held = set(lexicon.index.words)
+
+    def derived(related):
+        related = np.frombuffer(related, RELATED)
+        return set(lexicon.index.words.take(related["word"][related["relation"] == Relation.DERIVED]))
+
+    for word in (stem + ending for stem in STEMS for ending in ENDINGS):
+        expected = derivations(word) & held
+        assert derived(lexicon.analysed([word], 0)[0].related) == expected, word
+        assert lexicon.related_words.has_derived(word) == bool(expected)
+        stand_ins = lexicon.related_words.stand_ins(word, lexicon.vocabulary.number(word), [], False, 0.25)
+        assert derived(stand_ins) == expected | {other for other in held - {word} if opens_alike(word, other)}, word
+
+
+def test_a_piece_has_a_token_for_each_word_and_outlives_the_cache(lexicon):
+    read = Pieces(lexicon, frozenset({"very"}))
+    first = read(["Skaltor2", "and", "VERY"])
+    assert [np.frombuffer(piece.tokens, TOKEN)[["opens", "is_free", "is_conjunction"]].tolist() for piece in first] == [
+        [(1, 0, 0), (0, 0, 0)],
+        [(1, 1, 1)],
+        [(1, 0, 0)],
+    ]
+    assert [(piece.keys, piece.case, piece.is_stop_word) for piece in first] == [
+        (("skaltor", "2"), pieces.Case.TITLE, False),
+        ((), pieces.Case.LOWER, True),
+        (("very",), pieces.Case.UPPER, True),
+    ]
+    read(list(map(str, range(50_001))))
+    again = read(["Skaltor2", "and", "VERY"])
+    assert again == first and again[0] is not first[0]
