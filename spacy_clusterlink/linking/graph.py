@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..kb.index import Index
 from ..kb.search.searcher import Searcher
-from ..text.abbreviations import abbreviations_in
+from ..text.abbreviations import find_abbreviations
 from ..text.normalize import is_acronym, is_marker, query_words
 from ..types import Abbreviation, Document, Offsets, ScoredIds
 from .adjacent_mentions import read_together
@@ -105,7 +105,7 @@ def abbreviations_of(document: Document) -> Sequence[Abbreviation]:
         return document.abbreviations
     # The finder has allowed for them in its own mentions.
     names = {document.text[each.start : each.end] for each in document.mentions or () if not each.found}
-    return abbreviations_in(document.text, names) if names else ()
+    return find_abbreviations(document.text) if names else ()
 
 
 @lru_cache(maxsize=10_000)

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 import pytest
 
-from spacy_clusterlink.kernels.short_form_costs import opening_costs
+from spacy_clusterlink.kernels.long_forms import opening_costs
 from spacy_clusterlink.linking.finding.page import read_page
 from spacy_clusterlink.text.normalize import plain, spelled_words, split_plain
 

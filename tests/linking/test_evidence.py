@@ -17,11 +17,9 @@ from spacy_clusterlink.linking import name_shortlists
 from spacy_clusterlink.linking.calibration import default_calibration, logit, probability
 from spacy_clusterlink.linking.context_words import ContextWords
 from spacy_clusterlink.linking.entity_affinity import EntityAffinity, presence_features
-from spacy_clusterlink.linking.queries import Origin, Query, queries_for
-from spacy_clusterlink.text.abbreviations import abbreviations_in, find_abbreviations
+from spacy_clusterlink.linking.queries import Origin, Query
 from spacy_clusterlink.text.morphology import GENERIC_HEADS, derivations, same_stem
 from spacy_clusterlink.text.normalize import content_words, is_marker, name_words
-from spacy_clusterlink.types import Mention
 
 WORDS = "renal kidney fibrosis fibrotic disease syndrome type 1 2 non acute zorbital zorbitally почечный 𠀀"
 
@@ -233,19 +231,3 @@ def test_context_words_are_the_texts_own_words_whatever_came_before(make_kb):
         starts, numbers = numbered(texts)
         found = [index.words.take(each) for each in np.split(numbers, starts[1:-1])]
         assert found == [[word for word in content_words(text) if word in known] for text in texts]
-
-
-def test_skipping_unused_abbreviations_changes_no_query():
-    rng, expanded = random.Random(0), 0
-    pieces = [
-        "acute renal failure (ARF)", "ARF syndrome (AS)", "severe AS (SAS)", "DM (diabetes mellitus)", "β blocker (βB)",
-        "(non-Hodgkin lymphomas, NHLs)", "tumor factor (n = 3; TF)", "complement (C9)", "atrial stenosis (AS)",
-    ]  # fmt: skip
-    for _ in range(300):
-        text, mentions = ". ".join(rng.sample(pieces, 5)), []
-        for name in rng.sample(["ARF", "AS", "SAS", "type 2 DM", "C9", "NHL", "TFs", "βB", "fever"], 2):
-            mentions.append(Mention(len(text) + 2, len(text := f"{text}, {name}")))
-        expected = queries_for(text, mentions, find_abbreviations(text))
-        assert queries_for(text, mentions, abbreviations_in(text, [text[a:b] for a, b, *_ in mentions])) == expected
-        expanded += expected != queries_for(text, mentions, [])
-    assert expanded > 150
