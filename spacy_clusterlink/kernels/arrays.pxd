@@ -31,6 +31,18 @@ ctypedef float32[::1] FloatBuffer
 ctypedef double[::1] DoubleBuffer
 
 
+cdef extern from *:
+    """
+    #ifdef __GNUC__
+    #define clusterlink_prefetch(address) __builtin_prefetch(address)
+    #else
+    #define clusterlink_prefetch(address) ((void)(address))
+    #endif
+    """
+    # Start to fetch some memory, without waiting for it. Any address is safe.
+    void prefetch "clusterlink_prefetch"(const void* address) noexcept
+
+
 cdef inline int check_span(int64 start, int64 end, int64 size) except -1:
     if not 0 <= start <= end <= size:
         raise IndexError("a span lies outside its table")

@@ -17,6 +17,7 @@ from cython.cimports.spacy_clusterlink.kernels.arrays import (
     float32,
     int32,
     int64,
+    prefetch,
     table_size,
     uint8,
     uint32,
@@ -34,7 +35,7 @@ from cython.cimports.spacy_clusterlink.kernels.tables import (
     Word,
     WordTables,
 )
-from cython.cimports.spacy_clusterlink.kernels.trigrams import TrigramVector
+from cython.cimports.spacy_clusterlink.kernels.word_facts import Products, WordFacts
 
 from ..types import Array
 
@@ -188,7 +189,6 @@ _SHORTLIST = cython.declare(int64, 16)  # entities whose names fit worse than th
 
 _SHORT_NAME = cython.declare(int64, 4)  # words. In a longer one, another word need not mean another entity.
 _MATCHED = cython.declare(cython.double, 0.3)  # a word that misses less than this is present in some form
-_GENERIC_HEAD_WEIGHT = cython.declare(cython.double, 0.5)  # "injury" may be rare in a KB, but it says little
 
 
 @cython.final
@@ -215,10 +215,8 @@ class Candidates:
 
 
 def shortlist_by_name(
-    words: WordTables,
+    facts: WordFacts,
     names: NameTables,
-    generic_heads: Ints,
-    negations: Ints,
     readings: Readings,
     forms: cython.const[Form][::1],
     candidates: Candidates,
@@ -228,7 +226,7 @@ def shortlist_by_name(
 
     `choice` weighs a row, to choose an entity's best name and the best entities.
     """
-    weigher = _Weigher(words, names, generic_heads, negations, readings, candidates, choice)
+    weigher = _Weigher(facts, names, readings, candidates, choice)
     offsets = np.zeros(len(candidates.offsets), np.int64)
     kept: LongBuffer = np.empty(len(candidates.entities), np.int64)
     count: int64 = 0
@@ -258,9 +256,8 @@ def shortlist_by_name(
 @cython.cclass
 class _Weigher:
     words: WordTables
+    facts: WordFacts
     names: NameTables
-    generic_heads: Numbering
-    negations: Numbering
     readings: Readings
     candidates: Candidates
     choice: NameFeatures
@@ -280,7 +277,7 @@ class _Weigher:
     is_negated: cython.bint
     has_telling_head: cython.bint
     initials_at: int64  # the position of the form's initials among the words, or -1
-    vector: TrigramVector
+    vector: Products
     related: Numbering
     closeness: FloatBuffer  # for each related word, to each word of the reading
     is_by_spelling: FloatBuffer  # and whether that is as a form of the same word
@@ -288,23 +285,16 @@ class _Weigher:
     memo_mask: int64
 
     def __init__(
-        self,
-        words: WordTables,
-        names: NameTables,
-        generic_heads: Ints,
-        negations: Ints,
-        readings: Readings,
-        candidates: Candidates,
-        choice: Floats,
+        self, facts: WordFacts, names: NameTables, readings: Readings, candidates: Candidates, choice: Floats
     ) -> None:
-        self.words, self.names, self.readings, self.candidates = words, names, readings, candidates
-        self.generic_heads, self.negations = _set_of(generic_heads), _set_of(negations)
+        self.words, self.facts, self.names = facts.words, facts, names
+        self.readings, self.candidates = readings, candidates
         for at in range(_width()):
             cython.cast(cython.p_float, cython.address(self.choice))[at] = choice[at]
         count = len(candidates.entities)
         self.best, self.logits = np.empty(count, SHORTLISTED), np.empty(count, np.float32)
         self.rows = np.empty((count, _width()), np.float32)
-        self.vector, self.related = TrigramVector(), Numbering()
+        self.vector, self.related = Products(facts), Numbering()
         self.closeness, self.is_by_spelling = np.empty((2, 1024), np.float32)
 
     @cython.cfunc
@@ -407,7 +397,7 @@ class _Weigher:
             if form.initials and word.hash == form.initials_hash and self.initials_at < 0:
                 self.initials_at = at
             self.query_words[at] = QueryWord(
-                weight=self.weight(word.number, word.is_generic_head),
+                weight=self.facts.weight(word.number, word.is_generic_head),
                 share=0,
                 optional=sqrt(self.words.optional[word.number]) if word.number >= 0 else 0.0,
                 is_marker=word.is_marker,
@@ -448,18 +438,33 @@ class _Weigher:
     def weigh(self, first: int64, end: int64, is_first_reading: cython.bint) -> cython.void:
         """Keep some candidates' best names under this reading, unless an earlier reading fits them better."""
         candidates, of_entities = self.candidates, self.names.of_entities
-        for candidate in range(first, end):
-            if candidates.name_offsets[candidate] == candidates.name_offsets[candidate + 1]:
-                entity: int64 = candidates.entities[candidate]
-                self.names.prefetch(self.words, of_entities[entity], of_entities[entity + 1])
+        if is_first_reading:
+            self.prefetch_tables(first, end)
         row: NameFeatures = _BLANK
         for candidate in range(first, end):
+            if candidate + 1 < end and candidates.name_offsets[candidate + 1] == candidates.name_offsets[candidate + 2]:
+                entity: int64 = candidates.entities[candidate + 1]
+                self.facts.prefetch_names(self.names, of_entities[entity], of_entities[entity + 1])
             name = self.best_name(candidate, cython.address(row))
             logit = self.logit(cython.address(row))
             if is_first_reading or logit > self.logits[candidate]:
                 self.best[candidate] = Shortlisted(candidates.entities[candidate], name, self.form.number)
                 self.logits[candidate] = logit
                 self.row_of(candidate)[0] = row
+
+    @cython.cfunc
+    def prefetch_tables(self, first: int64, end: int64) -> cython.void:
+        """Each pass asks for what the next one reads, so that the waits for memory overlap."""
+        names, entities = self.names, self.candidates.entities
+        for candidate in range(first, end):
+            prefetch(cython.address(names.of_entities[entities[candidate]]))
+        for candidate in range(first, end):
+            name: int64 = names.of_entities[entities[candidate]]
+            prefetch(cython.address(names.word_offsets[name]))
+            prefetch(cython.address(names.norms[name]))
+            prefetch(cython.address(names.spellings[name, 0]))
+        for candidate in range(first, end):
+            prefetch(cython.address(names.words[names.word_offsets[names.of_entities[entities[candidate]]]]))
 
     @cython.cfunc
     def best_name(self, candidate: int64, best_row: cython.pointer[NameFeatures]) -> int64:
@@ -561,25 +566,16 @@ class _Weigher:
 
     @cython.cfunc
     def look_up(self, number: int64, word: cython.pointer[NameWord]) -> cython.int:
-        word.number, word.hash, word.optional = number, self.words.hashes[number], sqrt(self.words.optional[number])
-        word.product = self.vector.product(self.words, number) / self.vector.norm
-        word.weight = self.weight(number, self.generic_heads.find(number) >= 0)
-        word.is_marker, word.is_negation = self.words.is_marker[number] != 0, self.negations.find(number) >= 0
-        word.initial = self.words.text[self.words.text_offsets[number]] if self.initials_at >= 0 else 0
+        facts = self.facts.of(number)
+        word.number, word.hash, word.optional, word.weight = number, facts.hash, facts.optional, facts.weight
+        word.is_marker, word.is_negation, word.initial = facts.is_marker, facts.is_negation, facts.initial
+        word.product = self.vector.product(facts) / self.vector.norm
         word.related, word.missing = self.related.find(number), 1
         if word.related >= 0:
             word.related *= len(self.query)
             for at in range(word.related, word.related + len(self.query)):
                 word.missing = min(word.missing, 1 - self.closeness[at])
         return 0
-
-    @cython.cfunc
-    @cython.inline
-    def weight(self, number: int64, is_generic_head: cython.bint) -> float:
-        """How much a word says, from near 0 for a word in every entity's names to 1 for a word in none."""
-        count: int64 = self.words.entity_counts[number] if number >= 0 else 0
-        weight = 1.0 - logf(1 + count) / self.words.highest_idf
-        return weight * _GENERIC_HEAD_WEIGHT if is_generic_head else weight
 
     @cython.cfunc
     def is_shuffled(self, name: int64) -> cython.bint:
@@ -629,12 +625,3 @@ def _length(initials: uint64) -> int64:
     while initials:
         length, initials = length + 1, initials >> 8
     return length
-
-
-@cython.cfunc
-def _set_of(words: Ints) -> Numbering:
-    numbering = Numbering()
-    numbering.clear(8 * len(words))
-    for word in words:
-        numbering.add(word)
-    return numbering

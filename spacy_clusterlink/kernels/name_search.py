@@ -17,6 +17,7 @@ from cython.cimports.spacy_clusterlink.kernels.arrays import (
     float32,
     int32,
     int64,
+    prefetch,
     table_size,
     uint64,
 )
@@ -33,7 +34,7 @@ from cython.cimports.spacy_clusterlink.kernels.tables import (
     Related,
     WordTables,
 )
-from cython.cimports.spacy_clusterlink.kernels.trigrams import TrigramVector
+from cython.cimports.spacy_clusterlink.kernels.word_facts import Products, WordFacts
 
 from ..types import Array
 
@@ -65,6 +66,7 @@ class NameScorer:
     """For one batch of queries. `allowed` is a mask over the names, or empty."""
 
     words: WordTables
+    facts: WordFacts
     names: NameTables
     postings: NamePostings
     readings: Readings
@@ -72,7 +74,7 @@ class NameScorer:
     search: PostingSearch
 
     # Of one reading:
-    vector: TrigramVector
+    vector: Products
     name_key: uint64
     related: Numbering
     related_words: IntBuffer
@@ -88,11 +90,12 @@ class NameScorer:
     leaders: Ranks
 
     def __init__(
-        self, words: WordTables, names: NameTables, postings: NamePostings, readings: Readings, allowed: Bytes
+        self, facts: WordFacts, names: NameTables, postings: NamePostings, readings: Readings, allowed: Bytes
     ) -> None:
-        self.words, self.names, self.postings, self.readings, self.allowed = words, names, postings, readings, allowed
+        self.words, self.facts, self.names, self.postings = facts.words, facts, names, postings
+        self.readings, self.allowed = readings, allowed
         self.search = PostingSearch(postings.of_words.columns, names.norms, allowed, readings.most_related)
-        self.vector, self.related, self.entities = TrigramVector(), Numbering(), Numbering()
+        self.vector, self.related, self.entities = Products(facts), Numbering(), Numbering()
         self.related_words = np.empty(readings.most_related, np.int32)
         self.credits, self.gains = np.empty((2, readings.most_related), np.float32)
         self.memo_words, self.memo_products = np.empty(_MEMO, np.int32), np.empty(_MEMO, np.float32)
@@ -200,8 +203,13 @@ class NameScorer:
         if budget:
             shortlist = self.shortlist(budget, wanted)
             self.clear_memo(min(table_size(2 * shortlist.size), _MEMO))
+            # Each pass asks for what the next one reads, so that the waits for memory overlap.
             for at in range(shortlist.size):
-                self.names.prefetch(self.words, item_of(shortlist.values[at]), item_of(shortlist.values[at]) + 1)
+                prefetch(cython.address(self.names.word_offsets[item_of(shortlist.values[at])]))
+            for at in range(shortlist.size):
+                prefetch(cython.address(self.names.words[self.names.word_offsets[item_of(shortlist.values[at])]]))
+            for at in range(shortlist.size):
+                self.facts.prefetch_names(self.names, item_of(shortlist.values[at]), item_of(shortlist.values[at]) + 1)
             for at in range(shortlist.size):
                 self.add_scored(item_of(shortlist.values[at]))
         else:
@@ -222,6 +230,8 @@ class NameScorer:
 
         self.entities.clear(shortlist.size)
         self.best.size = self.leaders.size = 0
+        for at in range(shortlist.size):
+            prefetch(cython.address(self.names.entities[item_of(shortlist.values[at])]))
         for at in range(shortlist.size):
             self.keep_if_best(self.names.entities[item_of(shortlist.values[at])], shortlist.values[at])
         floor: int64 = 0
@@ -255,7 +265,7 @@ class NameScorer:
                 number = self.related.find(word)
                 credit: float = self.credits[number] if number >= 0 else 0.0
                 self.memo_words[line] = word + 1
-                self.memo_products[line] = max(self.vector.product(self.words, word) / self.vector.norm, credit)
+                self.memo_products[line] = max(self.vector.product(self.facts.of(word)) / self.vector.norm, credit)
             total += self.memo_products[line]
         if total > 0:
             self.scored.append(ranked(min(total / self.names.norms[name], _BELOW_EXACT), self.names.entities[name]))

@@ -53,8 +53,6 @@ cdef class NameTables:
     cdef const uint32[:, ::1] spellings
     cdef Longs of_entities
 
-    cdef int64 prefetch(self, WordTables words, int64 first, int64 end) except -1
-
 
 @cython.final
 cdef class Lists:

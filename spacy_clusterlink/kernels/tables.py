@@ -46,13 +46,6 @@ class NameTables:
         self.spellings = np.ascontiguousarray(spellings, np.uint32)
         self.of_entities = np.ascontiguousarray(of_entities, np.int64)
 
-    def prefetch(self, words: WordTables, first: int64, end: int64) -> int64:
-        """Read the first letters of some names' words. In a loop this bare, the waits for memory overlap."""
-        letters: int64 = 0
-        for item in range(self.word_offsets[first], self.word_offsets[end]):
-            letters += words.text[words.text_offsets[self.words[item]]]
-        return letters  # or else the compiler would drop the reads
-
 
 @cython.final
 @cython.cclass

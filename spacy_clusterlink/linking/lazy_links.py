@@ -60,7 +60,9 @@ class LazyLinks:
     def scores(self) -> dict[Offsets, ScoredIds]:
         """The entity and the runners-up of each mention that came without an id."""
         links = self._own(self.result).items()
-        return {place: ((link.kb_id, link.score or 0.0), *link.runners_up) if link.kb_id else () for place, link in links}
+        return {
+            place: ((link.kb_id, link.score or 0.0), *link.runners_up) if link.kb_id else () for place, link in links
+        }
 
     def whys(self) -> dict[Offsets, Record | None]:
         return {place: link.why for place, link in self._own(self.linked(explain=True)).items()}

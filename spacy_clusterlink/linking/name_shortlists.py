@@ -79,10 +79,8 @@ class NameShortlists:
     def _weigh(self, weighings: list[Weighing]) -> list[NameShortlist]:
         lexicon, queries = self._lexicon, [query for query, _, _ in weighings]
         offsets, records, by_words = shortlist_by_name(
-            lexicon.words,
+            lexicon.word_facts,
             lexicon.names,
-            lexicon.generic_heads,
-            lexicon.negations,
             lexicon.readings([query.texts for query in queries], 0),
             np.array([_form(number, *form) for query in queries for number, form in enumerate(query.forms)], FORM),
             self._candidates(weighings),

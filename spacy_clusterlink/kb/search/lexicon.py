@@ -12,6 +12,7 @@ from ...kernels.name_search import NamePostings
 from ...kernels.records import READING, RELATED, TRIGRAM, WORD
 from ...kernels.related_words import RelatedWords, TrigramTables
 from ...kernels.tables import Lists, NameTables, Readings, WordTables
+from ...kernels.word_facts import WordFacts
 from ...text.language import language
 from ...text.morphology import GENERIC_HEADS
 from ...text.normalize import is_marker
@@ -91,6 +92,10 @@ class Lexicon:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Lexicon, (self.index, self.language.code)
+
+    @cached_property
+    def word_facts(self) -> WordFacts:
+        return WordFacts(self.words, self.generic_heads, self.negations)
 
     @cached_property
     def postings(self) -> NamePostings:

@@ -89,7 +89,7 @@ class NameSearch:
         lexicon = self._lexicon
         exact_names = [[name for text in texts for name in lexicon.names_with_letters(text)] for texts in queries]
         readings, allowed = lexicon.readings(queries, effort), self._allowed(types)[0]
-        scorer = NameScorer(lexicon.words, lexicon.names, lexicon.postings, readings, allowed)
+        scorer = NameScorer(lexicon.word_facts, lexicon.names, lexicon.postings, readings, allowed)
         entities, scores, counts = scorer.best_entities(
             np.array([0, *accumulate(map(len, exact_names))], np.int64),
             np.array([name for names in exact_names for name in names], np.int32),
@@ -107,7 +107,7 @@ def likely_names(lexicon: Lexicon, texts: Sequence[str], entity: int) -> Array:
     with the main name.
     """
     first, end = lexicon.index.entity_names[entity : entity + 2].tolist()
-    scorer = NameScorer(lexicon.words, lexicon.names, lexicon.postings, lexicon.readings([texts]), _ALL_NAMES)
+    scorer = NameScorer(lexicon.word_facts, lexicon.names, lexicon.postings, lexicon.readings([texts]), _ALL_NAMES)
     names = scorer.best_names(first, end, _LIKELY_BUDGET, _LIKELY_NAMES)
     names += [name for text in texts for name in lexicon.names_with_letters(text) if first <= name < end]
     names += range(first, end, (end - first) // _SAMPLED_NAMES)
