@@ -14,6 +14,7 @@ from scipy.sparse import csr_matrix
 from ..kernels.lookups import SortedHashes, Utf8Table
 from ..kernels.lookups import hash_of as hash_of
 from ..kernels.lookups import hashes as hashes
+from ..kernels.tables import Lists
 from ..types import Array
 
 
@@ -187,3 +188,7 @@ class SparseRows:
             columns, values = self.row(row)
             np.add.at(total, columns, weight * values)
         return total
+
+
+def lists_of(rows: SparseRows) -> Lists:
+    return Lists(rows.offsets, rows.columns, rows.values)

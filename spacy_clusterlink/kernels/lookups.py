@@ -6,8 +6,9 @@ from typing import Any
 import cython
 import numpy as np
 from cython.cimports.cpython.unicode import PyUnicode_AsUTF8AndSize, PyUnicode_DecodeUTF8
-from cython.cimports.spacy_clusterlink.kernels.arrays import check_span, int64, uint64
+from cython.cimports.spacy_clusterlink.kernels.arrays import IntBuffer, check_span, first_not_below, int64, uint64
 from cython.cimports.spacy_clusterlink.kernels.blake2b import blake2b_64
+from cython.cimports.spacy_clusterlink.kernels.tables import Lists
 
 from ..types import Array
 
@@ -152,3 +153,26 @@ def key_of_words(words: Iterable[str]) -> int:
     for word in words:
         key += hash_of(word)
     return key
+
+
+def common_columns(lists: Lists, rows: list, most_lists: int64, most_read: int64) -> Array:
+    """Of the first `most_read` columns of the shortest row, those that the `most_lists` shortest all hold."""
+    row: int64
+    lengths: list = sorted([(lists.offsets[row + 1] - lists.offsets[row], place) for place, row in enumerate(rows)])
+    row = rows[lengths[0][1]]
+    result = np.empty(max(min(cython.cast(int64, lengths[0][0]), most_read), 0), np.int32)
+    common: IntBuffer = result
+    size: int64 = len(common)
+    for at in range(size):
+        common[at] = lists.columns[lists.offsets[row] + at]
+    for _, place in lengths[1:most_lists]:
+        row = rows[place]
+        start: int64 = lists.offsets[row]
+        end: int64 = lists.offsets[row + 1]
+        kept: int64 = 0
+        for at in range(size):
+            start = first_not_below(lists.columns, start, end, common[at])
+            common[kept] = common[at]
+            kept += start < end and lists.columns[start] == common[at]
+        size = kept
+    return result[:size]

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import cython
 from cython.cimports.cpython.bytes import PyBytes_FromStringAndSize
-from cython.cimports.spacy_clusterlink.kernels.arrays import int64
+from cython.cimports.spacy_clusterlink.kernels.arrays import Bytes, int64
 from cython.cimports.spacy_clusterlink.kernels.lookups import KnownWords, hash_of
 from cython.cimports.spacy_clusterlink.kernels.tables import Related, Token
 from cython.cimports.spacy_clusterlink.kernels.word_keys import Zipfs, is_marker, word_key
@@ -14,7 +14,7 @@ from cython.cimports.spacy_clusterlink.kernels.word_keys import Zipfs, is_marker
 from ..text.names.words import CLIPPED
 from ..text.normalize import FUNCTION_WORDS, spelled_words
 from ..text.opposites import is_listed_opposite
-from .records import AS_THE_SAME, Relation
+from .records import AS_THE_SAME, Gap, Relation
 
 # This list is model-written.
 CONJUNCTIONS = frozenset("and or nor und oder et ou och eller og oder ja tai ve veya и или".split())  # noqa: SIM905
@@ -22,6 +22,8 @@ CONJUNCTIONS = frozenset("and or nor und oder et ou och eller og oder ja tai ve 
 _CACHED = cython.declare(int64, 50_000)
 _LEAST_CLOSENESS = cython.declare(cython.double, 0.25)
 _SHORTEST_COMPOUND = cython.declare(int64, 8)
+_DOT = cython.declare(int64, Gap.DOT)
+_SPACE = cython.declare(int64, Gap.SPACE)
 _CLIPPINGS = cython.declare(dict, {word_key(a): word_key(b) for pair in CLIPPED.items() for a, b in (pair, pair[::-1])})
 
 
@@ -44,6 +46,8 @@ class Piece(NamedTuple):
 
 
 _LOWER = cython.declare(object, Case.LOWER)
+_TITLE = cython.declare(object, Case.TITLE)
+_CASE = cython.declare(int64, Piece._fields.index("case"))
 _new_tuple = cython.declare(object, tuple.__new__)  # a named tuple's own constructor is in Python
 
 
@@ -52,6 +56,22 @@ def case_of(word: Any) -> Any:
     if word.islower():
         return _LOWER
     return Case.UPPER if word[1:] != word[1:].lower() else Case.TITLE if word[:1].isupper() else Case.NONE
+
+
+def title_runs(pieces: list, gaps: Bytes) -> list[tuple[int, int]]:
+    """The first and last pieces of each run of capitalised words."""
+    runs = []
+    first: int64 = -2
+    last: int64 = -2
+    for at in range(len(pieces)):
+        piece = pieces[at]
+        if isinstance(piece, tuple) and cython.cast(tuple, piece)[_CASE] is _TITLE:
+            if at != last + 1 or not _DOT <= gaps[at] <= _SPACE:
+                if first < last:
+                    runs.append((first, last))
+                first = at
+            last = at
+    return [*runs, (first, last)] if first < last else runs
 
 
 @cython.final

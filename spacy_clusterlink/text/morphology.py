@@ -26,6 +26,7 @@ _OF_PLACES = {
     "an": ["", "a", "e", "o", "as", "any", "anistan"], "ian": ["", "a", "e", "o", "y"], "i": ["", "iland"],
     "ese": ["", "a", "e", "on"], "ish": ["", "en", "ey", "ain", "and", "land", "eland"],
 }  # fmt: skip
+_PLACE_ENDINGS = tuple(_OF_PLACES)
 _SUFFIX_SET, _LONGEST_SUFFIX = frozenset(_SUFFIXES), max(map(len, _SUFFIXES))
 MIN_STEM = 4
 _MIN_DERIVED_STEM = 6
@@ -74,7 +75,8 @@ def same_stem(word: str, other: str) -> bool:
 
 def places_of(adjective: str) -> list[str]:
     """Possible places, from a word as it is spelled and not its key: "chinese" gives "china", and "iraqis" "iraq"."""
-    word = adjective.removesuffix("s")
+    if not (word := adjective.removesuffix("s")).endswith(_PLACE_ENDINGS):
+        return []
     return [
         word.removesuffix(ending) + other
         for ending, others in _OF_PLACES.items()

@@ -13,6 +13,7 @@ _SALT = re.compile(
 )
 _DOSE = re.compile(r"(?<=[^\W\d]) \(?\d[\d.,]* ?(?:[mnμuk]?g|mcg|m?l|iu|units?|%)(?:/\w+)*\)?(?!\w).*", re.IGNORECASE)
 _SIGNS = {name: sign for sign, name in GREEK_LETTERS.items() if len(name) > 3}  # "eta" is within too many words
+_MAY_BE_GREEK = re.compile("|".join([*GREEK_LETTERS, *_SIGNS]))  # which is searched several times faster
 _GREEK = re.compile(rf"(?<![α-ω])[α-ω](?![α-ω])|(?<![a-z])(?:{'|'.join(_SIGNS)})(?![a-z])")
 _LATIN = {"α": "A", "β": "B", "γ": "G", "δ": "D", "ε": "E", "ζ": "Z", "κ": "K"}
 _ION = re.compile(r"([A-Z][a-z]?)\s?\(?\d?\+{0,3}-?\)?")
@@ -36,7 +37,7 @@ def without_dose(name: str) -> list[str]:
 
 def greek_variants(name: str) -> list[str]:
     """With Greek letters as signs and spelled out, and in a symbol also in Latin: "TGF-β3" gives "TGF-B3"."""
-    if not _GREEK.search(name):
+    if not (_MAY_BE_GREEK.search(name) and _GREEK.search(name)):
         return []
     signed = _GREEK.sub(lambda letter: _SIGNS.get(letter[0], letter[0]), name)
     is_symbol = len(name.split()) <= 3 and any(map(str.isupper, name[1:]))
@@ -46,9 +47,9 @@ def greek_variants(name: str) -> list[str]:
 
 def chemical_variants(name: str) -> list[str]:
     """An element for its symbol ("Ca2+"), a drug for its salt, and an acid for its anion ("valproate")."""
-    name = _DOSE.sub("", name)
+    name = _DOSE.sub("", name) if " " in name else name
     if (ion := _ION.fullmatch(name)) and ion[1] in ELEMENTS:
         return [ELEMENTS[ion[1]]]
-    if salt := _SALT.fullmatch(name):
+    if " " in name and (salt := _SALT.fullmatch(name)):
         return [salt[1]]
-    return [f"{anion[1]}ic acid"] if (anion := _ANION.fullmatch(name)) else []
+    return [f"{anion[1]}ic acid"] if name[-3:].lower() == "ate" and (anion := _ANION.fullmatch(name)) else []

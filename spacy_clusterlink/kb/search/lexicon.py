@@ -11,13 +11,14 @@ from ...kernels.name_evidence import MOST_WORDS
 from ...kernels.name_search import NamePostings
 from ...kernels.records import READING, RELATED, TRIGRAM, WORD
 from ...kernels.related_words import RelatedWords, TrigramTables
-from ...kernels.tables import Lists, NameTables, Readings, WordTables
+from ...kernels.tables import NameTables, Readings, WordTables
 from ...text.language import language
 from ...text.morphology import GENERIC_HEADS
 from ...text.normalize import is_marker
 from ...types import Array
 from ..index import Index
-from ..storage import SparseRows
+from ..manifest import damage_reported
+from ..storage import lists_of as lists_of
 from .english_rules import EnglishRules
 from .language_rules import LanguageRules
 from .vocabulary import CACHED_WORDS, Vocabulary
@@ -33,10 +34,6 @@ class Word(NamedTuple):
     trigrams: bytes
     related: bytes
     has_alike: bool  # whether those include the words that are only spelled alike
-
-
-def lists_of(rows: SparseRows) -> Lists:
-    return Lists(rows.offsets, rows.columns, rows.values)
 
 
 class Lexicon:
@@ -70,15 +67,16 @@ class Lexicon:
         trigrams = TrigramTables(
             index.trigrams, index.trigram_weights, lists_of(index.trigram_words), np.log(1 + len(index.names)) + 1
         )
-        self.related_words = RelatedWords(
-            self.words,
-            known,
-            trigrams,
-            lists_of(index.substitutes),
-            is_english=self._is_english,
-            budget=int(BUDGET * len(index.word_hashes) ** 0.5),
-            neighbours=NEIGHBOURS,
-        )
+        with damage_reported(index.path):
+            self.related_words = RelatedWords(
+                self.words,
+                known,
+                trigrams,
+                lists_of(index.substitutes),
+                is_english=self._is_english,
+                budget=int(BUDGET * len(index.word_hashes) ** 0.5),
+                neighbours=NEIGHBOURS,
+            )
         self.rules = (
             EnglishRules(known, self.related_words) if self._is_english else LanguageRules(known, self.language)
         )

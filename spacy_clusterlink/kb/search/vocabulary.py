@@ -5,11 +5,11 @@ from functools import lru_cache
 
 import numpy as np
 
-from ...kernels.lookups import KnownWords, key_of_words
+from ...kernels.lookups import KnownWords, common_columns, key_of_words
 from ...types import Array
 from ..index import Index
 from ..ngrams import ngram_keys
-from ..storage import positions
+from ..storage import lists_of, positions
 
 CACHED_WORDS = 20_000
 _LISTS_READ = 4
@@ -20,7 +20,7 @@ _NO_NAMES = np.zeros(0, np.int32)
 class Vocabulary(KnownWords):
     def __init__(self, index: Index) -> None:
         super().__init__(*index.words_by_hash, index.word_entity_counts)
-        self.index = index
+        self.index, self._names, self._words = index, lists_of(index.word_names), lists_of(index.trigram_words)
         self.holding = lru_cache(maxsize=CACHED_WORDS // 4)(self._holding)
 
     def is_name(self, words: Iterable[str]) -> bool:
@@ -32,11 +32,7 @@ class Vocabulary(KnownWords):
         numbers = self.numbers(words)
         if not words or len(numbers) < len(words):
             return _NO_NAMES
-        names, *others = sorted((self.index.word_names.row(number)[0] for number in numbers), key=len)
-        names = names[:_NAMES_READ]
-        for other in others:
-            names = names[positions(other, names) >= 0]
-        return names
+        return common_columns(self._names, numbers, len(numbers), _NAMES_READ)
 
     def _holding(self, piece: str, longest: int) -> tuple[str, ...]:
         """The words of up to `longest` characters that hold a piece of three or more, in which a space marks an edge.
@@ -47,9 +43,6 @@ class Vocabulary(KnownWords):
         rows = positions(index.trigrams, ngram_keys([piece], [3])[1][1:-1])
         if not len(rows) or rows.min() < 0:
             return ()
-        rarest, *others = rows[np.argsort(index.trigram_words.lengths(rows))[:_LISTS_READ]].tolist()
-        numbers = index.trigram_words.row(rarest)[0]
-        for row in others:
-            numbers = numbers[positions(index.trigram_words.row(row)[0], numbers) >= 0]
+        numbers = common_columns(self._words, rows.tolist(), _LISTS_READ, len(index.word_hashes))
         words = index.words.take(numbers[index.word_entity_counts[numbers] > 0])
         return tuple(sorted(word for word in words if len(word) <= longest and piece in f" {word} "))

@@ -6,13 +6,14 @@ from functools import lru_cache
 
 from ...kb.search.lexicon import Lexicon
 from ...kb.spellings import letters_of
-from ...kernels.records import Gap
+from ...kb.storage import items_of
+from ...kernels.pieces import title_runs
 from ...text.names.words import REGIONS, marks_a_proper_name
 from ...text.normalize import content_words, is_marker
 from .anchors import bare
 from .namings import Namings
 from .page import Page
-from .pieces import Case, Piece
+from .pieces import Piece
 from .proposal import Fit, Naming, Proposal
 from .stretches import proposal_at
 
@@ -26,19 +27,24 @@ _CODE = re.compile(r"(?=.*\d)(?=.*[A-Z])[A-Za-z\d-]{4,}")
 class NameParts:
     def __init__(self, lexicon: Lexicon, namings: Namings) -> None:
         self._index, self._known, self._namings = lexicon.index, lexicon.vocabulary, namings
+        self._first_names = items_of(lexicon.index.entity_names)
         self._of_run = lru_cache(maxsize=_CACHED)(self._naming_of_run)
 
     def of_word(self, word: str) -> Naming | None:
         """A code within a name, or the first or the last word of a short one."""
-        if _CODE.fullmatch(word):
-            letters, names = letters_of(word), self._main_names(content_words(word))
+        if len(word) > 3 and not word.isalpha() and _CODE.fullmatch(word):
+            if not (names := self._main_names(content_words(word))):
+                return None
+            letters = letters_of(word)
             return self._named(
                 word, [n for n, text in names if letters in map(letters_of, text.split())], "code_in_name"
             )
-        if not (word.istitle() and word.isalpha() and len(word) > 3):
+        if not (
+            word.istitle() and word.isalpha() and len(word) > 3 and (names := self._main_names(content_words(word)))
+        ):
             return None
         by_route: dict[str, list[int]] = {}
-        for name, text in self._main_names(content_words(word)):
+        for name, text in names:
             first, *others = bare(text).split() or [""]
             if 0 < len(others) <= _MOST_LEFT_OUT and not any(map(str.islower, others[:-1])):
                 if first == f"{word}," and others[0].istitle():
@@ -51,7 +57,7 @@ class NameParts:
 
     def in_runs(self, page: Page, pieces: Sequence[Piece], taken: set[tuple[int, int]]) -> Iterator[Proposal]:
         """Each run of capitalised words, or all but its first, which may be a title or open a sentence."""
-        for first, last in _runs(page, pieces):
+        for first, last in title_runs(pieces, page.gaps):
             for start in (first, first + 1):
                 if start >= last or (start, last) in taken:
                     break
@@ -76,24 +82,13 @@ class NameParts:
     def _main_names(self, keys: Sequence[str]) -> list[tuple[int, str]]:
         """Those with all the words, unless many entities have them."""
         index, names = self._index, self._known.names_with_all(keys)
-        if not len(names) or len(set((entities := index.name_entities[names]).tolist())) > _MOST_SHARING:
+        if not len(names) or len(set(entities := index.name_entities[names].tolist())) > _MOST_SHARING:
             return []
-        return [(name, index.names[name]) for name in names[index.entity_names[entities] == names].tolist()]
+        pairs = zip(names.tolist(), entities, strict=True)
+        return [(name, index.names[name]) for name, entity in pairs if self._first_names[entity] == name]
 
     def _named(self, written: str, names: Sequence[int], route: str) -> Naming | None:
         return self._namings.of(written, tuple(map(Fit, names)), route) if names else None
-
-
-def _runs(page: Page, pieces: Sequence[Piece]) -> Iterator[tuple[int, int]]:
-    first = last = -2
-    for at in [at for at, piece in enumerate(pieces) if piece.case is Case.TITLE]:
-        if at != last + 1 or not Gap.DOT <= page.gaps[at] <= Gap.SPACE:
-            if first < last:
-                yield first, last
-            first = at
-        last = at
-    if first < last:
-        yield first, last
 
 
 def _left_out(keys: Sequence[str], name: Sequence[str]) -> list[str] | None:

@@ -1,8 +1,12 @@
 """Propose names that are written with other words than the KB's: "E. coli", "U.S.", "TGF-β1", "Israeli"."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
+from typing import Any
+
+import cython
+from cython.cimports.spacy_clusterlink.kernels.arrays import Bytes, int64
 
 from ...kb.search.lexicon import Lexicon
 from ...kernels.records import Gap
@@ -21,84 +25,123 @@ from .proposal import Fit, Naming, Proposal
 from .stretches import proposal_at
 
 _NO_RESPELLING = 3.5  # the Zipf frequency of a word that is no two others run together
-_CACHED = 50_000
-_MOST_JOINED = 4  # pieces
+_CACHED = cython.declare(int64, 50_000)
+_MOST_JOINED = cython.declare(int64, 4)  # pieces
 _MOST_WITH_WORD = 5000  # names that are read for an initial
 _DOTTED = re.compile(
     r"[A-Z](?:(?<![\w.].)\.(?:[A-Z]\.){1,3}|(?<=, .)[a-z]{1,4}\.(?:[A-Z][a-z]\.)?|(?<![\w.].)\.[A-Z][a-z]\.)"
 )
-_ION = re.compile(r"(?<![\w-])[A-Z][a-z]?\(?\d?\+{1,2}\)?")
+_ION = re.compile(r"[A-Z](?<![\w-].)[a-z]?\(?\d?\+{1,2}\)?")
 _PREFIXED = re.compile(r"[a-z](?=[A-Z][A-Za-z\d]{2})")  # as a species is marked in "hTERT"
 _NO_ION = re.compile(r"[A-Z][a-z]?\d|[A-Z]\+\+")
 _SHORTEST_HALF, _LONGEST_WORD = 3, 48
-_MAY_VARY = re.compile(r"[^a-z]|ate$")
+_HYPHEN = cython.declare(int64, Gap.HYPHEN)
+_DOT = cython.declare(int64, Gap.DOT)
+_SLASH = cython.declare(int64, Gap.SLASH)
 
 
+@cython.final
+@cython.cclass
 class Respellings:
+    _lexicon: Any
+    _index: Any
+    _namings: Any
+    _further: Any
+    _parts: Any
+    _words: dict  # the naming of each, or None
+    _of_initial: Any
+    _of_clipping: Any
+
     def __init__(self, lexicon: Lexicon, namings: Namings) -> None:
         self._lexicon, self._index, self._namings = lexicon, lexicon.index, namings
         # Initials fit too many names, unless popularity tells which is meant.
         self._further = FurtherCandidates(lexicon) if Priors(lexicon.index).has_popularity else None
         self._parts = NameParts(lexicon, namings)
-        self._of_word = lru_cache(maxsize=_CACHED)(self._naming_of_word)
+        self._words = {}
         self._of_initial = lru_cache(maxsize=_CACHED // 10)(self._naming_of_initial)
         self._of_clipping = lru_cache(maxsize=_CACHED // 10)(self._naming_of_clipping)
 
-    def __call__(self, page: Page, pieces: Sequence[Piece], taken: set[tuple[int, int]]) -> Iterator[Proposal]:
+    def __call__(self, page: Page, pieces: Sequence[Piece], taken: set[tuple[int, int]]) -> list[Proposal]:
         """`taken` holds the first and last pieces of the exact names."""
-        words = page.pieces
-        if odd := set(filter(self._of_word, set(words).difference([words[a] for a, b in taken if a == b]))):
-            for at in [at for at, word in enumerate(words) if word in odd]:
-                if pieces[at].case is Case.UPPER or not pieces[at].is_stop_word or len(words[at]) < 3:  # "Ca" is one
-                    yield from _proposed(page, at, at, self._of_word(words[at]))
-        yield from self._parts.in_runs(page, pieces, taken)
-        for second in page.places(Gap.SLASH):
-            if page.text[page.ends[second - 1] : page.starts[second]] == "&" and (second - 1, second) not in taken:
-                yield from _proposed(page, second - 1, second, self._of_word(page.written(second - 1, second)))
-        for second in page.places(Gap.HYPHEN):
-            if words[second] in CONJUNCTIONS and page.gaps[second + 1] == Gap.SPACE:
+        words: list = page.pieces
+        gaps: Bytes = page.gaps
+        proposals: list = []
+        names: set = {words[first] for first, last in taken if first == last}
+        for at in range(len(words)):
+            word = words[at]
+            if self._words.get(word, True) is None or word in names or not (naming := self._of_word(word)):
+                continue
+            if pieces[at].case is Case.UPPER or not pieces[at].is_stop_word or len(word) < 3:  # "Ca" is one
+                proposals.append(proposal_at(page, at, at, naming))
+        proposals += self._parts.in_runs(page, pieces, taken)
+        for at in range(1, len(words)):
+            if gaps[at] == _SLASH and page.text[page.ends[at - 1] : page.starts[at]] == "&":
+                self._add_joined(proposals, page, at - 1, at, taken)
+        for second in range(1, len(words)):
+            if gaps[second] == _HYPHEN and words[second] in CONJUNCTIONS and gaps[second + 1] == Gap.SPACE:
                 half = self._naming_of_half(words[second - 1], words[second + 1][:_LONGEST_WORD])
-                yield from _proposed(page, second - 1, second - 1, half)
-            for last in range(second, second + _MOST_JOINED - 1):
-                if page.gaps[last] != Gap.HYPHEN:
-                    break
-                if (second - 1, last) not in taken:
-                    yield from _proposed(page, second - 1, last, self._of_word(page.written(second - 1, last)))
-        for at in page.places(Gap.DOT):
-            if len(words[at - 1]) == 1 and words[at - 1].isupper() and len(words[at]) > 2 and pieces[at].is_known:
-                yield from _proposed(page, at - 1, at, self._of_initial(words[at - 1], words[at], pieces[at].keys[0]))
-        for pattern, naming_of, may_hold in (
-            (_DOTTED, self._of_clipping, self._further),
-            (_ION, self._of_word, "+" in page.text),
-        ):
-            for found in pattern.finditer(page.text) if may_hold else ():
-                if (place := page.within(*found.span())) not in taken and (naming := naming_of(found[0])):
-                    yield Proposal(*place, *found.span(), naming)
+                _add(proposals, page, second - 1, second - 1, half)
+            at = second
+            while gaps[at] == _HYPHEN and at < second + _MOST_JOINED - 1:
+                self._add_joined(proposals, page, second - 1, at, taken)
+                at += 1
+        for at in range(1, len(words)):
+            follows_initial: cython.bint = gaps[at] == _DOT and len(words[at - 1]) == 1 and words[at - 1].isupper()
+            if follows_initial and len(words[at]) > 2 and pieces[at].is_known:
+                _add(proposals, page, at - 1, at, self._of_initial(words[at - 1], words[at], pieces[at].keys[0]))
+        for found in _DOTTED.finditer(page.text) if self._further else ():
+            if (place := page.within(*found.span())) not in taken and (naming := self._of_clipping(found[0])):
+                proposals.append(Proposal(*place, *found.span(), naming))
+        for found in _ION.finditer(page.text) if "+" in page.text else ():
+            if (place := page.within(*found.span())) not in taken and (naming := self._of_word(found[0])):
+                proposals.append(Proposal(*place, *found.span(), naming))
+        return proposals
 
-    def _naming_of_word(self, word: str) -> Naming | None:
-        if word.islower() and not _MAY_VARY.search(word) and self._lexicon.language.zipf(word) > _NO_RESPELLING:
+    @cython.cfunc
+    def _add_joined(self, proposals: list, page: Page, first: int64, last: int64, taken: set) -> cython.void:
+        if (first, last) not in taken:
+            _add(proposals, page, first, last, self._of_word(page.written(first, last)))
+
+    @cython.cfunc
+    def _of_word(self, word: Any) -> Any:
+        if (naming := self._words.get(word, False)) is False:
+            if len(self._words) >= _CACHED:
+                self._words.clear()
+            naming = self._words[word] = self._naming_of_word(str(word))
+        return naming
+
+    @cython.cfunc
+    def _naming_of_word(self, word: str) -> Any:
+        may_vary = _may_vary(word)
+        if not may_vary and self._lexicon.language.zipf(word) > _NO_RESPELLING:
             return None
-        for variants, route in self._variants(word):
+        for route, variants in self._variants(word, may_vary):
             if names := [name for variant in variants for name in self._index.names_with_letters(variant)]:
                 return self._named(word, names, "" if word in map(self._index.names.__getitem__, names) else route)
-        if word.isupper() and word.isalpha() and 1 < len(word) < 4:
+        if word.islower():
+            return None
+        if 1 < len(word) < 4 and word.isupper() and word.isalpha():
             return self._naming_of_clipping(word)
-        return None if word.islower() else self._parts.of_word(word)
+        return self._parts.of_word(word)
 
-    def _variants(self, word: str) -> Iterator[tuple[Sequence[str], str]]:
-        if word.isupper() if word.lower() in FUNCTION_WORDS else len(word) > 3:
-            yield [word], "split_otherwise"
-        if not _MAY_VARY.search(word):
-            return
+    @cython.cfunc
+    def _variants(self, word: str, may_vary: cython.bint) -> list:
+        """Other ways to write the word, by their routes, the likeliest first."""
+        is_long = word.isupper() if word.lower() in FUNCTION_WORDS else len(word) > 3
+        routes = [("split_otherwise", [word])] if is_long else []
+        if not may_vary:
+            return routes
         if word in COUNTRIES:
-            yield [COUNTRIES[word]], "short_name_of_country"
-        yield greek_variants(word), "greek_letter"
-        if word.istitle() and len(word) > 4 and self._lexicon.language.reads_as_english:
-            yield [COUNTRIES.get(place.title(), place) for place in places_of(word.lower())], "adjective_of_place"
-        if not _NO_ION.fullmatch(word):
-            yield chemical_variants(word), "other_chemical_form" if len(word) > 2 else "element_symbol"
-        if _PREFIXED.match(word):
-            yield [word[1:]], "prefixed_symbol"
+            routes.append(("short_name_of_country", [COUNTRIES[word]]))
+        routes.append(("greek_letter", greek_variants(word)))
+        if len(word) > 4 and word.istitle() and self._lexicon.language.reads_as_english:
+            places = [COUNTRIES.get(place.title(), place) for place in places_of(word.lower())]
+            routes.append(("adjective_of_place", places))
+        if (forms := chemical_variants(word)) and not _NO_ION.fullmatch(word):
+            routes.append(("other_chemical_form" if len(word) > 2 else "element_symbol", forms))
+        if len(word) > 3 and word[1].isupper() and _PREFIXED.match(word):
+            routes.append(("prefixed_symbol", [word[1:]]))
+        return routes
 
     def _naming_of_half(self, half: str, compound: str) -> Naming | None:
         """The first of "hypo- or hyperthyroidism"."""
@@ -126,5 +169,16 @@ class Respellings:
         return self._namings.of(written, tuple(map(Fit, dict.fromkeys(names))), route)
 
 
-def _proposed(page: Page, first: int, last: int, naming: Naming | None) -> Sequence[Proposal]:
-    return [proposal_at(page, first, last, naming)] if naming else ()
+@cython.cfunc
+def _may_vary(word: str) -> cython.bint:
+    """A word of small Latin letters has no other form, unless it is an anion."""
+    for letter in word:
+        if not "a" <= letter <= "z":
+            return True
+    return word.endswith("ate")
+
+
+@cython.cfunc
+def _add(proposals: list, page: Page, first: int64, last: int64, naming: Naming | None) -> cython.void:
+    if naming:
+        proposals.append(proposal_at(page, first, last, naming))
