@@ -1,4 +1,7 @@
-"""The server's stream. A request's documents are all stored before it is answered, or none of them is."""
+"""The server's stream. A request's documents are all stored before it is answered, or none of them is.
+
+Each save writes the whole stream. A journal would hold documents' text, and every command would have to replay it.
+"""
 
 import logging
 from collections.abc import Iterable, Iterator
