@@ -20,7 +20,7 @@ vars:
 
 directories: ["corpus", "training", "packages"]
 
-# The public corpora, and CTD's vocabularies as their KBs. The sample needs none of them. See docs/kbs.md.
+# The public corpora, and CTD's vocabularies as their KBs. The sample needs none of them. See docs/training.md.
 assets:
   - dest: "${vars.data}/bc5cdr/CDR_Data.zip"
     url: "https://ftp.ncbi.nlm.nih.gov/pub/lu/BC5CDR/CDR_Data.zip"

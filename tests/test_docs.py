@@ -36,20 +36,18 @@ EXAMPLE = re.compile(
 VALUE = r'`?(None|True|False|[\d,.]+|"[\w-]+")`?'
 NOT_RUN = {
     ("README.md", "installs"): 1,
-    ("kbs.md", "downloads"): 1,
     ("report.md", "tests/evaluation/report/test_displacy.py runs it"): 1,
-    ("scale.md", "needs a cluster"): 2,
-    ("serving.md", "tests/cli/server/test_reloading.py runs it"): 2,
-    ("streams.md", "trains"): 1,
-    ("training.md", "trains"): 3,
+    ("scale.md", "needs a cluster"): 1,
+    ("serving.md", "tests/cli/server/test_reloading.py runs it"): 1,
+    ("training.md", "trains"): 2,
     ("training.md", "tests/learn/neural/test_pretrained.py runs it"): 1,
 }
+PAGES_ON_OTHER_PROGRAMS = ["architecture.md", "methods.md", "speed.md", "training.md"]  # benchmarks, and spaCy
 # Stand-ins for the files that the examples expect a reader to have.
 READERS_FILES = {
     "2024AB/MRCONSO.RRF": "C0000001|ENG|P|L1|PF|S1|Y|A1||||MSH|MH|D1|Gout|0|N||\n"
     "C0000001|ENG|S|L2|PF|S2|Y|A2||||SNOMEDCT_US|SY|1|Podagra|0|N||\n",
     "2024AB/MRSTY.RRF": "C0000001|T047|B2.2.1.2.1|Disease or Syndrome|AT1||\n",
-    "cache/public/mondo.obo": 'format-version: 1.2\n\n[Term]\nid: MONDO:1\nname: gout\nsynonym: "podagra" EXACT []\n',
     "desc2025.xml": "<DescriptorRecordSet><DescriptorRecord><DescriptorUI>D1</DescriptorUI>"
     "<DescriptorName><String>Gout</String></DescriptorName></DescriptorRecord></DescriptorRecordSet>",
     "pubmed25n0001.xml.gz": "<PubmedArticleSet><PubmedArticle><MedlineCitation><PMID>1</PMID>"
@@ -57,8 +55,6 @@ READERS_FILES = {
     "papers/one.txt": "Aspirin helps.",
     "brat-corpus/one.txt": "Aspirin helps.",
     "brat-corpus/one.ann": "T1\tChemical 0 7\tAspirin\n",
-    "corpus_pubtator.txt": "".join(f"{n}|t|Gout\n{n}|a|Hurts.\n{n}\t0\t4\tGout\tT047\tC1\n\n" for n in range(1, 6)),
-    "dates.csv": "".join(f"{n},2016-03-0{n}\n" for n in range(1, 6)),
 }
 
 
@@ -110,9 +106,9 @@ def run_shell(script):
     return printed
 
 
-def run_python(code):
+def run_python(code, names):
     with redirect_stdout(StringIO()) as printed:
-        exec(code, {"__name__": "example"})
+        exec(code, names)
     return printed.getvalue()
 
 
@@ -132,9 +128,10 @@ def _readers_folder(tmp_path, monkeypatch):
 @pytest.mark.slow
 @pytest.mark.usefixtures("_readers_folder")
 def test_a_pages_examples_run_in_order_and_print_what_it_shows(page):
+    names = {"__name__": "example"}  # a page's Python examples share them
     for example in examples(page):
         if not example.not_run:
-            printed = (run_shell if example.language == "sh" else run_python)(example.code)
+            printed = run_shell(example.code) if example.language == "sh" else run_python(example.code, names)
             if example.output or example.language == "python":
                 assert printed.splitlines() == example.output.splitlines(), example.code
 
@@ -152,7 +149,7 @@ def test_commands_that_are_not_run_name_options_workflows_and_configs_that_exist
     runnable = {*project["workflows"], *(command["name"] for command in project["commands"])}
     scripts = "".join(e.code for page in PAGES for e in examples(page) if e.not_run and e.language == "sh")
     for name, arguments in re.findall(r"^clusterlink (\w+) (.*)", scripts, re.MULTILINE):
-        COMMANDS[name].make_context(name, shlex.split(arguments))
+        COMMANDS[name].make_context(name, shlex.split(arguments, comments=True))
     assert set(re.findall(r"project run (\S+)", scripts)) <= runnable
     assert set(re.findall(r"--vars\.(\w+)", scripts)) <= set(project["vars"])
     assert all((ROOT / config).is_file() for config in re.findall(r"configs/\S+", scripts))
@@ -169,13 +166,25 @@ def internal_links(text):
     return [target for target in re.findall(r"\]\(([^)\s]+)\)", text) if "://" not in target]
 
 
-@by_page([*PAGES, ROOT / "assets" / "README.md"])
+def linked_sections(page, text):
+    """The text under each heading that `text`, on that page, links to."""
+    targets = (link.partition("#") for link in internal_links(text))
+    return [sections(page.parent / path if path else page)[anchor] for path, _, anchor in targets if anchor]
+
+
+@by_page([*PAGES, ROOT / "CHANGELOG.md", ROOT / "assets" / "README.md"])
 def test_links_resolve(page):
     for link in internal_links(FENCE.sub("", read(page))):
         path, _, anchor = link.partition("#")
         target = page.parent / path if path else page
         assert target.exists(), link
         assert not anchor or anchor in sections(target), link
+
+
+def test_the_pages_that_the_source_names_exist():
+    files = [*(ROOT / "spacy_clusterlink").rglob("*.py"), *(ROOT / "configs").glob("*.cfg"), ROOT / "project.yml"]
+    named = {name for file in files for name in re.findall(r"docs/[\w-]+\.md", read(file))}
+    assert not [name for name in named if not (ROOT / name).is_file()]
 
 
 def test_the_readme_lists_every_page():
@@ -194,14 +203,15 @@ def options_in(text):
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_the_reference_names_every_option_of_a_command(name):
-    reference = sections(DOCS / "commands.md")
-    shared = [reference[link[1:]] for link in internal_links(reference[name]) if link.startswith("#")]
-    assert not options_of(COMMANDS[name]) - options_in("".join([reference[name], *shared]))
+    page = DOCS / "commands.md"
+    (row,) = re.findall(rf"^\| `{name}` \|.*", sections(page)["commands"], re.MULTILINE)
+    assert not options_of(COMMANDS[name]) - options_in("".join(linked_sections(page, row)))
 
 
-def test_the_reference_names_no_other_option():
+def test_the_manual_names_no_other_option():
     known = set().union(*map(options_of, [get_command(app), *COMMANDS.values()]))
-    assert not options_in(read(DOCS / "commands.md")) - known
+    for page in set(PAGES) - {DOCS / name for name in PAGES_ON_OTHER_PROGRAMS}:
+        assert not options_in(read(page)) - known, page.name
 
 
 def factories():
@@ -214,6 +224,7 @@ def factories():
 def test_the_reference_names_every_setting_of_a_factory_and_no_wrong_default(factory):
     reference = sections(DOCS / "components.md")
     section = reference[factory]
+    section += "".join(sections(DOCS / page)["settings"] for page in re.findall(r"\((\S+)#settings\)", section))
     for setting, default in Language.get_factory_meta(factory).default_config.items():
         assert f"`{setting}`" in (reference["components"] if setting == "spans_key" else section), setting
         for stated in re.findall(rf"`{setting}` [|(] ?{VALUE} ?[|)]", section):

@@ -14,7 +14,7 @@ from ..errors import bad_input
 from ..io.documents.records import InputRecord
 from .provenance import Provenance, changes
 
-Run = dict[str, Any]  # a run as the state stores it, which docs/resuming.md describes
+Run = dict[str, Any]  # a run as the state stores it, which docs/formats.md describes
 
 _RELINK = "To do the input again, give another --output, and leave out --state or give a new one"
 _ONLY_NEW = "move it away, and a new one gets only the documents that are new"

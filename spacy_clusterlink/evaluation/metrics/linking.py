@@ -1,4 +1,4 @@
-"""Linking accuracy, with the analyses of Angell et al. `docs/evaluation.md` defines each figure."""
+"""Linking accuracy, with the analyses of Angell et al. `docs/commands.md` defines each figure."""
 
 from collections import defaultdict
 from collections.abc import Iterable
