@@ -6,14 +6,11 @@ few names, and most of those are dismissed without being read.
 
 import cython
 import numpy as np
+from cython.cimports.spacy_clusterlink.kernels.anchors import LONGEST, LONGEST_VARIED, Anchors
 from cython.cimports.spacy_clusterlink.kernels.arrays import (
     ByteBuffer,
     Bytes,
-    Floats,
-    Hashes,
     IntBuffer,
-    Ints,
-    LongBuffer,
     float32,
     int32,
     int64,
@@ -27,21 +24,17 @@ from cython.cimports.spacy_clusterlink.kernels.tables import (
     SAME,
     SYNONYM,
     Alignment,
-    NameTables,
     Related,
     Token,
-    WordTables,
 )
 
 from .records import ALIGNMENT, CUT, EXACT, Gap
 
-_LONGEST = cython.declare(int64, 24)  # words of a name
-_LONGEST_VARIED = cython.declare(int64, 10)
-_LONGEST_THINNED = cython.declare(int64, 4)  # of a main name that may lack any inner word
+_LONGEST = cython.declare(int64, LONGEST)
+_LONGEST_VARIED = cython.declare(int64, LONGEST_VARIED)
 _MOST_SKIPPED = cython.declare(int64, 2)  # words of the text within a name
 _MOST_SKIPPED_IN_A_LIST = cython.declare(int64, 5)
 _MOST_TIES = cython.declare(int64, 6)  # names that are kept for one stretch
-_LEAST_OPTIONAL = cython.declare(float32, 0.1)  # for a word to be left out
 _EXACT = cython.declare(float32, EXACT)
 _TIE = cython.declare(float32, 0.02)
 _CLOSE_SYNONYM = cython.declare(float32, 0.29)  # distances
@@ -50,94 +43,6 @@ _SLOTS = cython.declare(int64, 4096)
 _CUT = cython.declare(int64, CUT)
 _LISTING = cython.declare(int64, Gap.SLASH)
 _APART = cython.declare(int64, Gap.STOP)
-
-
-@cython.final
-@cython.cclass
-class Anchors:
-    """Every name and its shorter versions, by their rarest words."""
-
-    words: WordTables
-    names: NameTables
-    is_free: Bytes  # by word: whether it is a function word
-    offsets: LongBuffer
-    seconds: IntBuffer
-    numbers: IntBuffer
-    versions: ByteBuffer  # 0 for the whole name, 1 + the place of a word left out, or `CUT` + the words kept
-
-    def __init__(
-        self, words: WordTables, names: NameTables, is_free: Bytes, keys: Hashes, by_key: Ints, kept: Bytes
-    ) -> None:
-        """`kept` is how many of each name's words stand before a note or a legal form, or 0 if it has neither."""
-        self.words, self.names, self.is_free = words, names, is_free
-        self.offsets = np.zeros(len(is_free) + 2, np.int64)
-        is_first: ByteBuffer = np.zeros(len(kept), np.uint8)
-        for at in range(len(keys)):  # names with the same words are aligned once
-            is_first[by_key[at]] = at == 0 or keys[at] != keys[at - 1]
-        self.list_all(is_first, kept, False)
-        self.offsets = np.cumsum(self.offsets)
-        size = self.offsets[len(is_free) + 1]
-        self.seconds, self.numbers = np.empty(size, np.int32), np.empty(size, np.int32)
-        self.versions = np.empty(size, np.uint8)
-        self.list_all(is_first, kept, True)
-
-    @cython.cfunc
-    def list_all(self, is_first: ByteBuffer, kept: Bytes, is_filling: cython.bint) -> cython.void:
-        optional: Floats = self.words.optional
-        for name in range(len(kept)):
-            start: int64 = self.names.word_offsets[name]
-            length: int64 = self.names.word_offsets[name + 1] - start
-            if length > _LONGEST or not length:
-                continue
-            if kept[name]:
-                self.list_one(name, _CUT + kept[name], is_filling)
-            loosest: int64 = -1
-            if is_first[name]:
-                self.list_one(name, 0, is_filling)
-                most: float32 = _LEAST_OPTIONAL
-                for at in range(length if 1 < length <= _LONGEST_VARIED else 0):
-                    word = self.names.words[start + at]
-                    if optional[word] > most and not (self.is_free[word] or self.words.is_marker[word]):
-                        loosest, most = at, optional[word]
-                if loosest >= 0:
-                    self.list_one(name, loosest + 1, is_filling)
-            is_main: cython.bint = self.names.of_entities[self.names.entities[name]] == name
-            if is_main and 2 < length <= _LONGEST_VARIED and loosest != length - 1 and not kept[name]:
-                self.list_one(name, length, is_filling)
-            for at in range(1, length - 1 if is_main and length <= _LONGEST_THINNED and not kept[name] else 0):
-                if at != loosest and not self.words.is_marker[self.names.words[start + at]]:
-                    self.list_one(name, at + 1, is_filling)
-
-    @cython.cfunc
-    def list_one(self, name: int64, version: int64, is_filling: cython.bint) -> cython.void:
-        words = cython.declare(int32[24])
-        counts: Ints = self.words.entity_counts
-        length = self.words_of(name, version, words)
-        if not length:
-            return
-        rarest: int64 = 0
-        second: int64 = 0
-        for at in range(1, length):
-            if counts[words[at]] < counts[words[rarest]]:
-                rarest, second = at, rarest
-            elif second == rarest or counts[words[at]] < counts[words[second]]:
-                second = at
-        if is_filling:
-            place = self.offsets[words[rarest] + 1]
-            self.seconds[place], self.numbers[place], self.versions[place] = words[second], name, version
-        self.offsets[words[rarest] + 2 - is_filling] += 1
-
-    @cython.cfunc
-    def words_of(self, name: int64, version: int64, words: cython.pointer(int32)) -> int64:
-        start: int64 = self.names.word_offsets[name]
-        size: int64 = min(self.names.word_offsets[name + 1] - start, _LONGEST)
-        length: int64 = 0
-        for at in range(min(size, version - _CUT) if version > _CUT else size):
-            word = self.names.words[start + at]
-            if at + 1 != version and not self.is_free[word]:
-                words[length] = word
-                length += 1
-        return length
 
 
 def alignments(

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 
 import numpy as np
 
 from ..kb.search.lexicon import Lexicon
-from ..kb.storage import owners, row_items
+from ..kernels.initials import MOST_INITIALS
 from ..text.names import compare
 from ..text.normalize import is_acronym
 from ..types import Array
@@ -17,8 +17,6 @@ from .queries import Query
 
 _ABBREVIATED = 6  # entities that are added for a short form
 _CLIPPINGS_TRIED = 400
-_MOST_INITIALS = 8  # a byte each
-_ENTITIES_AT_ONCE = 50_000
 _DOTTED = re.compile(r"(?:[A-Z][a-z]{0,5}\. ?)+[A-Z]?")
 _INITIAL = re.compile(r"[A-Z]|(?<!\d)\d")
 _NONE = np.zeros(0, np.int32)
@@ -90,9 +88,9 @@ class FurtherCandidates:
         if not (is_dotted or self._priors.has_popularity) and self._lexicon.names_with_letters(name):
             return ()
         initials = "".join(_INITIAL.findall(name)).lower().encode()
-        if not 1 - is_dotted < len(initials) <= _MOST_INITIALS:
+        if not 1 - is_dotted < len(initials) <= MOST_INITIALS:
             return ()
-        alike = np.flatnonzero(self._initials == int.from_bytes(initials, "little"))
+        alike = self._lexicon.initials.bearers(initials)
         entities = self._priors.ranked(self._allowed(alike, query))[:_CLIPPINGS_TRIED].tolist()
         if is_dotted:
             entities = [each for each in entities if compare(name, self._index.canonical_name(each)).abbreviated]
@@ -100,16 +98,3 @@ class FurtherCandidates:
 
     def _allowed(self, entities: Array, query: Query) -> Array:
         return entities if query.types is None else entities[self._index.entities_of_types(query.types)[entities]]
-
-    @cached_property
-    def _initials(self) -> Array:
-        """The first byte of each word of each entity's main name, packed; or 0 if it has too many words."""
-        index, parts = self._index, []
-        text, main_names = np.asarray(index.words.data), index.entity_names[:-1]
-        for start in range(0, len(index), _ENTITIES_AT_ONCE):
-            items, offsets = row_items(index.name_words.offsets, main_names[start : start + _ENTITIES_AT_ONCE])
-            places = (np.arange(len(items)) - offsets[owners(offsets)]).astype(np.uint64) % np.uint64(_MOST_INITIALS)
-            letters = text[index.words.offsets[index.name_words.columns[items]]].astype(np.uint64)
-            keys = np.add.reduceat(letters << np.uint64(8) * places, offsets[:-1])
-            parts.append(keys * (np.diff(offsets) <= _MOST_INITIALS))
-        return np.concatenate(parts)

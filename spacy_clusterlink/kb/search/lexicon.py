@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...batch_cache import BATCH
+from ...kernels.initials import Initials
 from ...kernels.name_evidence import MOST_WORDS
 from ...kernels.name_search import NamePostings
 from ...kernels.records import READING, RELATED, TRIGRAM, WORD
@@ -93,6 +94,10 @@ class Lexicon:
     @cached_property
     def postings(self) -> NamePostings:
         return NamePostings(lists_of(self.index.word_names), self.index.by_words.keys, self.index.by_words.rows)
+
+    @cached_property
+    def initials(self) -> Initials:
+        return Initials(self.words, self.names)
 
     def readings(self, queries: Iterable[Sequence[str]], effort: int = 1) -> Readings:
         """More `effort` finds more words that are spelled alike. With none, any that come are to be ignored."""

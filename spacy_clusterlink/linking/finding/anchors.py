@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from ...kb.search.lexicon import Lexicon
-from ...kernels.alignment import Anchors
+from ...kernels.anchors import Anchors, first_names
 from ...kernels.records import CUT
 from ...text.names import punctuated
 from ...text.names.legal_forms import LAST_WORDS, split_legal_forms
@@ -20,8 +20,8 @@ def anchors_of(lexicon: Lexicon) -> Anchors:
     index = lexicon.index
     is_free = np.zeros(len(index.word_hashes), np.uint8)
     is_free[lexicon.vocabulary.numbers(lexicon.language.function_words)] = True
-    keys, by_key = index.by_words.keys, index.by_words.rows
-    return Anchors(lexicon.words, lexicon.names, is_free, keys, by_key.astype(np.int32, copy=False), _kept(lexicon))
+    is_first = first_names(index.by_words.keys, index.by_words.rows.astype(np.int32, copy=False))
+    return Anchors(lexicon.words, lexicon.names, is_free, is_first, _kept(lexicon))
 
 
 def bare(name: str) -> str:
