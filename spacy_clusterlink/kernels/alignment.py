@@ -5,16 +5,16 @@ few names, and most of those are dismissed without being read.
 """
 
 import cython
-import numpy as np
+from cython.cimports.cpython.mem import PyMem_Free, PyMem_Realloc
+from cython.cimports.libc.string import memset
 from cython.cimports.spacy_clusterlink.kernels.anchors import LONGEST, LONGEST_VARIED, Anchors
 from cython.cimports.spacy_clusterlink.kernels.arrays import (
-    ByteBuffer,
-    Bytes,
-    IntBuffer,
+    check_span,
     float32,
     int32,
     int64,
     mixed,
+    uint8,
     uint64,
 )
 from cython.cimports.spacy_clusterlink.kernels.tables import (
@@ -23,12 +23,11 @@ from cython.cimports.spacy_clusterlink.kernels.tables import (
     MISSPELT,
     SAME,
     SYNONYM,
-    Alignment,
     Related,
     Token,
 )
 
-from .records import ALIGNMENT, CUT, EXACT, Gap
+from .records import CUT, EXACT, Gap
 
 _LONGEST = cython.declare(int64, LONGEST)
 _LONGEST_VARIED = cython.declare(int64, LONGEST_VARIED)
@@ -39,104 +38,127 @@ _EXACT = cython.declare(float32, EXACT)
 _TIE = cython.declare(float32, 0.02)
 _CLOSE_SYNONYM = cython.declare(float32, 0.29)  # distances
 _FAR = cython.declare(float32, 0.8)
-_SLOTS = cython.declare(int64, 4096)
 _CUT = cython.declare(int64, CUT)
 _LISTING = cython.declare(int64, Gap.SLASH)
 _APART = cython.declare(int64, Gap.STOP)
 
 
-def alignments(
-    anchors: Anchors, tokens: cython.const[Token][::1], related: cython.const[Related][::1], gaps: Bytes
-) -> list:
-    """A `Place` and a `Fit` for each name in a text, which is given as `TOKEN`s and the `Gap` before each piece.
+def alignments(anchors: Anchors, pieces: list, gaps: bytearray) -> dict:
+    """The names in a text, which is given as `Piece`s and the `Gap` before each.
 
-    Of the names that fit the same words, only those that fit best are kept.
+    A place is a first and a last piece, the last before an interruption and the first after it, and the words that
+    it skips. Each has the fields of its `Fit`s. Of the names that fit the same words, only the best are kept.
     """
-    return _Aligner(anchors, tokens, related, gaps).run()
+    return _Aligner(anchors, pieces, gaps).run()
+
+
+_Alignment = cython.struct(
+    used=uint64,  # a bit for each token of the stretch that stands for a word of the name
+    anchor=int32,
+    first=int32,  # this and the next three are pieces
+    last=int32,
+    head_end=int32,
+    tail_start=int32,
+    name=int32,
+    version=uint8,
+    skipped=uint8,
+    derived=uint8,
+    misspelt=uint8,
+    synonyms=uint8,
+    generic_heads=uint8,
+    distance=float32,  # of the text's words from the name's
+    cost=float32,
+)
+# A token that is not a function word.
+_Position = cython.struct(
+    piece=int32,
+    segment=int32,  # no name runs from one to another
+    marks=int32,  # how many commas, conjunctions and the like have gone by
+    count=int32,
+    related=cython.pointer(Related),  # `count` of them
+    sum_before=uint64,  # of the hashes
+    opens=cython.bint,
+    closes=cython.bint,
+)
 
 
 @cython.final
 @cython.cclass
 class _Aligner:
-    """Positions count the tokens that are not function words."""
+    """Its pointers are to its own memory and to its pieces', and no number from an index is used as a place there."""
 
     anchors: Anchors
-    related: cython.const[Related][::1]
+    pieces: list
+    positions: cython.pointer(_Position)  # `size` of them, and one for the last sum
     size: int64
-    # By position:
-    pieces: IntBuffer
-    segments: IntBuffer  # no name runs from one to another
-    marks: IntBuffer  # how many commas, conjunctions and the like have gone by
-    starts: IntBuffer  # in `related`
-    ends: IntBuffer
-    opens: ByteBuffer
-    closes: ByteBuffer
-    sums: cython.ulonglong[::1]  # of the hashes before it
-
-    latest: IntBuffer  # by a word's slot, the last position so far at which such a word may be meant
-    records: object
-    found: Alignment[::1]
+    latest: int32[4096]  # by a word's slot, the last position so far at which such a word may be meant
+    found: cython.pointer(_Alignment)
     count: int64
+    room: int64
 
-    def __init__(
-        self, anchors: Anchors, tokens: cython.const[Token][::1], related: cython.const[Related][::1], gaps: Bytes
-    ) -> None:
-        self.anchors, self.related = anchors, related
-        self.pieces, self.segments, self.marks, self.starts, self.ends = np.empty((5, len(tokens)), np.int32)
-        self.opens, self.closes = np.ones((2, len(tokens)), np.uint8)
-        self.sums, self.latest = np.zeros(len(tokens) + 1, np.ulonglong), np.full(_SLOTS, -1000, np.int32)
-        self.found = self.records = np.empty(64, ALIGNMENT)
-        piece: int64 = -1
+    def __init__(self, anchors: Anchors, pieces: list, gaps: bytearray) -> None:
+        self.anchors, self.pieces = anchors, pieces
+        memset(self.latest, -1, cython.sizeof(self.latest))
+        room: int64 = 0
         segment: int64 = 0
         marks: int64 = 0
-        start: int64 = 0
-        for at in range(len(tokens)):
-            if tokens[at].opens:
-                piece += 1
-                segment += gaps[piece] >= _APART
-                marks += (gaps[piece] >= _LISTING) + tokens[at].is_conjunction
-            if not tokens[at].is_free:
-                position = self.size
-                self.pieces[position], self.segments[position], self.marks[position] = piece, segment, marks
-                self.starts[position], self.ends[position] = start, start + tokens[at].related
-                self.sums[position + 1] = self.sums[position] + tokens[at].hash
-                if position and self.pieces[position - 1] == piece:
-                    self.opens[position] = self.closes[position - 1] = False
-                self.size += 1
-            start += tokens[at].related
+        total: uint64 = 0
+        for at in range(len(pieces)):
+            token_bytes: bytes = pieces[at].tokens
+            related_bytes: bytes = pieces[at].related
+            tokens = cython.cast(cython.pointer(Token), cython.cast(cython.p_char, token_bytes))
+            related = cython.cast(cython.pointer(Related), cython.cast(cython.p_char, related_bytes))
+            count: int64 = len(token_bytes) // cython.sizeof(Token)
+            if self.size + count >= room:
+                room = 2 * (self.size + count) + len(pieces)
+                self.positions = cython.cast(
+                    cython.pointer(_Position), _resized(self.positions, room * cython.sizeof(_Position))
+                )
+            segment += gaps[at] >= _APART
+            marks += (gaps[at] >= _LISTING) + (count and tokens[0].is_conjunction)
+            first: int64 = self.size
+            start: int64 = 0
+            for each in range(count):
+                check_span(start, start + tokens[each].related, len(related_bytes) // cython.sizeof(Related))
+                if not tokens[each].is_free:
+                    self.positions[self.size] = _Position(
+                        at, segment, marks, tokens[each].related, related + start, total, self.size == first, False
+                    )
+                    total += tokens[each].hash
+                    self.size += 1
+                start += tokens[each].related
+            if self.size > first:
+                self.positions[self.size - 1].closes = True
+            self.positions[self.size].sum_before = total
 
-    def run(self) -> list:
-        anchors = self.anchors
-        reach: int64 = _LONGEST
-        seen: int64 = 0
-        for position in range(self.size):
-            while seen < min(position + reach, self.size) and self.segments[seen] <= self.segments[position]:
-                for item in range(self.starts[seen], self.ends[seen]):
-                    self.latest[mixed(self.related[item].word) % _SLOTS] = seen
-                seen += 1
-            earliest: int64 = position
-            while earliest > max(position - reach, 0) and self.segments[earliest - 1] == self.segments[position]:
-                earliest -= 1
-            for item in range(self.starts[position], self.ends[position]):
-                word = self.related[item].word
-                for entry in range(anchors.offsets[word], anchors.offsets[word + 1]):
-                    if self.latest[mixed(anchors.seconds[entry]) % _SLOTS] >= earliest:
-                        self.try_name(entry, position, item, earliest, seen)
-        return self.kept()
+    def __dealloc__(self) -> None:
+        PyMem_Free(self.positions)
+        PyMem_Free(self.found)
 
     @cython.cfunc
-    def kept(self) -> list:
-        """A varied name is dropped if it lies within an exact one."""
-        furthest: IntBuffer = np.full(self.pieces[self.size - 1] + 1 if self.size else 0, -1, np.int32)
+    def run(self) -> dict:
+        anchors, positions = self.anchors, self.positions
+        seen: int64 = 0
+        opening: int64 = 0  # of the segment
+        for position in range(self.size):
+            segment = positions[position].segment
+            while seen < min(position + _LONGEST, self.size) and positions[seen].segment <= segment:
+                for each in range(positions[seen].count):
+                    self.latest[_slot(positions[seen].related[each].word)] = seen
+                seen += 1
+            if positions[opening].segment != segment:
+                opening = position
+            earliest: int64 = max(position - _LONGEST, opening)
+            for each in range(positions[position].count):
+                item = positions[position].related + each
+                for entry in range(anchors.offsets[item.word], anchors.offsets[item.word + 1]):
+                    if self.latest[_slot(anchors.seconds[entry])] >= earliest:
+                        self.try_name(entry, position, item, earliest, seen)
+        self.drop_variants_within_names()
+        by_place: dict = {}
         for at in range(self.count):
-            found = cython.address(self.found[at])
-            if found.name >= 0 and found.cost < _EXACT and not found.skipped:
-                for piece in range(found.first, found.last + 1):
-                    furthest[piece] = max(furthest[piece], found.last)
-        kept = []
-        for at in range(self.count):
-            found = cython.address(self.found[at])
-            if found.name >= 0 and (found.cost < _EXACT or furthest[found.first] < found.last):
+            found = self.found + at
+            if found.name >= 0:
                 place = found.first, found.last, found.head_end, found.tail_start, found.skipped
                 fit = (
                     found.name,
@@ -147,36 +169,60 @@ class _Aligner:
                     found.generic_heads,
                     found.distance,
                 )
-                kept.append((place, fit))
-        return kept
+                _add_fit(by_place, place, fit)
+        return by_place
 
     @cython.cfunc
-    def try_name(self, entry: int64, position: int64, item: int64, earliest: int64, end: int64) -> cython.void:
+    def drop_variants_within_names(self) -> cython.void:
+        """Those that lie within an exact name, whose anchor cannot be far from theirs."""
+        for at in range(self.count):
+            exact = self.found + at
+            if exact.name < 0 or exact.cost >= _EXACT or exact.skipped:
+                continue
+            other: int64 = at
+            while other and self.positions[self.found[other - 1].anchor].piece >= exact.first:
+                other -= 1
+            while other < self.count and self.positions[self.found[other].anchor].piece <= exact.last:
+                found = self.found + other
+                if found.cost >= _EXACT and exact.first <= found.first and found.last <= exact.last:
+                    found.name = -1
+                other += 1
+
+    @cython.cfunc
+    def try_name(
+        self, entry: int64, position: int64, item: cython.pointer(Related), earliest: int64, end: int64
+    ) -> cython.void:
         words = cython.declare(int32[24])
-        found = cython.declare(Alignment, Alignment(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0.0, 0.0))
+        found = cython.declare(_Alignment, _Alignment(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0.0, 0.0))
         found.name, found.version, found.anchor = self.anchors.numbers[entry], self.anchors.versions[entry], position
         length = self.anchors.words_of(found.name, found.version, words)
         key: uint64 = 0
         for at in range(length):
-            if self.latest[mixed(words[at]) % _SLOTS] < earliest:
+            if self.latest[_slot(words[at])] < earliest:
                 return
             key += self.anchors.words.hashes[words[at]]
         is_exact: cython.bint = False
-        if self.related[item].relation == SAME:
+        if item.relation == SAME:
             for first in range(max(earliest, position - length + 1), min(position, end - length) + 1):
-                if self.sums[first + length] - self.sums[first] == key:
+                if self.positions[first + length].sum_before - self.positions[first].sum_before == key:
                     is_exact |= self.keep(found, first, first + length - 1, (cython.cast(uint64, 1) << length) - 1)
         if not is_exact and length <= _LONGEST_VARIED:
             self.vary(found, words, length, item, earliest, end)
 
     @cython.cfunc
     def vary(
-        self, found: Alignment, words: cython.pointer(int32), length: int64, item: int64, earliest: int64, end: int64
+        self,
+        found: _Alignment,
+        words: cython.pointer(int32),
+        length: int64,
+        item: cython.pointer(Related),
+        earliest: int64,
+        end: int64,
     ) -> cython.void:
         """Give each of the name's words the best word of the text that is left, near where the name would have it."""
         position: int64 = found.anchor
         own: int64 = 0
-        while words[own] != self.related[item].word:
+        while words[own] != item.word:
             own += 1
         base: int64 = max(earliest, position - length - _MOST_SKIPPED_IN_A_LIST + 1)
         used: uint64 = cython.cast(uint64, 1) << (position - base)
@@ -187,10 +233,12 @@ class _Aligner:
                 continue
             least, best, best_item = 1e9, position, item
             for other in range(base, min(end, position + length + _MOST_SKIPPED_IN_A_LIST)):
-                for each in range(self.starts[other], self.ends[other]):
-                    if self.related[each].word == words[at] and not used >> (other - base) & 1:
+                for number in range(self.positions[other].count):
+                    each = self.positions[other].related + number
+                    if each.word == words[at] and not used >> (other - base) & 1:
                         cost = abs(other - position) + 0.4 * abs(other - position - at + own)
-                        cost += abs(self.marks[other] - self.marks[position]) + 1.0 - self.related[each].closeness
+                        marks = abs(self.positions[other].marks - self.positions[position].marks)
+                        cost += marks + 1.0 - each.closeness
                         if cost < least:
                             least, best, best_item = cost, other, each
             if best == position:
@@ -199,11 +247,11 @@ class _Aligner:
             first, last = min(first, best), max(last, best)
             self.tally(cython.address(found), best_item)
         found.skipped = last - first + 1 - length
-        if self.is_plausible(found, length, self.marks[last] > self.marks[first]):
+        if self.is_plausible(found, length, self.positions[last].marks > self.positions[first].marks):
             self.keep(found, first, last, used >> (first - base))
 
     @cython.cfunc
-    def is_plausible(self, found: Alignment, length: int64, is_in_list: cython.bint) -> cython.bint:
+    def is_plausible(self, found: _Alignment, length: int64, is_in_list: cython.bint) -> cython.bint:
         """A longer name bears more changes. On dev data, hardly any that fails this was a mention."""
         if found.skipped > (_MOST_SKIPPED_IN_A_LIST if is_in_list else _MOST_SKIPPED):
             return False
@@ -215,40 +263,40 @@ class _Aligner:
         return guesses + (found.generic_heads and (found.skipped or found.distance > _FAR)) <= 1 + (length > 2)
 
     @cython.cfunc
-    def tally(self, found: cython.pointer(Alignment), item: int64) -> cython.void:
-        relation = self.related[item].relation
-        found.derived += relation == DERIVED and self.related[item].closeness < 1
+    def tally(self, found: cython.pointer(_Alignment), item: cython.pointer(Related)) -> cython.void:
+        relation = item.relation
+        found.derived += relation == DERIVED and item.closeness < 1
         found.misspelt += relation == MISSPELT
         found.synonyms += relation == SYNONYM
         found.generic_heads += relation == GENERIC_HEAD
-        found.distance += max(1 - self.related[item].closeness, 0.005) if relation != SAME else 0
+        found.distance += max(1 - item.closeness, 0.005) if relation != SAME else 0
 
     @cython.cfunc
-    def keep(self, found: Alignment, first: int64, last: int64, used: uint64) -> cython.bint:
+    def keep(self, found: _Alignment, first: int64, last: int64, used: uint64) -> cython.bint:
         """False if the stretch starts or ends within a piece."""
-        if not (self.opens[first] and self.closes[last]):
+        if not (self.positions[first].opens and self.positions[last].closes):
             return False
-        found.first, found.last, found.used = self.pieces[first], self.pieces[last], used
+        found.first, found.last, found.used = self.positions[first].piece, self.positions[last].piece, used
         found.cost = found.distance + (0.3 if 0 < found.version < _CUT else 0.005 if found.version else 0)
         found.head_end, found.tail_start = found.last, found.first
         if found.skipped:
             at: int64 = first
             while used >> (at + 1 - first) & 1:
                 at += 1
-            found.head_end, at = self.pieces[at], last
+            found.head_end, at = self.positions[at].piece, last
             while used >> (at - 1 - first) & 1:
                 at -= 1
-            found.tail_start = self.pieces[at]
-            if self.pieces[at - 1] == found.tail_start:
+            found.tail_start = self.positions[at].piece
+            if self.positions[at - 1].piece == found.tail_start:
                 return False
             while not used >> (at - 1 - first) & 1:
                 at -= 1
-            if self.pieces[at - 1] != found.head_end:  # it is interrupted twice
+            if self.positions[at - 1].piece != found.head_end:  # it is interrupted twice
                 return False
         ties: int64 = 0
         earlier: int64 = self.count - 1
         while earlier >= 0 and self.found[earlier].anchor >= first:
-            rival = cython.address(self.found[earlier])
+            rival = self.found + earlier
             if rival.name >= 0 and rival.first == found.first and rival.last == found.last and rival.used == used:
                 if rival.cost < found.cost - _TIE or (rival.name == found.name and rival.cost <= found.cost):
                     return True
@@ -258,8 +306,31 @@ class _Aligner:
                     ties += 1
             earlier -= 1
         if ties < _MOST_TIES or found.cost < _EXACT:
-            if self.count == len(self.found):
-                self.found = self.records = np.resize(np.asarray(self.records), 2 * self.count)
+            if self.count == self.room:
+                self.room = 2 * self.room + 64
+                self.found = cython.cast(
+                    cython.pointer(_Alignment), _resized(self.found, self.room * cython.sizeof(_Alignment))
+                )
             self.found[self.count] = found
             self.count += 1
         return True
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _slot(word: int64) -> int64:
+    return mixed(word) & 4095
+
+
+@cython.cfunc
+def _add_fit(by_place: dict, place: tuple, fit: tuple) -> cython.void:
+    fits = by_place.get(place)
+    by_place[place] = (fit,) if fits is None else tuple(sorted([*fits, fit]))
+
+
+@cython.cfunc
+def _resized(memory: cython.p_void, size: int64) -> cython.p_void:
+    if not (memory := PyMem_Realloc(memory, size)):
+        raise MemoryError
+    return memory

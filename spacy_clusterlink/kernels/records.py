@@ -61,17 +61,3 @@ TOKEN = np.dtype(
     ],
     align=True,
 )
-ALIGNMENT = np.dtype(
-    [
-        ("used", np.uint64),  # a bit for each token of the stretch that stands for a word of the name
-        ("anchor", np.int32),
-        # Pieces. Where the name is interrupted, `head_end` is the last before that, and `tail_start` the first after.
-        *((field, np.int32) for field in ("first", "last", "head_end", "tail_start")),
-        ("name", np.int32),
-        ("version", np.uint8),
-        *((count, np.uint8) for count in ("skipped", "derived", "misspelt", "synonyms", "generic_heads")),
-        ("distance", np.float32),  # of the text's words from the name's
-        ("cost", np.float32),
-    ],
-    align=True,
-)

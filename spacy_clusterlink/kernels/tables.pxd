@@ -26,12 +26,6 @@ cdef struct Token:
     int32 related
     uint8 opens, is_free, is_conjunction
 
-cdef struct Alignment:
-    uint64 used
-    int32 anchor, first, last, head_end, tail_start, name
-    uint8 version, skipped, derived, misspelt, synonyms, generic_heads
-    float32 distance, cost
-
 cdef struct Reading:
     int32 text, is_split, words, trigrams, related
 

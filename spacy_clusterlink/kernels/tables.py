@@ -2,7 +2,6 @@
 
 import cython
 import numpy as np
-from cython.cimports.spacy_clusterlink.kernels.arrays import int64
 
 from ..types import Array
 

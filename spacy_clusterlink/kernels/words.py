@@ -1,6 +1,5 @@
-"""Cut ASCII text into words and pieces, as the patterns of `text/normalize.py` and `finding/page.py` cut any text."""
+"""Cut ASCII text into words, as the patterns of `text/normalize.py` cut any text."""
 
-from collections.abc import Callable
 from typing import Any
 
 import cython
@@ -118,29 +117,3 @@ def _is_lettered_numeral(text: str, start: int64, end: int64) -> cython.bint:
     if _in_word(text, start - 1) or _in_word(text, end) or text[start : end - 1] not in _NUMERALS:
         return False
     return text[end - 1] in "abcde" or (end - start > 2 and text[end - 1] in "ABCDE")
-
-
-def ascii_pieces(text: str, gap_of: Callable[[str], int]) -> tuple[list, list, list, bytearray]:
-    """The pieces, their starts and ends, and the kind of gap before each and after the last."""
-    pieces, starts, ends, gaps = [], [], [], []
-    space, size = gap_of(" "), len(text)
-    done: int64 = 0
-    start: int64 = 0
-    while start < size:
-        end: int64 = start
-        while end < size and (_is_letter(text[end]) or _is_digit(text[end])):
-            end += 1
-        if start < end < size - 1 and text[end] == "'" and text[end + 1] == "s" and not _in_word(text, end + 2):
-            end += 2
-        elif end == start:
-            end += 1
-            if text[start] not in "+%#":
-                start = end
-                continue
-        gaps.append(space if start == done + 1 and text[done] == " " else gap_of(text[done:start]))
-        pieces.append(text[start:end])
-        starts.append(start)
-        ends.append(end)
-        done = start = end
-    gaps.append(gap_of(text[done:]))
-    return pieces, starts, ends, bytearray(gaps)

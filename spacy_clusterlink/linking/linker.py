@@ -225,8 +225,6 @@ class Linker:
     def link_lazily(self, documents: Sequence[Document], *, list_candidates: bool = False) -> list[LazyLinks]:
         """The whole algorithm: mentions, queries, candidates, scores and clusters."""
         searcher, types = None if self.kb is None else self.kb.searcher(lang=self.lang), TypeFilter(self.settings.types)
-        if isinstance(self.finder, NameFinder):
-            self.finder.expect([document.text for document in documents if document.mentions is None])
         documents = [self._with_mentions(document) for document in documents]
         graphs = [graph_of(each, types, searcher, expand=self.settings.resolve_abbreviations) for each in documents]
         unlisted = None if list_candidates else self._unlisted_candidates()

@@ -103,7 +103,6 @@ class MentionFinder(BorrowingPipe):
                 together = list(group)
                 documents = [document_of(doc, map(mention_of, spans_of(doc, self.spans_key))) for doc in together]
                 finder = self.finder(together[0])
-                finder.expect([document.text for document in documents])
                 for doc, document in zip(together, documents, strict=True):
                     self._add(doc, self._found(doc, document, finder))
 

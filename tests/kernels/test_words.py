@@ -2,6 +2,7 @@
 
 import math
 import random
+import re
 from functools import cache
 
 import numpy as np
@@ -9,14 +10,14 @@ import pytest
 
 from spacy_clusterlink.kernels.long_forms import opening_costs
 from spacy_clusterlink.linking.finding.page import read_page
-from spacy_clusterlink.text.normalize import plain, spelled_words, split_plain
+from spacy_clusterlink.text.normalize import UNSPACED, plain, spelled_words, split_plain
 
 PARTS = [*"IVXabeAEsS12_'+%#-.,;&|( \t\n\x1c\x00", "II", "'s", "  ", "&amp;", "cell", "DNA", "Dr", ". "]
 
 
-def texts(seed):
+def texts(seed, parts=PARTS):
     rng = random.Random(seed)
-    return ["".join(rng.choices(PARTS, k=rng.randrange(9))) for _ in range(5000)]
+    return ["".join(rng.choices(parts, k=rng.randrange(9))) for _ in range(5000)]
 
 
 def test_ascii_text_has_the_words_that_the_patterns_give():
@@ -26,9 +27,14 @@ def test_ascii_text_has_the_words_that_the_patterns_give():
         assert spelled_words(text) == spelled_words(np.str_(text)) == split_plain(by_patterns), text
 
 
-def test_ascii_text_has_the_pieces_that_the_pattern_gives():
-    for text in texts(1):
-        assert read_page(f"{text}\t|", bool)[1:] == read_page(f"{text}\t•", bool)[1:], text
+def test_a_text_has_the_pieces_that_the_pattern_gives():
+    letter, marks = rf"[^\W_{UNSPACED}]", "\u0301\u093f\u3099"
+    pattern = re.compile(rf"{letter}+(?:[{marks}]+{letter}*|\u00ad{letter}+)*(?:['’]s\b)?|[^\W_]\u3099?|[+%#]")
+    for text in texts(1, [*PARTS, *marks, *"é²क\u00ad’か心・"]):
+        page = read_page(text.replace("\n", " "), bool)
+        expected = [(found[0], *found.span()) for found in pattern.finditer(text)]
+        assert list(zip(page.pieces, page.starts, page.ends, strict=True)) == expected, text
+        assert len(page.gaps) == len(expected) + 1
 
 
 def least_costs(letters, words, symbols, skipping, reaching):

@@ -120,7 +120,6 @@ class Learner:
     def _finder_weights(self, model: LearnedModel, documents: Sequence[tuple[GoldText, dict[str, Uses]]]) -> Weights:
         searcher, proposer = self.finder.kb.searcher(lang=self.finder.lang), self.finder.proposer()
         names, examples = model.bound_to(searcher).names, Examples()
-        self.finder.expect([gold.text for gold, _ in documents])
         for gold, own in _shown(documents, "Learning the mentions"):
             found = proposed(proposer, names, gold.text, find_abbreviations(gold.text), hidden=own)
             evidence = list(evidence_of(found, searcher.index, searcher.lexicon.language))

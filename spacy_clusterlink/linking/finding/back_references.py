@@ -1,16 +1,21 @@
 """Propose later uses of a part of a name: a surname, a company's first word, its initials, "the dystrophy"."""
 
 import re
-from collections.abc import Iterator, Sequence
+from typing import Any
 
-from ...kernels.records import Gap
+import cython
+from cython.cimports.spacy_clusterlink.kernels.arrays import int64
+from cython.cimports.spacy_clusterlink.linking.finding.kinds import SPACE, TITLE
+from cython.cimports.spacy_clusterlink.linking.finding.page import Page
+from cython.cimports.spacy_clusterlink.linking.finding.proposal import Naming, Proposal
+from cython.cimports.spacy_clusterlink.linking.finding.weights import Weigher
+
 from ...text.morphology import GENERIC_HEADS, ROOTS
 from ...text.names.words import PARTICLES, REGIONS, marks_a_proper_name
 from ..calibration import logit_of
-from .page import Page
 from .pieces import Case, Piece
-from .proposal import LIKELY, Naming, Proposal
-from .weights import Features, FinderWeights
+from .proposal import LIKELY
+from .weights import Features
 from .word_evidence import RARE
 
 _POINTERS = frozenset({"the", "this", "these", "his", "her", "their"})
@@ -20,77 +25,101 @@ _KIND = re.compile(r"(?:[^e]y|ia|is|omas?|ism|[st]ions?|ases?|virus(?:es)?|cytes
 SUREST_NAME = 0.97  # that a reference may rely on
 
 
-def without_possessive(page: Page, last: int, name: str) -> int:
+def without_possessive(page: Page, last: int, name: Any) -> int:
     """Where a use of the name ends, if `last` is its last piece."""
     return page.ends[last] - 2 * (page.pieces[last].endswith(POSSESSIVES) and not name.endswith(POSSESSIVES))
 
 
-def reference_to(naming: Naming, features: Features, case: Case, weights: FinderWeights) -> Naming:
-    logits = weights.logits(features)
+def reference_to(naming: Naming, features: Features, case: Case, weigher: Weigher) -> Naming:
+    logits = weigher.logits(features)
     return Naming(
         naming.name, naming.reading, naming.entities, features, logits, naming.proper, case, is_reference=True
     )
 
 
-def back_references(
-    page: Page, pieces: Sequence[Piece], proposals: list[Proposal], weights: FinderWeights, endings: Sequence[str]
-) -> Iterator[Proposal]:
+def back_references(page: Page, pieces: list, proposals: list, weigher: Weigher, endings: tuple) -> list[Proposal]:
     """Each stands for the latest name before it that has the word. It may have one of the `endings`."""
-    fulls: dict[str, list[tuple[Proposal, str]]] = {}  # the earliest comes last
-    phrases = [each for each in proposals if each.first < each.last and each.probability > LIKELY]
-    for each in sorted(phrases, key=lambda each: (-each.last, each.first)):
-        for word, kind in _parts(page, pieces, each):
-            fulls.setdefault(word, []).append((each, kind))
+    fulls = _names_by_part(page, pieces, proposals)
     words = {word + ending: word for ending in (*endings, "") for word in fulls}
-    latest: dict[str, tuple[Proposal, str]] = {}
-    namings: dict[tuple[str, Naming], Naming] = {}
-    for at in [at for at, piece in enumerate(page.pieces) if piece in words] if words else ():
-        word = words[page.pieces[at]]
-        while fulls[word] and fulls[word][-1][0].last < at:
-            latest[word] = fulls[word].pop()
-        is_pointed_at = page.gaps[at] == Gap.SPACE and page.pieces[at - 1].lower() in _POINTERS
-        if word in latest and (is_pointed_at or not word.islower()):
+    latest, namings, references = {}, {}, []
+    full: Proposal
+    for at in range(len(pieces) if words else 0):
+        if (word := words.get(page.pieces[at])) is None:
+            continue
+        waiting: list = fulls[word]
+        while waiting and waiting[len(waiting) - 1][0].last < at:
+            latest[word] = waiting.pop()
+        if word in latest and (not word.islower() or _is_pointed_at(page, at)):
             full, kind = latest[word]
             if (key := (word, full.naming)) not in namings:
-                namings[key] = reference_to(full.naming, _evidence(pieces[at], full, kind), pieces[at].case, weights)
-            first = at - (_particles(page, at, full) if kind == "surname" else 0)
-            start, end = page.starts[first], without_possessive(page, at, word)
-            yield Proposal(first, at, start, end, namings[key], antecedent=start - full.start)
+                namings[key] = reference_to(full.naming, _evidence(pieces[at], full, kind), pieces[at].case, weigher)
+            first: int64 = at - (_particles(page, at, full) if kind == "surname" else 0)
+            start, end = page.start(first), without_possessive(page, at, word)
+            references.append(Proposal(first, at, start, end, namings[key], antecedent=start - full.start))
+    return references
 
 
-def _parts(page: Page, pieces: Sequence[Piece], full: Proposal) -> Iterator[tuple[str, str]]:
-    """The words that may stand for a name later on, each with its feature."""
-    if full.naming.is_symbol:
-        return
-    is_capitalised = full.naming.case is Case.TITLE
-    for at, kind in ((full.last, "surname"), (full.first, "first_word_again"))[: 1 + is_capitalised]:
-        word = page.pieces[at][:-2] if page.pieces[at].endswith(POSSESSIVES) else page.pieces[at]
-        if len(word) < 3 or not word.isalpha() or pieces[at].is_stop_word:
-            continue
-        if word.islower():
-            is_generic = pieces[at].keys[0] in GENERIC_HEADS or pieces[at].keys[0] in ROOTS
-            yield word, "points_back_to_kind" if _KIND.search(word) and not is_generic else "points_back"
-        elif not (word.lower() in REGIONS or marks_a_proper_name(word.lower())):  # many names have "Bank"
-            yield word, kind
-    if full.last - full.first > 1 and not {"interrupted", "conjunct"} & full.features.keys():
-        initials = "".join([page.pieces[at][0] for at in range(full.first, full.last + 1) if pieces[at].keys])
-        if len(initials) > 2 and initials.isalpha():
-            yield initials.upper(), "initials_again"
+@cython.cfunc
+def _names_by_part(page: Page, pieces: list, proposals: list) -> dict:
+    """For each word that may stand for a name later on, those names with its feature. The earliest comes last."""
+    phrases, fulls = [], {}
+    full: Proposal
+    for full in proposals:
+        if full.first < full.last and not full.naming.is_symbol and full.probability > LIKELY:
+            phrases.append((-full.last, full.first, len(phrases), full))
+    for _, _, _, full in sorted(phrases):
+        parts = [_part(page, pieces, full.last, "surname"), _initials(page, pieces, full)]
+        if full.naming.case_number == TITLE:
+            parts.insert(1, _part(page, pieces, full.first, "first_word_again"))
+        for part in parts:
+            if part:
+                fulls.setdefault(part[0], []).append((full, part[1]))
+    return fulls
 
 
-def _particles(page: Page, at: int, full: Proposal) -> int:
+@cython.cfunc
+def _part(page: Page, pieces: list, at: int64, kind: str) -> tuple | None:
+    """A name's first or last word, with its feature, which is `kind` if it has a capital."""
+    word, piece = page.word(at), pieces[at]
+    if word.endswith(POSSESSIVES):
+        word = word[: len(word) - 2]
+    if len(word) < 3 or not word.isalpha() or piece.is_stop_word:
+        return None
+    if word.islower():
+        is_generic: cython.bint = piece.keys[0] in GENERIC_HEADS or piece.keys[0] in ROOTS
+        return word, "points_back_to_kind" if not is_generic and _KIND.search(word) else "points_back"
+    return None if word.lower() in REGIONS or marks_a_proper_name(word.lower()) else (word, kind)  # many have "Bank"
+
+
+@cython.cfunc
+def _initials(page: Page, pieces: list, full: Proposal) -> tuple | None:
+    if full.last - full.first < 2 or "interrupted" in full.features or "conjunct" in full.features:
+        return None
+    initials = "".join([page.word(at)[:1] for at in range(full.first, full.last + 1) if pieces[at].keys])
+    return (initials.upper(), "initials_again") if len(initials) > 2 and initials.isalpha() else None
+
+
+@cython.cfunc
+def _is_pointed_at(page: Page, at: int64) -> cython.bint:
+    return page.gaps[at] == SPACE and page.word(at - 1).lower() in _POINTERS
+
+
+@cython.cfunc
+def _particles(page: Page, at: int64, full: Proposal) -> int64:
     """How many words such as "von der" stand before a surname both here and in the full name."""
-    count = 0
-    while (word := page.pieces[full.last - count - 1]) in PARTICLES and page.gaps[at - count] == Gap.SPACE:
-        if page.pieces[at - count - 1].lower() != word or at - count - 1 <= full.last:
+    count: int64 = 0
+    while count < full.last and page.gaps[at - count] == SPACE and at - count - 1 > full.last:
+        word = page.word(full.last - count - 1)
+        if word not in PARTICLES or page.word(at - count - 1).lower() != word:
             break
         count += 1
     return count
 
 
-def _evidence(piece: Piece, full: Proposal, kind: str) -> Features:
+@cython.cfunc
+def _evidence(piece: Piece, full: Proposal, kind: str) -> dict:
     commonness = max(piece.zipf - RARE, 0.0)
     features = {kind: 1.0, "full_name_is_mention": logit_of(full.probability, SUREST_NAME)}
     if kind.startswith("points_back"):
         return features | {"points_back_common": commonness}
-    return features | {"part_is_common": commonness, "part_of_term": full.naming.case is not Case.TITLE}
+    return features | {"part_is_common": commonness, "part_of_term": full.naming.case_number != TITLE}

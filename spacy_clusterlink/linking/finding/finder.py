@@ -6,17 +6,16 @@ from functools import partial
 from weakref import WeakKeyDictionary
 
 from ...errors import ClusterlinkError
-from ...kb.index import Index
 from ...kb.knowledge_base import KnowledgeBase
 from ...kb.manifest import damage_reported
 from ...kb.search.searcher import Searcher
 from ...text.abbreviations import find_abbreviations
 from ...text.extents import Extents
-from ...types import Abbreviation, Document, Found, Mention
+from ...types import Abbreviation, Document, Mention
 from ..corrections.correction import CorrectedText
 from ..corrections.lookup import Corrections
 from ..corrections.mentions import MentionCorrector
-from .choice import Choice, chosen
+from .choice import chosen, mentions_of
 from .ignored_names import IgnoredNames
 from .nesting import with_nested
 from .page import Page
@@ -26,10 +25,6 @@ from .weights import FinderWeights, default_weights
 
 DEFAULT_THRESHOLD = 0.4
 LOWEST_THRESHOLD = 0.05
-
-_LABEL = "ENTITY"
-_REASONS = 3  # on each side
-_SLIGHT = 0.15  # log-odds
 
 # A second opinion on a document's proposals. It may change them, and returns them with any of its own.
 Reviser = Callable[[Document, Page, list[Proposal]], list[Proposal]]
@@ -60,12 +55,6 @@ class NameFinder:
     def _weights(self) -> FinderWeights:
         return self.weights or default_weights()
 
-    def expect(self, texts: Sequence[str]) -> None:
-        """Say which texts are next, if there are several. It saves time, and changes no result."""
-        if len(texts) > 1:
-            with damage_reported(self.kb.index.path):
-                self.proposer().expect(texts)
-
     def find(self, document: Document, fits: Callable[[int, int], bool] | None = None) -> list[Mention]:
         """The mentions around any that the document has, and with `fits`, only at the offsets that it accepts."""
         text, searcher = document.text, self.kb.searcher(lang=self.lang)
@@ -77,12 +66,12 @@ class NameFinder:
         allowed = partial(self._allowed, page, document, fits)
         choices = chosen(proposals := allowed(proposals), self.threshold)
         if self.nested:
-            choices = list(with_nested(choices, proposals, self.threshold, self._weights, searcher.index))
+            choices = list(with_nested(choices, proposals, self.threshold, self.proposer().weigher, searcher.index))
         if self.corrections:
             corrected = CorrectedText(text, abbreviations, self.lang)
             corrector = MentionCorrector(self.corrections, corrected, self.proposer(), searcher.index, self.nested)
             choices = corrector(choices, allowed)
-        return [self._mention(each, searcher.index) for each in choices]
+        return mentions_of(choices, searcher.index, self.proposer().weigher if self.explains else None)
 
     def _allowed(
         self, page: Page, document: Document, fits: Callable[[int, int], bool] | None, proposals: list[Proposal]
@@ -105,21 +94,6 @@ class NameFinder:
             proposers[key] = Proposer(searcher.lexicon, stop_words, weights)
         return proposers[key]
 
-    def _mention(self, choice: Choice, index: Index) -> Mention:
-        proposal, naming = choice.proposal, choice.proposal.naming
-        naming.label = naming.label or _label(index, naming.entities)
-        reasons = self._reasons(proposal) if self.explains else ()
-        found = Found(naming.name, naming.reading, round(choice.probability, 4), reasons, proposal.antecedent)
-        return Mention(proposal.start, proposal.end, naming.label, found=found)
-
-    def _reasons(self, proposal: Proposal) -> tuple[tuple[str, float], ...]:
-        weights = self._weights.contributions(proposal.naming.features | proposal.features, proposal.properness)
-        weights |= proposal.learned or {}
-        weights.pop("bias", None)
-        ranked = sorted(weights, key=weights.__getitem__, reverse=True)
-        strongest = dict.fromkeys(ranked[:_REASONS] + ranked[-_REASONS:])
-        return tuple([(name, round(weights[name], 1)) for name in strongest if abs(weights[name]) > _SLIGHT])
-
 
 def threshold_for(nil_threshold: float | None, own: float = DEFAULT_THRESHOLD) -> float:
     """Whoever lowers the NIL threshold wants doubtful mentions too."""
@@ -131,9 +105,3 @@ def check_threshold(threshold: float) -> None:
         raise ClusterlinkError(
             f"The finder's threshold is {threshold}. Give a probability from {LOWEST_THRESHOLD} to 1."
         )
-
-
-def _label(index: Index, entities: tuple[int, ...]) -> str:
-    """A type that all the namesakes have. Choosing among them is the scorer's job."""
-    first, *others = map(index.types, entities)
-    return next((type_ for type_ in first if all(type_ in other for other in others)), _LABEL)

@@ -1,202 +1,255 @@
 """Choose the name that a wording is taken as, and weigh it with no regard to where it stands."""
 
-import math
-from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple
+from operator import attrgetter
+from typing import Any
 
+import cython
 import numpy as np
+from cython.cimports.libc.math import log, log1p
+from cython.cimports.spacy_clusterlink.kernels.arrays import Hashes, int64, uint64
+from cython.cimports.spacy_clusterlink.kernels.tables import NameTables
+from cython.cimports.spacy_clusterlink.linking.finding.entity_evidence import EntityEvidence
+from cython.cimports.spacy_clusterlink.linking.finding.kinds import LOWER, NO_CASE, TITLE, UPPER
+from cython.cimports.spacy_clusterlink.linking.finding.match_evidence import MatchEvidence, Name, is_in_order
+from cython.cimports.spacy_clusterlink.linking.finding.proposal import Naming
+from cython.cimports.spacy_clusterlink.linking.finding.weights import Weigher, put
+from cython.cimports.spacy_clusterlink.linking.finding.word_evidence import (
+    WordEvidence,
+    Wording,
+    add_symbol_evidence,
+    is_unspaced,
+)
 
 from ...kb.search.lexicon import Lexicon
 from ...kb.spellings import letters_of
-from ...kb.storage import items_of
 from ...kernels.records import CUT, EXACT
 from ...text.normalize import FUNCTION_WORDS, is_acronym, plain, query_words
 from ...text.places import COUNTRIES
 from ..priors import Priors
 from .anchors import bare
-from .entity_evidence import EntityEvidence
-from .kb_style import NEVER, KbStyle, Style
-from .match_evidence import Name, is_in_order, match_evidence
+from .kb_style import NEVER, KbStyle
 from .pieces import Case
-from .proposal import Fit, Naming
-from .weights import Features, FinderWeights
-from .word_evidence import OF_COMMON_WORDS, Wording, symbol_evidence, wording_of
+from .word_evidence import OF_COMMON_WORDS
 
 _CACHED_NAMINGS = 30_000
-_MOST_BEARERS = 64
+_MOST_BEARERS = cython.declare(int64, 64)
 _SURELY_PROPER = 2.0  # log-odds, above which an acronym is one too
 _READ_AS_WRITTEN = ("by_initial", "clipped")  # the linker knows these, and weighs all that they may stand for
+_CASES = cython.declare(tuple, tuple(Case))
+_CUT = cython.declare(int64, CUT)
 
 
-class _Candidate(NamedTuple):
-    agreement: tuple[bool, bool, bool, bool]  # in capitals, order and letters, and whether it is the whole name
-    name: Name
-    numbers: list[int]  # of the names that are written so
+@cython.final
+@cython.cclass
+class _Candidate(Name):
+    fit: Any
+    numbers: list  # of the names that are written so
+    has_same_letters: cython.bint
+    agreement: int64  # in its capitals first, and then in its order
+    standing = cython.declare(int64, visibility="readonly")  # the agreement, and then what breaks ties
 
 
+@cython.final
+@cython.cclass
 class Namings:
-    def __init__(self, lexicon: Lexicon, stop_words: frozenset[str], weights: FinderWeights) -> None:
-        self._lexicon, self._index, self._language = lexicon, lexicon.index, lexicon.language
-        self._stop_words, self._weights, self._priors = stop_words, weights, Priors(lexicon.index)
-        self._style, self._entity_evidence = KbStyle(lexicon), EntityEvidence(lexicon.index)
-        self._entities, self._first_names = items_of(self._index.name_entities), items_of(self._index.entity_names)
-        self._hashes = items_of(self._index.word_hashes)
+    of = cython.declare(object, visibility="readonly")  # `_naming`, with a cache
+    _index: Any
+    _names: NameTables
+    _hashes: Hashes
+    _by_words: Any
+    _function_words: frozenset
+    _weigher: Weigher
+    _priors: Priors
+    _style: KbStyle
+    _word_evidence: WordEvidence
+    _match_evidence: MatchEvidence
+    _entity_evidence: EntityEvidence
+
+    def __init__(self, lexicon: Lexicon, stop_words: frozenset[str], weigher: Weigher) -> None:
+        index = lexicon.index
+        self._index, self._names, self._by_words = index, lexicon.names, index.by_words.hashes
+        self._hashes = np.ascontiguousarray(index.word_hashes, np.uint64)
+        self._function_words, self._weigher = lexicon.language.function_words, weigher
+        self._priors, self._style = Priors(index), KbStyle(lexicon)
+        self._word_evidence = WordEvidence(lexicon.language, stop_words)
+        self._match_evidence, self._entity_evidence = MatchEvidence(lexicon), EntityEvidence(lexicon)
         self.of = lru_cache(maxsize=_CACHED_NAMINGS)(self._naming)
 
-    def _naming(self, written: str, fits: tuple[Fit, ...], route: str = "") -> Naming | None:
-        """`route` names the feature for a wording that is not made of the name's words, such as "E. coli"."""
-        text = plain(written)
-        if not any(map(str.isalpha, text)):
+    def _naming(self, written: str, fits: tuple, route: str = "") -> Naming | None:
+        """Of some `Fit`s. `route` is the feature for a wording that is not made of the name's words: "E. coli"."""
+        text: str = plain(written)
+        if not _has_letter(text):
             return None
         keys = self._content(query_words(text))
-        wording = wording_of(text, keys, self._language, self._stop_words)
         candidates = self._best(text, keys, fits, route)
-        (_, _, same_letters, _), name, _ = candidates[0]
-        if wording.is_unspaced and not route and keys != name.keys:
+        name: _Candidate = candidates[0]
+        if not route and is_unspaced(text) and keys != name.keys:
             return None
-        if wording.case is Case.LOWER and text == name.text and text[0].isupper() and not text[1:].islower():
-            wording = wording._replace(case=Case.TITLE)  # "Gone with the Wind"
-        is_exact = not (route or name.is_shortened or name.fit.distance > EXACT)
-        entities, number, rivals = self._bearers(candidates, are_all_namesakes=is_exact or bool(route))
-        whole = self._index.names[number]
-        style = self._style.of_type(next(iter(self._index.types(entities[0])), None))
-        is_symbol = is_acronym(name.text) and not (style.is_shouted and name.text.isalpha() and len(name.text) > 3)
-
-        features: Features = {
-            "bias": 1.0,
-            "inexact": not is_exact,
-            "rival_names": math.log1p(rivals),
-            **wording.features,
-            **({route: 1.0} if route else match_evidence(text, keys, name, self._lexicon)),
-            **self._entity_evidence.of_name(number, entities[0], len(entities), is_symbol),
-            **self._kb_evidence(wording.commonness, is_exact),
-        }
-        if is_symbol:
-            features = self._as_symbol(features, text, wording, name, entities[0], style)
-        else:
-            features |= self._capital_evidence(features, wording, whole, entities[0])
-        if "left_out_unique" in features:  # in a small KB, most words are
-            features["small_kb_and_rare_word_left_out"] = self._style.smallness * (not features["left_out_common"])
-            features["left_out_unique"] *= 1 - self._style.smallness
-        if route:
-            features |= _route_evidence(route, text, wording, whole, len(entities))
-        features = {feature: float(value) for feature, value in features.items() if value}
-
-        is_as_written = route in _READ_AS_WRITTEN or (is_exact and same_letters)
-        opening = whole.partition(" ")[0] if " " in whole else ""
-        may_be_proper = not whole.islower() and (style.proper > _SURELY_PROPER or not is_symbol)
-        return Naming(
-            name=whole,
-            reading=written if is_as_written else whole if route or name.is_shortened else name.text,
-            entities=entities[:_MOST_BEARERS],
-            features=features,
-            logits=self._weights.logits(features),
-            proper=style.proper if may_be_proper and wording.case is not Case.NONE else NEVER,
-            case=wording.case,
-            commonness=wording.commonness,
-            is_exact=is_exact,
-            is_symbol=is_symbol,
-            opening=opening if opening and self._is_function_word(opening) else "",
+        is_exact: cython.bint = not (route or name.is_shortened or name.distance > EXACT)
+        entities: tuple
+        entities, number, rivals = self._bearers(candidates, is_exact or bool(route))
+        whole: str = self._index.names[number]
+        types: list = self._index.types(entities[0])
+        proper, symbols, is_shouted = self._style.of_type(types[0] if types else None)
+        is_symbol: cython.bint = is_acronym(name.text) and not (
+            is_shouted and name.text.isalpha() and len(name.text) > 3
         )
 
-    def _as_symbol(
-        self, features: Features, text: str, wording: Wording, name: Name, entity: int, style: Style
-    ) -> Features:
-        features = features | symbol_evidence(text, name.text, wording.commonness, style.symbols)
-        if wording.case is not Case.UPPER:
-            return features
-        kept = {feature: value for feature, value in features.items() if feature not in OF_COMMON_WORDS}  # "WHO"
-        return kept | {"acronym_spells_main_name": _has_initials(self._index.canonical_name(entity), text)}
+        features = {"bias": 1.0}
+        put(features, "inexact", not is_exact)
+        put(features, "rival_names", log1p(rivals))
+        wording = self._word_evidence.add(features, text, keys)
+        if wording.case == LOWER and text[0].isupper() and text == name.text and not text[1:].islower():
+            wording.case = TITLE  # "Gone with the Wind"
+        if route:
+            features[route] = 1.0
+        else:
+            self._match_evidence.add(features, text, keys, name)
+        self._entity_evidence.add(features, number, entities[0], len(entities), is_symbol)
+        self._add_kb_evidence(features, wording.commonness, is_exact)
+        if not is_symbol:
+            self._add_capital_evidence(features, wording, whole, entities[0])
+        else:
+            add_symbol_evidence(features, text, name.text, wording.commonness, symbols)
+            if wording.case == UPPER:  # "WHO"
+                features = {feature: value for feature, value in features.items() if feature not in OF_COMMON_WORDS}
+                put(features, "acronym_spells_main_name", _has_initials(self._index.canonical_name(entities[0]), text))
+        if "left_out_unique" in features:
+            _allow_for_small_kb(features, self._style.smallness)
+        if route:
+            _add_route_evidence(features, route, text, wording, whole, len(entities))
 
-    def _capital_evidence(self, features: Features, wording: Wording, name: str, entity: int) -> Features:
+        is_as_written: cython.bint = route in _READ_AS_WRITTEN or (is_exact and name.has_same_letters)
+        reading = written if is_as_written else whole if route or name.is_shortened else name.text
+        if wording.case == NO_CASE or whole.islower() or (is_symbol and proper <= _SURELY_PROPER):
+            proper = NEVER
+        logits, case, opening = self._weigher.logits(features), _CASES[wording.case], self._opening(whole)
+        entities, commonness = entities[:_MOST_BEARERS], wording.commonness
+        return Naming(
+            whole, reading, entities, features, logits, proper, case, commonness, is_exact, is_symbol, False, opening
+        )
+
+    @cython.cfunc
+    def _add_capital_evidence(self, features: dict, wording: Wording, name: str, entity: int64) -> cython.void:
         """For a common word, which may not be the name that the KB spells like it."""
-        has_lost_capital, is_alias = wording.case is Case.LOWER and name[0].isupper(), "alias" in features
-        is_brand = has_lost_capital and is_alias and self._index.canonical_name(entity)[0].islower()
-        return {
-            "everyday_word_for_capitalised_name": has_lost_capital and bool(features.get("everyday_word")),
-            "common_alias": is_alias * wording.commonness,
-            "brand_in_lower_case": is_brand and wording.commonness > 0,
-        }
+        has_lost_capital: cython.bint = wording.case == LOWER and name[0].isupper()
+        put(features, "everyday_word_for_capitalised_name", has_lost_capital and "everyday_word" in features)
+        if wording.commonness and "alias" in features:
+            features["common_alias"] = wording.commonness
+            put(features, "brand_in_lower_case", has_lost_capital and self._index.canonical_name(entity)[0].islower())
 
-    def _kb_evidence(self, commonness: float, is_exact: bool) -> Features:
-        smallness, ordinary = self._style.smallness, self._style.ordinary_names
-        return {
-            "small_kb": smallness,
-            "small_kb_and_inexact": smallness * (not is_exact),
-            "kb_has_ordinary_words": ordinary,
-            "kb_has_many_ordinary_words": max(ordinary, 0.0),
-            "one_of_many_ordinary_words": max(ordinary, 0.0) * commonness,
-        }
+    @cython.cfunc
+    def _add_kb_evidence(self, features: dict, commonness: float, is_exact: cython.bint) -> cython.void:
+        smallness: float = self._style.smallness
+        ordinary: float = self._style.ordinary_names
+        put(features, "small_kb", smallness)
+        put(features, "small_kb_and_inexact", smallness * (not is_exact))
+        put(features, "kb_has_ordinary_words", ordinary)
+        put(features, "kb_has_many_ordinary_words", max(ordinary, 0.0))
+        put(features, "one_of_many_ordinary_words", max(ordinary, 0.0) * commonness)
 
-    def _best(self, text: str, keys: tuple[str, ...], fits: tuple[Fit, ...], route: str) -> list[_Candidate]:
+    @cython.cfunc
+    def _best(self, text: str, keys: tuple, fits: tuple, route: str) -> list:
         """The names that agree best with the text in their capitals and their order, the very best first."""
         letters, is_symbol, candidates = letters_of(text), is_acronym(text), []
-        for fit, whole, numbers in self._spellings(fits, route):
-            own_text = plain(bare(whole) if fit.version > CUT else whole)
-            own = query_words(own_text)
-            own = self._content(own[: fit.version - 1] + own[fit.version :] if 0 < fit.version < CUT else own)
-            same_letters = own_text == text or letters == letters_of(own_text)
-            agreement = (
-                is_symbol == is_acronym(own_text),
-                bool(route) or is_in_order(keys, own),
-                same_letters,
-                not fit.version,
-            )
-            candidates.append(_Candidate(agreement, Name(own_text, own, fit), numbers))
-        if len(candidates) > 1:
-            candidates.sort(key=lambda each: (each.agreement, any(map(self._is_main, each.numbers))), reverse=True)
-        return [each for each in candidates if each.agreement[:2] == candidates[0].agreement[:2]]
+        each: _Candidate
+        for fit in fits:
+            for whole, numbers in self._spellings(fit[0], bool(route or fit[1])).items():
+                each = _Candidate(fit)
+                each.fit, each.numbers, each.text = fit, numbers, plain(bare(whole) if each.version > _CUT else whole)
+                own: tuple = query_words(each.text)
+                each.keys = self._content(own[: each.version - 1] + own[each.version :] if each.is_shortened else own)
+                each.has_same_letters = each.text == text or letters == letters_of(each.text)
+                each.agreement = 2 * (is_symbol == is_acronym(each.text)) + (
+                    bool(route) or is_in_order(keys, each.keys)
+                )
+                each.standing = 8 * each.agreement + 4 * each.has_same_letters + 2 * (not each.version)
+                each.standing += bool([number for number in each.numbers if self._is_main(number)])
+                candidates.append(each)
+        if len(candidates) == 1:
+            return candidates
+        candidates.sort(key=attrgetter("standing"), reverse=True)
+        best: _Candidate = candidates[0]
+        return [other for other in candidates if cython.cast(_Candidate, other).agreement == best.agreement]
 
-    def _spellings(self, fits: tuple[Fit, ...], route: str) -> Iterator[tuple[Fit, str, list[int]]]:
-        """The kernel aligns one of the names that have the same words, so the others are fetched here."""
-        index = self._index
-        for fit in map(Fit._make, fits):
-            numbers = [fit.name]
-            if not (route or fit.version):
-                key = sum(map(self._hashes.__getitem__, index.name_words.row(fit.name)[0].tolist()))
-                numbers = index.by_words[key % 2**64].tolist()
-            by_text: dict[str, list[int]] = {}
-            for number in numbers:
-                by_text.setdefault(index.names[number], []).append(number)
-            yield from ((fit, whole, alike) for whole, alike in by_text.items())
+    @cython.cfunc
+    def _spellings(self, name: int64, is_alone: cython.bint) -> dict:
+        """The kernel aligns one of the names that have the same words. These are all their numbers, by their texts."""
+        key: uint64 = 0
+        for at in range(self._names.word_offsets[name], self._names.word_offsets[name + 1]):
+            key += self._hashes[self._names.words[at]]
+        by_text: dict = {}
+        for number in [name] if is_alone else self._by_words.rows_of(key):
+            by_text.setdefault(self._index.names[number], []).append(number)
+        return by_text
 
-    def _bearers(self, candidates: list[_Candidate], are_all_namesakes: bool) -> tuple[tuple[int, ...], int, int]:
+    @cython.cfunc
+    def _bearers(self, candidates: list, are_all_namesakes: cython.bint) -> tuple:
         """The entities, the likeliest first; the name to weigh; and how many other entities' names fit as well."""
-        fit = candidates[0].name.fit
-        numbers = [
-            number for each in candidates if are_all_namesakes or each.name.fit is fit for number in each.numbers
-        ]
-        entities = tuple({self._entities[number]: None for number in numbers})
-        if len(entities) > 1:
-            entities = tuple(self._priors.ranked(np.array(sorted(entities))).tolist())
-        everyone = {self._entities[number] for each in candidates for number in each.numbers}
-        if candidates[0].agreement[2] or not are_all_namesakes:
-            numbers = candidates[0].numbers
-        best = max(numbers, key=lambda number: (self._is_main(number), self._entities[number] == entities[0]))
+        first: _Candidate = candidates[0]
+        each: _Candidate
+        numbers, bearers, everyone = [], set(), set()
+        number: int64
+        for each in candidates:
+            for number in each.numbers:
+                everyone.add(self._names.entities[number])
+                if are_all_namesakes or each.fit is first.fit:
+                    numbers.append(number)
+                    bearers.add(self._names.entities[number])
+        entities = tuple(self._priors.ranked(np.array(sorted(bearers))).tolist() if len(bearers) > 1 else bearers)
+        likeliest: int64 = entities[0]
+        best: int64 = -1
+        highest: int64 = -1
+        for number in first.numbers if first.has_same_letters or not are_all_namesakes else numbers:
+            standing: int64 = 2 * self._is_main(number) + (self._names.entities[number] == likeliest)
+            if standing > highest:
+                best, highest = number, standing
         return entities, best, len(everyone) - len(entities)
 
-    def _is_main(self, name: int) -> bool:
-        return bool(self._first_names[self._entities[name]] == name)
+    @cython.cfunc
+    def _is_main(self, name: int64) -> cython.bint:
+        return self._names.of_entities[self._names.entities[name]] == name
 
-    def _is_function_word(self, word: str) -> bool:
-        return (word := plain(word).casefold()) in FUNCTION_WORDS or word in self._language.function_words
+    @cython.cfunc
+    def _opening(self, name: str) -> str:
+        """Its first word, if that is a function word and others follow."""
+        opening = name[: max(name.find(" "), 0)]
+        word = opening and plain(opening).casefold()
+        return opening if word in FUNCTION_WORDS or word in self._function_words else ""
 
-    def _content(self, keys: tuple[str, ...]) -> tuple[str, ...]:
-        free = self._language.function_words
-        return (tuple(key for key in keys if key not in free) or keys) if free else keys
-
-
-def _route_evidence(route: str, text: str, wording: Wording, name: str, bearers: int) -> Features:
-    return {
-        # A catalogue's names say what a thing is, and end in its code.
-        "code_ends_name": route == "code_in_name" and letters_of(name).endswith(letters_of(text)),
-        "stands_for_several": math.log(bearers),
-        "part_of_term": route.endswith("word_of_name") and name.partition(" ")[2].islower(),
-        "common_word_for_name": wording.commonness * route.endswith("_of_name"),
-    }
+    @cython.cfunc
+    def _content(self, keys: tuple) -> tuple:
+        free = self._function_words
+        return (tuple([key for key in keys if key not in free]) or keys) if free else keys
 
 
-def _has_initials(name: str, acronym: str) -> bool:
+@cython.cfunc
+def _has_letter(text: str) -> cython.bint:
+    return (len(text) > 0 and text[0].isalpha()) or any(map(str.isalpha, text))
+
+
+@cython.cfunc
+def _allow_for_small_kb(features: dict, smallness: float) -> cython.void:
+    """In a small KB, most words are unique."""
+    put(features, "small_kb_and_rare_word_left_out", smallness * ("left_out_common" not in features))
+    features["left_out_unique"] *= 1 - smallness
+    if not features["left_out_unique"]:
+        del features["left_out_unique"]
+
+
+@cython.cfunc
+def _add_route_evidence(
+    features: dict, route: str, text: str, wording: Wording, name: str, bearers: int64
+) -> cython.void:
+    # A catalogue's names say what a thing is, and end in its code.
+    put(features, "code_ends_name", route == "code_in_name" and letters_of(name).endswith(letters_of(text)))
+    put(features, "stands_for_several", log(bearers))
+    put(features, "part_of_term", route.endswith("word_of_name") and name.partition(" ")[2].islower())
+    put(features, "common_word_for_name", wording.commonness * route.endswith("_of_name"))
+
+
+@cython.cfunc
+def _has_initials(name: str, acronym: str) -> cython.bint:
     acronym = acronym.replace(".", "")
-    return COUNTRIES.get(acronym) == name or "".join(word[0] for word in query_words(name)) == acronym.lower()
+    return COUNTRIES.get(acronym) == name or "".join([word[0] for word in query_words(name)]) == acronym.lower()

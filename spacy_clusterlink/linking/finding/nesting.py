@@ -7,7 +7,7 @@ from ...kb.hierarchy import reached
 from ...kb.index import Index
 from .choice import Choice, likeliest_by_place
 from .proposal import Proposal
-from .weights import FinderWeights, sigmoid
+from .weights import Weigher, sigmoid
 
 # These say only that a stretch may be part of something longer.
 _SIGNS_OF_A_PART = (
@@ -17,7 +17,7 @@ _SIGNS_OF_A_PART = (
 
 
 def with_nested(
-    choices: Sequence[Choice], proposals: Iterable[Proposal], threshold: float, weights: FinderWeights, index: Index
+    choices: Sequence[Choice], proposals: Iterable[Proposal], threshold: float, weigher: Weigher, index: Index
 ) -> Iterator[Choice]:
     """In text order. An inner name must be of another entity than those around it.
 
@@ -39,7 +39,7 @@ def with_nested(
             signs = {name: each.features.pop(name) for name in _SIGNS_OF_A_PART if name in each.features}
             doubt = {"head_is_no_ancestor": float(_is_unrelated_head(each, around[0], index))}
             each.features |= doubt
-            logit = each.logit - weights.logit(signs, each.properness) + weights.logit(doubt, each.properness)
+            logit = each.logit - weigher.logit(signs, each.properness) + weigher.logit(doubt, each.properness)
             if (probability := sigmoid(logit)) >= threshold:
                 around.append(each)
                 yield Choice(each, probability)

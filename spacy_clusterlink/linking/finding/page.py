@@ -2,16 +2,18 @@
 
 import re
 import unicodedata
-from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator
-from functools import cache, lru_cache
-from itertools import accumulate
-from typing import NamedTuple
+from bisect import bisect_right
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+import cython
+from cython.cimports.spacy_clusterlink.kernels.arrays import int64
+from cython.cimports.spacy_clusterlink.kernels.characters import before_spaces, character, in_word, is_alphanumeric
+from cython.cimports.spacy_clusterlink.linking.finding.kinds import BREAK, DOT, HYPHEN, NO_GAP, SPACE, STOP
 
 from ...kernels.records import Gap
-from ...kernels.words import ascii_pieces
 from ...text.names.words import CLIPPED
-from ...text.normalize import UNSPACED
 from .layout import as_laid_out, breaks_in
 
 _GAPS = [
@@ -29,87 +31,153 @@ _GAPS = [
 _BROKEN_WORD = re.compile(r"(?<=[^\W\d_]{2})[-‐‑\u00ad][ \t]*\r?\n[ \t]*(?=[^\W\d_]{2})")
 
 
-class Page(NamedTuple):
+@cython.final
+@cython.cclass
+class Page:
     """A piece is a run of letters and digits, or one character of Chinese or Japanese. Names start and end with one."""
 
-    text: str
-    pieces: list[str]  # a word that is broken over two lines is whole here
-    starts: list[int]
-    ends: list[int]
-    gaps: bytearray  # the `Gap` before each piece, and one after the last
+    def __init__(self, text: str, pieces: list[str], starts: list[int], ends: list[int], gaps: bytearray) -> None:
+        self.text, self.starts, self.ends = text, starts, ends
+        self.pieces = pieces  # a word that is broken over two lines is whole here
+        self.gaps = gaps  # the `Gap` before each piece, and one after the last
 
-    def written(self, first: int, last: int) -> str:
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Page, (self.text, self.pieces, self.starts, self.ends, self.gaps)
+
+    def written(self, first: int64, last: int64) -> str:
         """Some pieces with what stands between them, on one line."""
         if first == last:
-            return self.pieces[first]
-        text = self.text[self.starts[first] : self.ends[last]]
+            return self.word(first)
+        text = self.text[self.start(first) : self.end(last)]
         if "\n" not in text:
             return text
-        gaps = [self.text[self.ends[at] : self.starts[at + 1]] for at in range(first, last)]
-        return "".join(map("".join, zip(self.pieces[first : last + 1], [*gaps, ""], strict=True)))
+        parts = [self.word(at) + self.text[self.end(at) : self.start(at + 1)] for at in range(first, last)]
+        return "".join(parts) + self.word(last)
 
-    def places(self, gap: Gap) -> Iterator[int]:
+    def places(self, gap: int64) -> list[int]:
         """The pieces that follow such a gap."""
-        at = 0
-        while (at := self.gaps.find(gap, at + 1)) > 0:
-            yield at
+        return [at for at in range(1, len(self.gaps)) if self.gaps[at] == gap]
 
-    def within(self, start: int, end: int) -> tuple[int, int]:
+    def within(self, start: int64, end: int64) -> tuple[int64, int64]:
         """The first and the last piece that start between two offsets."""
-        return bisect_left(self.starts, start), bisect_left(self.starts, end) - 1
+        return self.first_from(start), self.first_from(end) - 1
 
-    def touched(self, start: int, end: int) -> tuple[int, int]:
+    def touched(self, start: int64, end: int64) -> tuple[int, int]:
         """The first and the last piece that overlap a stretch."""
-        return bisect_right(self.ends, start), bisect_left(self.starts, end) - 1
+        return bisect_right(self.ends, start), self.first_from(end) - 1
+
+    def word(self, at: int64) -> str:
+        return self.pieces[at]
+
+    def start(self, at: int64) -> int64:
+        return self.starts[at]
+
+    def end(self, at: int64) -> int64:
+        return self.ends[at]
+
+    def first_from(self, offset: int64) -> int64:
+        """The first piece that starts at the offset or later."""
+        low: int64 = 0
+        high: int64 = len(self.starts)
+        while low < high:
+            middle = (low + high) >> 1
+            if self.start(middle) < offset:
+                low = middle + 1
+            else:
+                high = middle
+        return low
 
 
-def pieces_in(text: str) -> list[str]:
-    return _cut(text)[0]
+def pieces_in(text: Any) -> list[str]:
+    return _cut(str(text)).pieces
 
 
-def read_page(text: str, is_word: Callable[[str], bool]) -> Page:
+def read_page(text: Any, is_word: Callable[[str], bool]) -> Page:
     """`is_word` tells a word that a line's end has broken from two that a hyphen joins."""
-    text = as_laid_out(text)
-    page = Page(text, *_cut(text))
-    page.gaps[0] = page.gaps[-1] = Gap.BREAK
-    for at in page.places(Gap.STOP):
-        before = page.pieces[at - 1]
-        is_clipped = (len(before) == 1 and before.isalpha()) or (before.istitle() and before.lower() in CLIPPED)
-        if is_clipped and text[page.ends[at - 1] : page.starts[at]].rstrip() == ".":
-            page.gaps[at] = Gap.DOT
-    for offset in breaks_in(text):
-        page.gaps[bisect_left(page.starts, offset)] = Gap.BREAK
-    return _mended(page, is_word) if "\n" in text else page
+    page = _cut(as_laid_out(str(text)))
+    page.gaps[0] = page.gaps[len(page.pieces)] = BREAK
+    for at in range(1, len(page.pieces)):
+        if page.gaps[at] == STOP and _is_clipped(page, at - 1):
+            page.gaps[at] = DOT
+    for offset in breaks_in(page.text):
+        page.gaps[page.first_from(offset)] = BREAK
+    return _mended(page, is_word) if "\n" in page.text else page
 
 
-def _cut(text: str) -> tuple[list[str], list[int], list[int], bytearray]:
-    if text.isascii():
-        return ascii_pieces(str(text), _gap)
-    parts = _piece_pattern().split(text)
-    offsets = list(accumulate(map(len, parts)))
-    return parts[1::2], offsets[:-1:2], offsets[1::2], bytearray(map(_gap, parts[::2]))
+@cython.cfunc
+def _is_clipped(page: Page, at: int64) -> cython.bint:
+    """Whether the full stop after a piece is that of an initial, or of a word such as "Dr"."""
+    word, end = page.word(at), page.end(at)
+    if page.text[end] != "." or before_spaces(page.text, end, page.start(at + 1)) != end + 1:
+        return False
+    return (len(word) == 1 and word[0].isalpha()) or (word[0].isupper() and word.istitle() and word.lower() in CLIPPED)
+
+
+@cython.cfunc
+def _cut(text: str) -> Page:
+    pieces, starts, ends, gaps = [], [], [], []
+    done: int64 = 0
+    start: int64 = 0
+    while start < len(text):
+        end = _end_of_piece(text, start)
+        if end > start:
+            gaps.append(SPACE if start == done + 1 and character(text, done) == " " else _gap(text[done:start]))
+            pieces.append(text[start:end])
+            starts.append(start)
+            ends.append(end)
+            done = end
+        start = max(end, start + 1)
+    gaps.append(_gap(text[done:]))
+    return Page(text, pieces, starts, ends, bytearray(gaps))
+
+
+@cython.cfunc
+def _end_of_piece(text: str, start: int64) -> int64:
+    """Or `start`, if no piece starts there."""
+    c = character(text, start)
+    if not _is_letter(c):
+        if is_alphanumeric(c):  # a kana may have its voicing as a mark
+            return start + 1 + (character(text, start + 1) in "\u3099\u309a")
+        return start + (c in "+%#")
+    end: int64 = start + 1
+    while _is_letter(c := character(text, end)) or (c > "\x7f" and _continues_word(text, end)):
+        end += 1
+    return end + 2 if c in "'’" and character(text, end + 1) == "s" and not in_word(text, end + 2) else end
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _is_letter(c: cython.Py_UCS4) -> cython.bint:
+    """Or a digit. The ranges are those of `UNSPACED`."""
+    return is_alphanumeric(c) and not ("\u3040" <= c <= "\u30ff" or "\u3400" <= c <= "\u9fff")
+
+
+@cython.cfunc
+def _continues_word(text: str, at: int64) -> cython.bint:
+    """Python counts neither combining marks nor soft hyphens as letters."""
+    c = character(text, at)
+    if c == "\u00ad":
+        return _is_letter(character(text, at + 1))
+    return "\u0300" <= c < "\u3100" and unicodedata.category(c).startswith("M")
 
 
 @lru_cache(maxsize=4096)
 def _gap(text: str) -> int:
-    return next((int(gap) for gap, pattern in _GAPS if pattern.search(text)), int(Gap.NONE))
+    for gap, pattern in _GAPS:
+        if pattern.search(text):
+            return int(gap)
+    return NO_GAP
 
 
-@cache
-def _piece_pattern() -> re.Pattern[str]:
-    # Python counts neither combining marks nor soft hyphens as letters.
-    marks = "".join(c for c in map(chr, range(0x300, 0x3100)) if unicodedata.category(c).startswith("M"))
-    letter = rf"[^\W_{UNSPACED}]"
-    return re.compile(rf"({letter}+(?:[{marks}]+{letter}*|\u00ad{letter}+)*(?:['’]s\b)?|\w(?<!_)[\u3099\u309a]?|[+%#])")
-
-
+@cython.cfunc
 def _mended(page: Page, is_word: Callable[[str], bool]) -> Page:
     """Join the halves of words that are hyphenated at a line's end."""
     pieces, joined = page.pieces, set()
     for found in reversed(list(_BROKEN_WORD.finditer(page.text))):
-        at = bisect_left(page.starts, found.end())
-        if page.gaps[at] == Gap.HYPHEN:
-            first, second = pieces[at - 1 : at + 1]
+        at = page.first_from(found.end())
+        if page.gaps[at] == HYPHEN:
+            first, second = pieces[at - 1], pieces[at]
             is_lower = second.islower() or (first + second).isupper()
             if is_lower and (is_word(first + second) or not (is_word(first) and is_word(second))):
                 pieces[at - 1], page.ends[at - 1] = first + second, page.ends[at]
@@ -122,5 +190,5 @@ def _mended(page: Page, is_word: Callable[[str], bool]) -> Page:
         [pieces[at] for at in kept],
         [page.starts[at] for at in kept],
         [page.ends[at] for at in kept],
-        bytearray([*(page.gaps[at] for at in kept), Gap.BREAK]),
+        bytearray([page.gaps[at] for at in kept] + [BREAK]),
     )

@@ -1,84 +1,123 @@
 """Propose names that show only once a part is reworded: "ES cells", "IL-6 receptor", "pre-auricular pits"."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
-from itertools import accumulate, pairwise
-from typing import NamedTuple
+from typing import Any
 
-from ...kernels.records import Gap
-from .page import Page, read_page
-from .pieces import Case, Piece, Pieces
-from .proposal import Proposal
+import cython
+from cython.cimports.spacy_clusterlink.kernels.arrays import int64
+from cython.cimports.spacy_clusterlink.linking.finding.kinds import HYPHEN, LOWER, SPACE, TITLE
+from cython.cimports.spacy_clusterlink.linking.finding.page import Page
+from cython.cimports.spacy_clusterlink.linking.finding.proposal import Proposal
+
+from .page import read_page
+from .pieces import Piece, Pieces
 from .stretches import Stretches
 
 _SHORT_PART, _LONGEST_PART = 5, 30  # letters
-_REACH = 3  # pieces on each side
+_REACH = cython.declare(int64, 3)  # pieces on each side
+
+Rewording = tuple[int, int, str, str]  # the first and last pieces, the text that is to replace them, and the feature
 
 
-class Rewording(NamedTuple):
-    first: int
-    last: int
-    text: str
-    feature: str
-
-
-def reworded(
-    page: Page, pieces: Sequence[Piece], rewordings: Sequence[Rewording], read: Pieces, stretches: Stretches
-) -> Iterator[Proposal]:
+def reworded(page: Page, pieces: list[Piece], rewordings: list, read: Pieces, stretches: Stretches) -> list[Proposal]:
     """Each is put among its neighbours, and all those passages are searched as one text."""
-    passages: dict[tuple[str, str, str], list[Rewording]] = {}
+    by_passage: dict = {}
+    first: int64
+    last: int64
     for each in rewordings:
-        left, right = _edge(page, pieces, each.first, -1), _edge(page, pieces, each.last, 1)
-        if right - left > each.last - each.first or _is_spaced(page, each):
-            before = page.text[page.starts[left] : page.starts[each.first]]
-            passages.setdefault((before, each.text, page.text[page.ends[each.last] : page.ends[right]]), []).append(
-                each
-            )
-    if not passages:
-        return
-    keys, texts = list(passages), ["".join(parts) + "\t" for parts in passages]
-    starts, other = list(accumulate(map(len, texts), initial=0)), read_page("".join(texts), read.is_word)
-    inner = [start + len(key[0]) for start, key in zip(starts, keys, strict=False)]
+        first, last, text, _ = each
+        left, right = _edge(page, pieces, first, -1), _edge(page, pieces, last, 1)
+        if right - left > last - first or _is_spaced(page, first, last):
+            before = page.text[page.start(left) : page.start(first)]
+            by_passage.setdefault((before, text, page.text[page.end(last) : page.end(right)]), []).append(each)
+    if not by_passage:
+        return []
+    passages, alike, proposals = _Passages(list(by_passage), read), list(by_passage.values()), []
+    found: Proposal
+    for found in stretches.unbroken(passages.page, read(passages.page.pieces), passages.hold_rewording):
+        number, lead, trail = passages.margins(found.first, found.last)
+        for first, last, _, feature in alike[number]:
+            if lead or trail or _is_spaced(page, first, last):  # or else it has been proposed as it is written
+                start, end = page.start(first) - lead, page.end(last) + trail
+                first, last = page.within(start, end)
+                proposals.append(Proposal(first, last, start, end, found.naming, {feature: 1.0}))
+    return proposals
 
-    def margins(first: int, last: int) -> tuple[int, int]:
-        number = bisect_right(starts, other.starts[first]) - 1
-        return inner[number] - other.starts[first], other.ends[last] - inner[number] - len(keys[number][1])
 
-    def holds_rewording(first: int, last: int) -> bool:
-        before, after = margins(first, last)
+@cython.final
+@cython.cclass
+class _Passages:
+    """Each is given as the text before a rewording, that itself, and the text after it."""
+
+    page: Page
+    passages: list
+    starts: list
+
+    def __init__(self, passages: list, read: Pieces) -> None:
+        self.passages, self.starts, texts = passages, [0], []
+        for before, text, after in passages:
+            texts.append(whole := f"{before}{text}{after}\t")
+            self.starts.append(self.starts[len(texts) - 1] + len(whole))
+        self.page = read_page("".join(texts), read.is_word)
+
+    @cython.cfunc
+    def margins(self, first: int64, last: int64) -> tuple[int64, int64, int64]:
+        """The passage of some pieces, and how many characters they reach before its rewording and after it."""
+        number: int64 = bisect_right(self.starts, self.page.starts[first]) - 1
+        before, text, _ = self.passages[number]
+        start: int64 = self.starts[number] + len(before)
+        return number, start - self.page.start(first), self.page.end(last) - start - len(text)
+
+    def hold_rewording(self, first: int64, last: int64) -> bool:
+        _, before, after = self.margins(first, last)
         return before >= 0 and after >= 0
 
-    for found in stretches.unbroken(other, read(other.pieces), holds_rewording):
-        lead, trail = margins(found.first, found.last)
-        for each in passages[keys[bisect_right(starts, found.start) - 1]]:
-            if not (lead or trail or _is_spaced(page, each)):  # it has been proposed as it is written
-                continue
-            start, end = page.starts[each.first] - lead, page.ends[each.last] + trail
-            yield Proposal(*page.within(start, end), start, end, found.naming, {each.feature: 1.0})
+
+@cython.cfunc
+def _is_spaced(page: Page, first: int64, last: int64) -> cython.bint:
+    return first < last and page.gaps[last] == SPACE
 
 
-def _is_spaced(page: Page, rewording: Rewording) -> bool:
-    return rewording.first < rewording.last and page.gaps[rewording.last] == Gap.SPACE
-
-
-def _edge(page: Page, pieces: Sequence[Piece], at: int, step: int) -> int:
+@cython.cfunc
+def _edge(page: Page, pieces: list, at: int64, step: int64) -> int64:
     """The furthest piece that a name could reach."""
-    edge = at
-    for other in range(at + step, at + step * (_REACH + 1), step):
-        if page.gaps[other + (step < 0)] > Gap.SPACE or not (pieces[other].related or not pieces[other].keys):
+    edge: int64 = at
+    for _ in range(_REACH):
+        at += step
+        if page.gaps[at + (step < 0)] > SPACE:
             break
-        if pieces[other].keys and not (pieces[other].is_stop_word and not pieces[other].is_marker):
-            edge = other
+        piece = pieces[at]
+        if piece.keys and not piece.related:
+            break
+        if piece.keys and (piece.is_marker or not piece.is_stop_word):
+            edge = at
     return edge
 
 
-def joined_words(page: Page, pieces: Sequence[Piece], read: Pieces) -> Iterator[Rewording]:
+def joined_words(page: Page, pieces: list[Piece], read: Pieces) -> list[Rewording]:
     """Two words that the KB writes as one: "pre-auricular", "toe nails". Most languages join only short ones."""
-    words, gaps = page.pieces, page.gaps
-    longest = _LONGEST_PART if read.has_compounds else _SHORT_PART
-    parts = [at for at, word in enumerate(words) if 2 < len(word) <= longest and not pieces[at].is_stop_word]
-    spaced = [at for before, at in pairwise(parts) if at == before + 1 and gaps[at] == Gap.SPACE]
-    for at in (*page.places(Gap.HYPHEN), *spaced):
-        is_part = pieces[at].case in (Case.LOWER, Case.TITLE) and not (pieces[at].is_marker or pieces[at - 1].is_marker)
-        if is_part and read.is_known(word := words[at - 1] + words[at].lower()):
-            yield Rewording(at - 1, at, word, "joined_word" if gaps[at] == Gap.HYPHEN else "joined_over_space")
+    longest: int64 = _LONGEST_PART if read.has_compounds else _SHORT_PART
+    hyphenated, spaced = [], []
+    for at in range(1, len(pieces)):
+        if page.gaps[at] == HYPHEN:
+            if word := _joined(page, pieces, at, read):
+                hyphenated.append((at - 1, at, word, "joined_word"))
+        elif (
+            page.gaps[at] == SPACE
+            and 2 < len(page.word(at)) <= longest
+            and 2 < len(page.word(at - 1)) <= longest
+            and not (pieces[at].is_stop_word or pieces[at - 1].is_stop_word)
+            and (word := _joined(page, pieces, at, read))
+        ):
+            spaced.append((at - 1, at, word, "joined_over_space"))
+    return hyphenated + spaced
+
+
+@cython.cfunc
+def _joined(page: Page, pieces: list, at: int64, read: Pieces) -> Any:
+    """A piece joined to the one before it, if the KB has that word."""
+    case: int64 = pieces[at].case
+    if case not in (LOWER, TITLE) or pieces[at].is_marker or pieces[at - 1].is_marker:
+        return None
+    word = page.word(at - 1) + page.word(at).lower()
+    return word if read.is_known(word) else None

@@ -1,164 +1,202 @@
 """Propose the stretches of a page whose words are those of a name, or near them."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from operator import attrgetter
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any
 
-import numpy as np
+import cython
+from cython.cimports.spacy_clusterlink.kernels.arrays import int64
+from cython.cimports.spacy_clusterlink.kernels.characters import character
+from cython.cimports.spacy_clusterlink.linking.finding.kinds import (
+    COLON,
+    COMMA,
+    DOT,
+    NO_CASE,
+    SLASH,
+    SPACE,
+    TITLE,
+    UPPER,
+)
+from cython.cimports.spacy_clusterlink.linking.finding.page import Page
+from cython.cimports.spacy_clusterlink.linking.finding.proposal import Naming, Proposal
 
 from ...kb.search.lexicon import Lexicon
 from ...kernels.alignment import alignments
-from ...kernels.records import CUT, EXACT, RELATED, TOKEN, Gap
+from ...kernels.records import CUT, EXACT
 from ...text.normalize import NEGATIONS
 from .anchors import anchors_of
 from .namings import Namings
-from .page import Page
-from .pieces import CONJUNCTIONS, Case, Piece
-from .proposal import Fit, Naming, Proposal
-from .weights import Features
+from .pieces import CONJUNCTIONS, Piece
 
-_POSSESSIVE = re.compile(r"['’]s$")
 _LAST_MARKER = re.compile(r"\d+$|(?<=\d)[^\W\d]$|(?<=[A-Z]{2})[A-Za-zα-ω]$")
-_LISTING = (Gap.SLASH, Gap.COMMA)
+_POSSESSIVES = ("'s", "’s")
+_DENIALS = NEGATIONS | {"no", "normal"}
 _EVERYDAY = 4.6  # the Zipf frequency of a word that is not derived from a name
 _UNCOMMON = 3.5  # the Zipf frequency of a word that may stand for a longer name
 
-
-class Place(NamedTuple):
-    """In pieces. If the name is interrupted, `head_end` is the last before that, and `tail_start` the first after."""
-
-    first: int
-    last: int
-    head_end: int
-    tail_start: int
-    skipped: int  # words
+# In pieces. If the name is interrupted, `head_end` is the last before that, and `tail_start` the first after.
+_Place = cython.struct(first=int64, last=int64, head_end=int64, tail_start=int64, skipped_words=int64)
 
 
+@cython.final
+@cython.cclass
 class Stretches:
+    _anchors: Any
+    _naming_of: Any
+
     def __init__(self, lexicon: Lexicon, namings: Namings) -> None:
-        self._anchors, self._namings = anchors_of(lexicon), namings
+        self._anchors, self._naming_of = anchors_of(lexicon), namings.of
 
-    def __call__(self, page: Page, pieces: Sequence[Piece]) -> Iterator[Proposal]:
-        by_place = self._aligned(page, pieces)
-        unbroken = {place[:2] for place in by_place if not place[4]}
-        for place, fits in by_place.items():
-            first, last, _, _, skipped = place
-            if skipped:
-                yield from self._interrupted(page, pieces, Place._make(place), fits, unbroken)
-            elif _is_worth_weighing(page, pieces, first, last, fits) and (
-                naming := self._namings.of(page.written(first, last), fits)
-            ):
-                yield proposal_at(page, first, last, naming)
+    def __call__(self, page: Page, pieces: list[Piece]) -> list[Proposal]:
+        by_place: dict = alignments(self._anchors, pieces, page.gaps)
+        proposals: list = []
+        for key, fits in by_place.items():
+            place = _place(key)
+            if place.skipped_words:
+                self._add_interrupted(proposals, page, pieces, place, fits, by_place)
+            elif _is_worth_weighing(page, pieces, place.first, place.last, fits[0]):
+                naming = self._naming_of(page.written(place.first, place.last), fits)
+                if naming is not None:
+                    proposals.append(proposal_at(page, place.first, place.last, naming))
+        return proposals
 
-    def unbroken(self, page: Page, pieces: Sequence[Piece], wanted: Callable[[int, int], bool]) -> Iterator[Proposal]:
+    def unbroken(self, page: Page, pieces: list[Piece], wanted: Callable[[int, int], bool]) -> list[Proposal]:
         """Only those without an interruption, whose first and last pieces are `wanted`."""
-        for (first, last, _, _, skipped), fits in self._aligned(page, pieces).items():
-            if not skipped and wanted(first, last) and (naming := self._namings.of(page.written(first, last), fits)):
-                yield Proposal(first, last, page.starts[first], page.ends[last], naming)
+        proposals = []
+        for (first, last, _, _, skipped), fits in alignments(self._anchors, pieces, page.gaps).items():
+            if not skipped and wanted(first, last) and (naming := self._naming_of(page.written(first, last), fits)):
+                proposals.append(Proposal(first, last, page.starts[first], page.ends[last], naming))
+        return proposals
 
-    def _aligned(self, page: Page, pieces: Sequence[Piece]) -> dict[tuple[int, ...], tuple[Fit, ...]]:
-        tokens, related = b"".join(map(attrgetter("tokens"), pieces)), b"".join(map(attrgetter("related"), pieces))
-        by_place: dict[tuple[int, ...], tuple[Fit, ...]] = {}
-        for place, fit in alignments(
-            self._anchors, np.frombuffer(tokens, TOKEN), np.frombuffer(related, RELATED), page.gaps
-        ):
-            by_place[place] = tuple(sorted([*by_place[place], fit])) if place in by_place else (fit,)
-        return by_place
-
-    def _interrupted(
-        self, page: Page, pieces: Sequence[Piece], place: Place, fits: tuple[Fit, ...], unbroken: set[tuple[int, ...]]
-    ) -> Iterator[Proposal]:
+    @cython.cfunc
+    def _add_interrupted(
+        self, proposals: list, page: Page, pieces: list, place: _Place, fits: tuple, by_place: dict
+    ) -> cython.void:
         """Either words are put in, as in "short right thumb", or two names share a part: "cleft lip and palate"."""
-        first, last, head_end, tail_start, _ = place
-        if all(
-            each.is_stop_word or each.is_marker
-            for each in (*pieces[first : head_end + 1], *pieces[tail_start : last + 1])
-        ):
+        first, last, head_end, tail_start = place.first, place.last, place.head_end, place.tail_start
+        if _are_slight(pieces, first, head_end) and _are_slight(pieces, tail_start, last):
             return
         head, tail = page.written(first, head_end), page.written(tail_start, last)
         if head_end + 1 == tail_start:  # "BRCA1/2"
-            is_listed = page.gaps[tail_start] in _LISTING and pieces[tail_start].is_marker
-            if is_listed and (naming := self._namings.of(_LAST_MARKER.sub("", head) + tail, fits)):
-                features = _conjunct_evidence(page, place, 1, (first, head_end) in unbroken)
-                yield proposal_at(page, tail_start, last, naming, features)
+            is_listed: cython.bint = page.gaps[tail_start] in (SLASH, COMMA) and pieces[tail_start].is_marker
+            if is_listed and (naming := self._naming_of(_LAST_MARKER.sub("", head) + tail, fits)):
+                features = _conjunct_evidence(page, place, 1, _is_name(by_place, first, head_end))
+                proposals.append(proposal_at(page, tail_start, last, naming, features))
             return
-        between = range(head_end + 1, tail_start)
-        joints = [at for at in range(between[0], tail_start + 1) if _opens_conjunct(page, at)]
-        words = [pieces[at] for at in between if pieces[at].keys]
-        if len(words) > place.skipped or not words:
-            return
-        sides: list[tuple[int, int, Features]] = []
-        if not joints and place.skipped <= 2:
-            sides.append((first, last, _insertion_evidence(page, between, words)))
-        if joints and (joints[0] == between[0] or page.pieces[between[0]].casefold() in CONJUNCTIONS):
-            has_twin = any((at, last) in unbroken for at in range(joints[-1], tail_start))
-            sides.append((first, head_end, _conjunct_evidence(page, place, len(words), has_twin)))
-        if joints and joints[-1] == tail_start:
-            has_twin = any((first, at) in unbroken for at in range(between[0], joints[0]))
-            sides.append((tail_start, last, _conjunct_evidence(page, place, len(words), has_twin)))
-        is_varied = fits[0][-1] > EXACT
-        for start, end, features in sides:
+        is_varied: cython.bint = fits[0][6] > EXACT
+        for start, end, features in _sides(page, pieces, place, by_place):
             if not (is_varied and features.get("conjunct_without_twin")) and (
-                naming := self._namings.of(f"{head} {tail}", fits)
+                naming := self._naming_of(f"{head} {tail}", fits)
             ):
-                yield proposal_at(page, start, end, naming, features | {"interrupted_and_varied": not naming.is_exact})
+                features["interrupted_and_varied"] = not naming.is_exact
+                proposals.append(proposal_at(page, start, end, naming, features))
 
 
-def _is_worth_weighing(page: Page, pieces: Sequence[Piece], first: int, last: int, fits: tuple[Fit, ...]) -> bool:
+@cython.cfunc
+def _place(key: tuple) -> _Place:
+    return _Place(key[0], key[1], key[2], key[3], key[4])
+
+
+@cython.cfunc
+def _is_name(by_place: dict, first: int64, last: int64) -> cython.bint:
+    """Without an interruption."""
+    return (first, last, last, first, 0) in by_place
+
+
+@cython.cfunc
+def _sides(page: Page, pieces: list, place: _Place, by_place: dict) -> list:
+    """The first and last pieces of each stretch that an interrupted name may be the name of, with its evidence."""
+    after_head: int64 = place.head_end + 1
+    words = [piece for piece in pieces[after_head : place.tail_start] if piece.keys]
+    if len(words) > place.skipped_words or not words:
+        return []
+    joints = [at for at in range(after_head, place.tail_start + 1) if _opens_conjunct(page, at)]
+    if not joints:
+        return [(place.first, place.last, _insertion_evidence(page, place, words))] if place.skipped_words <= 2 else []
+    sides, first_joint, last_joint = [], joints[0], joints[len(joints) - 1]
+    if first_joint == after_head or _is_conjunction(page, after_head):
+        twins = [at for at in range(last_joint, place.tail_start) if _is_name(by_place, at, place.last)]
+        sides.append((place.first, place.head_end, _conjunct_evidence(page, place, len(words), bool(twins))))
+    if last_joint == place.tail_start:
+        twins = [at for at in range(after_head, first_joint) if _is_name(by_place, place.first, at)]
+        sides.append((place.tail_start, place.last, _conjunct_evidence(page, place, len(words), bool(twins))))
+    return sides
+
+
+@cython.cfunc
+def _are_slight(pieces: list, first: int64, last: int64) -> cython.bint:
+    """Whether they are all stop words, numbers or letters."""
+    while first <= last and (pieces[first].is_stop_word or pieces[first].is_marker):
+        first += 1
+    return first > last
+
+
+@cython.cfunc
+def _is_worth_weighing(page: Page, pieces: list, first: int64, last: int64, fit: tuple) -> cython.bint:
     """A stop word is no name unless its capitals say so, and an ordinary word is no variant of one."""
-    is_shortened = 0 < fits[0][1] < CUT
+    _, version, _, _, _, _, distance = fit
+    is_shortened: cython.bint = version and version < CUT
     if first < last:
-        return not (is_shortened and all(each.is_stop_word or each.is_marker for each in pieces[first : last + 1]))
+        return not (is_shortened and _are_slight(pieces, first, last))
     piece = pieces[first]
+    case: int64 = piece.case
     if is_shortened:
-        return not piece.is_marker and (piece.zipf < _UNCOMMON or (piece.case is Case.TITLE and not piece.is_stop_word))
-    if piece.zipf > _EVERYDAY and fits[0][-1] > EXACT:
+        return not piece.is_marker and (piece.zipf < _UNCOMMON or (case == TITLE and not piece.is_stop_word))
+    if distance > EXACT and piece.zipf > _EVERYDAY:
         return False
-    is_marked = piece.case in (Case.UPPER, Case.NONE) or (piece.case is Case.TITLE and page.gaps[first] < Gap.COLON)
-    return is_marked or not piece.is_stop_word
+    return case in (UPPER, NO_CASE) or (case == TITLE and page.gaps[first] < COLON) or not piece.is_stop_word
 
 
-def _opens_conjunct(page: Page, at: int) -> bool:
-    return page.gaps[at] in _LISTING or page.pieces[at - 1].casefold() in CONJUNCTIONS
+@cython.cfunc
+def _is_conjunction(page: Page, at: int64) -> cython.bint:
+    return page.word(at).casefold() in CONJUNCTIONS
 
 
-def _insertion_evidence(page: Page, between: range, words: Sequence[Piece]) -> Features:
-    written = [page.pieces[at].lower() for at in between]
+@cython.cfunc
+def _opens_conjunct(page: Page, at: int64) -> cython.bint:
+    return page.gaps[at] in (SLASH, COMMA) or _is_conjunction(page, at - 1)
+
+
+@cython.cfunc
+def _insertion_evidence(page: Page, place: _Place, words: list) -> dict:
+    written = [page.word(at).lower() for at in range(place.head_end + 1, place.tail_start)]
+    content = [each for each in words if not each.is_stop_word]
     return {
         "interrupted": 1.0,
         "words_put_in": len(words),
-        "put_in_known": sum(each.is_known and not each.is_stop_word for each in words),
-        "put_in_stop_word": sum(each.is_stop_word for each in words),
-        "put_in_adverb": sum(word.endswith("ly") for word in written),
-        "put_in_negation": any(word in NEGATIONS or word in ("no", "normal") for word in written),
+        "put_in_known": len([each for each in content if each.is_known]),
+        "put_in_stop_word": len(words) - len(content),
+        "put_in_adverb": len([word for word in written if word.endswith("ly")]),
+        "put_in_negation": not _DENIALS.isdisjoint(written),
     }
 
 
-def _conjunct_evidence(page: Page, place: Place, words: int, has_twin: bool) -> Features:
+@cython.cfunc
+def _conjunct_evidence(page: Page, place: _Place, words: int64, has_twin: cython.bint) -> dict:
     """Its twin is the other conjunct, with the shared part, as a name."""
-    between = range(place.head_end + 1, place.tail_start)
-    has_conjunction = any(page.pieces[at].casefold() in CONJUNCTIONS for at in between)
+    is_joined: cython.bint = page.gaps[place.tail_start] == SLASH
+    for at in range(place.head_end + 1, place.tail_start):
+        is_joined |= page.gaps[at] == SLASH or _is_conjunction(page, at)
     return {
         "conjunct": 1.0,
         "conjunct_without_twin": not has_twin,
         "conjunct_far": words - 1,
-        "conjunct_by_comma": not has_conjunction and Gap.SLASH not in page.gaps[between.start : between.stop + 1],
+        "conjunct_by_comma": not is_joined,
     }
 
 
-def proposal_at(page: Page, first: int, last: int, naming: Naming, features: Features | None = None) -> Proposal:
+def proposal_at(page: Page, first: int64, last: int64, naming: Naming, features: dict | None = None) -> Proposal:
     """With the article, the bracket or the full stop that belongs to the name, and without a possessive."""
-    opening = naming.opening
-    if opening and page.gaps[first] <= Gap.SPACE and page.pieces[first - 1].casefold() == opening.casefold():
+    opening, initial = naming.opening, character(naming.name, 0)
+    if opening and page.gaps[first] <= SPACE and page.word(first - 1).casefold() == opening.casefold():
         first -= 1
-    text, start, end = page.text, page.starts[first], page.ends[last]
-    if not naming.name[0].isalnum() and text.endswith(naming.name[0], 0, start) and page.gaps[first] > Gap.DOT:
+    text, start, end = page.text, page.start(first), page.end(last)
+    if character(text, start - 1) == initial and not initial.isalnum() and page.gaps[first] > DOT:
         start -= 1  # ".NET"
-    if first < last:
-        is_dotted = page.gaps[last] == Gap.DOT and len(page.pieces[last]) == 1 and page.pieces[last].isalpha()
-        is_open = text.startswith(")", end) and text.count("(", start, end) > text.count(")", start, end)
-        end += is_open or (is_dotted and text.startswith(".", end))
-    if text[end - 1] == "s" and _POSSESSIVE.search(text, start, end) and not _POSSESSIVE.search(naming.name):
-        end -= 2
-    return Proposal(first, last, start, end, naming, features or {})
+    if first < last and character(text, end) == ")":
+        end += text.count("(", start, end) > text.count(")", start, end)
+    elif first < last and character(text, end) == ".":
+        end += page.gaps[last] == DOT and len(page.word(last)) == 1 and page.word(last).isalpha()
+    if character(text, end - 1) == "s" and character(text, end - 2) in "'’" and end - start > 1:
+        end -= 0 if naming.name.endswith(_POSSESSIVES) else 2
+    return Proposal(first, last, start, end, naming, features)

@@ -1,95 +1,126 @@
 """Evidence from a document's other proposals: the same entity by another name, or its relatives in the hierarchy."""
 
-import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
+
+import cython
+import numpy as np
+from cython.cimports.libc.math import log, log1p, pow
+from cython.cimports.spacy_clusterlink.kernels.arrays import int64
+from cython.cimports.spacy_clusterlink.linking.finding.kinds import COMMA
+from cython.cimports.spacy_clusterlink.linking.finding.page import Page
+from cython.cimports.spacy_clusterlink.linking.finding.proposal import Naming, Proposal
 
 from ...kb.index import Index
-from ...kernels.records import Gap
-from .page import Page
-from .proposal import LIKELY, Naming, Proposal
-from .weights import Features
+from .proposal import LIKELY
 
-_MOST_BEARERS = 32
-_MOST_PARENTS = 4
-_USUAL_DENSITY = 1.5  # the logarithm of the mentions in a hundred words
-_LEAST_LENGTH = 50  # words that are added to a document's, so that one mention does not make it dense
-_NO_ONE: frozenset[int] = frozenset()
+_MOST_BEARERS = cython.declare(int64, 32)
+_MOST_PARENTS = cython.declare(int64, 4)
+_USUAL_DENSITY = cython.declare(cython.double, 1.5)  # the logarithm of the mentions in a hundred words
+_LEAST_LENGTH = cython.declare(int64, 50)  # words that are added to a document's, so one mention does not make it dense
+_SEVERAL = -1
 
 
+@cython.final
+@cython.cclass
+class Families:
+    def __init__(self, index: Index) -> None:
+        self._offsets = np.ascontiguousarray(index.parents.offsets, np.int64)
+        self._parents = np.ascontiguousarray(index.parents.columns, np.int32)
+
+    def of(self, naming: Naming) -> tuple:
+        """Its bearers' parents and grandparents."""
+        if naming.family is None:
+            parents = self._parents_of(naming.entities[:_MOST_BEARERS])
+            naming.family = parents, self._parents_of(parents)
+        return naming.family
+
+    def _parents_of(self, entities: Iterable[int]) -> frozenset:
+        parents = []
+        entity: int64
+        for entity in entities:
+            if entity + 1 < len(self._offsets):
+                start = self._offsets[entity]
+                for at in range(start, min(self._offsets[entity + 1], start + _MOST_PARENTS)):
+                    parents.append(self._parents[at])
+        return frozenset(parents)
+
+
+@cython.final
+@cython.cclass
 class Support:
     """What the likely proposals name."""
 
-    def __init__(self, page: Page, proposals: Sequence[Proposal], index: Index) -> None:
-        self._page, self._proposals, self._index = page, proposals, index
-        likely = [each for each in proposals if each.probability > LIKELY]
-        self._starting, self._ending = {each.first: each for each in likely}, {each.last: each for each in likely}
-        self._density = math.log1p(100 * len(self._starting) / (len(page.pieces) + _LEAST_LENGTH))
-        self._named: dict[int, list[Naming]] = {}
-        # For an entity, two of its children that are named, and two of those or of its grandchildren.
-        self._children: dict[int, set[int]] = {}
-        self._descendants: dict[int, set[int]] = {}
-        for naming in {each.naming: None for each in likely}:
+    def __init__(self, page: Page, proposals: list, families: Families) -> None:
+        self._page, self._families, self._starting, self._ending, namings = page, families, {}, {}, {}
+        likely: float = LIKELY
+        each: Proposal
+        for each in proposals:
+            if each.probability > likely:
+                self._starting[each.first] = self._ending[each.last] = each
+                namings[each.naming] = None
+        self._density = log1p(100.0 * len(self._starting) / (len(page.pieces) + _LEAST_LENGTH))
+        # For an entity, its namings; the child that is named, or `_SEVERAL`; and the same with its grandchildren too.
+        self._named, self._children, self._descendants = {}, {}, {}
+        naming: Naming
+        for naming in namings:
             for entity in naming.entities[:_MOST_BEARERS]:
                 self._named.setdefault(entity, []).append(naming)
-            parents, grandparents = self._family(naming)
-            for table, ancestors in ((self._children, parents), (self._descendants, parents | grandparents)):
-                for ancestor in ancestors:
-                    if len(below := table.setdefault(ancestor, set())) < 2:
-                        below.add(naming.entities[0])
+            parents, grandparents = families.of(naming)
+            _put_below(self._children, parents, naming.entities[0])
+            _put_below(self._descendants, parents, naming.entities[0])
+            _put_below(self._descendants, grandparents, naming.entities[0])
 
-    def shared(self) -> Iterator[tuple[list[Proposal], Features]]:
-        """The uses of each naming, with the evidence that they share."""
-        uses: dict[Naming, list[Proposal]] = {}
-        for proposal in self._proposals:
-            uses.setdefault(proposal.naming, []).append(proposal)
-        return ((own, self._features(naming, len(own))) for naming, own in uses.items())
-
-    def _features(self, naming: Naming, uses: int) -> Features:
-        top, entities, kind = naming.entities[0], naming.entities[:_MOST_BEARERS], "acronym_" * naming.is_symbol
+    def of_naming(self, naming: Naming, uses: cython.Py_ssize_t) -> dict:
+        """The evidence that its uses share."""
+        top, entities, is_symbol = naming.entities[0], naming.entities[:_MOST_BEARERS], naming.is_symbol
         features = {
-            f"{kind}repeats": math.log(uses),
-            f"{kind}among_mentions": self._density - _USUAL_DENSITY,
+            "acronym_repeats" if is_symbol else "repeats": log(uses),
+            "acronym_among_mentions" if is_symbol else "among_mentions": self._density - _USUAL_DENSITY,
         }
-        others = [other for each in self._named.keys() & entities for other in self._named[each] if other is not naming]
-        if others and not naming.is_reference:
-            reading = naming.reading.casefold()
-            if any(not other.is_reference and other.reading.casefold() != reading for other in others):
-                features[f"{kind}named_otherwise"] = 1.0
-            if not naming.is_exact and any(other.is_exact for other in others):
-                features["named_exactly_elsewhere"] = 1.0
+        is_named_otherwise: cython.bint = False
+        is_named_exactly: cython.bint = False
+        other: Naming
+        for entity in () if naming.is_reference else entities:
+            for other in self._named.get(entity, ()):
+                if other is not naming:
+                    is_named_exactly |= other.is_exact
+                    if not (is_named_otherwise or other.is_reference):
+                        is_named_otherwise = other.reading.casefold() != naming.reading.casefold()
+        if is_named_otherwise:
+            features["acronym_named_otherwise" if is_symbol else "named_otherwise"] = 1.0
+        if is_named_exactly and not naming.is_exact:
+            features["named_exactly_elsewhere"] = 1.0
         if self._children:
-            parents = self._family(naming)[0]
-            if any(other.entities[0] != top for each in self._named.keys() & parents for other in self._named[each]):
-                features["parent_named"] = 1.0
-            if any(self._descendants[each] != {top} for each in self._descendants.keys() & entities):
-                features["child_named"] = 1.0
-            if any(self._children[each] != {top} for each in self._children.keys() & parents):
-                features["sibling_named"] = len(entities) ** -0.5
+            parents: frozenset = self._families.of(naming)[0]
+            for parent in parents:
+                for other in self._named.get(parent, ()):
+                    if other.entities[0] != top:
+                        features["parent_named"] = 1.0
+            for entity in entities:
+                if self._descendants.get(entity, top) != top:
+                    features["child_named"] = 1.0
+            for parent in parents:
+                if self._children.get(parent, top) != top:
+                    features["sibling_named"] = pow(len(entities), -0.5)
         return features
 
-    def in_list(self, proposal: Proposal) -> Features:
+    def in_list(self, proposal: Proposal) -> dict:
         """Whether a comma joins it to a likely mention, and that is of its parent or child: "Paris, Texas"."""
         features, gaps = {}, self._page.gaps
-        if gaps[proposal.last + 1] == Gap.COMMA and (other := self._starting.get(proposal.last + 1)):
+        other: Proposal
+        if gaps[proposal.last + 1] == COMMA and (other := self._starting.get(proposal.last + 1)) is not None:
             features["beside_relative" if self._lies_in(proposal.naming, other.naming) else "in_a_list"] = 1.0
-        if gaps[proposal.first] == Gap.COMMA and (other := self._ending.get(proposal.first - 1)):
+        if gaps[proposal.first] == COMMA and (other := self._ending.get(proposal.first - 1)) is not None:
             features["beside_relative" if self._lies_in(other.naming, proposal.naming) else "in_a_list"] = 1.0
         return features
 
-    def _lies_in(self, inner: Naming, outer: Naming) -> bool:
-        return not all(ancestors.isdisjoint(outer.entities) for ancestors in self._family(inner))
+    def _lies_in(self, inner: Naming, outer: Naming) -> cython.bint:
+        parents, grandparents = self._families.of(inner)
+        return not (parents.isdisjoint(outer.entities) and grandparents.isdisjoint(outer.entities))
 
-    def _family(self, naming: Naming) -> tuple[frozenset[int], frozenset[int]]:
-        if naming.family is None:
-            parents = self._parents(naming.entities[:_MOST_BEARERS])
-            naming.family = parents, self._parents(parents)
-        return naming.family
 
-    def _parents(self, entities: Iterable[int]) -> frozenset[int]:
-        offsets, columns = self._index.parents
-        if not len(columns):
-            return _NO_ONE
-        rows = [(offsets.item(entity), offsets.item(entity + 1)) for entity in entities if entity + 1 < len(offsets)]
-        return frozenset(
-            [columns.item(at) for start, end in rows for at in range(start, min(end, start + _MOST_PARENTS))]
-        )
+@cython.cfunc
+def _put_below(table: dict, ancestors: frozenset, entity: int) -> cython.void:
+    for ancestor in ancestors:
+        if table.setdefault(ancestor, entity) != entity:
+            table[ancestor] = _SEVERAL

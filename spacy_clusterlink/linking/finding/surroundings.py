@@ -2,19 +2,31 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
-from functools import cached_property
-from itertools import pairwise
 
-from ...kernels.records import Gap
+import cython
+from cython.cimports.libc.math import pow
+from cython.cimports.spacy_clusterlink.kernels.arrays import int64
+from cython.cimports.spacy_clusterlink.kernels.characters import character
+from cython.cimports.spacy_clusterlink.linking.finding.kinds import (
+    COLON,
+    DOT,
+    HYPHEN,
+    LOWER,
+    NO_CASE,
+    SPACE,
+    STOP,
+    TITLE,
+    UPPER,
+)
+from cython.cimports.spacy_clusterlink.linking.finding.page import Page
+from cython.cimports.spacy_clusterlink.linking.finding.proposal import Proposal
+
 from ...text.everyday import is_ordinary
 from ...text.language import Language
 from ...text.names.amounts import is_unit
 from ...text.names.people import is_title
 from ...text.names.words import PLACES, REGIONS, STREETS
-from .page import Page
-from .pieces import Case, Piece
-from .proposal import Proposal
+from .pieces import Piece
 from .weights import Features
 from .word_edges import edge_evidence
 
@@ -24,191 +36,210 @@ OF_THIS_USE = frozenset({
     "unit_after_number", "within_a_word", "shouted_word", "ordinary_before_article", "ends_in_article",
 })  # fmt: skip
 
-_NEAR = 4  # pieces on each side that show whether a line is a heading
+_NEAR = cython.declare(int64, 4)  # pieces on each side that show whether a line is a heading
 _ORDINARY, _VERY_ORDINARY = 4.0, 4.5  # Zipf frequencies
-_LONGEST_UNIT = 4
+_LONGEST_UNIT = cython.declare(int64, 4)
 _ADDRESS = re.compile(r"(?:https?://|www\.)\S+|(?<![\w.+-])[\w.+-]+@[\w-]+\.\S+")
 _CAPITALISING_NOUNS = ("de", "lb")
-_CURRENCIES = tuple("$€£¥")
 _AFTER = {
     "non": "after_non", "anti": "after_anti", "a": "after_a", "an": "after_a", "the": "after_the",
     "in": "after_in", "near": "after_in", "from": "after_in",
 }  # fmt: skip
 _DETERMINERS = frozenset({"the", "a", "an", "his", "her", "its", "their", "my", "left", "right", "of", "from"})
-_BEFORE = {"of": "before_of", "to": "before_to"}
+_BY_STATE = {
+    state: (f"{state}_and_common", f"{state}_and_ordinary")
+    for state in ("lower_case", "in_capitals", "capitalised", "shouted", "opens_sentence", "case_unknown")
+}
 
 
+@cython.final
+@cython.cclass
 class Surroundings:
-    def __init__(self, page: Page, pieces: Sequence[Piece], language: Language) -> None:
-        self._page, self._pieces, self._language = page, pieces, language
+    def __init__(self, page: Page, pieces: list[Piece], language: Language) -> None:
+        self._page, self._pieces, self._language, self._addresses = page, pieces, language, _in_addresses(page)
         self.capitalises_nouns = language.code in _CAPITALISING_NOUNS
         self.is_uncased = page.text.islower()
 
-    def tells_case(self, first: int, last: int) -> bool:
+    def tells_case(self, first: int64, last: int64) -> cython.bint:
         """Whether a capital there says anything: not at a sentence's start, nor in a heading."""
-        opens_sentence = first == last and self._page.gaps[first] >= Gap.COLON
-        return not (opens_sentence or self._is_among(first, last, Case.TITLE))
+        opens_sentence: cython.bint = first == last and self._page.gaps[first] >= COLON
+        return not (opens_sentence or self._is_among(first, last, TITLE))
 
     def features(self, proposal: Proposal) -> Features:
-        page, first, last = self._page, proposal.first, proposal.last
-        features = self._of_case(proposal)
-        if page.gaps[first] <= Gap.SPACE:
-            self._add_word_before(proposal, features)
-        if page.gaps[last + 1] <= Gap.SPACE:
-            self._add_word_after(proposal, features)
-        if page.gaps[first] >= Gap.STOP and Gap.COLON in page.gaps[first + 1 : last + 2]:
-            features["field_label" if page.gaps[last + 1] == Gap.COLON else "field_and_value"] = 1.0
-        if proposal.naming.case is Case.TITLE and proposal.naming.is_exact:
-            if first == last and page.gaps[first] <= Gap.STOP and is_title(page.pieces[first - 1]):
-                features["after_title"] = 1.0
-            if first == last and page.pieces[first] in self._surnames:
-                features["ends_longer_name"] = self._surnames[page.pieces[first]] ** 0.5
-        if proposal.naming.case is Case.NONE:
-            features |= edge_evidence(page.text, proposal.start, proposal.end)
-        if page.pieces[first][0].isdigit() and page.text.endswith(_CURRENCIES, 0, proposal.start):
-            features["amount"] = 1.0
-        if first in self._addresses:
-            features["in_address"] = 1.0
+        self.add_features(proposal, features := {})
         return features
 
-    def _of_case(self, proposal: Proposal) -> Features:
+    def add_features(self, proposal: Proposal, features: dict) -> cython.int:
+        page, first, last, naming = self._page, proposal.first, proposal.last, proposal.naming
+        self._add_case(proposal, features)
+        if page.gaps[first] <= SPACE:
+            self._add_word_before(proposal, features)
+        if page.gaps[last + 1] <= SPACE:
+            self._add_word_after(proposal, features)
+        for at in range(last + 1 if page.gaps[first] >= STOP else first, first, -1):
+            if page.gaps[at] == COLON:
+                features["field_label" if at > last else "field_and_value"] = 1.0
+                break
+        if naming.case_number == TITLE and naming.is_exact and first == last:
+            if page.gaps[first] <= STOP and is_title(page.word(first - 1)):
+                features["after_title"] = 1.0
+            if share := self._share_as_surname(page.word(first)):
+                features["ends_longer_name"] = pow(share, 0.5)
+        if naming.case_number == NO_CASE:
+            features.update(edge_evidence(page.text, proposal.start, proposal.end))
+        if character(page.text, proposal.start - 1) in "$€£¥" and page.word(first)[0].isdigit():
+            features["amount"] = 1.0
+        if self._addresses and first in self._addresses:
+            features["in_address"] = 1.0
+        return 0
+
+    def _add_case(self, proposal: Proposal, features: dict) -> cython.int:
         naming, first, last = proposal.naming, proposal.first, proposal.last
-        case = naming.case
-        is_shouted = case is Case.UPPER and self._is_among(first, last, Case.UPPER)
-        if case is Case.LOWER and not self.is_uncased:
+        case = naming.case_number
+        is_shouted: cython.bint = case == UPPER and self._is_among(first, last, UPPER)
+        if case == LOWER and not self.is_uncased:
             state = "lower_case"
-        elif case is Case.UPPER and not (is_shouted or naming.is_symbol or naming.is_reference):
+        elif case == UPPER and not (is_shouted or naming.is_symbol or naming.is_reference):
             state = "in_capitals"
-        elif case > Case.LOWER and not is_shouted and self.tells_case(first, last):
+        elif case > LOWER and not is_shouted and self.tells_case(first, last):
             state = "capitalised"
         elif is_shouted:
             state = "shouted"
         else:
-            is_opening = case is Case.TITLE and first == last and self._page.gaps[first] >= Gap.COLON
+            is_opening: cython.bint = case == TITLE and first == last and self._page.gaps[first] >= COLON
             state = "opens_sentence" if is_opening else "case_unknown"
-        features = {state: 1.0}
-        if naming.commonness and (is_shouted or not (naming.is_symbol and case is Case.UPPER)):
-            features[f"{state}_and_common"] = naming.commonness
+        features[state] = 1.0
+        if naming.commonness and (is_shouted or not (naming.is_symbol and case == UPPER)):
+            if_common, if_ordinary = _BY_STATE[state]
+            features[if_common] = naming.commonness
             if "ordinary_word" in naming.features:
-                features[f"{state}_and_ordinary"] = naming.commonness
+                features[if_ordinary] = naming.commonness
             if is_shouted and naming.is_symbol:
                 features["shouted_word"] = 1.0 + naming.commonness
-            if case > Case.LOWER and (lower := self._counts[self._page.pieces[first].lower()]):
-                features["lower_case_elsewhere"] = lower / (lower + self._counts[self._page.pieces[first]])
+            if case > LOWER and (lower := self._count(self._page.word(first).lower())):
+                features["lower_case_elsewhere"] = float(lower) / (lower + self._count(self._page.word(first)))
         if naming.is_symbol and self.is_uncased:
             features["acronym_in_text_without_capitals"] = 1.0
-        return features
+        return 0
 
-    def _add_word_before(self, proposal: Proposal, features: Features) -> None:
-        page, at = self._page, proposal.first - 1
-        piece, word, gap = self._pieces[at], page.pieces[at].lower(), page.gaps[at + 1]
-        is_short = proposal.end - proposal.start <= _LONGEST_UNIT and gap != Gap.HYPHEN
-        if word in _AFTER:
-            features[_AFTER[word]] = 1.0
-        elif word.isdigit():
+    def _add_word_before(self, proposal: Proposal, features: dict) -> cython.int:
+        page, gap = self._page, self._page.gaps[proposal.first]
+        at: int64 = proposal.first - 1
+        piece, word = self._pieces[at], page.word(at)
+        is_short: cython.bint = proposal.end - proposal.start <= _LONGEST_UNIT and gap != HYPHEN
+        if len(word) <= 4 and (feature := _AFTER.get(word.lower())):
+            features[feature] = 1.0
+        elif word[0].isdigit() and word.isdigit():
             features["unit_after_number" if is_short else "after_number"] = 1.0
-        elif is_short and is_unit(page.pieces[at]):  # "mm Hg"
+        elif is_short and is_unit(word):  # "mm Hg"
             features["unit_after_number"] = 1.0
-        elif gap in (Gap.HYPHEN, Gap.DOT):
+        elif gap in (HYPHEN, DOT):
             features["joined_to_last_word"] = 1.0
         elif not piece.is_stop_word:
             features["after_word_of_kb" if piece.is_known else "after_other_word"] = 1.0
-        if "capitalised" in features and self._opens_name(at):
+        if proposal.naming.case_number > LOWER and "capitalised" in features and self._opens_name(at):
             if not (proposal.naming.is_reference or "last_word_of_name" in proposal.naming.features):
                 features["after_capital"] = 1.0
-            elif not is_title(page.pieces[at]):
+            elif not is_title(word):
                 features["after_another_first_name"] = 1.0
+        return 0
 
-    def _add_word_after(self, proposal: Proposal, features: Features) -> None:
-        page, at, naming = self._page, proposal.last + 1, proposal.naming
-        piece, word, is_joined = self._pieces[at], page.pieces[at].lower(), page.gaps[at] in (Gap.HYPHEN, Gap.DOT)
-        if piece.is_marker and (piece.case is not Case.LOWER or not piece.is_stop_word):
-            features["joined_to_number" if page.gaps[at] < Gap.SPACE else "before_number"] = 1.0
-        elif is_joined:
+    def _add_word_after(self, proposal: Proposal, features: dict) -> cython.int:
+        page, naming, first = self._page, proposal.naming, proposal.first
+        at: int64 = proposal.last + 1
+        piece = self._pieces[at]
+        case: int64 = piece.case
+        word: str = page.word(at) if case == LOWER else page.word(at).lower()
+        if piece.is_marker and (case != LOWER or not piece.is_stop_word):
+            features["joined_to_number" if page.gaps[at] < SPACE else "before_number"] = 1.0
+        elif page.gaps[at] in (HYPHEN, DOT):
             features["joined_to_participle" if word.endswith(("ed", "ing")) else "joined_to_next_word"] = 1.0
-        elif word in _BEFORE:
-            features[_BEFORE[word]] = 1.0
-            features[f"common_{_BEFORE[word]}"] = naming.commonness
-            features["used_as_verb"] = (
-                word == "to" and "everyday_thing" in naming.features and self._may_be_verb(proposal)
+        elif word == "of":
+            features["before_of"], features["common_before_of"], features["used_as_verb"] = 1.0, naming.commonness, 0.0
+        elif word == "to":
+            features["before_to"], features["common_before_to"] = 1.0, naming.commonness
+            # "may lead to", but not "from the head to"
+            features["used_as_verb"] = "everyday_thing" in naming.features and not (
+                first and page.word(first - 1).lower() in _DETERMINERS
             )
         elif word in ("the", "a", "an"):
-            features["ordinary_before_article"] = (
-                "ordinary_word" in naming.features and page.gaps[proposal.first] >= Gap.STOP
-            )
+            features["ordinary_before_article"] = "ordinary_word" in naming.features and page.gaps[first] >= STOP
         elif not piece.is_stop_word:
             features["before_word_of_kb" if piece.is_known else "before_other_word"] = 1.0
-            if page.pieces[at - 1] == "a":  # "had hepatitis a year ago"
+            if page.word(at - 1) == "a":  # "had hepatitis a year ago"
                 features["ends_in_article"] = 1.0
             if "turned" in naming.features:  # "loss of the hearing aid"
                 features["turned_and_cut_short"] = 1.0
             if "derived_word" in naming.features:
                 features["state_modifies" if "derived_from_state" in naming.features else "derived_word_modifies"] = 1.0
-        is_capital = naming.case is Case.TITLE and piece.case > Case.LOWER and not piece.is_stop_word
-        if is_capital and not self.capitalises_nouns and not self._is_among(proposal.first, proposal.last, Case.TITLE):
+        is_capital: cython.bint = naming.case_number == TITLE and case > LOWER and not piece.is_stop_word
+        if is_capital and not self.capitalises_nouns and not self._is_among(first, proposal.last, TITLE):
             if word in STREETS or word in PLACES:
                 features["before_place_word"] = 1.0
             else:
                 features["before_common_capital" if piece.zipf > _VERY_ORDINARY else "before_capital"] = 1.0
+        return 0
 
-    def _may_be_verb(self, proposal: Proposal) -> bool:
-        """ "may lead to", but not "from the head to"."""
-        return self._page.pieces[proposal.first - 1].lower() not in _DETERMINERS
-
-    def _opens_name(self, at: int) -> bool:
+    def _opens_name(self, at: int64) -> cython.bint:
         """Whether a piece is capitalised as the start of a longer name is, and not as that of a sentence."""
-        piece, word = self._pieces[at], self._page.pieces[at]
-        if piece.case <= Case.LOWER or (piece.is_stop_word and len(word) > 1):
+        piece, word = self._pieces[at], self._page.word(at)
+        if piece.case <= LOWER or (piece.is_stop_word and len(word) > 1):
             return False
         if self.capitalises_nouns and piece.zipf > _ORDINARY:  # "die Hauptstadt Berlin"
             return False
-        if self._page.gaps[at] < Gap.COLON or is_title(word) or word.lower() in REGIONS:
+        if self._page.gaps[at] < COLON or is_title(word) or word.lower() in REGIONS:
             return True
         if not self._language.reads_as_english:
             return not piece.zipf
         return piece.zipf < _VERY_ORDINARY and not is_ordinary(word, self._language)
 
-    def _is_among(self, first: int, last: int, case: Case) -> bool:
+    def _is_among(self, first: int64, last: int64, case: int64) -> cython.bint:
         """Whether the words around, within its sentence, are all at least in this case, and some are ordinary."""
-        pieces, gaps, ordinary = self._pieces, self._page.gaps, 0
-        for places, side in ((range(first - 1, first - _NEAR - 1, -1), 1), (range(last + 1, last + _NEAR + 1), 0)):
-            for at in places:
-                if gaps[at + side] >= Gap.STOP:
+        page = self._page
+        ordinary: int64 = 0
+        for is_after in range(2):
+            for step in range(1, _NEAR + 1):
+                at: int64 = last + step if is_after else first - step
+                if page.gaps[at if is_after else at + 1] >= STOP:
                     break
-                piece = pieces[at]
-                if len(self._page.pieces[at]) == 1:
+                if len(word := page.word(at)) == 1:
                     continue
-                if piece.case >= case:
-                    ordinary += piece.zipf > _ORDINARY and (case is Case.UPPER or self._is_styled(at))
-                elif piece.case is not Case.NONE and (case is Case.UPPER or not piece.is_stop_word):
+                piece = self._pieces[at]
+                own: int64 = piece.case
+                if own >= case and piece.zipf > _ORDINARY:
+                    # A capital counts only if the word would not have it in a plain sentence.
+                    ordinary += case == UPPER or (page.gaps[at] < STOP and bool(is_ordinary(word, self._language)))
+                elif NO_CASE < own < case and (case == UPPER or not piece.is_stop_word):
                     return False
-        return ordinary > (case is Case.TITLE)
+        return ordinary > (case == TITLE)
 
-    def _is_styled(self, at: int) -> bool:
-        """Whether a word has a capital that it would not have in a plain sentence."""
-        return self._page.gaps[at] < Gap.STOP and is_ordinary(self._page.pieces[at], self._language)
+    def _count(self, word: str) -> int64:
+        if self._counts is None:
+            self._counts = dict(Counter(self._page.pieces))
+        return self._counts.get(word, 0)
 
-    @cached_property
-    def _counts(self) -> Counter[str]:
-        return Counter(self._page.pieces)
+    def _share_as_surname(self, word: str) -> float:
+        """Of a capitalised word's uses, those that end a longer run of capitals."""
+        page = self._page
+        if self._surnames is None:
+            self._surnames = {}
+            for at in range(1, len(self._pieces)):
+                if (
+                    page.gaps[at] in (SPACE, DOT)
+                    and page.word(at)[0].isupper()
+                    and self._pieces[at].case == self._pieces[at - 1].case == TITLE
+                    and self._opens_name(at - 1)
+                    and page.word(at - 1).lower() not in REGIONS
+                ):
+                    self._surnames[page.word(at)] = self._surnames.get(page.word(at), 0) + 1
+        return float(self._surnames[word]) / self._count(word) if word in self._surnames else 0.0
 
-    @cached_property
-    def _surnames(self) -> dict[str, float]:
-        """For each capitalised word, the share of its uses that end a longer run of capitals."""
-        page, pieces = self._page, self._pieces
-        capitals = [at for at, piece in enumerate(pieces) if piece.case is Case.TITLE]
-        ends = Counter(
-            page.pieces[at]
-            for before, at in pairwise(capitals)
-            if at == before + 1 and page.gaps[at] in (Gap.SPACE, Gap.DOT) and self._opens_name(before)
-            if page.pieces[before].lower() not in REGIONS
-        )
-        return {word: count / self._counts[word] for word, count in ends.items()}
 
-    @cached_property
-    def _addresses(self) -> set[int]:
-        """The pieces of web and e-mail addresses."""
-        text = self._page.text
-        found = _ADDRESS.finditer(text) if "@" in text or "://" in text or "www." in text else ()
-        places = (self._page.within(*address.span()) for address in found)
-        return {at for first, last in places for at in range(first, last + 1)}
+@cython.cfunc
+def _in_addresses(page: Page) -> set:
+    """The pieces of web and e-mail addresses."""
+    text, pieces = page.text, set()
+    if "@" in text or "://" in text or "www." in text:
+        for address in _ADDRESS.finditer(text):
+            pieces.update(range(page.first_from(address.start()), page.first_from(address.end())))
+    return pieces
