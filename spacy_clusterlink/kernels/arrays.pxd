@@ -43,6 +43,16 @@ cdef extern from *:
     void prefetch "clusterlink_prefetch"(const void* address) noexcept
 
 
+cdef extern from "Python.h":
+    void PyObject_GC_UnTrack(void* container)
+
+
+cdef inline tuple untracked(tuple scalars):
+    """A new tuple of strings and numbers, which the cycle collector then need not visit."""
+    PyObject_GC_UnTrack(<void*>scalars)
+    return scalars
+
+
 cdef inline int check_span(int64 start, int64 end, int64 size) except -1:
     if not 0 <= start <= end <= size:
         raise IndexError("a span lies outside its table")

@@ -13,8 +13,10 @@ from cython.cimports.spacy_clusterlink.kernels.arrays import (
     Longs,
     check_span,
     int64,
+    uint8,
     uint64,
 )
+from cython.cimports.spacy_clusterlink.kernels.lookups import Utf8Table
 from cython.cimports.spacy_clusterlink.kernels.numbering import Numbering
 from cython.cimports.spacy_clusterlink.kernels.ranks import Ranks
 
@@ -27,8 +29,7 @@ _SPACE = cython.declare(uint64, 32)
 
 
 def shared_parts(
-    text: Bytes,
-    name_offsets: Longs,
+    names: Utf8Table,
     entity_names: Longs,
     fold: Callable[[str], str],
     mentions: list,
@@ -37,11 +38,11 @@ def shared_parts(
 ) -> Array:
     """For each shortlisted entity, the weights of the parts and of the starts that its names share with the mention.
 
-    `text` holds the KB's names as UTF-8. `fold` gives a text in plain lower case, with spaces for its punctuation.
+    `fold` gives a text in plain lower case, with spaces for its punctuation.
     """
     result = np.zeros((len(entities), 2))
     weights: cython.double[:, ::1] = result
-    finder = _PartFinder(text, name_offsets, fold)
+    finder = _PartFinder(names, fold)
     for query, mention in enumerate(mentions):
         if not (mention and finder.look_for(fold(mention))):
             continue
@@ -60,8 +61,7 @@ def shared_parts(
 class _PartFinder:
     """Four letters have two places in the arrays: an even one as a part of a word, and an odd one as its start."""
 
-    text: Bytes
-    name_offsets: Longs
+    names: Utf8Table
     fold: object
     folded_bytes: Bytes  # 0 for one that cannot be folded by itself
 
@@ -72,8 +72,8 @@ class _PartFinder:
     last_holder: LongBuffer
     found: Ranks  # a row in the high half, and a place in the low
 
-    def __init__(self, text: Bytes, name_offsets: Longs, fold: Callable[[str], str]) -> None:
-        self.text, self.name_offsets, self.fold = text, name_offsets, fold
+    def __init__(self, names: Utf8Table, fold: Callable[[str], str]) -> None:
+        self.names, self.fold = names, fold
         characters = [fold(f"a{chr(code)}a")[1] if 32 <= code < 127 else "\0" for code in range(256)]
         characters[ord("&")] = "\0"  # it may open an entity reference
         self.folded_bytes = "".join(characters).encode()
@@ -87,7 +87,7 @@ class _PartFinder:
             self.is_wanted = np.empty(2 * size, np.uint8)
             self.holders, self.last_holder = np.empty((2, 2 * size), np.int64)
         self.is_wanted[:size], self.holders[:size], self.last_holder[:size] = 0, 0, -1
-        self.parts.clear(size)
+        self.parts.clear(4 * size)
         self.found.size = 0
         word: str
         for word in mention.split():
@@ -103,20 +103,29 @@ class _PartFinder:
     @cython.cfunc
     def read_names(self, row: int64, first: int64, end: int64) -> cython.void:
         for name in range(first, end):
-            start, stop = self.name_offsets[name], self.name_offsets[name + 1]
-            check_span(start, stop, len(self.text))
-            at = start
-            while at < stop and self.folded_bytes[self.text[at]]:
-                at += 1
-            window: uint64 = _SPACE
-            if at == stop:
-                for at in range(start, stop):
-                    window = self.read(row, window, self.folded_bytes[self.text[at]])
+            if not len(self.names._offsets):  # those of a grown index lie in two tables
+                encoded: bytes = self.names[name].encode()
+                self.read_name(row, encoded, len(encoded))
             else:
-                folded: str = self.fold(bytes(self.text[start:stop]).decode())
-                for character in folded:
-                    window = self.read(row, window, character)
-            self.read(row, window, _SPACE)
+                start, stop = self.names._offsets[name], self.names._offsets[name + 1]
+                check_span(start, stop, len(self.names._text))
+                self.read_name(row, cython.address(self.names._text[0]) + start, stop - start)
+
+    @cython.cfunc
+    def read_name(self, row: int64, name: cython.pointer[cython.const[uint8]], size: int64) -> cython.int:
+        at: int64 = 0
+        while at < size and self.folded_bytes[name[at]]:
+            at += 1
+        window: uint64 = _SPACE
+        if at == size:
+            for at in range(size):
+                window = self.read(row, window, self.folded_bytes[name[at]])
+        else:
+            folded: str = self.fold(name[:size].decode())
+            for character in folded:
+                window = self.read(row, window, character)
+        self.read(row, window, _SPACE)
+        return 0
 
     @cython.cfunc
     @cython.inline

@@ -7,7 +7,6 @@ from itertools import pairwise
 import numpy as np
 
 from ..kb.search.lexicon import Lexicon
-from ..kb.storage import hash_of
 from ..text.names import compare
 from ..text.normalize import query_words
 from ..types import Mention
@@ -24,13 +23,13 @@ _MOST_NESTED = 8
 
 def read_together(text: str, mentions: Sequence[Mention], queries: Sequence[Query], lexicon: Lexicon) -> list[Query]:
     """The mentions' queries, changed where the KB confirms that a neighbour belongs to the name."""
-    read = [_without_place(query, lexicon) for query in queries]
-    order = sorted(range(len(mentions)), key=lambda position: mentions[position][:2])
-    pairs = [
-        (first, second, text[mentions[first].end : mentions[second].start])
-        for first, second in pairwise(order)
-        if 0 < mentions[second].start - mentions[first].end <= _LONGEST_GAP
-    ]
+    read = [_without_place(query, lexicon) for query in queries] if has_hierarchy(lexicon.index) else list(queries)
+    places = sorted([(mention[0], mention[1], position) for position, mention in enumerate(mentions)])
+    pairs, has_overlaps = [], False
+    for (_, end, first), (start, _, second) in pairwise(places):
+        if 0 < start - end <= _LONGEST_GAP:
+            pairs.append((first, second, text[end:start]))
+        has_overlaps |= start < end
     for first, second, gap in reversed(pairs):  # so that a head passes back along a list
         if _JOINED.fullmatch(gap):
             words = read[second].name.split()
@@ -43,7 +42,7 @@ def read_together(text: str, mentions: Sequence[Mention], queries: Sequence[Quer
             read[second] = _completed(read[second], [[*words[:-1], read[second].name]] * (len(words) > 1), lexicon)
         if _WITHIN.fullmatch(gap) and (place := _place_of(read[first].name, read[second].name, lexicon)):
             read[first] = read[first]._replace(within=place)
-    for outer, inner in _nested(mentions):
+    for outer, inner in _nested(mentions) if has_overlaps else ():
         if read[inner].name != read[outer].name:
             read[outer] = read[outer]._replace(holds=(*read[outer].holds, read[inner].name))
     return read
@@ -70,7 +69,7 @@ def _completed(query: Query, readings: list[list[str]], lexicon: Lexicon) -> Que
 
 
 def _is_name(text: str, lexicon: Lexicon) -> bool:
-    return len(lexicon.index.by_words[sum(map(hash_of, query_words(text))) % 2**64]) > 0
+    return lexicon.vocabulary.is_name(query_words(text))
 
 
 def _without_place(query: Query, lexicon: Lexicon) -> Query:

@@ -12,7 +12,7 @@ from ..kb.search.lexicon import Lexicon, lists_of
 from ..kb.storage import owners
 from ..kernels.context_evidence import CONTEXT_FEATURES, context_features
 from ..kernels.name_evidence import SHORTLISTED
-from ..kernels.psi import ranked_psi
+from ..kernels.psi import ranked_psi, scored_ids, weighed_rows
 from ..types import Array
 from .calibration import Calibration, Coefficients
 from .context_words import ContextWords
@@ -22,7 +22,8 @@ from .queries import Query
 from .support import SUPPORT_FEATURES, Kinds, nested_support, support_features
 from .word_parts import PART_FEATURES
 
-FEATURES = SHORTLIST_FEATURES + CONTEXT_FEATURES + ("meant_by_nested",) + SUPPORT_FEATURES
+_DOCUMENT_FEATURES = (*CONTEXT_FEATURES, "meant_by_nested", *SUPPORT_FEATURES)
+FEATURES = SHORTLIST_FEATURES + _DOCUMENT_FEATURES
 
 # These tell candidates apart, and say nothing of whether the KB holds any of them.
 NOT_OF_PRESENCE = (
@@ -101,7 +102,9 @@ class _Table(NamedTuple):
     shortlists: list[NameShortlist]
     offsets: Array  # where each starts
     records: Array
-    features: Array  # a row for each record
+    by_name: Array  # a row of `SHORTLIST_FEATURES` for each record
+    by_document: Array  # and of the rest
+    name_logits: Array  # what `by_name` adds to each of the two logits
 
 
 class EntityAffinity:
@@ -110,7 +113,7 @@ class EntityAffinity:
         self._profiles = lists_of(lexicon.index.profiles)
         self._context_words = ContextWords(lexicon.index)
         self._shortlists = NameShortlists(lexicon, calibration.choice)
-        self._weights = lru_cache(maxsize=2)(self._weights_of)
+        self._weights = lru_cache(maxsize=4)(self._weights_of)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return EntityAffinity, (self._lexicon, self._calibration)
@@ -128,21 +131,21 @@ class EntityAffinity:
         Each text comes with how many of the queries are its own. With `dense`, there is one text.
         """
         table = self._table(texts, queries, candidates, dense, favoured)
-        shortlists, offsets, records, values = table
-        feature_names = FEATURES
-        if dense and len(records):
+        if dense and len(table.records):
             extended = list(filter(None, _shortlists_of(table, queries, dense)))
-            feature_names, values = extended[0].feature_names, np.hstack([shortlist.values for shortlist in extended]).T
-        order, psi = self._ranked(table, values, feature_names)
+            values = np.hstack([shortlist.values for shortlist in extended]).T
+            order, psi = self._ranked(table, self._logits(values, extended[0].feature_names))
+        else:
+            order, psi = self._ranked(table)
+        offsets = table.offsets
         firsts = offsets[:-1][offsets[:-1] < offsets[1:]]
         best = firsts + order[firsts]
-        fits = zip(records["name"][best].tolist(), map(Fit._make, values[best][:, _FIT].tolist()), strict=True)
-        places, shares = order.tolist(), psi.tolist()
+        fits = map(Fit._make, table.by_name[best[:, None], _FIT].tolist())
+        bests = zip(table.records["name"][best].tolist(), fits, strict=True)
+        all_scores = scored_ids(offsets, [shortlist.ids for shortlist in table.shortlists], order, psi)
         return [
-            Ranking(list(zip(map(ids.__getitem__, places[a:b]), shares[a:b], strict=True)), named, *next(fits), numbers)
-            if ids
-            else Ranking([])
-            for (_, _, ids, named, numbers), (a, b) in zip(shortlists, pairwise(offsets.tolist()), strict=True)
+            Ranking(scores, shortlist.named, *next(bests), shortlist.numbers) if scores else Ranking([])
+            for shortlist, scores in zip(table.shortlists, all_scores, strict=True)
         ]
 
     def evidence(
@@ -185,8 +188,11 @@ class EntityAffinity:
                 *self._context_words([query.name for query in queries] + [text for text, _ in texts]),
             )
             self._discount_stray_words(by_context, by_name[:, _COLUMN["defined_namesake"]])
-            by_support = np.zeros((len(records), 1 + len(SUPPORT_FEATURES)), np.float32)
-            table = _Table(shortlists, offsets, records, np.hstack([by_name, by_context, by_support]))
+            by_document = np.zeros((len(records), len(_DOCUMENT_FEATURES)), np.float32)
+            by_document[:, : len(CONTEXT_FEATURES)] = by_context
+            table = _Table(
+                shortlists, offsets, records, by_name, by_document, self._logits(by_name, SHORTLIST_FEATURES)
+            )
             self._add_support(table, documents, queries)
         return table
 
@@ -199,27 +205,32 @@ class EntityAffinity:
         by_context[needs_firm_fit, any_fit] = by_context[~needs_firm_fit, firm_fit] = 0
 
     def _add_support(self, table: _Table, documents: Array, queries: Sequence[Query]) -> None:
-        _, offsets, records, features = table
+        _, offsets, records, features, by_document, _ = table
         is_proper = np.array([not query.name[:1].islower() for query in queries], bool).repeat(np.diff(offsets))
-        likeness = features[:, [_COLUMN[name] for name in ("cosine", "mention_in_profile", "acronym")]].max(axis=1)
+        likeness = np.maximum(features[:, _COLUMN["cosine"]], features[:, _COLUMN["acronym"]])
+        likeness = np.maximum(likeness, by_document[:, _DOCUMENT_FEATURES.index("mention_in_profile")])
         kinds = Kinds(features[:, _COLUMN["contested"]], is_proper, features[:, _COLUMN["one_word"]] * likeness)
         family = lineage(self._lexicon.index, records["entity"])
         starts, psi = offsets[owners(offsets)], np.empty(len(records))
         for _ in range(_ROUNDS if has_hierarchy(self._lexicon.index) else 1):  # by the KB, never by the batch
-            order, ranked = self._ranked(table, features, FEATURES)
+            order, ranked = self._ranked(table)
             psi[starts + order] = ranked
             support = support_features(documents, offsets, records["entity"], family, psi, kinds)
-            features[:, -len(SUPPORT_FEATURES) :] = support
+            by_document[:, -len(SUPPORT_FEATURES) :] = support
             # Who marks one mention inside another means two things, unless the outer one is a name of the same.
             nested = nested_support(documents, offsets, records["entity"], queries, psi)
-            features[:, _COLUMN["meant_by_nested"]] = nested * (1 - features[:, _COLUMN["exact_as_a_whole"]])
+            by_document[:, len(CONTEXT_FEATURES)] = nested * (1 - features[:, _COLUMN["exact_as_a_whole"]])
 
-    def _ranked(self, table: _Table, values: Array, feature_names: tuple[str, ...]) -> tuple[Array, Array]:
+    def _ranked(self, table: _Table, logits: Array | None = None) -> tuple[Array, Array]:
         """Each query's entities, best first, as places in its shortlist; and their ψ in that order."""
-        # Not a matrix product, whose rounding depends on a row's place, and would break ties differently.
-        logits, presences = np.einsum("fn,wn->wf", values, self._weights(feature_names))
-        presences += self._calibration.presence.get("bias", 0.0)
-        return ranked_psi(table.offsets, table.records["form"], table.features[:, _COLUMN["part"]], logits, presences)
+        choice, presence = (
+            table.name_logits + self._logits(table.by_document, _DOCUMENT_FEATURES) if logits is None else logits
+        )
+        presence = presence + self._calibration.presence.get("bias", 0.0)
+        return ranked_psi(table.offsets, table.records["form"], table.by_name[:, _COLUMN["part"]], choice, presence)
+
+    def _logits(self, values: Array, feature_names: tuple[str, ...]) -> Array:
+        return weighed_rows(np.ascontiguousarray(values, np.float32), self._weights(feature_names))
 
     def _weights_of(self, features: tuple[str, ...]) -> Array:
         """A row for the choice within a shortlist, and one for the entity's presence."""
@@ -238,7 +249,7 @@ def presence_features(shortlist: Shortlist, logits: Array) -> dict[str, float]:
 
 def _shortlists_of(table: _Table, queries: Sequence[Query], dense: DenseNames | None) -> list[Shortlist | None]:
     entities, names, forms = (table.records[field].copy() for field in ("entity", "name", "form"))
-    values = table.features.astype(float)
+    values = np.hstack([table.by_name, table.by_document], dtype=float)
     by_query = [
         Shortlist(entities[a:b], names[a:b], forms[a:b], FEATURES, values[a:b].T) if a < b else None
         for a, b in pairwise(table.offsets.tolist())

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kb.storage import owners, positions
+from ..kernels.relatives import KINSHIPS, kin_support
 from ..types import Array
 from .lineage import Lineage
 from .queries import Query
@@ -17,7 +17,7 @@ SUPPORT_FEATURES = (
     "one_word_itself_named",
     "relative_named",
     "relative_of_namesake",
-    *(f"{each}_of_proper_name" for each in ("itself", "parent", "ancestor", "descendant", "sibling", "cousin")),
+    *(f"{each}_of_proper_name" for each in KINSHIPS),
 )
 
 _FAINT = 0.05  # support well below this says nothing, and each doubling above it says as much
@@ -38,47 +38,14 @@ def support_features(
 
     `documents` holds where each one's queries start, and `offsets` where each query's shortlist does.
     """
-    query = owners(offsets).astype(np.int64)
-    document = owners(documents).astype(np.int64)[query]
-    rows, ancestors, depths = family
-    everything = np.arange(len(entities))
-
-    def of_others(givers: Array, given: Array, takers: Array, taken: Array) -> Array:
-        """For each taker, the ψ that the other queries of its document give to its entity in `taken`."""
-        totals = [
-            _sums(group[givers] << 32 | given, psi[givers], group[takers] << 32 | taken) for group in (document, query)
-        ]
-        return np.maximum(totals[0] - totals[1], 0)
-
-    askers, asked = np.concatenate([everything, rows]), np.concatenate([entities, ancestors])
-    itself, as_ancestor = np.split(of_others(everything, entities, askers, asked), [len(entities)])
-    below, below_ancestor = np.split(of_others(rows, ancestors, askers, asked), [len(entities)])
-    beside = np.maximum(below_ancestor - (itself + below)[rows], 0)
-
-    def most(values: Array, chosen: Array) -> Array:
-        result = np.zeros(len(entities))
-        np.maximum.at(result, rows[chosen], values[chosen])
-        return result
-
-    support = [
-        itself,
-        most(as_ancestor, depths == 1),
-        most(as_ancestor, depths > 1),
-        below,
-        most(beside, depths == 1),
-        most(beside, depths == 2),
-    ]
-    strength = np.log1p(np.stack(support, axis=1) / _FAINT) / np.log1p(1 / _FAINT)
+    columns = tuple(np.ascontiguousarray(column, np.int64) for column in family)
+    strength = kin_support(documents, offsets, entities.astype(np.int64), columns, psi, _FAINT)
     same, parent, ancestor, descendant, sibling, _ = strength.T
-    return np.column_stack(
-        [
-            same,
-            same * kinds.one_word,
-            np.maximum(parent, descendant),
-            np.maximum.reduce([parent, ancestor, descendant, sibling]) * kinds.is_contested,
-            strength * (kinds.is_contested * kinds.is_proper)[:, None],
-        ]
-    )
+    features = np.empty((len(entities), len(SUPPORT_FEATURES)), np.float32)
+    features[:, 0], features[:, 1], features[:, 2] = same, same * kinds.one_word, np.maximum(parent, descendant)
+    features[:, 3] = np.maximum.reduce([parent, ancestor, descendant, sibling]) * kinds.is_contested
+    features[:, 4:] = strength * (kinds.is_contested * kinds.is_proper)[:, None]
+    return features
 
 
 def nested_support(documents: Array, offsets: Array, entities: Array, queries: Sequence[Query], psi: Array) -> Array:
@@ -93,8 +60,3 @@ def nested_support(documents: Array, offsets: Array, entities: Array, queries: S
                 other = slice(*offsets[inner : inner + 2])
                 support[own] = np.maximum(support[own], (entities[own, None] == entities[other]) @ psi[other])
     return support
-
-
-def _sums(keys: Array, weights: Array, asked: Array) -> Array:
-    distinct, inverse = np.unique(keys, return_inverse=True)
-    return np.append(np.bincount(inverse, weights, len(distinct)), 0.0)[positions(distinct, asked)]

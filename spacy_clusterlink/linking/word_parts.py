@@ -24,8 +24,7 @@ def part_features(index: Index, mentions: Sequence[str], offsets: Array, entitie
     """
     is_read = (np.diff(offsets) > 1) & (np.bincount(owners(offsets), is_exact, len(mentions)) == 0)
     weights = shared_parts(
-        index.names.data,
-        index.names.offsets.astype(np.int64, copy=False),
+        index.names,
         index.entity_names.astype(np.int64, copy=False),
         _folded,
         [mention if wanted else "" for mention, wanted in zip(mentions, is_read.tolist(), strict=True)],

@@ -13,7 +13,7 @@ def coordinated_parts(name: str) -> list[str]:
     "cleft lip" and "cleft palate". Grammar alone cannot tell which words are shared, so wrong readings
     come too, and the KB decides. A name without a conjunction has no parts.
     """
-    if not _CONJUNCTION.search(name):
+    if name.isalnum() or not _CONJUNCTION.search(name):
         return []
     conjuncts = [words for part in _CONJUNCTION.sub(", ", name).split(", ") if (words := part.split())]
     if len(conjuncts) < 2:

@@ -21,6 +21,7 @@ _NEGATING = ("un", "ab", "in", "im", "ir", "dis", "non", "a", "anti")
 _MIN_ROOT = 5  # letters: "a" does not negate "part", nor "in" "put"
 
 _PREFIX_PAIRS = [pair for both in _PREFIXES.split(";") for pair in permutations(both.split())]
+_PAIRED = tuple(own for own, _ in _PREFIX_PAIRS)
 _LISTED: dict[str, set[str]] = {}
 for _group in _SIDES.split(";"):
     for _own, _others in permutations(map(content_words, _group.split("|")), 2):
@@ -33,11 +34,12 @@ def opposites(word: str) -> frozenset[str]:
     """Of a word's key. Those made with a prefix need not be real words."""
     found = set(_LISTED.get(word, ()))
     if len(word) >= _MIN_ROOT and word.isalpha():
-        found.update(prefix + word for prefix in _NEGATING)
-        for prefix in _NEGATING:
-            if word.startswith(prefix) and len(word) - len(prefix) >= _MIN_ROOT:
-                found.add(word.removeprefix(prefix))
-        found.update(other + word.removeprefix(own) for own, other in _PREFIX_PAIRS if word.startswith(own))
+        found.update([prefix + word for prefix in _NEGATING])
+        if word.startswith(_NEGATING):
+            roots = [word.removeprefix(prefix) for prefix in _NEGATING if word.startswith(prefix)]
+            found.update([root for root in roots if len(root) >= _MIN_ROOT])
+        if word.startswith(_PAIRED):
+            found.update([other + word.removeprefix(own) for own, other in _PREFIX_PAIRS if word.startswith(own)])
     return frozenset(found)
 
 
