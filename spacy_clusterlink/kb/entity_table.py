@@ -143,7 +143,7 @@ class EntityTable:
         return listed(self.xref_lists[entity]) if self.xref_lists else []
 
     def types(self, entity: int) -> list[str]:
-        codes = self.type_codes[self.entity_types[entity] : self.entity_types[entity + 1]]
+        codes = self.type_codes[self.entity_types.item(entity) : self.entity_types.item(entity + 1)].tolist()
         return [self.type_names[code] for code in codes]
 
     def entity(self, entity: int) -> Entity:

@@ -14,12 +14,11 @@ from ..kb.branches import Under, roots_of
 from ..kb.cache import Kb
 from ..kb.index import Index
 from ..kb.knowledge_base import KnowledgeBase
-from ..text.abbreviations import find_abbreviations
 from ..text.language import language
-from ..types import Document, LinkedDocument, Record
+from ..types import Document, LinkedDocument, Mention, Record
 from .clustering import Decision, decide
 from .corrections.lookup import Corrections
-from .finding.finder import NameFinder, threshold_for
+from .finding.finder import NameFinder, threshold_for, with_abbreviations
 from .finding.ignored_names import IgnoredNames
 from .finding.weights import default_weights
 from .graph import Graph, graph_of
@@ -225,7 +224,7 @@ class Linker:
     def link_lazily(self, documents: Sequence[Document], *, list_candidates: bool = False) -> list[LazyLinks]:
         """The whole algorithm: mentions, queries, candidates, scores and clusters."""
         searcher, types = None if self.kb is None else self.kb.searcher(lang=self.lang), TypeFilter(self.settings.types)
-        documents = [self._with_mentions(document) for document in documents]
+        documents = self._with_mentions(documents)
         graphs = [graph_of(each, types, searcher, expand=self.settings.resolve_abbreviations) for each in documents]
         unlisted = None if list_candidates else self._unlisted_candidates()
         if unlisted is None:
@@ -236,15 +235,14 @@ class Linker:
             LazyLinks(each, graph, self._decided(graph), rules) for each, graph in zip(documents, graphs, strict=True)
         ]
 
-    def _with_mentions(self, document: Document) -> Document:
-        if document.mentions is not None or self.finder is None:
-            return document
-        if document.abbreviations is None:  # the finder and the queries both need them
-            document = document._replace(abbreviations=find_abbreviations(document.text))
-        mentions = list(self.finder.find(document))
-        if outside := [mention for mention in mentions if not 0 <= mention.start < mention.end <= len(document.text)]:
-            raise ClusterlinkError(f"The finder gave {outside[0]}, which is no stretch of the text. Mend its offsets.")
-        return document._replace(mentions=mentions)
+    def _with_mentions(self, documents: Sequence[Document]) -> Sequence[Document]:
+        if self.finder is None:
+            return documents
+        # The finder and the queries both need the abbreviations.
+        raw = [with_abbreviations(document) for document in documents if document.mentions is None]
+        found = self.finder.find_in_each(raw) if isinstance(self.finder, NameFinder) else map(self.finder.find, raw)
+        filled = map(_with_found, raw, found)
+        return [next(filled) if document.mentions is None else document for document in documents]
 
     def _unlisted_candidates(self) -> int | None:
         """How many the default source would give, if they can go unlisted. The default scorer needs far fewer."""
@@ -316,3 +314,10 @@ def _opened(
     if generator:
         return generator.kb
     return None if linker_name is None else KnowledgeBase.open(located(kb_named(linker_name)))
+
+
+def _with_found(document: Document, found: Iterable[Mention]) -> Document:
+    text, mentions = document.text, list(found)
+    if outside := [mention for mention in mentions if not 0 <= mention.start < mention.end <= len(text)]:
+        raise ClusterlinkError(f"The finder gave {outside[0]}, which is no stretch of the text. Mend its offsets.")
+    return Document(text, mentions, document.abbreviations)

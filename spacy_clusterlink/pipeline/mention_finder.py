@@ -1,6 +1,7 @@
 """The `mention_finder` component."""
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from itertools import groupby
 from typing import Any, cast
 
@@ -15,7 +16,7 @@ from ..linking.finding.finder import DEFAULT_THRESHOLD, NameFinder, Reviser, che
 from ..linking.finding.ignored_names import IgnoredNames
 from ..text.language import language
 from ..tokens import can_split, split_in_place
-from ..types import Document, Found
+from ..types import Found, Mention
 from .kb_pipe import UnderSetting
 from .label_learner import learned_for
 from .mentions import GIVEN, document_of, mention_of, spans_of, store_found
@@ -102,17 +103,16 @@ class MentionFinder(BorrowingPipe):
             for _, group in groupby((doc for doc in docs if GIVEN not in doc.spans), self._stages_that_ran):
                 together = list(group)
                 documents = [document_of(doc, map(mention_of, spans_of(doc, self.spans_key))) for doc in together]
-                finder = self.finder(together[0])
-                for doc, document in zip(together, documents, strict=True):
-                    self._add(doc, self._found(doc, document, finder))
+                fits = [None if can_split(doc) else partial(_is_at_tokens, doc) for doc in together]
+                for doc, mentions in zip(together, self.finder(together[0]).find_in_each(documents, fits), strict=True):
+                    self._add(doc, self._found(doc, mentions))
 
     def _stages_that_ran(self, doc: Doc) -> tuple[object, ...]:
         """Docs with the same ones get the same finder."""
         return self.lender(doc), *(stage.has_run(doc) for stage in self.neighbours.met)
 
-    def _found(self, doc: Doc, document: Document, finder: NameFinder) -> list[Span]:
+    def _found(self, doc: Doc, mentions: Sequence[Mention]) -> list[Span]:
         """A token is split where a name ends within it."""
-        mentions = finder.find(document, None if can_split(doc) else lambda *place: bool(doc.char_span(*place)))
         if cuts := sorted(edge for each in mentions if doc.char_span(*each[:2]) is None for edge in each[:2]):
             split_in_place(doc, cuts)
         spans = [cast(Span, doc.char_span(mention.start, mention.end, mention.label)) for mention in mentions]
@@ -133,3 +133,7 @@ class MentionFinder(BorrowingPipe):
         super().find_listeners(component)
         if isinstance(component, TfidfCandidates) and not self.is_beside_lender():
             self.neighbours.meet(component, is_earlier=False)
+
+
+def _is_at_tokens(doc: Doc, start: int, end: int) -> bool:
+    return bool(doc.char_span(start, end))

@@ -10,9 +10,9 @@ from ...linking.finding.page import Page
 from ...linking.finding.proposal import Proposal
 from ...linking.finding.weights import sigmoid
 from ...text.extents import Extents
-from ...types import Abbreviation
+from ...types import Document
 from .gold_text import GoldText
-from .labelled_proposals import proposed
+from .labelled_proposals import Proposed, proposed
 from .mention_evidence import Evidence, evidence_of
 from .model import LearnedModel
 from .regression import Examples, Option
@@ -24,9 +24,12 @@ _REPEATS = -0.35  # the power of a name's uses in a document, by which each of t
 class LearnedFinder(NameFinder):
     model: LearnedModel
 
-    def proposals(self, text: str, abbreviations: Sequence[Abbreviation]) -> tuple[Page, list[Proposal]]:
+    def proposals_of_each(self, documents: Sequence[Document]) -> list[tuple[Page, list[Proposal]]]:
+        names = self.model.bound_to(self.kb.searcher(lang=self.lang)).names
+        return [self._weighed(found) for found in proposed(self.proposer(), names, documents)]
+
+    def _weighed(self, found: Proposed) -> tuple[Page, list[Proposal]]:
         searcher, changes = self.kb.searcher(lang=self.lang), self.model.finder_weights.values
-        found = proposed(self.proposer(), self.model.bound_to(searcher).names, text, abbreviations)
         evidence, of_names = evidence_of(found, searcher.index, searcher.lexicon.language), dict[int, float]()
         for each, (of_name, of_place) in zip(found.proposals, evidence, strict=True):
             if id(of_name) not in of_names:

@@ -12,7 +12,7 @@ from ...linking.finding.proposal import Naming, Proposal
 from ...linking.finding.proposer import Proposer
 from ...linking.finding.weights import blend, sigmoid
 from ...text.normalize import is_acronym
-from ...types import Abbreviation
+from ...types import Document
 from .name_uses import Match, NameUses, Pieces, Uses, UsesByName
 
 LABELLED_NAME = "labelled_name"
@@ -29,19 +29,17 @@ class Proposed(NamedTuple):
 
 
 def proposed(
-    proposer: Proposer,
-    names: NameUses,
-    text: str,
-    abbreviations: Sequence[Abbreviation],
-    hidden: UsesByName | None = None,
-) -> Proposed:
-    matches: dict[Pieces, Match] = {}
+    proposer: Proposer, names: NameUses, documents: Sequence[Document], hidden: UsesByName | None = None
+) -> list[Proposed]:
+    """The documents must have their abbreviations."""
+    matches: list[dict[Pieces, Match]] = []
 
     def labelled_names(page: Page, proposals: list[Proposal]) -> list[Proposal]:
-        matches.update(((match.first, match.last), match) for match in names.matches(page, hidden))
-        return _new_proposals(page, _unproposed(proposals, matches))
+        matches.append({(match.first, match.last): match for match in names.matches(page, hidden)})
+        return _new_proposals(page, _unproposed(proposals, matches[-1]))
 
-    return Proposed(*proposer.proposals(text, abbreviations, labelled_names), matches)
+    found = proposer.proposals_of_each(documents, labelled_names)
+    return [Proposed(page, proposals, own) for (page, proposals), own in zip(found, matches, strict=True)]
 
 
 def _unproposed(proposals: list[Proposal], matches: dict[Pieces, Match]) -> list[Match]:

@@ -121,7 +121,7 @@ class Learner:
         searcher, proposer = self.finder.kb.searcher(lang=self.finder.lang), self.finder.proposer()
         names, examples = model.bound_to(searcher).names, Examples()
         for gold, own in _shown(documents, "Learning the mentions"):
-            found = proposed(proposer, names, gold.text, find_abbreviations(gold.text), hidden=own)
+            [found] = proposed(proposer, names, [Document(gold.text, None, find_abbreviations(gold.text))], hidden=own)
             evidence = list(evidence_of(found, searcher.index, searcher.lexicon.language))
             add_mention_examples(examples, found.proposals, evidence, gold, nested=self.finder.nested)
             examples.end_document()

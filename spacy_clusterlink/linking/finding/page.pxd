@@ -1,4 +1,5 @@
 cimport cython
+from cpython.array cimport array
 
 from spacy_clusterlink.kernels.arrays cimport int64
 
@@ -6,7 +7,8 @@ from spacy_clusterlink.kernels.arrays cimport int64
 @cython.final
 cdef class Page:
     cdef readonly str text
-    cdef readonly list pieces, starts, ends
+    cdef readonly list pieces
+    cdef readonly array starts, ends
     cdef readonly bytearray gaps
 
     cpdef str written(self, int64 first, int64 last)

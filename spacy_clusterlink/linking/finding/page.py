@@ -8,7 +8,8 @@ from functools import lru_cache
 from typing import Any
 
 import cython
-from cython.cimports.spacy_clusterlink.kernels.arrays import int64
+from cython.cimports.cpython.array import array, clone, resize
+from cython.cimports.spacy_clusterlink.kernels.arrays import check_span, int64
 from cython.cimports.spacy_clusterlink.kernels.characters import before_spaces, character, in_word, is_alphanumeric
 from cython.cimports.spacy_clusterlink.linking.finding.kinds import BREAK, DOT, HYPHEN, NO_GAP, SPACE, STOP
 
@@ -28,6 +29,7 @@ _GAPS = [
     (Gap.HYPHEN, re.compile(r"[-‐‑–−_\u00ad]")),
     (Gap.SPACE, re.compile(r"[\s\S]")),
 ]
+_OFFSETS = cython.declare(array, array("q"))
 _BROKEN_WORD = re.compile(r"(?<=[^\W\d_]{2})[-‐‑\u00ad][ \t]*\r?\n[ \t]*(?=[^\W\d_]{2})")
 
 
@@ -36,7 +38,7 @@ _BROKEN_WORD = re.compile(r"(?<=[^\W\d_]{2})[-‐‑\u00ad][ \t]*\r?\n[ \t]*(?=[
 class Page:
     """A piece is a run of letters and digits, or one character of Chinese or Japanese. Names start and end with one."""
 
-    def __init__(self, text: str, pieces: list[str], starts: list[int], ends: list[int], gaps: bytearray) -> None:
+    def __init__(self, text: str, pieces: list[str], starts: array, ends: array, gaps: bytearray) -> None:
         self.text, self.starts, self.ends = text, starts, ends
         self.pieces = pieces  # a word that is broken over two lines is whole here
         self.gaps = gaps  # the `Gap` before each piece, and one after the last
@@ -70,10 +72,12 @@ class Page:
         return self.pieces[at]
 
     def start(self, at: int64) -> int64:
-        return self.starts[at]
+        check_span(at, at + 1, len(self.starts))
+        return self.starts.data.as_longlongs[at]
 
     def end(self, at: int64) -> int64:
-        return self.ends[at]
+        check_span(at, at + 1, len(self.ends))
+        return self.ends.data.as_longlongs[at]
 
     def first_from(self, offset: int64) -> int64:
         """The first piece that starts at the offset or later."""
@@ -115,20 +119,22 @@ def _is_clipped(page: Page, at: int64) -> cython.bint:
 
 @cython.cfunc
 def _cut(text: str) -> Page:
-    pieces, starts, ends, gaps = [], [], [], []
+    pieces, gaps = [], bytearray(len(text) + 1)
+    starts, ends = clone(_OFFSETS, len(text), False), clone(_OFFSETS, len(text), False)  # no piece is empty
     done: int64 = 0
     start: int64 = 0
     while start < len(text):
         end = _end_of_piece(text, start)
         if end > start:
-            gaps.append(SPACE if start == done + 1 and character(text, done) == " " else _gap(text[done:start]))
+            at = len(pieces)
+            gaps[at] = SPACE if start == done + 1 and character(text, done) == " " else _gap(text[done:start])
+            starts.data.as_longlongs[at], ends.data.as_longlongs[at], done = start, end, end
             pieces.append(text[start:end])
-            starts.append(start)
-            ends.append(end)
-            done = end
         start = max(end, start + 1)
-    gaps.append(_gap(text[done:]))
-    return Page(text, pieces, starts, ends, bytearray(gaps))
+    gaps[len(pieces)] = _gap(text[done:])
+    resize(starts, len(pieces))
+    resize(ends, len(pieces))
+    return Page(text, pieces, starts, ends, gaps[: len(pieces) + 1])
 
 
 @cython.cfunc
@@ -188,7 +194,7 @@ def _mended(page: Page, is_word: Callable[[str], bool]) -> Page:
     return Page(
         page.text,
         [pieces[at] for at in kept],
-        [page.starts[at] for at in kept],
-        [page.ends[at] for at in kept],
+        array("q", [page.starts[at] for at in kept]),
+        array("q", [page.ends[at] for at in kept]),
         bytearray([page.gaps[at] for at in kept] + [BREAK]),
     )

@@ -14,7 +14,7 @@ from cython.cimports.spacy_clusterlink.linking.finding.weights import Weigher, b
 
 from ...kb.search.lexicon import Lexicon
 from ...text.normalize import plain
-from ...types import Abbreviation
+from ...types import Abbreviation, Document
 from .back_references import POSSESSIVES, back_references
 from .definitions import Definitions
 from .kb_style import NEVER
@@ -38,7 +38,24 @@ _NOT_TELLING = frozenset({"alias", "reordered", "turned"})
 _GENITIVE_IN_S = ("da", "de", "nb", "nl", "nn", "sv")
 
 # It may change the proposals that it is given, and returns others. Abbreviations and later parts then follow both.
-FurtherNames = Callable[[Any, list[Any]], list[Any]]
+FurtherNames = Callable[..., list[Any]]  # of each `Page` and its `Proposal`s, in the documents' order
+
+
+@cython.final
+@cython.cclass
+class _Draft:
+    """A document on its way through the steps."""
+
+    page: Page
+    abbreviations: Any
+    pieces: list
+    fits: dict
+    proposals: list
+    surroundings: Surroundings
+    votes: float
+
+    def __init__(self, page: Page, abbreviations: Sequence[Abbreviation]) -> None:
+        self.page, self.abbreviations = page, abbreviations
 
 
 @cython.final
@@ -73,18 +90,56 @@ class Proposer:
     def surroundings(self, page: Page) -> Surroundings:
         return Surroundings(page, self._pieces(page.pieces), self._lexicon.language)
 
-    def proposals(
-        self, text: Any, abbreviations: Sequence[Abbreviation], further: FurtherNames | None = None
-    ) -> tuple[Page, list[Proposal]]:
-        page: Page = read_page(text, self._pieces.is_word)
-        pieces = self._pieces(page.pieces)
-        surroundings, proposals = Surroundings(page, pieces, self._lexicon.language), self._names(page, pieces)
-        votes: float = 0.0 if surroundings.capitalises_nouns else _votes(proposals, surroundings)
-        proposals = self._placed(proposals, surroundings, votes)
-        if further:
-            proposals += self._placed(further(page, proposals), surroundings, votes)
+    def proposals(self, text: Any, abbreviations: Sequence[Abbreviation]) -> tuple[Page, list[Proposal]]:
+        return self.proposals_of_each([Document(text, None, abbreviations)])[0]
 
-        references, rewordings, evidence = self._definitions.uses(page, proposals, abbreviations)
+    def proposals_of_each(
+        self, documents: Sequence[Document], further: FurtherNames | None = None
+    ) -> list[tuple[Page, list[Proposal]]]:
+        """All take each step together, so that its code and its tables stay in the processor's cache."""
+        drafts = [_Draft(self.page(each.text), each.abbreviations or ()) for each in documents]
+        draft: _Draft
+        for draft in drafts:
+            draft.pieces = self._pieces(draft.page.pieces)
+        for draft in drafts:
+            draft.fits = self._stretches.aligned(draft.page, draft.pieces)
+        for draft in drafts:
+            draft.proposals = self._stretches.named(draft.page, draft.pieces, draft.fits)
+        for draft in drafts:
+            self._add_respelled(draft)
+        for draft in drafts:
+            self._place_names(draft, further)
+        for draft in drafts:
+            self._add_references(draft)
+        for draft in drafts:
+            self._add_support(draft.page, draft.proposals)
+        return [(draft.page, draft.proposals) for draft in drafts]
+
+    @cython.cfunc
+    def _add_respelled(self, draft: _Draft) -> cython.void:
+        page, pieces, proposals, exact = draft.page, draft.pieces, draft.proposals, set()
+        each: Proposal
+        for each in proposals:
+            if each.naming.is_exact and not each.features:
+                exact.add((each.first, each.last))
+        proposals += self._respellings(page, pieces, exact)
+        proposals += reworded(page, pieces, joined_words(page, pieces, self._pieces), self._pieces, self._stretches)
+        if not page.text.isascii():
+            proposals += run_on_names(page, self._lexicon.index, self._namings)
+
+    @cython.cfunc
+    def _place_names(self, draft: _Draft, further: Any) -> cython.void:
+        draft.surroundings = Surroundings(draft.page, draft.pieces, self._lexicon.language)
+        draft.votes = 0.0 if draft.surroundings.capitalises_nouns else _votes(draft.proposals, draft.surroundings)
+        draft.proposals = self._placed(draft.proposals, draft)
+        if further:
+            draft.proposals += self._placed(further(draft.page, draft.proposals), draft)
+
+    @cython.cfunc
+    def _add_references(self, draft: _Draft) -> cython.void:
+        """Abbreviations, and later parts of names."""
+        page, pieces, proposals = draft.page, draft.pieces, draft.proposals
+        references, rewordings, evidence = self._definitions.uses(page, proposals, draft.abbreviations)
         rewordings += self._definitions.spelled_out(page, pieces, proposals)
         references += reworded(page, pieces, rewordings, self._pieces, self._stretches)
         later: list = back_references(page, pieces, proposals, self.weigher, self._endings)
@@ -100,33 +155,16 @@ class Proposer:
             is_settled: cython.bint = each.first == each.last and not each.naming.is_exact and each.last in settled
             if each.logit > self._least + 1 and not is_settled:
                 kept.append(each)
-        kept += self._placed(references + later, surroundings, votes)
-        self._add_support(page, kept)
-        return page, kept
+        draft.proposals = kept + self._placed(references + later, draft)
 
     @cython.cfunc
-    def _names(self, page: Page, pieces: list) -> list:
-        """Those that need nothing from the rest of the document."""
-        proposals: list = self._stretches(page, pieces)
-        each: Proposal
-        exact = set()
-        for each in proposals:
-            if each.naming.is_exact and not each.features:
-                exact.add((each.first, each.last))
-        proposals += self._respellings(page, pieces, exact)
-        proposals += reworded(page, pieces, joined_words(page, pieces, self._pieces), self._pieces, self._stretches)
-        if not page.text.isascii():
-            proposals += run_on_names(page, self._lexicon.index, self._namings)
-        return proposals
-
-    @cython.cfunc
-    def _placed(self, proposals: list, surroundings: Surroundings, votes: float) -> list:
+    def _placed(self, proposals: list, draft: _Draft) -> list:
         kept = []
         each: Proposal
         for each in proposals:
-            each.properness = _properness(each.naming.proper, votes)
+            each.properness = _properness(each.naming.proper, draft.votes)
             if (logit := blend(each.naming.logits, each.properness)) > self._least:
-                surroundings.add_features(each, each.features)
+                draft.surroundings.add_features(each, each.features)
                 each.logit = logit + self.weigher.logit(each.features, each.properness)
                 each.probability = sigmoid(each.logit)
                 kept.append(each)

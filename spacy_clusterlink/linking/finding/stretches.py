@@ -47,8 +47,11 @@ class Stretches:
     def __init__(self, lexicon: Lexicon, namings: Namings) -> None:
         self._anchors, self._naming_of = anchors_of(lexicon), namings.of
 
-    def __call__(self, page: Page, pieces: list[Piece]) -> list[Proposal]:
-        by_place: dict = alignments(self._anchors, pieces, page.gaps)
+    def aligned(self, page: Page, pieces: list[Piece]) -> dict:
+        """The fits at each place."""
+        return alignments(self._anchors, pieces, page.gaps)
+
+    def named(self, page: Page, pieces: list[Piece], by_place: dict) -> list[Proposal]:
         proposals: list = []
         for key, fits in by_place.items():
             place = _place(key)
@@ -63,7 +66,7 @@ class Stretches:
     def unbroken(self, page: Page, pieces: list[Piece], wanted: Callable[[int, int], bool]) -> list[Proposal]:
         """Only those without an interruption, whose first and last pieces are `wanted`."""
         proposals = []
-        for (first, last, _, _, skipped), fits in alignments(self._anchors, pieces, page.gaps).items():
+        for (first, last, _, _, skipped), fits in self.aligned(page, pieces).items():
             if not skipped and wanted(first, last) and (naming := self._naming_of(page.written(first, last), fits)):
                 proposals.append(Proposal(first, last, page.starts[first], page.ends[last], naming))
         return proposals

@@ -1,6 +1,7 @@
 """The weights that turn a proposal's evidence into a probability. `benchmarks/calibrate_finder.py` fits them."""
 
 import json
+import sys
 from collections.abc import Mapping
 from functools import cache
 from importlib.resources import files
@@ -35,7 +36,7 @@ def default_weights() -> FinderWeights:
 @cython.cclass
 class Weigher:
     def __init__(self, weights: FinderWeights) -> None:
-        self._term, self._proper = dict(weights.term), dict(weights.proper)
+        self._term, self._proper = _interned(weights.term), _interned(weights.proper)
 
     def logits(self, features: dict) -> tuple:
         """For a term, and for a proper name."""
@@ -83,6 +84,12 @@ def _rank(ranking: cython.pointer(_Ranking), number: int64, weight: float) -> cy
     else:
         for at in range(_REASONS, 2 * _REASONS):
             ranking.numbers[at], ranking.weights[at] = ranking.numbers[at + 1], ranking.weights[at + 1]
+
+
+@cython.cfunc
+def _interned(weights: Mapping[str, float]) -> dict:
+    """With the very strings that name the features in the code, which are then found without being compared."""
+    return {sys.intern(name): weight for name, weight in weights.items()}
 
 
 @cython.cfunc
