@@ -7,8 +7,8 @@ cpdef uint64 hash_of(text) except? 0
 
 
 cdef class Utf8Table:
-    cdef Bytes _text
-    cdef Longs _offsets
+    cdef Bytes utf8
+    cdef Longs bounds
 
     cdef str string(self, int64 row)
 

@@ -32,10 +32,10 @@ def hashes(strings: Iterable[str]) -> Array:
 @cython.cclass
 class Utf8Table:
     def __init__(self, text: Array, offsets: Array) -> None:
-        self._text, self._offsets = np.ascontiguousarray(text, np.uint8), np.ascontiguousarray(offsets, np.int64)
+        self.utf8, self.bounds = np.ascontiguousarray(text, np.uint8), np.ascontiguousarray(offsets, np.int64)
 
     def __len__(self) -> int:
-        return len(self._offsets) - 1
+        return len(self.bounds) - 1
 
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, slice):
@@ -46,13 +46,11 @@ class Utf8Table:
         return [self.string(row) for row in rows.tolist()]
 
     def string(self, row: int64) -> str:
-        start, end = self._offsets[row], self._offsets[row + 1]
-        check_span(start, end, len(self._text))
+        start, end = self.bounds[row], self.bounds[row + 1]
+        check_span(start, end, len(self.utf8))
         if start == end:
             return ""
-        return PyUnicode_DecodeUTF8(
-            cython.cast(cython.p_char, cython.address(self._text[start])), end - start, "strict"
-        )
+        return PyUnicode_DecodeUTF8(cython.cast(cython.p_char, cython.address(self.utf8[start])), end - start, "strict")
 
 
 @cython.final

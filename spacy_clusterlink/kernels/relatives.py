@@ -65,13 +65,13 @@ def kin_support(documents: Longs, offsets: Longs, entities: Longs, family: tuple
         for query in range(documents[document], documents[document + 1]):
             of_own.count(offsets[query], offsets[query + 1])
             for row in range(offsets[query], offsets[query + 1]):
-                itself, below = of_all.less(of_own, entities[row], False), of_all.less(of_own, entities[row], True)
+                itself, below = _less(of_all, of_own, entities[row], False), _less(of_all, of_own, entities[row], True)
                 support[row, 0], support[row, 3] = itself, below
                 for item in range(starts[row], starts[row + 1]):
                     column = 1 if depths[item] == 1 else 2
-                    support[row, column] = max(support[row, column], of_all.less(of_own, ancestors[item], False))
+                    support[row, column] = max(support[row, column], _less(of_all, of_own, ancestors[item], False))
                     if depths[item] <= 2:
-                        beside = of_all.less(of_own, ancestors[item], True) - (itself + below)
+                        beside = _less(of_all, of_own, ancestors[item], True) - (itself + below)
                         support[row, 3 + column] = max(support[row, 3 + column], beside)
     for row in range(len(entities)):
         for column in range(support.shape[1]):
@@ -110,11 +110,12 @@ class _Votes:
                 self.sums[at] += self.psi[row]
         return 0
 
-    @cython.cfunc
-    def less(self, part: _Votes, entity: int64, is_below: cython.bint) -> float:
-        """The sum without that of a part of the rows."""
-        at = self.keys.find(2 * entity + is_below)
-        if at < 0:
-            return 0.0
-        own = part.keys.find(2 * entity + is_below)
-        return max(self.sums[at] - (part.sums[own] if own >= 0 else 0.0), 0.0)
+
+@cython.cfunc
+def _less(whole: _Votes, part: _Votes, entity: int64, is_below: cython.bint) -> float:
+    """The sum over some rows, without that over a part of them."""
+    at = whole.keys.find(2 * entity + is_below)
+    if at < 0:
+        return 0.0
+    own = part.keys.find(2 * entity + is_below)
+    return max(whole.sums[at] - (part.sums[own] if own >= 0 else 0.0), 0.0)

@@ -103,13 +103,13 @@ class _PartFinder:
     @cython.cfunc
     def read_names(self, row: int64, first: int64, end: int64) -> cython.void:
         for name in range(first, end):
-            if not len(self.names._offsets):  # those of a grown index lie in two tables
+            if not len(self.names.bounds):  # those of a grown index lie in two tables
                 encoded: bytes = self.names[name].encode()
                 self.read_name(row, encoded, len(encoded))
             else:
-                start, stop = self.names._offsets[name], self.names._offsets[name + 1]
-                check_span(start, stop, len(self.names._text))
-                self.read_name(row, cython.address(self.names._text[0]) + start, stop - start)
+                start, stop = self.names.bounds[name], self.names.bounds[name + 1]
+                check_span(start, stop, len(self.names.utf8))
+                self.read_name(row, cython.address(self.names.utf8[0]) + start, stop - start)
 
     @cython.cfunc
     def read_name(self, row: int64, name: cython.pointer[cython.const[uint8]], size: int64) -> cython.int:

@@ -5,6 +5,7 @@ from functools import partial
 
 import cython
 import numpy as np
+from cython.cimports.spacy_clusterlink.kernels.arrays import untracked
 
 from ..kb.index import Index
 from .cluster_evidence import judged
@@ -78,10 +79,10 @@ def link_nodes(
             decisions.append(Decision([], first))
         else:
             cap = assignment.strength
-            scores = [(entity, cap)]
+            scores = [untracked((entity, cap))]
             for pair in node.scores:
                 if pair[0] != entity:
-                    scores.append(pair if float(pair[1]) <= float(cap) else (pair[0], cap))
+                    scores.append(pair if float(pair[1]) <= float(cap) else untracked((pair[0], cap)))
             decisions.append(Decision(scores, assignment.first, assignment.via, assignment.step))
     return decisions
 

@@ -39,9 +39,10 @@ class LazyLinks:
     def result(self) -> LinkedDocument:
         return self.linked()
 
-    def linked(self, *, with_candidates: bool = False, explain: bool = False) -> LinkedDocument:
+    def linked(self, *, with_candidates: bool = False, explain: bool = False, bare: bool = False) -> LinkedDocument:
+        """`bare` links may lack their names and runners-up."""
         (text, given, abbreviations), graph, settings = self.document, self.graph, self.rules.settings
-        shown, mentions = settings.max_entities_per_mention, given or ()
+        shown, mentions = 0 if bare else settings.max_entities_per_mention, given or ()
         links = links_of(graph, self.decisions, shown=shown, with_candidates=with_candidates, explain=explain)
         allow_for_finding(links, graph, mentions, settings.least_score, self.rules.weights)
         for start, end, _, kb_id, _, _ in mentions:

@@ -18,7 +18,10 @@ from .graph import Graph
 def links_of(
     graph: Graph, decisions: Sequence[Decision], *, shown: int, with_candidates: bool, explain: bool
 ) -> dict[Offsets, Link]:
-    """A link for each mention that had no id. It lists up to `shown` entities, the linked one included."""
+    """A link for each mention that had no id. It lists up to `shown` entities, the linked one included.
+
+    With none shown, it lacks the entity's name too.
+    """
     whys = explanations(graph, decisions) if explain else [None] * len(decisions)
     index, text_digest = graph.index, None
     links: dict[Offsets, Link] = {}
@@ -29,7 +32,7 @@ def links_of(
         if decision.scores:
             kb_id, score = decision.scores[0]
             runners_up = tuple([(id_, _rounded(psi)) for id_, psi in decision.scores[1:shown]])
-            name = kb_name(index, kb_id, node.ranking.numbers.get(kb_id))
+            name = kb_name(index, kb_id, node.ranking.numbers.get(kb_id)) if shown else None
             link = _link((kb_id, name, _rounded(score), kb_id, runners_up, candidates, why))
         else:
             text_digest = text_digest or nil_digest(graph.text)

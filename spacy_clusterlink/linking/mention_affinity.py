@@ -148,7 +148,7 @@ def _is_within(words: tuple, by: tuple) -> cython.bint:
 def _is_related_to_any(word: str, others: tuple) -> cython.bint:
     roots, heads = ROOTS.get(word, ()), GENERIC_HEADS.get(word, ())
     other: str
-    for other in others:
+    for other in others:  # noqa: SIM110
         if other in roots or other in heads or (other[0] == word[0] and same_stem(word, other)):
             return True
     return False

@@ -105,7 +105,7 @@ def has_users_candidates(span: Span) -> bool:
 
 def store_links(doc: Doc, spans_key: str | None, spans: Sequence[Span], linked: LazyLinks, *, overwrite: bool) -> None:
     """Set the attributes of the spans that `linked` has the mentions of, in their order."""
-    mentions, found = linked.result
+    mentions, found = linked.linked(bare=True)
     for span, mention in zip(spans, mentions, strict=True):
         if mention.kb_id:
             _complete(span, mention.kb_id)

@@ -28,11 +28,11 @@ ELEMENTS = dict(re.findall(r"(\w+) (\w+)", _ELEMENT_TABLE))
 
 def without_cause(name: str) -> list[str]:
     """The effect alone: "levodopa-induced dyskinesia" is a dyskinesia."""
-    return [name[cause.end() :]] if (cause := _CAUSE.match(name)) else []
+    return [name[cause.end() :]] if " " in name and (cause := _CAUSE.match(name)) else []
 
 
 def without_dose(name: str) -> list[str]:
-    return [name[: dose.start()]] if (dose := _DOSE.search(name)) else []
+    return [name[: dose.start()]] if " " in name and (dose := _DOSE.search(name)) else []
 
 
 def greek_variants(name: str) -> list[str]:

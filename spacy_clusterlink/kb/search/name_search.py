@@ -3,7 +3,8 @@
 A name's score is the cosine of TF-IDF vectors over character trigrams, in which a word that can stand
 for a word of the query ("kidney" for "renal") earns a share of a perfect match. A name's vector is the sum
 of its words', so the search starts from the words related to the query's, shortlists names from their
-posting lists, and scores only those in full.
+posting lists, and scores only those in full. The budget of postings grows with `k` and with the number of names,
+and a query that finds too few entities runs again with more.
 """
 
 from collections.abc import Sequence
@@ -12,13 +13,15 @@ from itertools import accumulate, compress
 
 import numpy as np
 
+from ...kernels.lookups import key_of_words
 from ...kernels.name_search import USUAL_K, NameScorer
+from ...text.normalize import query_words
 from ...types import Array
 from .lexicon import Lexicon
 
 ScoredEntities = tuple[Array, Array]  # numbers, and scores
 
-BUDGET = 400  # postings that bring names to a shortlist, for each fourth root of the number of names
+BUDGET = 150  # postings that bring names to a shortlist, for each fourth root of the number of names
 _FEW_NAMES = 1536  # all are scored
 _RARE_TYPE_NAMES = 50_000  # all are scored, if the shortlist holds too few entities
 _ENOUGH = 8  # with fewer entities, the search runs again
@@ -61,10 +64,16 @@ class NameSearch:
         allowed, count = self._allowed(types)
         if count <= _FEW_NAMES or k < USUAL_K:
             return [None] * len(queries)
-        named = [self._lexicon.names_with_letters(texts[0]) for texts in queries]
+        named = [self._names_of(texts[0]) for texts in queries]
         is_named = [bool(names) and (types is None or bool(allowed[names].any())) for names in named]
         results = iter(self._search(list(compress(queries, is_named)), k, types, 0, _SHORTLIST_BUDGET, SHORTLIST_SIZE))
         return [next(results) if has_name else None for has_name in is_named]
+
+    def _names_of(self, text: str) -> list[int]:
+        """Those with its letters, or else with its words."""
+        return self._lexicon.names_with_letters(text) or self._index.by_words.hashes.rows_of(
+            key_of_words(query_words(text))
+        )
 
     def exact(self, queries: Sequence[Sequence[str]], k: int, types: frozenset[str] | None) -> list[ScoredEntities]:
         """Scores every name."""

@@ -22,6 +22,7 @@ _SIGN_WORD = re.compile(r"[ -][PpNn][oe][sg][ia]tive")
 _NUMBER = re.compile(r"\d+|\b[IVX]{2,5}(?=[a-e]?\b)|(?<= )[IV]$")
 _SYMBOL = re.compile(r"[A-Z]{2,}\.?")
 _MAX_PERSON_WORDS = 5
+_MOST_AT_ONCE = cython.declare(cython.Py_ssize_t, 256)  # characters: the buffer of `_key_of_ascii`
 _NO_FORMS: frozenset[str] = frozenset()
 
 
@@ -131,6 +132,8 @@ def has_no_marks(name: str) -> bool:
 
 @cython.ccall
 def key_of(text: str) -> str:
+    if len(text) <= _MOST_AT_ONCE and text.isascii():
+        return _key_of_ascii(text)
     pieces = []
     start: cython.Py_ssize_t = 0
     for at in range(len(text)):
@@ -141,6 +144,17 @@ def key_of(text: str) -> str:
         pieces.append(text[start:])
         text = "".join(pieces)
     return text.casefold()
+
+
+@cython.cfunc
+def _key_of_ascii(text: str) -> str:
+    key = cython.declare(cython.char[256])
+    size: cython.Py_ssize_t = 0
+    for character in text:
+        if "a" <= character <= "z" or "A" <= character <= "Z" or "0" <= character <= "9":
+            key[size] = ord(character) | 32  # which leaves a digit as it is
+            size += 1
+    return key[:size].decode("ascii")
 
 
 def without_article(text: str) -> str:
