@@ -185,6 +185,7 @@ class NameScorer:
                     break
                 number = self.related.add(related.word)
                 self.related_words[number] = related.word
+                prefetch(cython.address(self.postings.of_words.offsets[related.word]))
                 self.gains[number] += related.product / self.vector.norm
                 if SAME < related.relation < ALIKE:
                     share = related.closeness * readings.words[position].norm / sqrt(squared)

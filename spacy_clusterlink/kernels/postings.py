@@ -2,10 +2,11 @@
 
 import cython
 import numpy as np
-from cython.cimports.spacy_clusterlink.kernels.arrays import Bytes, Floats, Ints, check_span, float32, int64
+from cython.cimports.spacy_clusterlink.kernels.arrays import Bytes, Floats, Ints, check_span, float32, int64, prefetch
 from cython.cimports.spacy_clusterlink.kernels.ranks import Ranks, item_of, ranked, score_of
 
 _BLOCK = cython.declare(int64, 1 << 16)  # columns whose sums are held at once, to stay in the processor's cache
+_AHEAD = cython.declare(int64, 16)  # columns whose norms are on their way from memory
 _WORTH_SKIMMING = cython.declare(cython.double, 0.15)
 _SKIMMED = cython.declare(int64, 8)  # postings that only add to columns found, for each that may bring in a new one
 
@@ -29,6 +30,8 @@ class PostingSearch:
         self._starts[self._added], self._ends[self._added] = start, end
         self._gains[self._added], self._bounds[self._added] = gain, bound
         self._added += 1
+        if start < end:
+            prefetch(cython.address(self._columns[start]))
         return 0
 
     def best(self, scale: float, budget: int64, count: int64) -> Ranks:
@@ -41,9 +44,12 @@ class PostingSearch:
         best.size = 0
         # `_sum_block` lists only places inside the block, and says how many.
         sums, touched = cython.address(self._sums[0]), cython.address(self._touched[0])
+        norms = cython.address(self._norms[0]) if len(self._norms) else cython.NULL
         first: int64 = 0
         while first < len(self._norms):
-            for at in range(self._sum_block(first + _BLOCK)):
+            size = self._sum_block(first + _BLOCK)
+            for at in range(size):
+                prefetch(norms + first + touched[min(at + _AHEAD, size - 1)])
                 place: int64 = touched[at]
                 total, column = sums[place], first + place
                 sums[place] = 0

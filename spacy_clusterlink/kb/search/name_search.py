@@ -28,6 +28,8 @@ _ENOUGH = 8  # with fewer entities, the search runs again
 _MORE_EFFORT = 8
 SHORTLIST_SIZE = 5  # entities that are weighed after an exact name. The rest hold about 1% of ψ.
 _SHORTLIST_BUDGET = 50
+# After an inexact name. On train and dev splits, weighing the rest changes accuracy by less than 0.05.
+_ALWAYS_WEIGHED, _NEAR_BEST = 16, 0.6
 _ALL_NAMES = np.zeros(0, np.bool_)
 
 MOST_NAMES = 1000  # of one entity that are all weighed against a query
@@ -107,6 +109,13 @@ class NameSearch:
             shortlist_size,
         )
         return [(entities[at, :count].copy(), scores[at, :count].copy()) for at, count in enumerate(counts.tolist())]
+
+
+def near_best(entities: Array, scores: Array) -> Array:
+    """Those of a search's entities that are worth weighing."""
+    if len(entities) <= _ALWAYS_WEIGHED:
+        return entities
+    return entities[: max(_ALWAYS_WEIGHED, np.count_nonzero(scores >= _NEAR_BEST * scores[0]))]
 
 
 def likely_names(lexicon: Lexicon, texts: Sequence[str], entity: int) -> Array:

@@ -14,7 +14,7 @@ from ..index import Index
 from ..manifest import damage_reported
 from .entity_search import EntitySearch
 from .lexicon import Lexicon
-from .name_search import NameSearch, ScoredEntities
+from .name_search import NameSearch, ScoredEntities, near_best
 
 Vectors = Literal["name", "entity"]
 Search = tuple[tuple[str, ...], int, frozenset[str] | None]  # texts, k and types
@@ -70,7 +70,7 @@ class Searcher:
             return [entities for entities, _ in self.searches.many(searches)]
         quick = self._by_settings(self._method.shortlists, searches)
         rest = iter(self.searches.many([search for search, few in zip(searches, quick, strict=True) if not few]))
-        return [(few or next(rest))[0] for few in quick]
+        return [few[0] if few else near_best(*next(rest)) for few in quick]
 
     def _by_settings(self, method: Callable[..., list[ResultT]], searches: Sequence[Search]) -> list[ResultT]:
         """One call for all the searches with the same `k` and types."""
