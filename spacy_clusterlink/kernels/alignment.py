@@ -6,7 +6,6 @@ few names, and most of those are dismissed without being read.
 
 import cython
 from cython.cimports.cpython.mem import PyMem_Free, PyMem_Realloc
-from cython.cimports.libc.string import memset
 from cython.cimports.spacy_clusterlink.kernels.anchors import LONGEST, LONGEST_VARIED, Anchors
 from cython.cimports.spacy_clusterlink.kernels.arrays import (
     check_span,
@@ -91,14 +90,13 @@ class _Aligner:
     pieces: list
     positions: cython.pointer(_Position)  # `size` of them, and one for the last sum
     size: int64
-    latest: int32[4096]  # by a word's slot, the last position so far at which such a word may be meant
+    latest: int32[4096]  # by a word's slot, the position after the last so far at which such a word may be meant
     found: cython.pointer(_Alignment)
     count: int64
     room: int64
 
     def __init__(self, anchors: Anchors, pieces: list, gaps: bytearray) -> None:
         self.anchors, self.pieces = anchors, pieces
-        memset(self.latest, -1, cython.sizeof(self.latest))
         room: int64 = 0
         segment: int64 = 0
         marks: int64 = 0
@@ -144,15 +142,17 @@ class _Aligner:
             segment = positions[position].segment
             while seen < min(position + _LONGEST, self.size) and positions[seen].segment <= segment:
                 for each in range(positions[seen].count):
-                    self.latest[_slot(positions[seen].related[each].word)] = seen
+                    self.latest[_slot(positions[seen].related[each].word)] = seen + 1
                 seen += 1
             if positions[opening].segment != segment:
                 opening = position
             earliest: int64 = max(position - _LONGEST, opening)
             for each in range(positions[position].count):
                 item = positions[position].related + each
+                is_changed: cython.bint = _distance(item) >= _EXACT  # a name that lacks a word bears no other change
                 for entry in range(anchors.offsets[item.word], anchors.offsets[item.word + 1]):
-                    if self.latest[_slot(anchors.seconds[entry])] >= earliest:
+                    is_near: cython.bint = self.latest[_slot(anchors.seconds[entry])] > earliest
+                    if is_near and not (is_changed and 0 < anchors.versions[entry] < _CUT):
                         self.try_name(entry, position, item, earliest, seen)
         self.drop_variants_within_names()
         by_place: dict = {}
@@ -196,9 +196,12 @@ class _Aligner:
         found = cython.declare(_Alignment, _Alignment(0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0.0, 0.0))
         found.name, found.version, found.anchor = self.anchors.numbers[entry], self.anchors.versions[entry], position
         length = self.anchors.words_of(found.name, found.version, words)
+        is_guess: cython.bint = length == 1 and item.relation in (SYNONYM, GENERIC_HEAD)
+        if is_guess and (found.version or cython.cast(float32, _distance(item)) >= _CLOSE_SYNONYM):
+            return
         key: uint64 = 0
         for at in range(length):
-            if self.latest[_slot(words[at])] < earliest:
+            if self.latest[_slot(words[at])] <= earliest:
                 return
             key += self.anchors.words.hashes[words[at]]
         is_exact: cython.bint = False
@@ -257,8 +260,6 @@ class _Aligner:
             return False
         if 0 < found.version < _CUT:
             return found.distance < _EXACT and not found.skipped
-        if length == 1 and (found.generic_heads or found.synonyms):
-            return not found.version and found.distance < _CLOSE_SYNONYM
         guesses: int64 = found.synonyms + found.misspelt + (found.skipped > 0)
         return guesses + (found.generic_heads and (found.skipped or found.distance > _FAR)) <= 1 + (length > 2)
 
@@ -269,7 +270,7 @@ class _Aligner:
         found.misspelt += relation == MISSPELT
         found.synonyms += relation == SYNONYM
         found.generic_heads += relation == GENERIC_HEAD
-        found.distance += max(1 - item.closeness, 0.005) if relation != SAME else 0
+        found.distance += _distance(item)
 
     @cython.cfunc
     def keep(self, found: _Alignment, first: int64, last: int64, used: uint64) -> cython.bint:
@@ -321,6 +322,13 @@ class _Aligner:
 @cython.exceptval(check=False)
 def _slot(word: int64) -> int64:
     return mixed(word) & 4095
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _distance(item: cython.pointer(Related)) -> float:
+    return max(1 - item.closeness, 0.005) if item.relation != SAME else 0
 
 
 @cython.cfunc

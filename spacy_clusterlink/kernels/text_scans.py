@@ -1,7 +1,7 @@
 """Scan a text for the brackets that may define a short form, and for the uses of one."""
 
 import cython
-from cython.cimports.spacy_clusterlink.kernels.arrays import int64
+from cython.cimports.spacy_clusterlink.kernels.arrays import int64, uint64
 from cython.cimports.spacy_clusterlink.kernels.characters import (
     after_spaces,
     before_spaces,
@@ -105,11 +105,14 @@ def short_form_uses(text: str, by_initial: dict) -> list:
     uses = []
     end: int64 = 0
     at: int64
-    c: cython.Py_UCS4  # or `enumerate` makes an object of each
+    c: cython.Py_UCS4
+    initials: uint64 = 0  # a bit for each, which spares most look-ups
+    for c in by_initial:
+        initials |= _bit(c)
     for at, c in enumerate(text):
-        if at < end or in_word(text, at - 1) or c.isspace() or (shorts := by_initial.get(c)) is None:
+        if not initials & _bit(c) or at < end or in_word(text, at - 1) or c.isspace():
             continue
-        for short_form in shorts:
+        for short_form in by_initial.get(c, ()):
             if text.startswith(short_form, at):
                 after: int64 = at + len(short_form)
                 after += character(text, after) == "s" and _may_take_plural(text, after)
@@ -118,6 +121,13 @@ def short_form_uses(text: str, by_initial: dict) -> list:
                     end = after
                     break
     return uses
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _bit(c: cython.Py_UCS4) -> uint64:
+    return cython.cast(uint64, 1) << (cython.cast(uint64, c) & 63)
 
 
 @cython.cfunc

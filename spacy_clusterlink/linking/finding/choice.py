@@ -24,7 +24,15 @@ class Choice(NamedTuple):
 
 def chosen(proposals: Iterable[Proposal], threshold: float) -> list[Choice]:
     """In text order, those that do not overlap and that lead the threshold by the most in all."""
-    return best_without_overlaps(_allowing_for_longer(likeliest_by_place(proposals), threshold), threshold)
+    options = _allowing_for_longer(likeliest_by_place(proposals), threshold)
+    each: Proposal
+    end: int64 = 0
+    for option in options:
+        each = option[0]
+        if each.start < end:
+            return best_without_overlaps(options, threshold)
+        end = each.end
+    return options
 
 
 @cython.ccall

@@ -10,7 +10,15 @@ from typing import Any
 import cython
 from cython.cimports.cpython.array import array, clone, resize
 from cython.cimports.spacy_clusterlink.kernels.arrays import check_span, int64
-from cython.cimports.spacy_clusterlink.kernels.characters import before_spaces, character, in_word, is_alphanumeric
+from cython.cimports.spacy_clusterlink.kernels.characters import (
+    Characters,
+    before_spaces,
+    character,
+    characters_of,
+    in_word,
+    is_alphanumeric,
+    read,
+)
 from cython.cimports.spacy_clusterlink.linking.finding.kinds import BREAK, DOT, HYPHEN, NO_GAP, SPACE, STOP
 
 from ...kernels.records import Gap
@@ -119,15 +127,15 @@ def _is_clipped(page: Page, at: int64) -> cython.bint:
 
 @cython.cfunc
 def _cut(text: str) -> Page:
-    pieces, gaps = [], bytearray(len(text) + 1)
+    characters, pieces, gaps = characters_of(text), [], bytearray(len(text) + 1)
     starts, ends = clone(_OFFSETS, len(text), False), clone(_OFFSETS, len(text), False)  # no piece is empty
     done: int64 = 0
     start: int64 = 0
     while start < len(text):
-        end = _end_of_piece(text, start)
+        end = _end_of_piece(text, characters, start)
         if end > start:
             at = len(pieces)
-            gaps[at] = SPACE if start == done + 1 and character(text, done) == " " else _gap(text[done:start])
+            gaps[at] = SPACE if start == done + 1 and read(characters, done) == " " else _gap(text[done:start])
             starts.data.as_longlongs[at], ends.data.as_longlongs[at], done = start, end, end
             pieces.append(text[start:end])
         start = max(end, start + 1)
@@ -138,15 +146,15 @@ def _cut(text: str) -> Page:
 
 
 @cython.cfunc
-def _end_of_piece(text: str, start: int64) -> int64:
+def _end_of_piece(text: str, characters: Characters, start: int64) -> int64:
     """Or `start`, if no piece starts there."""
-    c = character(text, start)
+    c = read(characters, start)
     if not _is_letter(c):
         if is_alphanumeric(c):  # a kana may have its voicing as a mark
             return start + 1 + (character(text, start + 1) in "\u3099\u309a")
         return start + (c in "+%#")
     end: int64 = start + 1
-    while _is_letter(c := character(text, end)) or (c > "\x7f" and _continues_word(text, end)):
+    while _is_letter(c := read(characters, end)) or (c > "\x7f" and _continues_word(text, end)):
         end += 1
     return end + 2 if c in "'’" and character(text, end + 1) == "s" and not in_word(text, end + 2) else end
 
@@ -156,6 +164,8 @@ def _end_of_piece(text: str, start: int64) -> int64:
 @cython.exceptval(check=False)
 def _is_letter(c: cython.Py_UCS4) -> cython.bint:
     """Or a digit. The ranges are those of `UNSPACED`."""
+    if "a" <= c <= "z":
+        return True
     return is_alphanumeric(c) and not ("\u3040" <= c <= "\u30ff" or "\u3400" <= c <= "\u9fff")
 
 

@@ -39,6 +39,7 @@ OF_THIS_USE = frozenset({
 _NEAR = cython.declare(int64, 4)  # pieces on each side that show whether a line is a heading
 _ORDINARY, _VERY_ORDINARY = 4.0, 4.5  # Zipf frequencies
 _LONGEST_UNIT = cython.declare(int64, 4)
+_SHORT_PAGE = 400  # pieces, among which one word is counted faster than all are
 _ADDRESS = re.compile(r"(?:https?://|www\.)\S+|(?<![\w.+-])[\w.+-]+@[\w-]+\.\S+")
 _CAPITALISING_NOUNS = ("de", "lb")
 _AFTER = {
@@ -214,6 +215,8 @@ class Surroundings:
         return ordinary > (case == TITLE)
 
     def _count(self, word: str) -> int64:
+        if len(self._pieces) < _SHORT_PAGE:
+            return self._page.pieces.count(word)
         if self._counts is None:
             self._counts = dict(Counter(self._page.pieces))
         return self._counts.get(word, 0)
