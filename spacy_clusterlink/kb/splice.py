@@ -97,8 +97,11 @@ class SplicedStrings(Strings):
         table, row = self._splice.locate_one(int(index))
         return self._tables[table][row]
 
-    def end_with(self, characters: bytes) -> Array:
-        return self._splice.joined(*(table.end_with(characters) for table in self._tables))
+    def last_bytes(self, rows: Array) -> Array:
+        (is_added, sources), last = self._splice.locate(rows), np.empty(len(rows), np.uint8)
+        for table, own in zip(self._tables, (~is_added, is_added), strict=True):
+            last[own] = table.last_bytes(sources[own])
+        return last
 
     def take(self, rows: Array) -> list[str]:
         is_added, sources = self._splice.locate(rows)

@@ -16,6 +16,7 @@ from ..kernels.lookups import hash_of as hash_of
 from ..kernels.lookups import hashes as hashes
 from ..kernels.tables import Lists
 from ..types import Array
+from .pages import MappedPages
 
 
 def items_of(array: Array) -> memoryview:
@@ -77,19 +78,21 @@ class Strings(Utf8Table, Sequence[str]):
     def __iter__(self) -> Iterator[str]:
         return map(self.__getitem__, range(len(self)))
 
-    def end_with(self, characters: bytes) -> Array:
-        """Whether each string ends in one of these ASCII characters. None may be empty."""
-        return np.isin(np.asarray(self.data)[self.offsets[1:] - 1], list(characters))
+    def last_bytes(self, rows: Array) -> Array:
+        """None of the strings may be empty."""
+        return np.asarray(self.data)[self.offsets[rows + 1] - 1]
 
 
 class Folder:
     """Named arrays, string tables and sparse matrices in one folder."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
+        self.path, self.pages = path, MappedPages()
 
     def array(self, name: str) -> Array:
-        return np.asarray(np.load(self.path / f"{name}.npy", mmap_mode="r", allow_pickle=False))
+        mapped = np.load(self.path / f"{name}.npy", mmap_mode="r", allow_pickle=False)
+        self.pages.add(mapped.base)
+        return np.asarray(mapped)
 
     def strings(self, name: str) -> Strings:
         return Strings(self.array(f"{name}.utf8"), self.array(f"{name}.offsets"))

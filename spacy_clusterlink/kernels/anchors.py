@@ -3,7 +3,17 @@
 import cython
 import numpy as np
 from cython.cimports.spacy_clusterlink.kernels.anchors import LONGEST, LONGEST_VARIED
-from cython.cimports.spacy_clusterlink.kernels.arrays import ByteBuffer, Bytes, Hashes, Ints, float32, int32, int64
+from cython.cimports.spacy_clusterlink.kernels.arrays import (
+    ByteBuffer,
+    Bytes,
+    Hashes,
+    IntBuffer,
+    Ints,
+    float32,
+    int32,
+    int64,
+    prefetch,
+)
 from cython.cimports.spacy_clusterlink.kernels.tables import NameTables, WordTables
 
 from ..types import Array
@@ -12,8 +22,8 @@ from .records import CUT
 _LONGEST_THINNED = cython.declare(int64, 4)  # of a main name that may lack any inner word
 _LEAST_OPTIONAL = cython.declare(float32, 0.1)  # for a word to be left out
 _CUT = cython.declare(int64, CUT)
-_FREE = cython.declare(int64, 1 << 40)  # stands for the count of a function word
-_ENTRIES_AT_ONCE = cython.declare(int64, 4096)
+_FREE = cython.declare(int64, (1 << 29) - 1)  # stands for the count of a function word
+_NAMES_AT_ONCE = cython.declare(int64, 256)
 
 
 @cython.final
@@ -61,58 +71,70 @@ Entry = cython.struct(rarest=int32, second=int32, name=int32, version=int32)
 @cython.final
 @cython.cclass
 class _Lister:
-    """Passes over the names twice: to count each word's entries, and then to fill them in."""
+    """Passes over the names twice: to count each word's entries, and then to fill them in.
+
+    It takes some names at a time through each step, so that the waits for memory overlap.
+    """
 
     anchors: Anchors
     is_first: Bytes
     kept: Bytes
+    standings: IntBuffer  # by word: its count of entities, above a bit for a marker and one for being optional
+    entries: Entry[::1]
+    waiting: int64
     # Of the name at hand:
     name: int64
     length: int64
     words: int32[24]
     counts: int64[24]
-    # Entries wait here, since in a loop of their own the waits for memory overlap.
-    entries: Entry[4096]
-    waiting: int64
 
     def __init__(self, anchors: Anchors, is_first: Bytes, kept: Bytes) -> None:
         self.anchors, self.is_first, self.kept = anchors, is_first, kept
+        self.entries = np.empty(_NAMES_AT_ONCE * LONGEST, "i4, i4, i4, i4")
+        self.standings, words = np.empty(len(anchors.is_free), np.int32), anchors.words
+        for word in range(len(self.standings)):
+            is_marker: cython.bint = words.is_marker[word] != 0
+            is_loose: cython.bint = words.optional[word] > _LEAST_OPTIONAL and not (is_marker or anchors.is_free[word])
+            count: int64 = _FREE if anchors.is_free[word] else max(min(words.entity_counts[word], _FREE - 1), 0)
+            self.standings[word] = count << 2 | is_marker << 1 | is_loose
 
     @cython.cfunc
     def list_all(self, is_filling: cython.bint) -> cython.void:
-        names, words, anchors = self.anchors.names, self.anchors.words, self.anchors
-        for name in range(len(self.kept)):
-            start: int64 = names.word_offsets[name]
-            self.name, self.length = name, names.word_offsets[name + 1] - start
-            if 0 < self.length <= LONGEST:
-                for at in range(self.length):
-                    word = self.words[at] = names.words[start + at]
-                    self.counts[at] = _FREE if anchors.is_free[word] else words.entity_counts[word]
-                self.list_versions(names.of_entities[names.entities[name]] == name)
-            if self.waiting > _ENTRIES_AT_ONCE - LONGEST:
-                self.enter(is_filling)
-        self.enter(is_filling)
+        names = self.anchors.names
+        first: int64 = 0
+        while first < len(self.kept):
+            end: int64 = min(first + _NAMES_AT_ONCE, len(self.kept))
+            for item in range(names.word_offsets[first], names.word_offsets[end]):
+                prefetch(cython.address(self.standings[names.words[item]]))
+            for name in range(first, end):
+                self.name, self.length = name, names.word_offsets[name + 1] - names.word_offsets[name]
+                if 0 < self.length <= LONGEST:
+                    self.list_versions(names.word_offsets[name], names.of_entities[names.entities[name]] == name)
+            self.enter(is_filling)
+            first = end
 
     @cython.cfunc
-    def list_versions(self, is_main: cython.bint) -> cython.void:
+    def list_versions(self, start: int64, is_main: cython.bint) -> cython.void:
         words, length, kept = self.anchors.words, self.length, self.kept[self.name]
+        loosest: int64 = -1
+        for at in range(length):
+            word = self.words[at] = self.anchors.names.words[start + at]
+            self.counts[at] = self.standings[word] >> 2
+            if self.standings[word] & 1 and (loosest < 0 or words.optional[word] > words.optional[self.words[loosest]]):
+                loosest = at
+        if not (self.is_first[self.name] and 1 < length <= LONGEST_VARIED):
+            loosest = -1
         if kept:
             self.list_one(_CUT + kept)
-        loosest: int64 = -1
         if self.is_first[self.name]:
             self.list_one(0)
-            most: float32 = _LEAST_OPTIONAL
-            for at in range(length if 1 < length <= LONGEST_VARIED else 0):
-                word = self.words[at]
-                if words.optional[word] > most and not (self.counts[at] == _FREE or words.is_marker[word]):
-                    loosest, most = at, words.optional[word]
-            if loosest >= 0:
-                self.list_one(loosest + 1)
+        if loosest >= 0:
+            self.list_one(loosest + 1)
         if is_main and not kept:
             if 2 < length <= LONGEST_VARIED and loosest != length - 1:
                 self.list_one(length)
             for at in range(1, length - 1 if length <= _LONGEST_THINNED else 0):
-                if at != loosest and not words.is_marker[self.words[at]]:
+                if at != loosest and not self.standings[self.words[at]] & 2:
                     self.list_one(at + 1)
 
     @cython.cfunc
@@ -126,11 +148,17 @@ class _Lister:
         if rarest < _FREE << 5:
             second = second if second < _FREE << 5 else rarest
             self.entries[self.waiting] = Entry(self.words[rarest & 31], self.words[second & 31], self.name, version)
+            prefetch(cython.address(self.anchors.offsets[self.words[rarest & 31] + 1]))
             self.waiting += 1
 
     @cython.cfunc
     def enter(self, is_filling: cython.bint) -> cython.void:
         anchors = self.anchors
+        for at in range(self.waiting if is_filling else 0):
+            place = anchors.offsets[self.entries[at].rarest + 1]
+            prefetch(cython.address(anchors.seconds[place]))
+            prefetch(cython.address(anchors.numbers[place]))
+            prefetch(cython.address(anchors.versions[place]))
         for at in range(self.waiting):
             entry = self.entries[at]
             if is_filling:

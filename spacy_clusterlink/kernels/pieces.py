@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import cython
 from cython.cimports.cpython.bytes import PyBytes_FromStringAndSize
-from cython.cimports.spacy_clusterlink.kernels.arrays import Bytes, int64
+from cython.cimports.spacy_clusterlink.kernels.arrays import Bytes, int64, untracked
 from cython.cimports.spacy_clusterlink.kernels.lookups import KnownWords, hash_of
 from cython.cimports.spacy_clusterlink.kernels.tables import Related, Token
 from cython.cimports.spacy_clusterlink.kernels.word_keys import Zipfs, is_marker, word_key
@@ -109,7 +109,7 @@ class PieceReader:
     def _read(self, text: Any) -> Any:
         words: list = spelled_words(text)
         word = words[0] if len(words) == 1 else text.casefold()
-        keys: tuple = self._rules.keys(text, words)
+        keys: tuple = untracked(self._rules.keys(text, words))
         tokens, related = b"", b""
         is_known: cython.bint = len(keys) > 0
         are_markers: cython.bint = is_known
@@ -134,6 +134,7 @@ class PieceReader:
             zipf = zipf or (self._zipfs.of(word) if text.isascii() else 0.0)
             is_stop_word |= text.casefold() in self._stop_words
         piece = _new_tuple(Piece, (tokens, related, keys, case_of(text), zipf, is_stop_word, is_known, are_markers))
+        untracked(cython.cast(tuple, piece))
         if len(self._pieces) >= _CACHED:
             self._pieces.clear()
         self._pieces[text] = piece

@@ -18,6 +18,7 @@ from cython.cimports.spacy_clusterlink.kernels.arrays import (
     IntBuffer,
     float32,
     int64,
+    prefetch,
     uint64,
 )
 from cython.cimports.spacy_clusterlink.kernels.lookups import KnownWords, hash_of
@@ -197,7 +198,6 @@ class _Finder:
     search: PostingSearch
     alike: IntBuffer
     alike_count: int64
-    first_letters: int64  # their sum, or else the compiler would drop the reads
     alike_products: FloatBuffer
     alike_ranks: Ranks  # of places in `alike`, by cosine
     other_letters: IntBuffer
@@ -272,10 +272,10 @@ class _Finder:
             weight: float32 = self.tables.weights[row]
             self.search.add(lists.offsets[row], lists.offsets[row + 1], weight * weight / norm, weight / norm)
         best = self.search.best(norm, budget, neighbours)
-        self.alike_count, self.first_letters = best.size, 0
-        for at in range(best.size):  # in a loop this bare, the waits for memory overlap
+        self.alike_count = best.size
+        for at in range(best.size):
             self.alike[at] = item_of(best.values[at])
-            self.first_letters += self.words.text[self.words.text_offsets[self.alike[at]]]
+            prefetch(cython.address(self.words.text[self.words.text_offsets[self.alike[at]]]))
 
     @cython.cfunc
     def rank_alike(self) -> cython.void:

@@ -173,6 +173,7 @@ class EntityAffinity:
             kept = [(*entities, *dense.nearest(query)[0]) for entities, query in zip(kept, queries, strict=True)]
         with damage_reported(self._lexicon.index.path):
             shortlists = self._shortlists(queries, candidates, kept)
+            self._lexicon.index.folder.pages.trim()
             documents = offsets_after(count for _, count in texts)
             offsets = offsets_after(len(shortlist.ids) for shortlist in shortlists)
             records = np.frombuffer(b"".join([shortlist.records for shortlist in shortlists]), SHORTLISTED)

@@ -73,10 +73,6 @@ def spelled_words(text: str) -> list[str]:
     return split_plain(plain(text)) if (words := ascii_words(str(text))) is None else words
 
 
-def spelled_words_of_each(texts: Sequence[str]) -> list[list[str]]:
-    return list(map(spelled_words, texts))
-
-
 def content_words(text: str) -> list[str]:
     """The keys of the text's words, without function words."""
     return content_keys(spelled_words(text))

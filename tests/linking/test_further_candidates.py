@@ -9,8 +9,8 @@ from marked_links import entity
 from spacy_clusterlink import Entity, KnowledgeBase
 from spacy_clusterlink.kb.cache import open_index
 from spacy_clusterlink.kb.search.lexicon import Lexicon
-from spacy_clusterlink.linking import further_candidates
-from spacy_clusterlink.linking.further_candidates import _ABBREVIATED, _MOST_INITIALS, FurtherCandidates
+from spacy_clusterlink.kernels.initials import MOST_INITIALS
+from spacy_clusterlink.linking.further_candidates import _ABBREVIATED, FurtherCandidates
 from spacy_clusterlink.linking.queries import query_of
 
 WORDS = ["Harbor", "Hill", "Mill", "Market", "Rock", "River"]
@@ -26,14 +26,11 @@ def initials(name):
 
 @pytest.mark.parametrize("is_grown", [False, True])
 @pytest.mark.parametrize("has_popularity", [False, True])
-def test_an_acronym_gives_the_best_entities_whose_main_name_has_its_initials(
-    make_kb, monkeypatch, has_popularity, is_grown
-):
-    monkeypatch.setattr(further_candidates, "_ENTITIES_AT_ONCE", 37)
+def test_an_acronym_gives_the_best_entities_whose_main_name_has_its_initials(make_kb, has_popularity, is_grown):
     rng = random.Random(0)
 
     def name():
-        words = rng.choices(WORDS, k=rng.choice([1, 2, 2, 2, 3, 3, 6, _MOST_INITIALS, _MOST_INITIALS + 1]))
+        words = rng.choices(WORDS, k=rng.choice([1, 2, 2, 2, 3, 3, 6, MOST_INITIALS, MOST_INITIALS + 1]))
         return rng.choice([" ", " of "]).join(words)
 
     entities = [
@@ -51,14 +48,14 @@ def test_an_acronym_gives_the_best_entities_whose_main_name_has_its_initials(
         kb.add(entities[1::2])
     further, counts = FurtherCandidates(Lexicon(kb.index)), set()
     ranked = sorted(entities, key=lambda each: -(each.popularity or len(each.aliases)))
-    asked = {initials(each.canonical_name)[:end] for each in entities for end in (3, 6, _MOST_INITIALS, None)}
+    asked = {initials(each.canonical_name)[:end] for each in entities for end in (3, 6, MOST_INITIALS, None)}
     for short, types in product(sorted(asked | {"HZ"}), [None, frozenset("A")]):
         expected = [
             each.concept_id
             for each in ranked
             if initials(each.canonical_name) == short and (types is None or each.types[0] in types)
         ]
-        expected *= 1 < len(short) <= _MOST_INITIALS
+        expected *= 1 < len(short) <= MOST_INITIALS
         written = short if len(short) <= 6 else ".".join(short) + "."  # so many capitals are no acronym
         assert abbreviated(further, written, types) == expected[:_ABBREVIATED], short
         counts.add(len(expected))

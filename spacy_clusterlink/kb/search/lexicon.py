@@ -106,6 +106,7 @@ class Lexicon:
 
     def readings(self, queries: Iterable[Sequence[str]], effort: int = 1) -> Readings:
         """More `effort` finds more words that are spelled alike. With none, any that come are to be ignored."""
+        self.index.folder.pages.trim()
         offsets, starts, analysed = [0], list[int](), list[Word]()
         position = trigrams = related = 0
         for texts in queries:

@@ -9,18 +9,21 @@ from ...kernels.anchors import Anchors, first_names
 from ...kernels.records import CUT
 from ...text.names import punctuated
 from ...text.names.legal_forms import LAST_WORDS, split_legal_forms
-from ...text.normalize import FUNCTION_WORDS, content_words, name_words, spelled_words_of_each
+from ...text.normalize import content_words, name_words
 from ...types import Array
 
 _NOTE = re.compile(r" (\([^()]+\)|\[[^\[\]]+\])$")
-_NAMES_AT_ONCE = 10_000
+_NAMES_AT_ONCE = 50_000
 
 
 def anchors_of(lexicon: Lexicon) -> Anchors:
     index = lexicon.index
+    # Finding reads most of the index and holds this table besides. For given spans, a limit would cost more time.
+    index.folder.pages.limit()
     is_free = np.zeros(len(index.word_hashes), np.uint8)
     is_free[lexicon.vocabulary.numbers(lexicon.language.function_words)] = True
     is_first = first_names(index.by_words.keys, index.by_words.rows.astype(np.int32, copy=False))
+    index.folder.pages.trim()
     return Anchors(lexicon.words, lexicon.names, is_free, is_first, _kept(lexicon))
 
 
@@ -32,16 +35,18 @@ def bare(name: str) -> str:
 def _kept(lexicon: Lexicon) -> Array:
     """How many words each name has when it is `bare`, or 0 if that is all of them."""
     index = lexicon.index
-    lengths, kept = np.diff(index.name_words.offsets), np.zeros(len(index.name_entities), np.uint8)
-    is_form = np.zeros(len(index.word_hashes), bool)
+    kept, is_form = np.zeros(len(index.name_entities), np.uint8), np.zeros(len(index.word_hashes), bool)
     is_form[lexicon.vocabulary.numbers({key for form in LAST_WORDS for key in content_words(form)[-1:]})] = True
-    ends_in_form = is_form[index.name_words.columns[index.name_words.offsets[1:] - 1]] | index.names.end_with(b".")
-    for chosen, lengths_of in ((ends_in_form, _words_before_forms), (index.names.end_with(b")]"), _words_before_notes)):
-        numbers = np.flatnonzero(chosen & (lengths > 1) & (lengths < CUT))
-        for start in range(0, len(numbers), _NAMES_AT_ONCE):
-            batch = numbers[start : start + _NAMES_AT_ONCE]
-            counts = lengths_of(index.names.take(batch), lengths[batch])
-            kept[batch] = np.where((counts > 0) & (counts < lengths[batch]), counts, 0)
+    for start in range(0, len(kept), _NAMES_AT_ONCE):
+        offsets = index.name_words.offsets[start : start + _NAMES_AT_ONCE + 1]
+        lengths, last = np.diff(offsets), index.names.last_bytes(np.arange(start, start + len(offsets) - 1))
+        ends_in_form = is_form[index.name_words.columns[offsets[1:] - 1]] | (last == ord("."))
+        ends_in_note = (last == ord(")")) | (last == ord("]"))
+        for chosen, lengths_of in ((ends_in_form, _words_before_forms), (ends_in_note, _words_before_notes)):
+            places = np.flatnonzero(chosen & (lengths > 1) & (lengths < CUT))
+            counts = lengths_of(index.names.take(start + places), lengths[places])
+            kept[start + places] = np.where((counts > 0) & (counts < lengths[places]), counts, 0)
+        index.folder.pages.trim()
     return kept
 
 
@@ -53,5 +58,5 @@ def _words_before_forms(names: list[str], _: Array) -> Array:
 
 
 def _words_before_notes(names: list[str], lengths: Array) -> Array:
-    notes = [note[1] if (note := _NOTE.search(name)) else "" for name in names]
-    return lengths - [sum(word not in FUNCTION_WORDS for word in words) for words in spelled_words_of_each(notes)]
+    notes = (note[1] if (note := _NOTE.search(name)) else "" for name in names)
+    return lengths - [len(content_words(note)) for note in notes]

@@ -74,6 +74,7 @@ class NameFinder:
             page, proposals = self.proposals(text, abbreviations)
             if self.reviser:
                 proposals = self.reviser(Document(text, None, abbreviations), page, proposals)
+        searcher.index.folder.pages.trim()
         allowed = partial(self._allowed, page, document, fits)
         choices = chosen(proposals := allowed(proposals), self.threshold)
         if self.nested:

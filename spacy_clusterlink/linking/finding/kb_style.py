@@ -72,10 +72,11 @@ class KbStyle:
     def _style(self, type_: str | None) -> Style:
         index = self._index
         if type_ is None:
-            entities = np.flatnonzero(np.diff(index.entity_types) == 0)
+            entities = _sample(np.flatnonzero(index.entity_types[1:] == index.entity_types[:-1]), _SAMPLE)
         else:
-            entities = np.flatnonzero(index.entities_of_types(frozenset([type_])))
-        names = index.names.take(index.entity_names[_sample(entities, _SAMPLE)])
+            items = _sample(np.flatnonzero(index.type_codes == index.type_names.index(type_)), _SAMPLE)
+            entities = index.entity_types.searchsorted(items, "right") - 1
+        names = index.names.take(index.entity_names[entities])
         phrases = [name for name in names if not is_acronym(name)]
         is_shouted = len(phrases) > len(names) / 4 and fmean(map(str.isupper, phrases)) > 0.5
         symbols = fmean(is_acronym(name) and not (is_shouted and name.isalpha()) for name in names)
