@@ -3,7 +3,8 @@
 A name's score is the cosine of TF-IDF vectors over character trigrams, in which a word that can stand
 for a word of the query ("kidney" for "renal") earns a share of a perfect match. A name's vector is the sum
 of its words', so the search starts from the words related to the query's, shortlists names from their
-posting lists, and scores only those in full.
+posting lists, and scores only those in full. The budget of postings grows with `k` and with the number of names,
+and a query that finds too few entities runs again with more.
 """
 
 from collections.abc import Sequence
@@ -12,19 +13,23 @@ from itertools import accumulate, compress
 
 import numpy as np
 
+from ...kernels.lookups import key_of_words
 from ...kernels.name_search import USUAL_K, NameScorer
+from ...text.normalize import query_words
 from ...types import Array
 from .lexicon import Lexicon
 
 ScoredEntities = tuple[Array, Array]  # numbers, and scores
 
-BUDGET = 400  # postings that bring names to a shortlist, for each fourth root of the number of names
+BUDGET = 150  # postings that bring names to a shortlist, for each fourth root of the number of names
 _FEW_NAMES = 1536  # all are scored
 _RARE_TYPE_NAMES = 50_000  # all are scored, if the shortlist holds too few entities
 _ENOUGH = 8  # with fewer entities, the search runs again
 _MORE_EFFORT = 8
 SHORTLIST_SIZE = 5  # entities that are weighed after an exact name. The rest hold about 1% of ψ.
 _SHORTLIST_BUDGET = 50
+# After an inexact name. On train and dev splits, weighing the rest changes accuracy by less than 0.05.
+_ALWAYS_WEIGHED, _NEAR_BEST = 16, 0.6
 _ALL_NAMES = np.zeros(0, np.bool_)
 
 MOST_NAMES = 1000  # of one entity that are all weighed against a query
@@ -61,10 +66,16 @@ class NameSearch:
         allowed, count = self._allowed(types)
         if count <= _FEW_NAMES or k < USUAL_K:
             return [None] * len(queries)
-        named = [self._lexicon.names_with_letters(texts[0]) for texts in queries]
+        named = [self._names_of(texts[0]) for texts in queries]
         is_named = [bool(names) and (types is None or bool(allowed[names].any())) for names in named]
         results = iter(self._search(list(compress(queries, is_named)), k, types, 0, _SHORTLIST_BUDGET, SHORTLIST_SIZE))
         return [next(results) if has_name else None for has_name in is_named]
+
+    def _names_of(self, text: str) -> list[int]:
+        """Those with its letters, or else with its words."""
+        return self._lexicon.names_with_letters(text) or self._index.by_words.hashes.rows_of(
+            key_of_words(query_words(text))
+        )
 
     def exact(self, queries: Sequence[Sequence[str]], k: int, types: frozenset[str] | None) -> list[ScoredEntities]:
         """Scores every name."""
@@ -98,6 +109,13 @@ class NameSearch:
             shortlist_size,
         )
         return [(entities[at, :count].copy(), scores[at, :count].copy()) for at, count in enumerate(counts.tolist())]
+
+
+def near_best(entities: Array, scores: Array) -> Array:
+    """Those of a search's entities that are worth weighing."""
+    if len(entities) <= _ALWAYS_WEIGHED:
+        return entities
+    return entities[: max(_ALWAYS_WEIGHED, np.count_nonzero(scores >= _NEAR_BEST * scores[0]))]
 
 
 def likely_names(lexicon: Lexicon, texts: Sequence[str], entity: int) -> Array:
