@@ -48,14 +48,15 @@ class _Draft:
 
     page: Page
     abbreviations: Any
+    further: Any
     pieces: list
     fits: dict
     proposals: list
     surroundings: Surroundings
     votes: float
 
-    def __init__(self, page: Page, abbreviations: Sequence[Abbreviation]) -> None:
-        self.page, self.abbreviations = page, abbreviations
+    def __init__(self, page: Page, abbreviations: Sequence[Abbreviation], further: FurtherNames | None) -> None:
+        self.page, self.abbreviations, self.further = page, abbreviations, further
 
 
 @cython.final
@@ -97,26 +98,27 @@ class Proposer:
         self, documents: Sequence[Document], further: FurtherNames | None = None
     ) -> list[tuple[Page, list[Proposal]]]:
         """All take each step together, so that its code and its tables stay in the processor's cache."""
-        drafts = [_Draft(self.page(each.text), each.abbreviations or ()) for each in documents]
+        drafts = [_Draft(self.page(each.text), each.abbreviations or (), further) for each in documents]
+        trim = self._lexicon.index.folder.pages.trim
+        of_names = self._read, self._align, self._name, self._add_respelled
+        of_document = self._place, self._add_references, self._add_support
+        for step in of_names + of_document:
+            for each in drafts:
+                step(each)
+                trim()
         draft: _Draft
-        for draft in drafts:
-            draft.pieces = self._pieces(draft.page.pieces)
-        for draft in drafts:
-            draft.fits = self._stretches.aligned(draft.page, draft.pieces)
-        for draft in drafts:
-            draft.proposals = self._stretches.named(draft.page, draft.pieces, draft.fits)
-        for draft in drafts:
-            self._add_respelled(draft)
-        for draft in drafts:
-            self._place_names(draft, further)
-        for draft in drafts:
-            self._add_references(draft)
-        for draft in drafts:
-            self._add_support(draft.page, draft.proposals)
         return [(draft.page, draft.proposals) for draft in drafts]
 
-    @cython.cfunc
-    def _add_respelled(self, draft: _Draft) -> cython.void:
+    def _read(self, draft: _Draft) -> None:
+        draft.pieces = self._pieces(draft.page.pieces)
+
+    def _align(self, draft: _Draft) -> None:
+        draft.fits = self._stretches.aligned(draft.page, draft.pieces)
+
+    def _name(self, draft: _Draft) -> None:
+        draft.proposals = self._stretches.named(draft.page, draft.pieces, draft.fits)
+
+    def _add_respelled(self, draft: _Draft) -> None:
         page, pieces, proposals, exact = draft.page, draft.pieces, draft.proposals, set()
         each: Proposal
         for each in proposals:
@@ -127,16 +129,14 @@ class Proposer:
         if not page.text.isascii():
             proposals += run_on_names(page, self._lexicon.index, self._namings)
 
-    @cython.cfunc
-    def _place_names(self, draft: _Draft, further: Any) -> cython.void:
+    def _place(self, draft: _Draft) -> None:
         draft.surroundings = Surroundings(draft.page, draft.pieces, self._lexicon.language)
         draft.votes = 0.0 if draft.surroundings.capitalises_nouns else _votes(draft.proposals, draft.surroundings)
         draft.proposals = self._placed(draft.proposals, draft)
-        if further:
-            draft.proposals += self._placed(further(draft.page, draft.proposals), draft)
+        if draft.further:
+            draft.proposals += self._placed(draft.further(draft.page, draft.proposals), draft)
 
-    @cython.cfunc
-    def _add_references(self, draft: _Draft) -> cython.void:
+    def _add_references(self, draft: _Draft) -> None:
         """Abbreviations, and later parts of names."""
         page, pieces, proposals = draft.page, draft.pieces, draft.proposals
         references, rewordings, evidence = self._definitions.uses(page, proposals, draft.abbreviations)
@@ -170,11 +170,10 @@ class Proposer:
                 kept.append(each)
         return kept
 
-    @cython.cfunc
-    def _add_support(self, page: Page, proposals: list) -> cython.void:
-        support, by_naming = Support(page, proposals, self._families), {}
+    def _add_support(self, draft: _Draft) -> None:
+        support, by_naming = Support(draft.page, draft.proposals, self._families), {}
         each: Proposal
-        for each in proposals:
+        for each in draft.proposals:
             by_naming.setdefault(each.naming, []).append(each)
         uses: list
         for naming, uses in by_naming.items():
