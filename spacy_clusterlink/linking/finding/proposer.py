@@ -1,6 +1,6 @@
 """Gather a text's proposals, and give each its probability."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import cython
@@ -99,21 +99,27 @@ class Proposer:
         """All take each step together, so that its code and its tables stay in the processor's cache."""
         drafts = [_Draft(self.page(each.text), each.abbreviations or ()) for each in documents]
         draft: _Draft
-        for draft in drafts:
+        for draft in self._in_turn(drafts):
             draft.pieces = self._pieces(draft.page.pieces)
-        for draft in drafts:
+        for draft in self._in_turn(drafts):
             draft.fits = self._stretches.aligned(draft.page, draft.pieces)
-        for draft in drafts:
+        for draft in self._in_turn(drafts):
             draft.proposals = self._stretches.named(draft.page, draft.pieces, draft.fits)
-        for draft in drafts:
+        for draft in self._in_turn(drafts):
             self._add_respelled(draft)
-        for draft in drafts:
+        for draft in self._in_turn(drafts):
             self._place_names(draft, further)
-        for draft in drafts:
+        for draft in self._in_turn(drafts):
             self._add_references(draft)
-        for draft in drafts:
+        for draft in self._in_turn(drafts):
             self._add_support(draft.page, draft.proposals)
         return [(draft.page, draft.proposals) for draft in drafts]
+
+    def _in_turn(self, drafts: list) -> Iterator[Any]:
+        pages = self._lexicon.index.folder.pages
+        for draft in drafts:
+            pages.trim()
+            yield draft
 
     @cython.cfunc
     def _add_respelled(self, draft: _Draft) -> cython.void:
