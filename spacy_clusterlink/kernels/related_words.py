@@ -12,7 +12,6 @@ from cython.cimports.libc.math import sqrt
 from cython.cimports.spacy_clusterlink.kernels.arrays import (
     DoubleBuffer,
     Doubles,
-    FloatBuffer,
     Floats,
     Hashes,
     IntBuffer,
@@ -25,7 +24,7 @@ from cython.cimports.spacy_clusterlink.kernels.lookups import KnownWords, hash_o
 from cython.cimports.spacy_clusterlink.kernels.numbering import Numbering
 from cython.cimports.spacy_clusterlink.kernels.openings import Openings
 from cython.cimports.spacy_clusterlink.kernels.postings import PostingSearch
-from cython.cimports.spacy_clusterlink.kernels.ranks import Ranks, item_of, ranked
+from cython.cimports.spacy_clusterlink.kernels.ranks import item_of
 from cython.cimports.spacy_clusterlink.kernels.tables import (
     ALIKE,
     DERIVED,
@@ -51,7 +50,7 @@ _SHORT_ENDING = cython.declare(int64, 3)
 _SAME_OPENING = cython.declare(cython.double, 0.75)  # of the closeness of a word that a rule derives
 _USUAL_LETTERS = cython.declare(int64, 64)
 _SHORTEST_MISSPELT = cython.declare(int64, 6)
-_SPELLING_NEIGHBOURS = cython.declare(int64, 12)
+_CHANGED_TRIGRAMS = cython.declare(int64, 4)
 _MAX_RELATED = cython.declare(int64, 384)  # besides those that are only spelled alike
 _CLOSENESS = cython.declare(Doubles, np.array(CLOSENESS))
 
@@ -108,11 +107,9 @@ class RelatedWords:
         """
         finder, key = self.finder_at(word, effort), hash_of(word)
         number, norm = self.known.number_of(key), finder.weigh_trigrams()
-        may_be_misspelt: cython.bint = number < 0 and finder.length >= _SHORTEST_MISSPELT
-        if effort or may_be_misspelt:
-            finder.find_alike(max(effort, 1) * self.budget, max(effort, 1) * self.neighbours)
-            finder.rank_alike()
-        finder.relate(number, may_be_misspelt, listed)
+        if effort:
+            finder.find_alike(effort * self.budget, effort * self.neighbours)
+        finder.relate(number, True, listed)
         finder.add_products()
         record = Word(key, number, finder.is_number, kinds[0], kinds[1], kinds[2], finder.end, norm)
         parts = (
@@ -126,12 +123,6 @@ class RelatedWords:
     def stand_ins(self, word: Any, number: int64, listed: list, misspelt: cython.bint, least: float32) -> bytes:
         """The `RELATED` words with the `least` closeness or more, and no products. Some only open as the word does."""
         finder = self.finder_at(word, 0)
-        misspelt = misspelt and number < 0 and finder.length >= _SHORTEST_MISSPELT
-        if misspelt:
-            finder.weigh_trigrams()
-            finder.find_alike(self.budget, self.neighbours)
-            if finder.has_misspelling():  # which is rare, and saves the ranking
-                finder.rank_alike()
         finder.relate(number, misspelt, listed)
         finder.add_same_opening()
         kept: int64 = 0
@@ -192,14 +183,11 @@ class _Finder:
     is_plain: cython.bint  # whether English's suffixes apply to it
     is_number: cython.bint
     vector: TrigramVector
-    rows: IntBuffer  # of the word's trigrams, where the index has them
-    known: int64  # how many those are
+    rows: IntBuffer  # of the trigram around each letter, or -1 if the index lacks it
 
     search: PostingSearch
     alike: IntBuffer
     alike_count: int64
-    alike_products: FloatBuffer
-    alike_ranks: Ranks  # of places in `alike`, by cosine
     other_letters: IntBuffer
     source_closeness: DoubleBuffer
     distinct: Numbering
@@ -210,15 +198,14 @@ class _Finder:
         self.trigrams, self.related = np.zeros(letters, TRIGRAM), np.empty(neighbours + _MAX_RELATED, RELATED)
         self.letters, self.rows = np.empty((2, letters), np.int32)
         self.vector, self.search = TrigramVector(), PostingSearch(of.tables.words.columns, of.words.norms, b"", letters)
-        self.alike, self.alike_products = np.empty(neighbours, np.int32), np.empty(neighbours, np.float32)
-        self.alike_ranks, self.distinct = Ranks(), Numbering()
+        self.alike, self.distinct = np.empty(neighbours, np.int32), Numbering()
         self.other_letters = np.empty(letters + _LONGEST_ENDING + 1, np.int32)
         self.source_closeness = np.empty(_MAX_RELATED)
 
     @cython.cfunc
     def begin(self, word: str) -> cython.void:
         self.length, self.is_plain = len(word), self.openings is not None
-        self.end = self.known = self.alike_count = self.alike_ranks.size = 0
+        self.end = self.alike_count = 0
         for at in range(len(word)):
             letter = word[at]
             self.letters[at] = letter
@@ -230,7 +217,7 @@ class _Finder:
         if number >= 0:
             self.add(number, SAME, 1.0)
         self.add_derived()
-        if may_be_misspelt:
+        if may_be_misspelt and number < 0 and self.length >= _SHORTEST_MISSPELT:
             self.add_misspellings()
         word: int64
         relation: cython.int
@@ -246,43 +233,34 @@ class _Finder:
     @cython.cfunc
     def weigh_trigrams(self) -> float:
         """Returns their norm."""
-        squared, length = 0.0, self.length
-        for at in range(length):
-            key = trigram_key(
-                self.letters[at - 1] if at else SPACE,
-                self.letters[at],
-                self.letters[at + 1] if at + 1 < length else SPACE,
-            )
-            row = self.tables.rows.find(key)
+        squared = 0.0
+        for at in range(self.length):
+            key = self.trigram_at(at)
+            row = self.rows[at] = self.tables.rows.find(key)
             # Trigrams that the index lacks still count in the norm, or junk would match perfectly.
-            weight: float = self.tables.unseen_weight
-            if row >= 0:
-                weight, self.rows[self.known] = self.tables.weights[row], row
-                self.known += 1
+            weight: float = self.tables.weights[row] if row >= 0 else self.tables.unseen_weight
             self.trigrams[at].key, self.trigrams[at].weight = key, weight
             squared += weight * weight
-        self.vector.fill(self.trigrams, 0, length)
+        self.vector.fill(self.trigrams, 0, self.length)
         return sqrt(squared)
+
+    @cython.cfunc
+    def trigram_at(self, at: int64) -> uint64:
+        after = self.letters[at + 1] if at + 1 < self.length else SPACE
+        return trigram_key(self.letters[at - 1] if at else SPACE, self.letters[at], after)
 
     @cython.cfunc
     def find_alike(self, budget: int64, neighbours: int64) -> cython.void:
         lists, norm = self.tables.words, self.vector.norm
-        for at in range(self.known):
-            row: int64 = self.rows[at]
-            weight: float32 = self.tables.weights[row]
-            self.search.add(lists.offsets[row], lists.offsets[row + 1], weight * weight / norm, weight / norm)
+        for at in range(self.length):
+            if (row := self.rows[at]) >= 0:
+                weight: float32 = self.tables.weights[row]
+                self.search.add(lists.offsets[row], lists.offsets[row + 1], weight * weight / norm, weight / norm)
         best = self.search.best(norm, budget, neighbours)
         self.alike_count = best.size
         for at in range(best.size):
             self.alike[at] = item_of(best.values[at])
             prefetch(cython.address(self.words.text[self.words.text_offsets[self.alike[at]]]))
-
-    @cython.cfunc
-    def rank_alike(self) -> cython.void:
-        for at in range(self.alike_count):
-            word = self.alike[at]
-            self.alike_products[at] = self.vector.product(self.words, word)
-            self.alike_ranks.append(ranked(self.alike_products[at] / self.words.norms[word], at))
 
     @cython.cfunc
     def add(self, word: int64, relation: cython.int, factor: float) -> cython.void:
@@ -317,18 +295,48 @@ class _Finder:
                 self.add(word, DERIVED, _SAME_OPENING)
 
     @cython.cfunc
-    def has_misspelling(self) -> cython.bint:
-        for at in range(self.alike_count):  # noqa: SIM110 (a generator would be a Python object)
-            if self.is_misspelling(self.alike[at]):
-                return True
-        return False
+    def add_misspellings(self) -> cython.void:
+        """An edit changes at most four trigrams in a row, so the other word is on the lists of all the rest."""
+        for at in range(self.length):
+            self.rows[at] = self.tables.rows.find(self.trigram_at(at))
+        rarest = self.rarest(0, 0, -1)
+        second = self.rarest(0, 0, rarest)
+        self.add_misspellings_on(rarest, second)
+        read: int64 = -1
+        for start in range(1, self.length - 1):  # of the changed trigrams
+            end = start + _CHANGED_TRIGRAMS
+            if start <= rarest < end or start <= second < end:
+                one = self.rarest(start, end, -1)
+                other = self.rarest(start, end, one)
+                if read != one * self.length + other:
+                    read = one * self.length + other
+                    self.add_misspellings_on(one, other)
 
     @cython.cfunc
-    def add_misspellings(self) -> cython.void:
-        self.alike_ranks.sort()
-        for place in range(min(self.alike_ranks.size, _SPELLING_NEIGHBOURS)):
-            word = self.alike[item_of(self.alike_ranks.values[place])]
-            if self.is_misspelling(word):
+    def rarest(self, start: int64, end: int64, taken: int64) -> int64:
+        """The place of the rarest trigram outside a span, but for the `taken` one."""
+        place: int64 = -1
+        least: int64 = 0
+        for at in range(self.length):
+            row = self.rows[at]
+            length: int64 = self.tables.words.offsets[row + 1] - self.tables.words.offsets[row] if row >= 0 else 0
+            if at != taken and not start <= at < end and (place < 0 or length < least):
+                place, least = at, length
+        return place
+
+    @cython.cfunc
+    def add_misspellings_on(self, rarer: int64, other: int64) -> cython.void:
+        """Among the words with the trigrams at both places."""
+        if self.rows[rarer] < 0:
+            return
+        lists = self.tables.words
+        at: int64 = lists.offsets[self.rows[other]]
+        end: int64 = lists.offsets[self.rows[other] + 1]
+        for item in range(lists.offsets[self.rows[rarer]], lists.offsets[self.rows[rarer] + 1]):
+            word = lists.columns[item]
+            while at < end and lists.columns[at] < word:
+                at += 1
+            if at < end and lists.columns[at] == word and self.is_misspelling(word):
                 self.add(word, MISSPELT, 1.0)
 
     @cython.cfunc
@@ -348,11 +356,13 @@ class _Finder:
         """Fill in the products, and add the words that are only spelled alike."""
         self.distinct.clear(self.end)
         for at in range(self.end):
+            prefetch(cython.address(self.words.text[self.words.text_offsets[self.related[at].word]]))
+        for at in range(self.end):
             self.related[at].product = self.vector.product(self.words, self.related[at].word)
             self.distinct.add(self.related[at].word)
-        for at in range(self.alike_ranks.size):
-            if self.distinct.find(self.alike[at]) < 0:
-                self.related[self.end] = Related(self.alike[at], ALIKE, 0, self.alike_products[at])
+        for at in range(self.alike_count):
+            if self.distinct.find(word := self.alike[at]) < 0:
+                self.related[self.end] = Related(word, ALIKE, 0, self.vector.product(self.words, word))
                 self.end += 1
 
     @cython.cfunc

@@ -1,11 +1,10 @@
-"""Words that English derives from one another, and the parts of classical compounds.
+"""Words that English derives from one another, and the roots of classical compounds.
 
 Everything here takes and gives the keys of `normalize`, so "-osis" appears as "ose" and "-us" as "i".
 The functions over-generate: callers keep only the words that a KB has. Snowball's English stems link worse than
 these rules on phenotypes, cells and anatomy, and add little beside them.
 """
 
-from collections.abc import Iterator
 from functools import cache
 from itertools import permutations
 
@@ -30,7 +29,6 @@ _PLACE_ENDINGS = tuple(_OF_PLACES)
 _SUFFIX_SET, _LONGEST_SUFFIX = frozenset(_SUFFIXES), max(map(len, _SUFFIXES))
 MIN_STEM = 4
 _MIN_DERIVED_STEM = 6
-_MIN_PART = 4
 LONGEST_ENDING = max(_LONGEST_SUFFIX, *(len(ending) for pair in _ALTERNATIONS for ending in pair))
 
 
@@ -84,13 +82,6 @@ def places_of(adjective: str) -> list[str]:
         for other in others
         if len(word) - len(ending) + len(other) >= MIN_STEM
     ]
-
-
-def compound_splits(word: str) -> Iterator[tuple[str, str]]:
-    """Possible halves, the longest second half first: "hepatotoxicity" gives "hepato" and "toxicity"."""
-    if word.isalpha() and len(word) <= 40:
-        for cut in range(_MIN_PART - 1, len(word) - _MIN_PART + 1):
-            yield word[:cut], word[cut:]
 
 
 def _related_words(*families: str) -> dict[str, tuple[str, ...]]:

@@ -62,3 +62,21 @@ def test_a_piece_has_a_token_for_each_word_and_outlives_the_cache(lexicon):
     read(list(map(str, range(50_001))))
     again = read(["Skaltor2", "and", "VERY"])
     assert again == first and again[0] is not first[0]
+
+
+def one_edit_from(word):
+    """After the second letter."""
+    cuts = [(word[:at], word[at:]) for at in range(2, len(word) + 1)]
+    changed = {head + letter + tail[skipped:] for head, tail in cuts for letter in ["", *"klя"] for skipped in (0, 1)}
+    return (changed | {head + tail[1::-1] + tail[2:] for head, tail in cuts}) - {word}
+
+
+def test_the_words_within_one_edit_of_an_unknown_word_are_all_found(make_kb):
+    rng = random.Random(0)
+    words = ["".join(rng.choices("klя", k=rng.randint(5, 8))) for _ in range(900)]
+    lexicon = Lexicon(open_index(make_kb(**{f"E{number}": word for number, word in enumerate(words[:600])})))
+    held = set(lexicon.index.words)
+    for word in [*words[550:], *(word[:4] + "z" + word[5:] for word in words[:50])]:
+        related = np.frombuffer(lexicon.analysed([word], 0)[0].related, RELATED)
+        found = lexicon.index.words.take(related["word"][related["relation"] == Relation.MISSPELT])
+        assert set(found) == (one_edit_from(word) & held if len(word) > 5 and word not in held else set()), word

@@ -21,7 +21,7 @@ _CACHED = 20_000
 _MOST_SHARING = 12  # entities with some words, if those are to stand for one of them
 _MOST_LEFT_OUT = 2
 _LONGEST_RUN = 4  # pieces
-_CODE = re.compile(r"(?=.*\d)(?=.*[A-Z])[A-Za-z\d-]{4,}")
+_CODE = re.compile(r"(?=\D*\d)(?=[^A-Z]*[A-Z])[A-Za-z\d-]+")
 
 
 class NameParts:
@@ -32,17 +32,14 @@ class NameParts:
 
     def of_word(self, word: str) -> Naming | None:
         """A code within a name, or the first or the last word of a short one."""
-        if len(word) > 3 and not word.isalpha() and _CODE.fullmatch(word):
-            if not (names := self._main_names(content_words(word))):
-                return None
-            letters = letters_of(word)
-            return self._named(
-                word, [n for n, text in names if letters in map(letters_of, text.split())], "code_in_name"
-            )
-        if not (
-            word.istitle() and word.isalpha() and len(word) > 3 and (names := self._main_names(content_words(word)))
-        ):
+        if len(word) < 4 or not (word.istitle() if word.isalpha() else _CODE.fullmatch(word)):
             return None
+        if not (names := self._main_names(content_words(word))):
+            return None
+        if not word.isalpha():
+            letters = letters_of(word)
+            holders = [name for name, text in names if letters in map(letters_of, text.split())]
+            return self._named(word, holders, "code_in_name")
         by_route: dict[str, list[int]] = {}
         for name, text in names:
             first, *others = bare(text).split() or [""]

@@ -4,12 +4,16 @@ import re
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
+from zlib import crc32
 
 import cython
 from cython.cimports.spacy_clusterlink.kernels.arrays import Bytes, int64
+from cython.cimports.spacy_clusterlink.kernels.lookups import SortedHashes
+from cython.cimports.spacy_clusterlink.kernels.word_keys import Zipfs
 
 from ...kb.search.lexicon import Lexicon
 from ...kernels.records import Gap
+from ...kernels.words import ascii_letters
 from ...text.morphology import places_of
 from ...text.normalize import FUNCTION_WORDS
 from ...text.places import COUNTRIES
@@ -45,6 +49,8 @@ _SLASH = cython.declare(int64, Gap.SLASH)
 class Respellings:
     _lexicon: Any
     _index: Any
+    _zipfs: Zipfs
+    _by_letters: SortedHashes
     _namings: Any
     _further: Any
     _parts: Any
@@ -57,7 +63,7 @@ class Respellings:
         # Initials fit too many names, unless popularity tells which is meant.
         self._further = FurtherCandidates(lexicon) if Priors(lexicon.index).has_popularity else None
         self._parts = NameParts(lexicon, namings)
-        self._words = {}
+        self._zipfs, self._by_letters, self._words = lexicon.language.zipfs, lexicon.index.by_letters.hashes, {}
         self._of_initial = lru_cache(maxsize=_CACHED // 10)(self._naming_of_initial)
         self._of_clipping = lru_cache(maxsize=_CACHED // 10)(self._naming_of_clipping)
 
@@ -113,16 +119,23 @@ class Respellings:
     @cython.cfunc
     def _naming_of_word(self, word: str) -> Any:
         may_vary = _may_vary(word)
-        if not may_vary and self._lexicon.language.zipf(word) > _NO_RESPELLING:
+        if not may_vary and self._zipfs.of(word) > _NO_RESPELLING:
             return None
         for route, variants in self._variants(word, may_vary):
-            if names := [name for variant in variants for name in self._index.names_with_letters(variant)]:
+            if names := [name for variant in variants for name in self._names_with_letters(variant)]:
                 return self._named(word, names, "" if word in map(self._index.names.__getitem__, names) else route)
         if word.islower():
             return None
         if 1 < len(word) < 4 and word.isupper() and word.isalpha():
             return self._naming_of_clipping(word)
         return self._parts.of_word(word)
+
+    @cython.cfunc
+    def _names_with_letters(self, text: Any) -> list:
+        """Nearly always none, which shows without a call to Python."""
+        if (letters := ascii_letters(text)) and self._by_letters.find(crc32(letters)) < 0:
+            return []
+        return self._index.names_with_letters(text)
 
     @cython.cfunc
     def _variants(self, word: str, may_vary: cython.bint) -> list:
@@ -133,7 +146,8 @@ class Respellings:
             return routes
         if word in COUNTRIES:
             routes.append(("short_name_of_country", [COUNTRIES[word]]))
-        routes.append(("greek_letter", greek_variants(word)))
+        if forms := greek_variants(word):
+            routes.append(("greek_letter", forms))
         if len(word) > 4 and word.istitle() and self._lexicon.language.reads_as_english:
             places = [COUNTRIES.get(place.title(), place) for place in places_of(word.lower())]
             routes.append(("adjective_of_place", places))
