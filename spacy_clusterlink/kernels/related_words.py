@@ -108,7 +108,8 @@ class RelatedWords:
         finder, key = self.finder_at(word, effort), hash_of(word)
         number, norm = self.known.number_of(key), finder.weigh_trigrams()
         if effort:
-            finder.find_alike(effort * self.budget, effort * self.neighbours)
+            budget = self.budget if number < 0 else self.budget * 2 // 5  # a known word has others that stand for it
+            finder.find_alike(effort * budget, effort * self.neighbours)
         finder.relate(number, True, listed)
         finder.add_products()
         record = Word(key, number, finder.is_number, kinds[0], kinds[1], kinds[2], finder.end, norm)
