@@ -17,6 +17,7 @@ from cython.cimports.spacy_clusterlink.kernels.arrays import (
     check_span,
     float32,
     int64,
+    prefetch,
 )
 from cython.cimports.spacy_clusterlink.kernels.numbering import Numbering
 from cython.cimports.spacy_clusterlink.kernels.tables import Lists
@@ -55,6 +56,7 @@ def context_features(
     rows = np.zeros((len(shortlisted), len(CONTEXT_FEATURES)), np.float32)
     context = _Context(profiles, offsets, shortlisted, words, rows)
     for document in range(len(documents) - 1):
+        context.prefetch_profiles(offsets[documents[document]], offsets[documents[document + 1]])
         context.named.clear(documents[document + 1] - documents[document])
         for query in range(documents[document], documents[document + 1]):
             context.find_namesakes(query, exact)
@@ -93,6 +95,14 @@ class _Context:
         self.is_namesake = np.zeros(len(shortlisted), np.uint8)
         self.namesakes, self.named_entities = np.zeros((2, len(offsets)), np.int64)
         self.named, self.vocabulary = Numbering(), Numbering()
+
+    @cython.cfunc
+    def prefetch_profiles(self, first: int64, end: int64) -> cython.void:
+        for at in range(first, end):
+            item = self.profiles.offsets[self.entities[at]]
+            if item < len(self.profiles.columns):
+                prefetch(cython.address(self.profiles.columns[item]))
+                prefetch(cython.address(self.profiles.values[item]))
 
     @cython.cfunc
     def describe(self, query: int64, first_word: int64, end_word: int64) -> cython.void:

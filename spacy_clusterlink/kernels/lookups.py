@@ -6,11 +6,21 @@ from typing import Any
 import cython
 import numpy as np
 from cython.cimports.cpython.unicode import PyUnicode_AsUTF8AndSize, PyUnicode_DecodeUTF8
-from cython.cimports.spacy_clusterlink.kernels.arrays import IntBuffer, check_span, first_not_below, int64, uint64
+from cython.cimports.spacy_clusterlink.kernels.arrays import (
+    IntBuffer,
+    Longs,
+    check_span,
+    first_not_below,
+    int64,
+    prefetch,
+    uint64,
+)
 from cython.cimports.spacy_clusterlink.kernels.blake2b import blake2b_64
 from cython.cimports.spacy_clusterlink.kernels.tables import Lists
 
 from ..types import Array
+
+_AHEAD = cython.declare(int64, 8)  # strings that are on their way from memory
 
 
 def hash_of(text: Any) -> uint64:
@@ -43,7 +53,16 @@ class Utf8Table:
         return self.string(index)
 
     def take(self, rows: Array) -> list[str]:
-        return [self.string(row) for row in rows.tolist()]
+        wanted: Longs = np.ascontiguousarray(rows, np.int64)
+        strings = []
+        for at in range(len(wanted)):
+            if at + 2 * _AHEAD < len(wanted):
+                prefetch(cython.address(self.bounds[wanted[at + 2 * _AHEAD]]))
+                prefetch(
+                    cython.address(self.utf8[0]) + self.bounds[wanted[at + _AHEAD]] if len(self.utf8) else cython.NULL
+                )
+            strings.append(self.string(wanted[at]))
+        return strings
 
     def string(self, row: int64) -> str:
         start, end = self.bounds[row], self.bounds[row + 1]

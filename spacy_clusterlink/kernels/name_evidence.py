@@ -186,6 +186,7 @@ Summary = cython.struct(
 MOST_WORDS = 400  # in a reading: the length of `_Weigher.query_words`
 _MEMO_LINES = cython.declare(int64, 1024)  # the length of `_Weigher.memo`
 _SHORTLIST = cython.declare(int64, 16)  # entities whose names fit worse than these are not weighed against the document
+_FIRST_FEW = cython.declare(int64, 6)
 
 _SHORT_NAME = cython.declare(int64, 4)  # words. In a longer one, another word need not mean another entity.
 _MATCHED = cython.declare(cython.double, 0.3)  # a word that misses less than this is present in some form
@@ -221,15 +222,18 @@ def shortlist_by_name(
     forms: cython.const[Form][::1],
     candidates: Candidates,
     choice: Floats,
+    reach: float,
 ) -> tuple[Array, Array, Array]:
     """Where each query's shortlist starts, the `SHORTLISTED` records, and their rows of features.
 
-    `choice` weighs a row, to choose an entity's best name and the best entities.
+    `choice` weighs a row, to choose an entity's best name and the best entities. Past the first few, an entity is
+    left out if its logit is further than `reach` below the best.
     """
     weigher = _Weigher(facts, names, readings, candidates, choice)
     offsets = np.zeros(len(candidates.offsets), np.int64)
     kept: LongBuffer = np.empty(len(candidates.entities), np.int64)
     count: int64 = 0
+    best: float = 0.0
     ranks = Ranks()
     for query in range(len(candidates.offsets) - 1):
         first, end = candidates.offsets[query], candidates.offsets[query + 1]
@@ -243,8 +247,11 @@ def shortlist_by_name(
         ranks.sort()
         for place in range(ranks.size):
             candidate = item_of(ranks.values[place])
+            logit: float = weigher.logits[candidate] + candidates.priors[candidate]
+            best = best if place else logit
+            is_near: cython.bint = place < _FIRST_FEW or (place < _SHORTLIST and logit > best - reach)
             # However many entities share the name, the document gets to choose among them all.
-            if place < _SHORTLIST or weigher.row_of(candidate).exact or candidates.is_favoured[candidate]:
+            if is_near or weigher.row_of(candidate).exact or candidates.is_favoured[candidate]:
                 kept[count] = candidate
                 count += 1
         offsets[query + 1] = count
@@ -568,7 +575,7 @@ class _Weigher:
     def look_up(self, number: int64, word: cython.pointer[NameWord]) -> cython.int:
         facts = self.facts.of(number)
         word.number, word.hash, word.optional, word.weight = number, facts.hash, facts.optional, facts.weight
-        word.is_marker, word.is_negation, word.initial = facts.is_marker, facts.is_negation, facts.initial
+        word.is_marker, word.is_negation, word.initial = facts.is_marker, facts.is_negation, facts.opening & 255
         word.product = self.vector.product(facts) / self.vector.norm
         word.related, word.missing = self.related.find(number), 1
         if word.related >= 0:

@@ -1,19 +1,20 @@
 cimport cython
 from libc.stdint cimport uint16_t
 
-from .arrays cimport FloatBuffer, float32, int32, int64, prefetch, uint8, uint64
+from .arrays cimport FloatBuffer, float32, int32, int64, uint8, uint32, uint64
 from .numbering cimport Numbering
 from .tables cimport NameTables, Trigram, WordTables
 from .trigrams cimport TrigramVector
 
 cdef enum:
-    LISTED = 20  # trigrams, which make the facts fill one line of the processor's cache
+    LISTED = 18  # trigrams, which make the facts fill one line of the processor's cache
 
 cdef struct Facts:
     uint64 hash
     int32 holder  # the word's number plus one, so that 0 marks an empty line
     float32 weight, optional
-    uint8 is_marker, is_negation, initial
+    uint32 opening  # its first four bytes, the first in the lowest
+    uint8 is_marker, is_negation
     uint8 length  # or 0 if its trigrams are not listed
     uint16_t trigrams[LISTED]
 
@@ -22,6 +23,7 @@ cdef struct Facts:
 cdef class WordFacts:
     cdef WordTables words
     cdef Numbering generic_heads, negations, trigrams
+    cdef uint16_t _of_letters[1 << 15]  # the numbers of the trigrams from a to z that have been met
     cdef object _memory
     cdef Facts* _lines
     cdef int64 _mask
@@ -29,6 +31,7 @@ cdef class WordFacts:
     cdef double weight(self, int64 word, bint is_generic_head) except? -1
     cdef int _read(self, int64 word, Facts* facts) except -1
     cdef int64 trigram_number(self, uint64 key) except -1
+    cdef int64 _number_by_letters(self, int64 first, int64 second, int64 third) except -1
     cdef int prefetch_names(self, NameTables names, int64 first, int64 end) except -1
 
     cdef inline Facts* of(self, int64 word) except NULL:

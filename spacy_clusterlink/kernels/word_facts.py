@@ -41,12 +41,22 @@ class WordFacts:
     def prefetch_names(self, names: NameTables, first: int64, end: int64) -> cython.int:
         """Ask for the lines of these names' words, so that the waits for memory overlap."""
         for item in range(names.word_offsets[first], names.word_offsets[end]):
-            prefetch(cython.address(self._lines[names.words[item] & self._mask]))
+            word: int64 = names.words[item]
+            prefetch(cython.address(self._lines[word & self._mask]))
+            prefetch(cython.address(self.words.text_offsets[word]))
         return 0
 
     def trigram_number(self, key: uint64) -> int64:
         """From 1, or 0 for a new one once 16 bits are used up."""
         return 1 + (self.trigrams.add(key) if self.trigrams.size < _MOST_TRIGRAMS else self.trigrams.find(key))
+
+    def _number_by_letters(self, first: int64, second: int64, third: int64) -> int64:
+        if not (_is_letter(first) and _is_letter(second) and _is_letter(third)):
+            return self.trigram_number(trigram_key(first, second, third))
+        place = (first & 31) << 10 | (second & 31) << 5 | third & 31
+        if not self._of_letters[place]:
+            self._of_letters[place] = self.trigram_number(trigram_key(first, second, third))
+        return self._of_letters[place]
 
     def _read(self, word: int64, facts: cython.pointer[Facts]) -> cython.int:
         words, facts.holder = self.words, 0
@@ -55,7 +65,9 @@ class WordFacts:
         facts.is_marker, facts.is_negation = words.is_marker[word] != 0, self.negations.find(word) >= 0
         at: int64 = words.text_offsets[word]
         end: int64 = words.text_offsets[word + 1]
-        facts.initial, facts.length = words.text[at], 0
+        facts.opening = facts.length = 0
+        for place in range(min(end - at, 4)):
+            facts.opening |= cython.cast(uint64, words.text[at + place]) << 8 * place
         first: int64 = SPACE
         second: int64 = next_character(words, cython.address(at))
         is_listed: cython.bint = True
@@ -63,7 +75,7 @@ class WordFacts:
             facts.trigrams[place] = 0
             if second >= 0:
                 third: int64 = next_character(words, cython.address(at)) if at < end else -1
-                facts.trigrams[place] = self.trigram_number(trigram_key(first, second, SPACE if third < 0 else third))
+                facts.trigrams[place] = self._number_by_letters(first, second, SPACE if third < 0 else third)
                 is_listed &= facts.trigrams[place] != 0
                 first, second, facts.length = second, third, place + 1
         facts.length *= is_listed and second < 0
@@ -91,6 +103,14 @@ class Products:
                 self._weights[number] += trigrams[at].weight * trigrams[at].weight
                 self._filled.append(number)
         return 0
+
+
+@cython.cfunc
+@cython.inline
+@cython.exceptval(check=False)
+def _is_letter(character: int64) -> cython.bint:
+    """From a to z, or the edge of a word. Their lowest five bits tell them apart."""
+    return 97 <= character <= 122 or character == SPACE
 
 
 @cython.cfunc

@@ -13,6 +13,7 @@ from cython.cimports.spacy_clusterlink.kernels.arrays import (
     Longs,
     check_span,
     int64,
+    prefetch,
     uint8,
     uint64,
 )
@@ -47,6 +48,9 @@ def shared_parts(
         if not (mention and finder.look_for(fold(mention))):
             continue
         start, end = offsets[query], offsets[query + 1]
+        for row in range(start, end):
+            if len(names.bounds):
+                prefetch(cython.address(names.utf8[names.bounds[entity_names[entities[row]]]]))
         for row in range(start, end):
             first = entity_names[entities[row]]
             finder.read_names(row, first, min(entity_names[entities[row] + 1], first + _NAMES_READ))

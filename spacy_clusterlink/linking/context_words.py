@@ -4,55 +4,78 @@ from collections.abc import Sequence
 
 import cython
 import numpy as np
-from cython.cimports.spacy_clusterlink.kernels.arrays import LongBuffer, int32
+from cython.cimports.spacy_clusterlink.kernels.arrays import LongBuffer, int64, uint64
 from cython.cimports.spacy_clusterlink.kernels.lookups import SortedHashes, hash_of
+from cython.cimports.spacy_clusterlink.kernels.numbering import Numbering
+from cython.cimports.spacy_clusterlink.kernels.ranks import Ranks
 
 from ..kb.index import Index
-from ..text.normalize import content_words, spelled_words
+from ..text.normalize import content_words
 from ..types import Array
 
-_CACHED_PIECES = 60_000
+_CACHED_TOKENS = 60_000
+_MULTIPLIER = cython.declare(uint64, 0x9E3779B97F4A7C15)
+
+
+class ContextWords:
+    """Numbers texts' words, but for function words and those that the index lacks."""
+
+    def __init__(self, index: Index) -> None:
+        self._index, self._tokens = index, _Tokens(*index.words_by_hash)
+
+    def __call__(self, texts: Sequence[str]) -> tuple[Array, Array]:
+        """Where each text's numbers start, and the numbers."""
+        tokens: _Tokens = self._tokens
+        if tokens.keys.size > _CACHED_TOKENS:  # not cleared, as another thread may be reading it
+            tokens = self._tokens = _Tokens(*self._index.words_by_hash)
+        result, numbers = np.zeros(len(texts) + 1, np.int64), Ranks()
+        starts: LongBuffer = result
+        for position in range(len(texts)):
+            tokens.read(str(texts[position]), numbers)
+            starts[position + 1] = numbers.size
+        return result, np.asarray(numbers.values[: numbers.size], np.int32)
 
 
 @cython.final
 @cython.cclass
-class ContextWords:
-    """Numbers texts' words, but for function words and those that the index lacks."""
+class _Tokens:
+    """Remembers the numbers for what stands between spaces, by a hash of it. No word spans a space."""
 
-    _base: SortedHashes
-    _added: SortedHashes
-    _known: dict  # the numbers of a word, or of what stands between spaces, as bytes
+    base: SortedHashes
+    added: SortedHashes
+    keys: Numbering
+    numbers: list  # a tuple for each key
 
-    def __init__(self, index: Index) -> None:
-        self._base, self._added = index.words_by_hash
-        self._known = {}
-
-    def __call__(self, texts: Sequence[str]) -> tuple[Array, Array]:
-        """Where each text's numbers start, and the numbers."""
-        if len(self._known) > _CACHED_PIECES:
-            self._known = {}
-        result, packed = np.zeros(len(texts) + 1, np.int64), []
-        size: cython.Py_ssize_t = 0
-        starts: LongBuffer = result
-        for position in range(len(texts)):
-            text = texts[position]
-            # Cutting other scripts takes longer, so that is kept too. No word spans a space.
-            pieces: list = spelled_words(text) if text.isascii() else text.split()
-            for piece in pieces:
-                known: bytes | None = self._known.get(piece)
-                if known is None:
-                    known = self._known[piece] = self._numbered(piece)
-                packed.append(known)
-                size += len(known)
-            starts[position + 1] = size // cython.sizeof(int32)
-        return result, np.frombuffer(b"".join(packed), np.int32)
+    def __init__(self, base: SortedHashes, added: SortedHashes) -> None:
+        self.base, self.added, self.keys, self.numbers = base, added, Numbering(), []
 
     @cython.cfunc
-    def _numbered(self, piece: str) -> bytes:
-        packed = b""
-        for word in content_words(piece):
-            key = hash_of(word)
-            number: int32 = max(self._base.find(key), self._added.find(key))
+    def read(self, text: str, numbers: Ranks) -> cython.int:
+        start: int64 = 0
+        key: uint64 = 0
+        for end in range(len(text) + 1):
+            if end < len(text) and not text[end].isspace():
+                key = ((key ^ key >> 32) + ord(text[end]) + 1) * _MULTIPLIER
+                continue
+            if start < end:
+                token = self.keys.find(key)
+                if token < 0:
+                    token = self.add(key, content_words(text[start:end]))
+                for number in cython.cast(tuple, self.numbers[token]):
+                    numbers.append(number)
+            start, key = end + 1, 0
+        return 0
+
+    @cython.cfunc
+    def add(self, key: uint64, words: list) -> int64:
+        found = []
+        for word in words:
+            word_hash = hash_of(word)
+            number = max(self.base.find(word_hash), self.added.find(word_hash))
             if number >= 0:
-                packed += cython.cast(cython.p_char, cython.address(number))[: cython.sizeof(int32)]
-        return packed
+                found.append(number)
+        own = tuple(found)
+        token = self.keys.add(key)
+        if token == len(self.numbers):  # or else another thread has added it meanwhile
+            self.numbers.append(own)
+        return token

@@ -1,5 +1,6 @@
 """ψ: the probability that a mention means a candidate entity."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from itertools import pairwise
@@ -108,15 +109,17 @@ class _Table(NamedTuple):
 
 
 class EntityAffinity:
-    def __init__(self, lexicon: Lexicon, calibration: Calibration) -> None:
-        self._lexicon, self._calibration = lexicon, calibration
+    """`reach` shortens the shortlists: it is how far below the best logit by words an entity is still worth weighing."""
+
+    def __init__(self, lexicon: Lexicon, calibration: Calibration, reach: float = math.inf) -> None:
+        self._lexicon, self._calibration, self._reach = lexicon, calibration, reach
         self._profiles = lists_of(lexicon.index.profiles)
         self._context_words = ContextWords(lexicon.index)
-        self._shortlists = NameShortlists(lexicon, calibration.choice)
+        self._shortlists = NameShortlists(lexicon, calibration.choice, reach)
         self._weights = lru_cache(maxsize=4)(self._weights_of)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return EntityAffinity, (self._lexicon, self._calibration)
+        return EntityAffinity, (self._lexicon, self._calibration, self._reach)
 
     def rankings(
         self,

@@ -83,7 +83,7 @@ def _completions(text: str, nodes: Sequence[Node]) -> set[Pair]:
     """Pairs of a full proper name and a later short form of it: "Tom Harlow" and "Harlow"."""
     places = [node.places[0] for node in nodes]
     names = [text[start:end] for start, end in places]
-    if not share_a_word(names):
+    if sum([not name[:1].islower() for name in names]) < 2 or not share_a_word(names):
         return set()
     fulls = completed_names(text, [Mention(*place) for place in places], names)
     return {(full, short) for short, full in enumerate(fulls) if full is not None}

@@ -64,8 +64,8 @@ class NameShortlist(NamedTuple):
 
 
 class NameShortlists:
-    def __init__(self, lexicon: Lexicon, choice: Coefficients) -> None:
-        self._lexicon, self.priors = lexicon, Priors(lexicon.index)
+    def __init__(self, lexicon: Lexicon, choice: Coefficients, reach: float) -> None:
+        self._lexicon, self.priors, self._reach = lexicon, Priors(lexicon.index), reach
         self._choice = np.array([choice.get(name, 0.0) for name in NAME_FEATURES], np.float32)
         self._popularity_weight = choice.get("popularity", 0.0) / 4
         self._cache = BatchCache(self._weigh, _CACHED_QUERIES)
@@ -85,6 +85,7 @@ class NameShortlists:
             np.array([_form(number, *form) for query in queries for number, form in enumerate(query.forms)], FORM),
             self._candidates(weighings),
             self._choice,
+            self._reach,
         )
         rows = np.hstack([by_words, self._written(queries, offsets, records, by_words[:, _COLUMN["exact"]])])
         restated = np.flatnonzero(rows[:, _RESTATING].any(axis=1))[:, None]
@@ -167,7 +168,7 @@ def _form(number: int, text: str, origin: Origin) -> tuple[int, ...]:
 
 def _initials(text: str) -> tuple[int, int]:
     """The letters of the first word that may be the initials of others, and its hash."""
-    found = _INITIALS.search(text)
+    found = None if text.islower() else _INITIALS.search(text)
     if not found or (key := word_key(letters := found[0].lower())).isdigit():
         return 0, 0
     return int.from_bytes(letters.encode(), "little"), hash_of(key)

@@ -1,5 +1,6 @@
 """The scorers that need no training."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
@@ -18,8 +19,10 @@ from .graph import Graph, Node
 from .queries import Query
 from .sources import searches_for
 
+_REACH = 3.0  # log-odds. On train and dev splits, weighing the entities further behind gains nothing.
+
 # These hold caches, which last as long as the KB stays as it is, and are not sent to workers.
-_AFFINITIES: WeakKeyDictionary[Searcher, dict[int, EntityAffinity]] = WeakKeyDictionary()
+_AFFINITIES: WeakKeyDictionary[Searcher, dict[tuple[int, float], EntityAffinity]] = WeakKeyDictionary()
 _FURTHER: WeakKeyDictionary[Searcher, FurtherCandidates] = WeakKeyDictionary()
 
 
@@ -36,6 +39,11 @@ class WordScorer:
     dense: DenseNames | None = None
     calibration: Calibration | None = None  # in place of the package's
 
+    @property
+    def _needs_few(self) -> bool:
+        """Whether only entities with a chance by their words need be weighed."""
+        return self.dense is None and self.shown <= SHORTLIST_SIZE
+
     def score(self, graphs: Sequence[Graph]) -> None:
         # A name encoder's evidence takes in a mention's neighbours, which must be of its own document.
         for together in [[graph] for graph in graphs] if self.dense else [graphs]:
@@ -46,9 +54,10 @@ class WordScorer:
         nodes = [node for graph in graphs for node in graph.nodes]
         texts, queries = [(graph.text, len(graph.nodes)) for graph in graphs], [node.query for node in nodes]
         calibration = self.calibration or default_calibration(self.dense is not None)
+        affinity = _affinity(searcher, calibration, _REACH if self._needs_few else math.inf)
         with damage_reported(searcher.index.path):
             candidates, favoured = self.candidates(graphs, searcher)
-            rankings = _affinity(searcher, calibration).rankings(texts, queries, candidates, self.dense, favoured)
+            rankings = affinity.rankings(texts, queries, candidates, self.dense, favoured)
         for node, ranking in zip(nodes, rankings, strict=True):
             node.rank(ranking)
         for graph in graphs:
@@ -72,7 +81,7 @@ class WordScorer:
         """The search's entities, for the nodes that came with no others."""
         to_search = [node for node in nodes if node.candidates is None and not node.kb_id]
         to_search += self._with_own_candidates(nodes, searcher)
-        if self.dense is None and self.shown <= SHORTLIST_SIZE:
+        if self._needs_few:
             # An exact name needs only a few candidates, whether the search is run here or has been run for the node.
             entities = searcher.shortlists.many(self._searches(to_search))
         else:
@@ -108,11 +117,11 @@ def _given_entities(node: Node, index: Index) -> Array:
     return entities_of([node.kb_id] if node.kb_id else [id_ for id_, _ in node.candidates or ()], node.query, index)
 
 
-def _affinity(searcher: Searcher, calibration: Calibration) -> EntityAffinity:
+def _affinity(searcher: Searcher, calibration: Calibration, reach: float) -> EntityAffinity:
     affinities = _AFFINITIES.setdefault(searcher, {})
-    if id(calibration) not in affinities:  # which keeps it alive
-        affinities[id(calibration)] = EntityAffinity(searcher.lexicon, calibration)
-    return affinities[id(calibration)]
+    if (key := (id(calibration), reach)) not in affinities:  # the affinity keeps that calibration alive
+        affinities[key] = EntityAffinity(searcher.lexicon, calibration, reach)
+    return affinities[key]
 
 
 def further_candidates(searcher: Searcher) -> FurtherCandidates:

@@ -8,11 +8,12 @@ import cython
 import numpy as np
 from cython.cimports.spacy_clusterlink.kernels.arrays import FloatColumn, IntColumn, Longs, float32, int64, uint64
 from cython.cimports.spacy_clusterlink.kernels.numbering import Numbering
-from cython.cimports.spacy_clusterlink.kernels.tables import NameTables, WordTables
+from cython.cimports.spacy_clusterlink.kernels.tables import NameTables
+from cython.cimports.spacy_clusterlink.kernels.word_facts import WordFacts
 
 from ..kb.search.lexicon import Lexicon
 from ..kb.spellings import letters_of
-from ..text.morphology import MIN_STEM, stem
+from ..text.morphology import stem
 from ..text.names import compare, is_date_or_amount, is_plain
 from ..text.names.parsing import key_of
 from ..text.normalize import name_words, query_words
@@ -23,7 +24,7 @@ _CODE = re.compile(r"(?<!\S)(?=\S*\d)\S{4,}")
 _DIGITS, _DECIMAL, _ROMAN = map(re.compile, (r"\d+", r"\d+(?:\.\d+)+", r"I{2,3}|I[VX]|[VX]I{1,3}"))
 _LEAST_CODE, _SURE_CODE, _TELLING_CODE = 4, 6, 8  # characters
 _DESCRIPTIVE = 3  # words in a name that describes a thing, and may add its code
-_OPENING = cython.declare(int64, MIN_STEM)  # bytes
+_OPENING = cython.declare(int64, 4)  # bytes, as in `Facts`. No stem is shorter.
 
 _stem = lru_cache(maxsize=20_000)(stem)
 
@@ -56,7 +57,7 @@ def written_features(lexicon: Lexicon, texts: list, offsets: Longs, shortlisted:
     forms: IntColumn = shortlisted["form"]
     numbers: IntColumn = shortlisted["name"]
     entities: IntColumn = shortlisted["entity"]
-    words: WordTables = lexicon.words
+    facts: WordFacts = lexicon.word_facts
     names: NameTables = lexicon.names
     strings = lexicon.index.names
     written: list = strings.take(shortlisted["name"])
@@ -73,7 +74,7 @@ def written_features(lexicon: Lexicon, texts: list, offsets: Longs, shortlisted:
             elif mention.may_follow_conventions(name):
                 main_name = name if exact[at] else strings[names.of_entities[entities[at]]]
                 mention.describe(row, name, main_name, exact[at] != 0)
-            if not exact[at] and mention.may_oppose(words, names, numbers[at]):
+            if not exact[at] and mention.may_oppose(facts, names, numbers[at]):
                 row.opposite = are_opposed(query_words(mention.text), name_words(name))
     return result
 
@@ -130,7 +131,7 @@ class _Mention:
             _describe_codes(row, self.codes, name)
 
     @cython.cfunc
-    def may_oppose(self, words: WordTables, names: NameTables, name: int64) -> cython.bint:
+    def may_oppose(self, facts: WordFacts, names: NameTables, name: int64) -> cython.bint:
         """Whether a word of the name opens as an opposite does. So does its stem, then."""
         if self.opposed_openings is None:
             self.opposed_openings = Numbering()
@@ -139,13 +140,10 @@ class _Mention:
                     encoded: bytes = opposite.encode()
                     opening: uint64 = 0
                     for at in range(min(len(encoded), _OPENING)):
-                        opening = opening << 8 | cython.cast(cython.uchar, encoded[at])
+                        opening |= cython.cast(uint64, cython.cast(cython.uchar, encoded[at])) << 8 * at
                     self.opposed_openings.add(opening)
         for item in range(names.word_offsets[name], names.word_offsets[name + 1]):
-            start, opening = words.text_offsets[names.words[item]], 0
-            for at in range(start, min(words.text_offsets[names.words[item] + 1], start + _OPENING)):
-                opening = opening << 8 | words.text[at]
-            if self.opposed_openings.find(opening) >= 0:
+            if self.opposed_openings.find(facts.of(names.words[item]).opening) >= 0:
                 return True
         return False
 
