@@ -12,11 +12,12 @@ from pathlib import Path
 from statistics import median
 
 import numpy as np
-from linkers import OURS, in_new_process, medians, ours
+from measuring import INDEXING, RAW, SPANS, in_new_process, medians
 from scipy.sparse import csr_matrix
+from systems import COMMAND, INDEX
 
+from spacy_clusterlink import Linker
 from spacy_clusterlink.io.documents.readers import read_documents
-from spacy_clusterlink.io.documents.records import InputRecord
 from spacy_clusterlink.kb.cache import open_index
 from spacy_clusterlink.kb.search.lexicon import Lexicon
 from spacy_clusterlink.kb.search.name_search import NameSearch
@@ -27,7 +28,8 @@ from spacy_clusterlink.text.abbreviations import find_abbreviations
 from spacy_clusterlink.types import Mention, Record
 
 DATA = Path(os.environ["CLUSTERLINK_DATA"])
-ROUNDS = 5
+ROUNDS = 3
+LENGTHS = (30_000, 300_000, 3_000_000)  # characters
 QUERIES = 200
 
 
@@ -63,7 +65,7 @@ def recalls(folder: Path, corpus: str) -> list[float]:
         mentions = [Mention(span["start"], span["end"]) for span in record["spans"]]
         distinct |= dict.fromkeys(queries_for(record["text"], mentions, find_abbreviations(record["text"])))
     queries = [query.texts for query in random.Random(0).sample(list(distinct), QUERIES)]
-    lexicon = Lexicon(open_index(folder / OURS))
+    lexicon = Lexicon(open_index(folder / INDEX))
     exact = (exact_best(lexicon, texts) for texts in queries)
     pairs = [
         (best, found) for best, (found, _) in zip(exact, NameSearch(lexicon).search(queries, 64, None), strict=True)
@@ -73,29 +75,25 @@ def recalls(folder: Path, corpus: str) -> list[float]:
 
 def open_ms(folder: Path) -> float:
     started = time.perf_counter()
-    NameSearch(Lexicon(open_index(folder / OURS)))
+    NameSearch(Lexicon(open_index(folder / INDEX)))
     return 1000 * (time.perf_counter() - started)
 
 
 def compare_kbs(folders: dict[str, Path]) -> None:
     corpora = {name: "ncbi-disease" if name == "medic-2012" else "bc5cdr" for name in folders}
-    runs = [
-        {
-            name: in_new_process(OURS, Path(), folder, DATA / corpora[name] / "test.pubtator")
-            for name, folder in folders.items()
-        }
-        for _ in range(ROUNDS)
-    ]
-    print("| KB | Entities | Open, ms | Load, s | Mentions a second | Peak, MB | Accuracy | Recall of 1, 8, 64 |")
-    print("|---" * 8 + "|")
+    print("| KB | Entities | Open, ms | Recall of 1, 8, 64 | Input | Load, s | Rate | Peak, MB | Accuracy or F1 |")
+    print("|---" * 9 + "|")
     for name, folder in folders.items():
-        found = medians([run[name] for run in runs])
-        print(
-            f"| {name} | {len(open_index(folder / OURS)):,} | {median(open_ms(folder) for _ in range(21)):.1f} "
-            f"| {found['load_s']:.2f} | {found['rate']:,.0f} | {found['peak_mb']:,.0f} | {found['accuracy']:.1f} "
-            f"| {', '.join(f'{recall:.1f}' for recall in recalls(folder, corpora[name]))} |",
-            flush=True,
-        )
+        opening = median(open_ms(folder) for _ in range(21))
+        recall = ", ".join(f"{share:.1f}" for share in recalls(folder, corpora[name]))
+        for job in (SPANS, RAW):
+            test = DATA / corpora[name] / "test.pubtator"
+            found = medians([in_new_process(COMMAND, job, Path(), folder, test) for _ in range(ROUNDS)])
+            print(
+                f"| {name} | {len(open_index(folder / INDEX)):,} | {opening:.1f} | {recall} | {job} "
+                f"| {found['load_s']:.2f} | {found['rate']:,.0f} | {found['peak_mb']:,.0f} | {found['quality']:.1f} |",
+                flush=True,
+            )
 
 
 def joined(records: list[Record], mentions: int) -> Record:
@@ -108,32 +106,36 @@ def joined(records: list[Record], mentions: int) -> Record:
     return {"text": text, "spans": spans[:mentions]}
 
 
+def seconds_to_link(kb: Path, document: Record) -> float:
+    """From cold caches."""
+    linker = Linker(kb)
+    list(linker.link(["A fever."]))
+    started = time.process_time()
+    list(linker.link([document]))
+    return time.process_time() - started
+
+
 def compare_lengths(folder: Path) -> None:
-    """Medians over ten documents of each size."""
     records = [document.record for document in read_documents([DATA / "bc5cdr/test.pubtator"])]
-    for warm in (False, True):
-        seconds: dict[int, list[float]] = {500: [], 5000: []}
-        for start in range(0, 240, 24):
-            for mentions, times in seconds.items():
-                link, document = ours(Path(), folder), InputRecord(joined(records[start:] + records, mentions), "", 1)
-                if warm:
-                    list(link([document]))
-                started = time.perf_counter()
-                list(link([document]))
-                times.append(time.perf_counter() - started)
-        short, long = map(median, seconds.values())
-        searches = "cached" if warm else "not cached"
-        print(f"Searches {searches}: 500 mentions {short:.3f} s, 5,000 {long:.3f} s, {long / short:.1f} times as long")
+    for mentions in (500, 5000):
+        documents = (joined(records[start:] + records, mentions) for start in range(0, 240, 24))
+        seconds = median(seconds_to_link(folder / INDEX, document) for document in documents)
+        print(f"One document with {mentions:,} given mentions: {seconds:.3f} s")
+    papers = DATA / "suite/craft-uberon"
+    book = "\n\n".join([document.record["text"] for document in read_documents([papers / "train.jsonl.gz"])] * 2)
+    for length in LENGTHS:
+        seconds = median(seconds_to_link(papers / "kb.jsonl.gz", {"text": book[:length]}) for _ in range(ROUNDS))
+        print(f"One raw text of {length:,} characters: {seconds:.2f} s")
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         folders = {name: Path(scratch, name) for name in ("medic-2012", "cdr")}
         for name, folder in folders.items():
-            in_new_process(OURS, DATA / "kb" / f"{name}.jsonl.gz", folder)
+            in_new_process(COMMAND, INDEXING, DATA / "kb" / f"{name}.jsonl.gz", folder)
         if sys.argv[1:]:
             folders["large"] = Path(scratch)
-            Path(scratch, OURS).symlink_to(Path(sys.argv[1], "index").resolve())
+            Path(scratch, INDEX).symlink_to(Path(sys.argv[1], "index").resolve())
         compare_kbs(folders)
         compare_lengths(folders["cdr"])
 
