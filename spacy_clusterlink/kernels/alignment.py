@@ -6,6 +6,7 @@ few names, and most of those are dismissed without being read.
 
 import cython
 from cython.cimports.cpython.mem import PyMem_Free, PyMem_Realloc
+from cython.cimports.cpython.tuple import PyTuple_GetItem
 from cython.cimports.spacy_clusterlink.kernels.anchors import LONGEST, LONGEST_VARIED, Anchors
 from cython.cimports.spacy_clusterlink.kernels.arrays import (
     check_span,
@@ -26,6 +27,7 @@ from cython.cimports.spacy_clusterlink.kernels.tables import (
     Token,
 )
 
+from .pieces import Piece
 from .records import CUT, EXACT, Gap
 
 _LONGEST = cython.declare(int64, LONGEST)
@@ -40,6 +42,8 @@ _FAR = cython.declare(float32, 0.8)
 _CUT = cython.declare(int64, CUT)
 _LISTING = cython.declare(int64, Gap.SLASH)
 _APART = cython.declare(int64, Gap.STOP)
+_TOKENS = cython.declare(int64, Piece._fields.index("tokens"))
+_RELATED = cython.declare(int64, Piece._fields.index("related"))
 
 
 def alignments(anchors: Anchors, pieces: list, gaps: bytearray) -> dict:
@@ -102,8 +106,8 @@ class _Aligner:
         marks: int64 = 0
         total: uint64 = 0
         for at in range(len(pieces)):
-            token_bytes: bytes = pieces[at].tokens
-            related_bytes: bytes = pieces[at].related
+            token_bytes = _field(pieces[at], _TOKENS)
+            related_bytes = _field(pieces[at], _RELATED)
             tokens = cython.cast(cython.pointer(Token), cython.cast(cython.p_char, token_bytes))
             related = cython.cast(cython.pointer(Related), cython.cast(cython.p_char, related_bytes))
             count: int64 = len(token_bytes) // cython.sizeof(Token)
@@ -329,6 +333,13 @@ def _slot(word: int64) -> int64:
 @cython.exceptval(check=False)
 def _distance(item: cython.pointer(Related)) -> float:
     return max(1 - item.closeness, 0.005) if item.relation != SAME else 0
+
+
+@cython.cfunc
+@cython.inline
+def _field(piece: Piece, number: int64) -> bytes:
+    """Several times faster than by its name."""
+    return cython.cast(object, PyTuple_GetItem(piece, number))
 
 
 @cython.cfunc

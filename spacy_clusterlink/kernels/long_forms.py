@@ -150,7 +150,8 @@ def _ends_sentence(text: str, stop: int64) -> cython.bint:
 @cython.cfunc
 def _last_parts(window: str, count: int64) -> tuple[list, list]:
     """The starts and the texts of the last runs of digits, of Greek letters, and of other letters."""
-    starts, parts = [], []
+    starts: list = []
+    parts: list = []
     start: int64 = len(window)
     while start and len(parts) < count:
         end, kind = start, _kind(window[start - 1])

@@ -62,7 +62,8 @@ def back_references(page: Page, pieces: list, proposals: list, weigher: Weigher,
 @cython.cfunc
 def _names_by_part(page: Page, pieces: list, proposals: list) -> dict:
     """For each word that may stand for a name later on, those names with its feature. The earliest comes last."""
-    phrases, fulls = [], {}
+    phrases: list = []
+    fulls: dict = {}
     full: Proposal
     for full in proposals:
         if full.first < full.last and not full.naming.is_symbol and full.probability > LIKELY:

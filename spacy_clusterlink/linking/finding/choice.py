@@ -38,7 +38,7 @@ def chosen(proposals: Iterable[Proposal], threshold: float) -> list[Choice]:
 @cython.ccall
 def likeliest_by_place(proposals: Iterable[Proposal]) -> list:
     """One for each stretch, by their starts, and the longer first."""
-    best = {}
+    best: dict = {}
     each: Proposal
     rival: Proposal
     for each in proposals:
@@ -51,7 +51,8 @@ def likeliest_by_place(proposals: Iterable[Proposal]) -> list:
 @cython.cfunc
 def _allowing_for_longer(ordered: list, threshold: float) -> list:
     """A part of another entity's mention is none itself, and of two names of one entity the longer is wanted."""
-    options, around = [], []
+    options = []
+    around: list = []
     each: Proposal
     outer: Proposal
     for each in ordered:

@@ -54,7 +54,9 @@ class Definitions:
         glosses = _glosses(page, proposals, defining)
         if not (abbreviations or glosses):
             return [], [], []
-        starting, ending, meanings = {}, {}, {}
+        starting: dict = {}
+        ending: dict = {}
+        meanings = {}
         own: Proposal
         for own in proposals:
             starting.setdefault(own.first, []).append(own)
@@ -153,7 +155,8 @@ def _meaning(page: Page, starting: dict, definition: Any, weigher: Weigher, is_g
 @cython.cfunc
 def _glosses(page: Page, proposals: list, defining: set) -> list:
     """Acronyms in brackets after a name that has their letters in another order: "myotonic dystrophy (DM)"."""
-    names, glosses = [], {}
+    names: list = []
+    glosses = {}
     each: Proposal
     for each in proposals:
         if page.gaps[each.last + 1] == BRACKET and not each.naming.is_symbol and each.probability > LIKELY:

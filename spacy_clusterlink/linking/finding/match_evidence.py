@@ -33,11 +33,13 @@ _CUT = cython.declare(int64, CUT)
 
 @cython.cclass
 class Name:
-    """A name, as far as a wording is to match it. Its `text` and `keys` are for its maker to set."""
+    """A name, as far as a wording is to match it."""
 
     def __init__(self, fit: Any) -> None:
         self.number, self.version, self.derived, self.misspelt, self.synonyms, self.generic_heads, self.distance = fit
         self.is_shortened = 0 < self.version < _CUT
+        self.text = ""  # this and its keys depend on the version, and are for its maker to set
+        self.keys: tuple = ()
 
 
 def is_in_order(keys: tuple, others: tuple) -> cython.bint:

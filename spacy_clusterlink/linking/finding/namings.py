@@ -126,9 +126,12 @@ class Namings:
             proper = NEVER
         logits, case, opening = self._weigher.logits(features), _CASES[wording.case], self._opening(whole)
         entities, commonness = entities[:_MOST_BEARERS], wording.commonness
-        return Naming(
+        naming = Naming(
             whole, reading, entities, features, logits, proper, case, commonness, is_exact, is_symbol, False, opening
         )
+        if types and len(entities) == 1:
+            naming.label = types[0]
+        return naming
 
     @cython.cfunc
     def _add_capital_evidence(self, features: dict, wording: Wording, name: str, entity: int64) -> cython.void:

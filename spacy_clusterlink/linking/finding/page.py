@@ -127,7 +127,8 @@ def _is_clipped(page: Page, at: int64) -> cython.bint:
 
 @cython.cfunc
 def _cut(text: str) -> Page:
-    characters, pieces, gaps = characters_of(text), [], bytearray(len(text) + 1)
+    pieces: list = []
+    characters, gaps = characters_of(text), bytearray(len(text) + 1)
     starts, ends = clone(_OFFSETS, len(text), False), clone(_OFFSETS, len(text), False)  # no piece is empty
     done: int64 = 0
     start: int64 = 0

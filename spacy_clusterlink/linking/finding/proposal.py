@@ -55,7 +55,9 @@ class Naming:
         self.is_symbol = is_symbol  # whether the KB writes it as an acronym
         self.is_reference = is_reference  # whether it stands for a name that the document gives elsewhere
         self.opening = opening  # the function word that the name starts with
-        # Its `label`, and its `family` of its bearers' parents and grandparents, are None until they are first needed.
+        # These are filled in when they are first needed.
+        self.label: str | None = None
+        self.family: tuple[frozenset[int], frozenset[int]] | None = None  # its bearers' parents and grandparents
 
 
 @cython.final

@@ -46,12 +46,12 @@ FurtherNames = Callable[..., list[Any]]  # of each `Page` and its `Proposal`s, i
 class _Draft:
     """A document on its way through the steps."""
 
-    page: Page
+    page = cython.declare(Page, visibility="readonly")
+    proposals = cython.declare(list, visibility="readonly")
     abbreviations: Any
     further: Any
     pieces: list
     fits: dict
-    proposals: list
     surroundings: Surroundings
     votes: float
 
@@ -106,8 +106,7 @@ class Proposer:
             for each in drafts:
                 step(each)
                 trim()
-        draft: _Draft
-        return [(draft.page, draft.proposals) for draft in drafts]
+        return [(each.page, each.proposals) for each in drafts]
 
     def _read(self, draft: _Draft) -> None:
         draft.pieces = self._pieces(draft.page.pieces)
@@ -171,7 +170,8 @@ class Proposer:
         return kept
 
     def _add_support(self, draft: _Draft) -> None:
-        support, by_naming = Support(draft.page, draft.proposals, self._families), {}
+        support = Support(draft.page, draft.proposals, self._families)
+        by_naming: dict = {}
         each: Proposal
         for each in draft.proposals:
             by_naming.setdefault(each.naming, []).append(each)

@@ -10,14 +10,20 @@ _SUREST_SHARE = 0.95
 
 def link_given_mention(node: Node, kb_id: str, score: float, weights: Mapping[str, float]) -> float:
     """The linker's own `score` allows for a KB that lacks the entity, which the finder has weighed already."""
-    return min(probability(weights, link_features(node, kb_id, score)), max(score, _share(node, kb_id)))
+    share = _share(node, kb_id)
+    return min(probability(weights, _features(node, kb_id, score, share)), max(score, share))
 
 
 def link_features(node: Node, kb_id: str, score: float) -> dict[str, float]:
+    return _features(node, kb_id, score, _share(node, kb_id))
+
+
+def _features(node: Node, kb_id: str, score: float, share: float) -> dict[str, float]:
+    named = node.ranking.named
     return {
         "score": logit_of(score),
-        "share_among_bearers": logit_of(_share(node, kb_id), _SUREST_SHARE),
-        "bears_another_name": float(bool(node.ranking.named) and kb_id not in node.ranking.named),
+        "share_among_bearers": logit_of(share, _SUREST_SHARE),
+        "bears_another_name": 1.0 if named and kb_id not in named else 0.0,
     }
 
 

@@ -19,6 +19,7 @@ from cython.cimports.spacy_clusterlink.linking.finding.kinds import (
 )
 from cython.cimports.spacy_clusterlink.linking.finding.page import Page
 from cython.cimports.spacy_clusterlink.linking.finding.proposal import Naming, Proposal
+from cython.cimports.spacy_clusterlink.linking.finding.stretches import Place
 
 from ...kb.search.lexicon import Lexicon
 from ...kernels.alignment import alignments
@@ -33,9 +34,6 @@ _POSSESSIVES = ("'s", "’s")
 _DENIALS = NEGATIONS | {"no", "normal"}
 _EVERYDAY = 4.6  # the Zipf frequency of a word that is not derived from a name
 _UNCOMMON = 3.5  # the Zipf frequency of a word that may stand for a longer name
-
-# In pieces. If the name is interrupted, `head_end` is the last before that, and `tail_start` the first after.
-_Place = cython.struct(first=int64, last=int64, head_end=int64, tail_start=int64, skipped_words=int64)
 
 
 @cython.final
@@ -73,7 +71,7 @@ class Stretches:
 
     @cython.cfunc
     def _add_interrupted(
-        self, proposals: list, page: Page, pieces: list, place: _Place, fits: tuple, by_place: dict
+        self, proposals: list, page: Page, pieces: list, place: Place, fits: tuple, by_place: dict
     ) -> cython.void:
         """Either words are put in, as in "short right thumb", or two names share a part: "cleft lip and palate"."""
         first, last, head_end, tail_start = place.first, place.last, place.head_end, place.tail_start
@@ -96,8 +94,8 @@ class Stretches:
 
 
 @cython.cfunc
-def _place(key: tuple) -> _Place:
-    return _Place(key[0], key[1], key[2], key[3], key[4])
+def _place(key: tuple) -> Place:
+    return Place(key[0], key[1], key[2], key[3], key[4])
 
 
 @cython.cfunc
@@ -107,7 +105,7 @@ def _is_name(by_place: dict, first: int64, last: int64) -> cython.bint:
 
 
 @cython.cfunc
-def _sides(page: Page, pieces: list, place: _Place, by_place: dict) -> list:
+def _sides(page: Page, pieces: list, place: Place, by_place: dict) -> list:
     """The first and last pieces of each stretch that an interrupted name may be the name of, with its evidence."""
     after_head: int64 = place.head_end + 1
     words = [piece for piece in pieces[after_head : place.tail_start] if piece.keys]
@@ -161,7 +159,7 @@ def _opens_conjunct(page: Page, at: int64) -> cython.bint:
 
 
 @cython.cfunc
-def _insertion_evidence(page: Page, place: _Place, words: list) -> dict:
+def _insertion_evidence(page: Page, place: Place, words: list) -> dict:
     written = [page.word(at).lower() for at in range(place.head_end + 1, place.tail_start)]
     content = [each for each in words if not each.is_stop_word]
     return {
@@ -175,7 +173,7 @@ def _insertion_evidence(page: Page, place: _Place, words: list) -> dict:
 
 
 @cython.cfunc
-def _conjunct_evidence(page: Page, place: _Place, words: int64, has_twin: cython.bint) -> dict:
+def _conjunct_evidence(page: Page, place: Place, words: int64, has_twin: cython.bint) -> dict:
     """Its twin is the other conjunct, with the shared part, as a name."""
     is_joined: cython.bint = page.gaps[place.tail_start] == SLASH
     for at in range(place.head_end + 1, place.tail_start):

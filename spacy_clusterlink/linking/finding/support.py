@@ -51,7 +51,8 @@ class Support:
     """What the likely proposals name."""
 
     def __init__(self, page: Page, proposals: list, families: Families) -> None:
-        self._page, self._families, self._starting, self._ending, namings = page, families, {}, {}, {}
+        self._page, self._families, self._starting, self._ending = page, families, {}, {}
+        namings: dict = {}
         likely: float = LIKELY
         each: Proposal
         for each in proposals:
@@ -59,8 +60,9 @@ class Support:
                 self._starting[each.first] = self._ending[each.last] = each
                 namings[each.naming] = None
         self._density = log1p(100.0 * len(self._starting) / (len(page.pieces) + _LEAST_LENGTH))
-        # For an entity, its namings; the child that is named, or `_SEVERAL`; and the same with its grandchildren too.
-        self._named, self._children, self._descendants = {}, {}, {}
+        self._named: dict = {}  # by entity, its namings
+        self._children: dict = {}  # by entity, the child that is named, or `_SEVERAL`
+        self._descendants: dict = {}  # the same, of its children and grandchildren
         naming: Naming
         for naming in namings:
             for entity in naming.entities[:_MOST_BEARERS]:

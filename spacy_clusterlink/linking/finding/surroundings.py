@@ -60,6 +60,8 @@ class Surroundings:
         self._page, self._pieces, self._language, self._addresses = page, pieces, language, _in_addresses(page)
         self.capitalises_nouns = language.code in _CAPITALISING_NOUNS
         self.is_uncased = page.text.islower()
+        self._counts: dict | None = None
+        self._surnames: dict | None = None
 
     def tells_case(self, first: int64, last: int64) -> cython.bint:
         """Whether a capital there says anything: not at a sentence's start, nor in a heading."""
@@ -67,7 +69,8 @@ class Surroundings:
         return not (opens_sentence or self._is_among(first, last, TITLE))
 
     def features(self, proposal: Proposal) -> Features:
-        self.add_features(proposal, features := {})
+        features: dict = {}
+        self.add_features(proposal, features)
         return features
 
     def add_features(self, proposal: Proposal, features: dict) -> cython.int:
@@ -241,7 +244,8 @@ class Surroundings:
 @cython.cfunc
 def _in_addresses(page: Page) -> set:
     """The pieces of web and e-mail addresses."""
-    text, pieces = page.text, set()
+    text = page.text
+    pieces: set = set()
     if "@" in text or "://" in text or "www." in text:
         for address in _ADDRESS.finditer(text):
             pieces.update(range(page.first_from(address.start()), page.first_from(address.end())))

@@ -3,6 +3,13 @@ cimport cython
 from spacy_clusterlink.kernels.arrays cimport int64
 
 
+cdef struct Ranking:
+    int64 size
+    # The reasons on both sides, and room for one more.
+    int64[7] numbers
+    double[7] weights
+
+
 @cython.final
 cdef class Weigher:
     cdef dict _term, _proper

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import cython
 from cython.cimports.libc.math import exp, fabs, rint
 from cython.cimports.spacy_clusterlink.kernels.arrays import int64
+from cython.cimports.spacy_clusterlink.linking.finding.weights import Ranking
 
 Features = dict[str, float]
 
@@ -49,7 +50,8 @@ class Weigher:
 
     def reasons(self, features: dict, properness: float, learned: dict) -> tuple:
         """The features that weigh most for it and against it, each with its log-odds, the highest first."""
-        names, ranking = [], cython.declare(_Ranking)
+        names: list = []
+        ranking = cython.declare(Ranking)
         ranking.size = 0
         for name, value in features.items():
             if name != "bias" and (found := self._term.get(name)) is not None:
@@ -68,11 +70,8 @@ class Weigher:
         return tuple(reasons)
 
 
-_Ranking = cython.struct(size=int64, numbers=int64[7], weights=cython.double[7])  # both sides' reasons, and one more
-
-
 @cython.cfunc
-def _rank(ranking: cython.pointer(_Ranking), number: int64, weight: float) -> cython.void:
+def _rank(ranking: cython.pointer[Ranking], number: int64, weight: float) -> cython.void:
     """Put a weight in its place, and drop the middle one if there are then too many."""
     at: int64 = ranking.size
     while at and ranking.weights[at - 1] < weight:
