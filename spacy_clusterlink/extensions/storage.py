@@ -50,7 +50,7 @@ def defer(names: Iterable[str], doc: Doc, values: Values) -> None:
 
 def stored_for_text(name: str, doc: Doc) -> Any:
     """A Doc that release 0.4 stored has the value under its bare name."""
-    return data(doc).get(key(name, 0, _length(doc)), data(doc).get(name))
+    return data(doc).get(key(name, 0, _length(doc)), data(doc).get(name)) if holds_data(doc) else None
 
 
 def store_for_text(name: str, doc: Doc, value: Any) -> None:

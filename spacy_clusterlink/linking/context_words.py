@@ -39,7 +39,7 @@ class ContextWords:
 @cython.final
 @cython.cclass
 class _Tokens:
-    """Remembers the numbers for what stands between spaces, by a hash of it. No word spans a space."""
+    """Remembers the numbers for what stands between spaces or plain punctuation, which no word spans, by a hash of it."""
 
     base: SortedHashes
     added: SortedHashes
@@ -54,7 +54,7 @@ class _Tokens:
         start: int64 = 0
         key: uint64 = 0
         for end in range(len(text) + 1):
-            if end < len(text) and not text[end].isspace():
+            if end < len(text) and not (text[end].isspace() or text[end] in ".,:()[]-/"):
                 key = ((key ^ key >> 32) + ord(text[end]) + 1) * _MULTIPLIER
                 continue
             if start < end:

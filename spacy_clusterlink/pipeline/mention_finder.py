@@ -113,9 +113,10 @@ class MentionFinder(BorrowingPipe):
 
     def _found(self, doc: Doc, mentions: Sequence[Mention]) -> list[Span]:
         """A token is split where a name ends within it."""
-        if cuts := sorted(edge for each in mentions if doc.char_span(*each[:2]) is None for edge in each[:2]):
-            split_in_place(doc, cuts)
-        spans = [cast(Span, doc.char_span(mention.start, mention.end, mention.label)) for mention in mentions]
+        spans: list[Any] = [doc.char_span(*mention[:3]) for mention in mentions]
+        if cuts := [edge for each, span in zip(mentions, spans, strict=True) if span is None for edge in each[:2]]:
+            split_in_place(doc, sorted(cuts))
+            spans = [doc.char_span(*mention[:3]) for mention in mentions]
         for span, mention in zip(spans, mentions, strict=True):
             store_found(span, cast(Found, mention.found))
         return spans

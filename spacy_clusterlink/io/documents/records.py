@@ -1,7 +1,7 @@
 """A document as the commands pass it around: the JSON object of the file format, checked."""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import product
+from itertools import product, repeat
 from numbers import Integral
 from typing import Any, NamedTuple
 
@@ -11,6 +11,7 @@ from .offsets import UNITS, QuotedMention, covering_span, placed, stretches_of
 
 MAX_TEXT_LENGTH = 10_000_000
 MAX_MENTIONS = 1_000_000
+_ID_TYPES = frozenset({str, int})
 
 
 class InputRecord(NamedTuple):
@@ -47,11 +48,11 @@ def checked_document(record: Record, source: str, line: int) -> InputRecord:
         raise bad_input(source, line, "the text holds half of a character", "Remove it") from None
     if (spans := record.get("spans")) is None:
         return InputRecord({key: value for key, value in record.items() if key != "spans"}, source, line)
-    if not isinstance(spans, list) or not all(isinstance(span, dict) for span in spans):
+    if not isinstance(spans, list) or not all(map(isinstance, spans, repeat(dict))):
         raise bad_input(source, line, "'spans' is not a list of objects", 'Write it as [{"start": 0, "end": 7}]')
     check_mentions(len(spans), source, line)
     spans = [_checked_span(span, source, line) for span in spans]
-    if not all(_is_in_place(span, text) for span in spans):
+    if not all(map(_is_in_place, spans, repeat(text))):
         extents = record["ignore"] if are_extents(record.get("ignore")) else []  # they count in the spans' unit
         moved = _placed_spans([*spans, *extents], text, source, line)
         spans, extents = moved[: len(spans)], moved[len(spans) :]
@@ -88,10 +89,10 @@ def _checked_span(span: Record, source: str, line: int) -> Record:
             if not is_whole or isinstance(offset, bool):
                 raise bad_input(source, line, f"a span's '{key}' is not a whole number", "Give it a character offset")
             span = span | {key: int(span[key])}  # data frames give floats, and NumPy's own integers
-    if not isinstance(span.get("label"), str | None):
+    if (label := span.get("label")) is not None and not isinstance(label, str):
         raise bad_input(source, line, "a span's 'label' is not a string", "Put it in quotes")
     ids = span.get("kb_ids")
-    if ids is not None and not (isinstance(ids, list) and all(type(id_) in (str, int) for id_ in ids)):
+    if ids is not None and not (isinstance(ids, list) and _ID_TYPES.issuperset(map(type, ids))):
         raise bad_input(source, line, "a span's 'kb_ids' is not a list of ids", 'Write it as ["D001241"]')
     return span
 
