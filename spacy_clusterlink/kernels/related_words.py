@@ -24,7 +24,7 @@ from cython.cimports.spacy_clusterlink.kernels.lookups import KnownWords, hash_o
 from cython.cimports.spacy_clusterlink.kernels.numbering import Numbering
 from cython.cimports.spacy_clusterlink.kernels.openings import Openings
 from cython.cimports.spacy_clusterlink.kernels.postings import PostingSearch
-from cython.cimports.spacy_clusterlink.kernels.ranks import item_of
+from cython.cimports.spacy_clusterlink.kernels.ranks import Ranks, item_of
 from cython.cimports.spacy_clusterlink.kernels.tables import (
     ALIKE,
     DERIVED,
@@ -51,6 +51,7 @@ _SAME_OPENING = cython.declare(cython.double, 0.75)  # of the closeness of a wor
 _USUAL_LETTERS = cython.declare(int64, 64)
 _SHORTEST_MISSPELT = cython.declare(int64, 6)
 _CHANGED_TRIGRAMS = cython.declare(int64, 4)
+_LONGEST_CHARACTER = cython.declare(int64, 4)  # bytes
 _MAX_RELATED = cython.declare(int64, 384)  # besides those that are only spelled alike
 _CLOSENESS = cython.declare(Doubles, np.array(CLOSENESS))
 
@@ -189,6 +190,7 @@ class _Finder:
     search: PostingSearch
     alike: IntBuffer
     alike_count: int64
+    candidates: Ranks  # words whose letters are to be compared, as plain numbers
     other_letters: IntBuffer
     source_closeness: DoubleBuffer
     distinct: Numbering
@@ -201,7 +203,7 @@ class _Finder:
         self.vector, self.search = TrigramVector(), PostingSearch(of.tables.words.columns, of.words.norms, b"", letters)
         self.alike, self.distinct = np.empty(neighbours, np.int32), Numbering()
         self.other_letters = np.empty(letters + _LONGEST_ENDING + 1, np.int32)
-        self.source_closeness = np.empty(_MAX_RELATED)
+        self.source_closeness, self.candidates = np.empty(_MAX_RELATED), Ranks()
 
     @cython.cfunc
     def begin(self, word: str) -> cython.void:
@@ -278,9 +280,9 @@ class _Finder:
     def add_derived(self) -> cython.void:
         if not self.is_plain or self.length < _MIN_STEM:
             return
-        scan = self.openings.scan(cython.address(self.letters[0]), self.length, self.shortest_stem())
-        while (word := self.openings.next(cython.address(scan))) >= 0:
-            if self.is_derived(word):
+        self.list_by_opening(self.shortest_stem())
+        for at in range(self.candidates.size):
+            if self.is_derived(word := self.candidates.values[at]):
                 self.add(word, DERIVED, 1.0)
 
     @cython.cfunc
@@ -289,11 +291,26 @@ class _Finder:
         if not self.is_plain or self.length < _SHORTEST_OPENING:
             return
         stem = max(_SHORTEST_OPENING, self.length - _SHORT_ENDING)
-        scan = self.openings.scan(cython.address(self.letters[0]), self.length, stem)
-        while (word := self.openings.next(cython.address(scan))) >= 0:
-            other_length = self.spell(word)
+        self.list_by_opening(stem)
+        for at in range(self.candidates.size):
+            other_length = self.spell(word := self.candidates.values[at])
             if self.shared(other_length) >= max(stem, other_length - _SHORT_ENDING):
                 self.add(word, DERIVED, _SAME_OPENING)
+
+    @cython.cfunc
+    def list_by_opening(self, stem: int64) -> cython.void:
+        scan, self.candidates.size = self.openings.scan(cython.address(self.letters[0]), self.length, stem), 0
+        while (word := self.openings.next(cython.address(scan))) >= 0:
+            self.candidates.append(word)
+        self.prefetch_candidates()
+
+    @cython.cfunc
+    def prefetch_candidates(self) -> cython.void:
+        """Their letters lie far apart, and fetching them one by one takes longer than comparing them."""
+        for at in range(self.candidates.size):
+            prefetch(cython.address(self.words.text_offsets[self.candidates.values[at]]))
+        for at in range(self.candidates.size):
+            prefetch(cython.address(self.words.text[self.words.text_offsets[self.candidates.values[at]]]))
 
     @cython.cfunc
     def add_misspellings(self) -> cython.void:
@@ -330,15 +347,19 @@ class _Finder:
         """Among the words with the trigrams at both places."""
         if self.rows[rarer] < 0:
             return
-        lists = self.tables.words
+        lists, self.candidates.size = self.tables.words, 0
         at: int64 = lists.offsets[self.rows[other]]
         end: int64 = lists.offsets[self.rows[other] + 1]
         for item in range(lists.offsets[self.rows[rarer]], lists.offsets[self.rows[rarer] + 1]):
             word = lists.columns[item]
             while at < end and lists.columns[at] < word:
                 at += 1
-            if at < end and lists.columns[at] == word and self.is_misspelling(word):
-                self.add(word, MISSPELT, 1.0)
+            if at < end and lists.columns[at] == word:
+                self.candidates.append(word)
+        self.prefetch_candidates()
+        for at in range(self.candidates.size):
+            if self.is_misspelling(self.candidates.values[at]):
+                self.add(self.candidates.values[at], MISSPELT, 1.0)
 
     @cython.cfunc
     def add_synonyms(self) -> cython.void:
@@ -386,6 +407,9 @@ class _Finder:
     @cython.cfunc
     def is_misspelling(self, word: int64) -> cython.bint:
         """One edit only, and not at the start: "prednisolone" is no "prednisone", nor "micro-" "macro-"."""
+        size = self.words.text_offsets[word + 1] - self.words.text_offsets[word]
+        if size < self.length - 1 or (self.is_plain and size > self.length + _LONGEST_CHARACTER):
+            return False
         length, other_length = self.length, self.spell(word)
         head, tail = self.shared(other_length), 0
         while (
