@@ -4,7 +4,6 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from itertools import pairwise
 
-from spacy.attrs import ORTH, SPACY
 from spacy.lang.en import English
 from spacy.tokens import Doc, Token
 
@@ -15,7 +14,7 @@ ENGLISH_STOP_WORDS = frozenset(English.Defaults.stop_words)
 
 def text_of(doc: Doc) -> str:
     """`doc.text`, without making a Token of each word."""
-    return joined_tokens(doc.to_array([ORTH, SPACY]).reshape(-1, 2), doc.vocab.strings)
+    return joined_tokens(doc.to_array(["ORTH", "SPACY"]).reshape(-1, 2), doc.vocab.strings)
 
 
 def _pieces(token: Token, cuts: Sequence[int]) -> list[str]:

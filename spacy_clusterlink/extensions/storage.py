@@ -26,7 +26,7 @@ def key(name: str, start: int | None = None, end: int | None = None) -> tuple[An
 
 
 def stored(name: str, span: Span) -> Any:
-    return span.doc.user_data.get(("._.", name, span.start_char, span.end_char))
+    return data(span.doc).get(("._.", name, span.start_char, span.end_char))
 
 
 def stored_at(name: str, doc: Doc, start: int, end: int) -> Any:

@@ -1,6 +1,6 @@
 """Put a Doc's text together again. spaCy keeps only its tokens' hashes, and is slow to look each one up."""
 
-from collections.abc import Mapping
+from typing import Any
 
 import cython
 import numpy as np
@@ -12,8 +12,8 @@ _HASHES = cython.declare(uint64[::1], np.zeros(_LINES, np.uint64))
 _WORDS = cython.declare(list, [""] * _LINES)
 
 
-def joined_tokens(tokens: cython.const[uint64][:, :], strings: Mapping[int, str]) -> str:
-    """Each row holds a token's hash, and whether a space follows it."""
+def joined_tokens(tokens: cython.const[uint64][:, :], strings: Any) -> str:
+    """Each row holds a token's hash, and whether a space follows it. `strings` gives a hash's word."""
     pieces = []
     for at in range(len(tokens)):
         line = mixed(tokens[at, 0]) & (_LINES - 1)

@@ -22,7 +22,7 @@ _GENERIC_HEAD_WEIGHT = cython.declare(cython.double, 0.5)  # "injury" may be rar
 class WordFacts:
     """A cache with one line for each value of a word's low bits. No Python runs in it, so threads may share it."""
 
-    def __cinit__(self, words: WordTables, generic_heads: Ints, negations: Ints) -> None:
+    def __init__(self, words: WordTables, generic_heads: Ints, negations: Ints) -> None:
         self.words, self.trigrams = words, Numbering()
         self.generic_heads, self.negations = _set_of(generic_heads), _set_of(negations)
         self._mask = min(table_size(len(words.hashes) // 2), _MOST_LINES) - 1
@@ -89,7 +89,7 @@ class Products:
     """A query's trigram vector, laid out for its dot products with words whose `Facts` are at hand."""
 
     def __cinit__(self, facts: WordFacts) -> None:
-        self._facts, self._vector, self._filled = facts, TrigramVector(), []
+        self._facts, self._vector, self._filled = facts, TrigramVector(), list[int]()
         self._weights = np.zeros(_MOST_TRIGRAMS + 1, np.float32)
 
     def fill(self, trigrams: cython.const[Trigram][::1], start: int64, end: int64) -> cython.int:

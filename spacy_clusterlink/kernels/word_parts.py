@@ -66,7 +66,7 @@ class _PartFinder:
     """Four letters have two places in the arrays: an even one as a part of a word, and an odd one as its start."""
 
     names: Utf8Table
-    fold: object
+    fold: Callable[[str], str]
     folded_bytes: Bytes  # 0 for one that cannot be folded by itself
 
     # Of one mention:

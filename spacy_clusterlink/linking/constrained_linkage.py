@@ -101,7 +101,8 @@ class _Clusters:
     @cython.cfunc
     def numbered(self) -> list:
         """The assignments, each with the first mention of its cluster."""
-        of_entities, of_unlinked = {}, {}
+        of_entities: dict = {}
+        of_unlinked: dict = {}
         for mention in range(len(self.assignments)):
             own = self.of(mention)
             if own.root is not None:

@@ -39,7 +39,7 @@ class ContextWords:
 @cython.final
 @cython.cclass
 class _Tokens:
-    """Remembers the numbers for what stands between spaces or plain punctuation, which no word spans, by a hash of it."""
+    """The numbers for each token, by its hash. Tokens end at spaces and plain punctuation, which no word spans."""
 
     base: SortedHashes
     added: SortedHashes

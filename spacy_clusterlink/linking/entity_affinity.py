@@ -109,7 +109,7 @@ class _Table(NamedTuple):
 
 
 class EntityAffinity:
-    """`reach` shortens the shortlists: it is how far below the best logit by words an entity is still worth weighing."""
+    """`reach` shortens the shortlists: it is how far below the best logit by words an entity is still weighed."""
 
     def __init__(self, lexicon: Lexicon, calibration: Calibration, reach: float = math.inf) -> None:
         self._lexicon, self._calibration, self._reach = lexicon, calibration, reach

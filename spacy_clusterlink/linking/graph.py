@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from operator import itemgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cython
 
@@ -43,11 +43,11 @@ class Node:
     psi = cython.declare(dict, visibility="readonly")
     best = cython.declare(object, visibility="readonly")  # an id, or None
     confidence = cython.declare(object, visibility="readonly")  # its ψ
-    _text: object
+    _text: Any
 
     def __init__(
         self,
-        text: object,
+        text: Any,
         query: Query,
         places: list[Offsets],
         kb_id: object = None,

@@ -110,7 +110,9 @@ def _can_rename(before: str, inside: str) -> bool:
 
 def _neighbours(nodes: Sequence[Node]) -> set[Pair]:
     """Pairs that share a stem or a likely entity, or where one could be the other's acronym."""
-    by_stem, by_entity, pairs = {}, {}, set()
+    by_stem: dict = {}
+    by_entity: dict = {}
+    pairs: set = set()
     for index, node in enumerate(nodes):
         for stem in node.stems:
             _pair_with_earlier(index, by_stem.setdefault(stem, []), pairs)

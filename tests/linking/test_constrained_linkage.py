@@ -1,3 +1,5 @@
+from operator import attrgetter
+
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -46,7 +48,9 @@ def test_only_a_mentions_best_entity_edge_matters(graph):
     for position, (mention, _, weight) in enumerate(psi):
         if mention not in best or weight > psi[best[mention]][2]:
             best[mention] = position
-    assert constrained_linkage(size, phi, [psi[i] for i in sorted(best.values())]) == constrained_linkage(*graph)
+    fields = attrgetter("entity", "first", "strength", "step", "via", "root")
+    of_best = constrained_linkage(size, phi, [psi[i] for i in sorted(best.values())])
+    assert list(map(fields, of_best)) == list(map(fields, constrained_linkage(*graph)))
 
 
 def test_a_mention_follows_its_neighbour_past_its_own_candidate():

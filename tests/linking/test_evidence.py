@@ -224,7 +224,8 @@ def test_an_entity_with_very_many_names_is_weighed_by_a_few_that_hold_its_best(m
 
 def test_context_words_are_the_texts_own_words_whatever_came_before(make_kb):
     index, rng = open_index(make_kb(A=WORDS + " alpha ii b il")), random.Random(0)
-    pieces = [*WORDS.split(), *" \n\xa0\x1c|-'α.,:()[]/;", " ", " ", "'s", "IIb", "ILs", "&nbsp;", "\u200b", "The", "Kidneys"]
+    pieces = [*WORDS.split(), *" \n\xa0\x1c|-'α.,:()[]/;", " ", " ", "'s", "IIb", "ILs", "&nbsp;"]
+    pieces += ["\u200b", "The", "Kidneys"]
     numbered, known = ContextWords(index), set(index.words)
     for _ in range(100):
         texts = ["".join(rng.choices(pieces, k=rng.randint(0, 12))) for _ in range(3)]

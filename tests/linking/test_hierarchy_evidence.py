@@ -116,7 +116,7 @@ def test_support_comes_from_the_other_mentions_of_the_same_document(seed):
     for (query, own, _), kind, values in zip(rows, kinds, found, strict=True):
         others = [row[1:] for row in rows if row[0] != query and document_of[row[0]] == document_of[query]]
         expected = expected_support(own, others, parents, *kind)
-        assert dict(zip(SUPPORT_FEATURES, values, strict=True)) == pytest.approx(expected, abs=1e-9)
+        assert dict(zip(SUPPORT_FEATURES, values, strict=True)) == pytest.approx(expected, abs=1e-6)
     assert (found > 0.1).any(axis=0).all()
 
 

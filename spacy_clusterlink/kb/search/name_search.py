@@ -21,7 +21,7 @@ from .lexicon import Lexicon
 
 ScoredEntities = tuple[Array, Array]  # numbers, and scores
 
-BUDGET = 150  # postings that bring names to a shortlist, for each fourth root of the number of names
+BUDGET = 400  # postings that bring names to a shortlist, for each fourth root of the number of names
 _FEW_NAMES = 1536  # all are scored
 _RARE_TYPE_NAMES = 50_000  # all are scored, if the shortlist holds too few entities
 _ENOUGH = 8  # with fewer entities, the search runs again

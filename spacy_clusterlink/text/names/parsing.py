@@ -89,11 +89,11 @@ class Name:
         self.words = tuple(words)
 
     @property
-    def is_person(self) -> object:
+    def is_person(self) -> bool:
         """As far as its words show."""
         if self._is_person is None:
             self._is_person = self.is_proper and not self.legal_forms and _may_be_person(self)
-        return self._is_person
+        return bool(self._is_person)
 
     @property
     def numbers(self) -> tuple:
