@@ -27,7 +27,7 @@ from .weights import FinderWeights, default_weights
 DEFAULT_THRESHOLD = 0.4
 LOWEST_THRESHOLD = 0.05
 
-_AT_ONCE = 60_000  # characters
+_AT_ONCE = 250_000  # characters
 
 Fits = Callable[[int, int], bool]
 Allowed = Callable[[list[Proposal]], list[Proposal]]
