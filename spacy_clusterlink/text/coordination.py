@@ -3,6 +3,7 @@
 import re
 
 _CONJUNCTION = re.compile(r",?\s+(?:and\s*/\s*or|and|or|&)\s+|(?<=[^\W\d]{3})\s*/\s*(?=[^\W\d]{3})", re.IGNORECASE)
+_WORDS = frozenset({"and", "or", "&"})  # which are quicker to look for
 _MAX_PARTS = 8
 
 
@@ -13,7 +14,7 @@ def coordinated_parts(name: str) -> list[str]:
     "cleft lip" and "cleft palate". Grammar alone cannot tell which words are shared, so wrong readings
     come too, and the KB decides. A name without a conjunction has no parts.
     """
-    if name.isalnum() or not _CONJUNCTION.search(name):
+    if not (("/" in name or not _WORDS.isdisjoint(name.lower().split())) and _CONJUNCTION.search(name)):
         return []
     conjuncts = [words for part in _CONJUNCTION.sub(", ", name).split(", ") if (words := part.split())]
     if len(conjuncts) < 2:

@@ -12,6 +12,7 @@ _SALT = re.compile(
     re.IGNORECASE,
 )
 _DOSE = re.compile(r"(?<=[^\W\d]) \(?\d[\d.,]* ?(?:[mnμuk]?g|mcg|m?l|iu|units?|%)(?:/\w+)*\)?(?!\w).*", re.IGNORECASE)
+_MAY_BE_DOSE = re.compile(r" \(?\d")  # which is quicker to look for
 _SIGNS = {name: sign for sign, name in GREEK_LETTERS.items() if len(name) > 3}  # "eta" is within too many words
 _MAY_BE_GREEK = re.compile("|".join([*GREEK_LETTERS, *_SIGNS]))  # which is searched several times faster
 _GREEK = re.compile(rf"(?<![α-ω])[α-ω](?![α-ω])|(?<![a-z])(?:{'|'.join(_SIGNS)})(?![a-z])")
@@ -28,11 +29,11 @@ ELEMENTS = dict(re.findall(r"(\w+) (\w+)", _ELEMENT_TABLE))
 
 def without_cause(name: str) -> list[str]:
     """The effect alone: "levodopa-induced dyskinesia" is a dyskinesia."""
-    return [name[cause.end() :]] if " " in name and (cause := _CAUSE.match(name)) else []
+    return [name[cause.end() :]] if "ed " in name.lower() and (cause := _CAUSE.match(name)) else []
 
 
 def without_dose(name: str) -> list[str]:
-    return [name[: dose.start()]] if " " in name and (dose := _DOSE.search(name)) else []
+    return [name[: dose.start()]] if _MAY_BE_DOSE.search(name) and (dose := _DOSE.search(name)) else []
 
 
 def greek_variants(name: str) -> list[str]:
@@ -47,7 +48,7 @@ def greek_variants(name: str) -> list[str]:
 
 def chemical_variants(name: str) -> list[str]:
     """An element for its symbol ("Ca2+"), a drug for its salt, and an acid for its anion ("valproate")."""
-    name = _DOSE.sub("", name) if " " in name else name
+    name = _DOSE.sub("", name) if _MAY_BE_DOSE.search(name) else name
     if (ion := _ION.fullmatch(name)) and ion[1] in ELEMENTS:
         return [ELEMENTS[ion[1]]]
     if " " in name and (salt := _SALT.fullmatch(name)):
