@@ -6,7 +6,6 @@ from cython.cimports.spacy_clusterlink.kernels.arrays import Bytes, Floats, Ints
 from cython.cimports.spacy_clusterlink.kernels.ranks import Ranks, item_of, ranked, score_of
 
 _BLOCK = cython.declare(int64, 1 << 16)  # columns whose sums are held at once, to stay in the processor's cache
-_AHEAD = cython.declare(int64, 16)  # columns whose norms are on their way from memory
 _WORTH_SKIMMING = cython.declare(cython.double, 0.15)
 _SKIMMED = cython.declare(int64, 8)  # postings that only add to columns found, for each that may bring in a new one
 
@@ -37,32 +36,32 @@ class PostingSearch:
     def best(self, scale: float, budget: int64, count: int64) -> Ranks:
         """About the `count` columns with the highest sum / norm, in any order. The next search overwrites them.
 
-        If no score exceeds √(sum / `scale`), most columns are passed over without reading their norms.
+        No score may exceed √(sum / `scale`), which rules some columns out.
         """
         self._choose(budget)
         best, least = self._best, 0.0
         best.size = 0
-        # `_sum_block` lists only places inside the block, and says how many.
-        sums, touched = cython.address(self._sums[0]), cython.address(self._touched[0])
-        norms = cython.address(self._norms[0]) if len(self._norms) else cython.NULL
-        first: int64 = 0
-        while first < len(self._norms):
-            size = self._sum_block(first + _BLOCK)
-            for at in range(size):
-                prefetch(norms + first + touched[min(at + _AHEAD, size - 1)])
-                place: int64 = touched[at]
-                total, column = sums[place], first + place
-                sums[place] = 0
-                if (
-                    total > scale * least * least
-                    and total > least * self._norms[column]
-                    and (not len(self._allowed) or self._allowed[column])
-                ):
-                    best.append(ranked(total / self._norms[column], column))
-                    if best.size > 2 * count:
+        best.reserve(2 * count + 2)
+        if len(self._norms):
+            # `_sum_block` lists only places inside the block, and says how many.
+            sums, touched = cython.address(self._sums[0]), cython.address(self._touched[0])
+            is_open: cython.bint = not len(self._allowed)
+            ranks = cython.address(best.values[0])  # which has the room that was reserved
+            kept: int64 = 0
+            for block in range((len(self._norms) + _BLOCK - 1) // _BLOCK):
+                first = block * _BLOCK
+                for at in range(self._sum_block(first + _BLOCK)):
+                    place: int64 = touched[at]
+                    total, column, sums[place] = sums[place], first + place, 0
+                    norm = self._norms[column]
+                    ranks[kept] = ranked(total / norm, column)  # with no branch to mispredict
+                    is_better: cython.bint = (total > scale * least * least) & (total > least * norm)
+                    kept += is_better & (is_open or self._allowed[column] != 0)
+                    if kept > 2 * count:
+                        best.size = kept
                         best.keep_best(count)
-                        least = score_of(best.lowest())
-            first += _BLOCK
+                        least, kept = score_of(best.lowest()), best.size
+            best.size = kept
         best.keep_best(count)
         self._added = 0
         return best
@@ -111,6 +110,7 @@ class PostingSearch:
             return 0
         # `add` has checked the lists' spans, and the mask keeps a column inside the block.
         columns, sums, mask = cython.address(self._columns[0]), cython.address(self._sums[0]), _BLOCK - 1
+        norms = cython.address(self._norms[0])
         touched: int64 = 0
         for place in range(self._taken):
             chosen = self._chosen[place]
@@ -119,6 +119,7 @@ class PostingSearch:
                 while at < end and columns[at] < end_column:  # with no other branch to mispredict
                     column = columns[at] & mask
                     self._touched[touched] = cython.cast(cython.int, column)
+                    prefetch(norms + columns[at])
                     touched += (sums[column] == 0) & (gain > 0)
                     sums[column] += gain
                     at += 1

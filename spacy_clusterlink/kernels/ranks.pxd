@@ -34,11 +34,11 @@ cdef class Ranks:
     cpdef int keep_best(self, int64 count) except -1
     cpdef int sort(self) except -1
     cdef int64 lowest(self) except? -1
-    cdef int _grow(self) except -1
+    cdef int reserve(self, int64 room) except -1
 
     cdef inline int append(self, int64 rank) except -1:
         if self.size == self.values.shape[0]:
-            self._grow()
+            self.reserve(self.size + 1)
         self.values[self.size] = rank
         self.size += 1
         return 0

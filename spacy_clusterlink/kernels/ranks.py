@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import cython
 import numpy as np
-from cython.cimports.spacy_clusterlink.kernels.arrays import int64
+from cython.cimports.spacy_clusterlink.kernels.arrays import LongBuffer, int64
 from cython.cimports.spacy_clusterlink.kernels.ranks import item_of, ranked
 
 
@@ -64,6 +64,9 @@ class Ranks:
             lowest = min(lowest, self.values[at])
         return lowest
 
-    def _grow(self) -> cython.int:
-        self.values = np.tile(self.values, 2)
+    def reserve(self, room: int64) -> cython.int:
+        if len(self.values) < room:
+            values: LongBuffer = np.empty(2 * room, np.int64)
+            values[: self.size] = self.values[: self.size]
+            self.values = values
         return 0

@@ -26,13 +26,16 @@ SHORTLIST_FEATURES = NAME_FEATURES + WRITTEN_FEATURES + KB_FEATURES + PART_FEATU
 
 _CACHED_QUERIES = 10_000
 _COLUMN = {name: column for column, name in enumerate(SHORTLIST_FEATURES)}
+_WRITTEN, _OF_KB, _OF_PARTS = (
+    slice(_COLUMN[names[0]], _COLUMN[names[-1]] + 1) for names in (WRITTEN_FEATURES, KB_FEATURES, PART_FEATURES)
+)
 _ORIGIN_FLAGS = {origin: tuple(origin is other for other in Origin) for origin in Origin}
 _AS_WRITTEN = (Origin.WHOLE, Origin.RESPELLED)
 _ONLY_WORDS = re.compile(r"[^\W\d_]{2,}(?: [^\W\d_]{2,})+")  # with no initial, number or sign
 _INITIALS = re.compile(r"^[A-Z](?=\. ?[A-Za-z][a-z])|(?<![A-Za-z])[A-Z]{2,7}(?=s?\b|\d)")
 
 # A name that the mention restates fits as an exact one does, and its own feature says how much less surely.
-_RESTATING = [_COLUMN[name] for name in ("restated", "is_note", "clipped", "transliterated")]
+_RESTATING = [WRITTEN_FEATURES.index(name) for name in ("restated", "is_note", "clipped", "transliterated")]
 _FULL = [
     _COLUMN[name]
     for name in (
@@ -87,15 +90,17 @@ class NameShortlists:
             self._choice,
             self._reach,
         )
-        rows = np.hstack([by_words, self._written(queries, offsets, records, by_words[:, _COLUMN["exact"]])])
-        restated = np.flatnonzero(rows[:, _RESTATING].any(axis=1))[:, None]
+        written = self._written(queries, offsets, records, by_words[:, _COLUMN["exact"]])
+        rows = np.empty((len(records), len(SHORTLIST_FEATURES)), np.float32)
+        rows[:, : len(NAME_FEATURES)], rows[:, _WRITTEN] = by_words, written
+        restated = np.flatnonzero(written[:, _RESTATING].any(axis=1))[:, None]
         rows[restated, _FULL], rows[restated, _NONE] = 1, 0
         if not lexicon.language.reads_as_english:
             # The rules for given names do not know its endings and articles, and the comparison of words does.
             only_words = np.array([bool(_ONLY_WORDS.fullmatch(query.name)) for query in queries], bool)[owners(offsets)]
             rows[only_words & (rows[:, _COLUMN["entity_covers_query"]] > 0.99), _COLUMN["conflicts"]] = 0
         rows[np.flatnonzero(rows[:, _COLUMN["conflicts"]])[:, None], _EXACT] = 0
-        standing = kb_features(
+        rows[:, _OF_KB] = kb_features(
             lexicon,
             self.priors,
             offsets,
@@ -104,8 +109,9 @@ class NameShortlists:
             [query.within for query in queries],
         )
         names = [query.name for query in queries]
-        parts = part_features(lexicon.index, names, offsets, records["entity"], rows[:, _COLUMN["exact_as_a_whole"]])
-        rows = np.hstack([rows, standing, parts])
+        rows[:, _OF_PARTS] = part_features(
+            lexicon.index, names, offsets, records["entity"], rows[:, _COLUMN["exact_as_a_whole"]]
+        )
         ids, numbers = tuple(lexicon.index.ids.take(records["entity"])), records["entity"].tolist()
         is_named = (rows[:, _COLUMN["exact_as_a_whole"]] * rows[:, _COLUMN["same_letters"]]).tolist()
         return [

@@ -1,3 +1,4 @@
+# cython: wraparound=True
 """Turn a mention into the texts that are looked up for it."""
 
 import re
@@ -6,7 +7,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from enum import IntEnum
 from functools import lru_cache
 from operator import itemgetter
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import cython
 
 from ..errors import ClusterlinkError
 from ..kb.index import Index
@@ -68,6 +71,16 @@ class Origin(IntEnum):
     RESPELLED = 5  # the same name under another: without its legal form, or with a Greek letter spelled out
 
 
+_VARIANTS = (
+    (Origin.PART, coordinated_parts),
+    (Origin.CORE, without_cause),
+    (Origin.CORE, without_dose),
+    (Origin.CHEMICAL, chemical_variants),
+    (Origin.RESPELLED, other_names),
+    (Origin.RESPELLED, greek_variants),
+)
+
+
 class Query(NamedTuple):
     """Mentions with equal queries get equal candidates. The first form is the whole name."""
 
@@ -83,14 +96,20 @@ class Query(NamedTuple):
 
     @property
     def texts(self) -> tuple[str, ...]:
-        return tuple(map(itemgetter(0), self.forms))
+        return tuple([form[0] for form in self.forms])
 
 
+@cython.final
+@cython.cclass
 class Expander:
     """Spells out one document's abbreviations. A short form means its latest definition, or else its first."""
 
-    def __init__(self, text: str, abbreviations: Iterable[Abbreviation]) -> None:
-        self._definitions: dict[str, list[tuple[int, str]]] = {}
+    _definitions: dict  # for each short form, where each definition starts, and its long form
+    _shorts: Any
+    is_fixed: cython.bint
+
+    def __init__(self, text: Any, abbreviations: Iterable[Abbreviation]) -> None:
+        self._definitions = {}
         for found in sorted(abbreviations):
             short, long = (
                 plain(text[found.short_start : found.short_end]),
@@ -102,9 +121,10 @@ class Expander:
                 long = f"{long} {number[0]}"
             self._definitions.setdefault(_PLURAL.sub("", short), []).append((start, long))
         self._shorts = ShortForms(self._definitions)
-        self.is_fixed = all(len(definitions) == 1 for definitions in self._definitions.values())
+        self.is_fixed = max(map(len, self._definitions.values()), default=1) == 1
 
-    def expand(self, name: str, position: int, depth: int = 2) -> str:
+    @cython.ccall
+    def expand(self, name: str, position: int, depth: cython.int = 2) -> str:
         if not depth:
             return name
         parts, done = [], 0
@@ -125,12 +145,13 @@ class Expander:
 
 
 def queries_for(
-    text: str, mentions: Sequence[Mention], abbreviations: Iterable[Abbreviation], type_filter: TypeFilter | None = None
+    text: Any, mentions: Sequence[Mention], abbreviations: Iterable[Abbreviation], type_filter: TypeFilter | None = None
 ) -> list[Query]:
     """A query for each mention."""
-    expander = Expander(text, abbreviations)
+    expander: Expander = Expander(text, abbreviations)
     allowed = type_filter.by_place(mentions) if type_filter and type_filter.by_label else {}
-    queries, earlier = [], dict[tuple[str, object], Query]()
+    queries = []
+    earlier: dict = {}
     for start, end, _, _, _, found in mentions:
         types = allowed.get((start, end))
         if found:
@@ -147,7 +168,7 @@ def queries_for(
 
 
 @lru_cache(maxsize=10_000)
-def _query_of_reading(reading: str, types: frozenset[str] | None) -> Query:
+def _query_of_reading(reading: Any, types: frozenset[str] | None) -> Query:
     """The finder has allowed for the document's abbreviations."""
     name = plain(reading) or reading
     whole = name if reading.isascii() else punctuated(reading)
@@ -159,14 +180,7 @@ def query_of(name: str, written: str, types: frozenset[str] | None, punctuated: 
     """For a mention that is `written` so, and reads as `name` with its abbreviations spelled out."""
     forms = {name: Origin.WHOLE}
     forms.setdefault(written, Origin.UNEXPANDED)
-    for origin, variants in (
-        (Origin.PART, coordinated_parts),
-        (Origin.CORE, without_cause),
-        (Origin.CORE, without_dose),
-        (Origin.CHEMICAL, chemical_variants),
-        (Origin.RESPELLED, other_names),
-        (Origin.RESPELLED, greek_variants),
-    ):
+    for origin, variants in _VARIANTS:
         for variant in variants(punctuated or name):
             forms.setdefault(variant, origin)
     return Query(tuple(forms.items()), types, punctuated)

@@ -135,6 +135,7 @@ class _Mention:
         """Whether a word of the name opens as an opposite does. So does its stem, then."""
         if self.opposed_openings is None:
             self.opposed_openings = Numbering()
+            self.opposed_openings.clear(64)
             for word in query_words(self.text):
                 for opposite in opposites(word):
                     encoded: bytes = opposite.encode()

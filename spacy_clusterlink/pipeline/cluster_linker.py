@@ -133,12 +133,14 @@ class ClusterLinker(BorrowingPipe):
 
     def annotate(self, docs: Sequence[Doc]) -> None:
         for _, group in groupby(docs, self._earlier_stages):
-            together = list(group)
             with rare_collections():
-                linker, spans = self._linker(together), [spans_of(doc, self.spans_key) for doc in together]
-                results = linker.link_lazily(list(map(partial(self._document, linker), together, spans)))
-                for doc, own, linked in zip(together, spans, results, strict=True):
-                    store_links(doc, self.spans_key, own, linked, overwrite=self.settings.overwrite)
+                self._link(list(group))
+
+    def _link(self, docs: Sequence[Doc]) -> None:
+        linker, spans = self._linker(docs), [spans_of(doc, self.spans_key) for doc in docs]
+        results = linker.link_lazily(list(map(partial(self._document, linker), docs, spans)))
+        for doc, own, linked in zip(docs, spans, results, strict=True):
+            store_links(doc, self.spans_key, own, linked, overwrite=self.settings.overwrite)
 
     def _earlier_stages(self, doc: Doc) -> tuple[TfidfCandidates | None, DenseCandidates | None, bool]:
         """The generator and any name encoder whose work the Doc holds, and whether the user's takes their place."""

@@ -3,6 +3,8 @@
 from functools import lru_cache
 from itertools import permutations
 
+import cython
+
 from .normalize import content_words
 
 # Each word of a side is opposed to every word of the other sides.
@@ -18,10 +20,9 @@ dominant | recessive; congenital | acquired; systolic | diastolic; activation | 
 """
 _PREFIXES = "hyper hypo; micro macro; pre post; intra extra; intra inter; over under; up down; endo exo; uni bi"
 _NEGATING = ("un", "ab", "in", "im", "ir", "dis", "non", "a", "anti")
-_MIN_ROOT = 5  # letters: "a" does not negate "part", nor "in" "put"
+_MIN_ROOT = cython.declare(cython.Py_ssize_t, 5)  # letters: "a" does not negate "part", nor "in" "put"
 
 _PREFIX_PAIRS = [pair for both in _PREFIXES.split(";") for pair in permutations(both.split())]
-_PAIRED = tuple(own for own, _ in _PREFIX_PAIRS)
 _LISTED: dict[str, set[str]] = {}
 for _group in _SIDES.split(";"):
     for _own, _others in permutations(map(content_words, _group.split("|")), 2):
@@ -32,14 +33,16 @@ for _group in _SIDES.split(";"):
 @lru_cache(maxsize=20_000)
 def opposites(word: str) -> frozenset[str]:
     """Of a word's key. Those made with a prefix need not be real words."""
-    found = set(_LISTED.get(word, ()))
+    found = list(_LISTED.get(word, ()))
     if len(word) >= _MIN_ROOT and word.isalpha():
-        found.update([prefix + word for prefix in _NEGATING])
-        if word.startswith(_NEGATING):
-            roots = [word.removeprefix(prefix) for prefix in _NEGATING if word.startswith(prefix)]
-            found.update([root for root in roots if len(root) >= _MIN_ROOT])
-        if word.startswith(_PAIRED):
-            found.update([other + word.removeprefix(own) for own, other in _PREFIX_PAIRS if word.startswith(own)])
+        prefix: str
+        for prefix in _NEGATING:
+            found.append(prefix + word)
+            if word.startswith(prefix) and len(word) - len(prefix) >= _MIN_ROOT:
+                found.append(word[len(prefix) :])
+        for prefix, other in _PREFIX_PAIRS:
+            if word.startswith(prefix):
+                found.append(other + word[len(prefix) :])
     return frozenset(found)
 
 
