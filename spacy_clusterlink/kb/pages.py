@@ -10,6 +10,7 @@ from pathlib import Path
 from weakref import ref
 
 MOST_RESIDENT = 700 << 20  # bytes
+_OF_A_QUERY = 2 << 20  # about the bytes that come in with one, in a large index
 
 _STATM = Path("/proc/self/statm")  # only Linux has this
 
@@ -33,11 +34,11 @@ class MappedPages:
                 self._others = _resident()
                 self._release()
 
-    def trim(self) -> None:
-        """Let all pages go, if over `MOST_RESIDENT` are mapped. One step of work may map that much again."""
+    def trim(self, queries: int = 0) -> None:
+        """Let all pages go, if over `MOST_RESIDENT` are mapped, or will be once that many `queries` are answered."""
         if self._others is not None:
             with suppress(OSError):
-                if _resident() - self._others > MOST_RESIDENT:
+                if _resident() - self._others + queries * _OF_A_QUERY > MOST_RESIDENT:
                     self._release()
 
     def _release(self) -> None:

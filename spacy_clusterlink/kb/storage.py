@@ -180,10 +180,6 @@ class SparseRows:
     def lengths(self, rows: Array) -> Array:
         return self.offsets[rows + 1] - self.offsets[rows]
 
-    def spread(self, rows: Array, weights: Array) -> tuple[Array, Array]:
-        """The columns that some rows hold, each with its row's weight."""
-        return self.columns[row_items(self.offsets, rows)[0]], np.repeat(weights, self.lengths(rows))
-
     def weighted_sum(self, rows: Array, weights: Array, width: int) -> Array:
         """The dense vector Σ weights[i] · matrix[rows[i]]."""
         total = np.zeros(width, np.float32)

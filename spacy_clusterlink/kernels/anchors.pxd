@@ -13,6 +13,7 @@ cdef class Anchors:
     cdef WordTables words
     cdef NameTables names
     cdef Bytes is_free  # by word: whether it is a function word
+    cdef bint has_free
     cdef LongBuffer offsets
     cdef IntBuffer seconds, numbers
     cdef ByteBuffer versions  # 0 for the whole name, 1 + the place of a word left out, or `CUT` + the words kept

@@ -34,6 +34,7 @@ class Anchors:
     def __init__(self, words: WordTables, names: NameTables, is_free: Bytes, is_first: Bytes, kept: Bytes) -> None:
         """`kept` is how many of each name's words stand before a note or a legal form, or 0 if it has neither."""
         self.words, self.names, self.is_free = words, names, is_free
+        self.has_free = np.any(is_free)
         self.offsets = np.zeros(len(is_free) + 2, np.int64)
         lister = _Lister(self, is_first, kept)
         lister.list_all(False)
@@ -50,7 +51,7 @@ class Anchors:
         length: int64 = 0
         for at in range(min(size, version - _CUT) if version > _CUT else size):
             word = self.names.words[start + at]
-            if at + 1 != version and not self.is_free[word]:
+            if at + 1 != version and not (self.has_free and self.is_free[word]):
                 words[length] = word
                 length += 1
         return length

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from ..kb.manifest import damage_reported
-from ..kb.search.lexicon import Lexicon, lists_of
-from ..kb.storage import owners
+from ..kb.search.lexicon import Lexicon
+from ..kb.storage import lists_of, owners
 from ..kernels.context_evidence import CONTEXT_FEATURES, context_features
 from ..kernels.name_evidence import SHORTLISTED
 from ..kernels.psi import ranked_psi, scored_ids, weighed_rows

@@ -7,7 +7,6 @@ so a change here needs a new index format version.
 import html
 import re
 import unicodedata
-from collections.abc import Sequence
 from functools import lru_cache
 
 from ..kernels.word_keys import FUNCTION_WORDS as FUNCTION_WORDS
@@ -82,10 +81,6 @@ def name_words(name: str) -> tuple[str, ...]:
     """As `content_words`, but a name made only of function words or punctuation keeps those."""
     words = spelled_words(name)
     return tuple(content_keys(words) or words or name.split())
-
-
-def words_of_names(names: Sequence[str]) -> list[tuple[str, ...]]:
-    return list(map(name_words, names))
 
 
 query_words = lru_cache(maxsize=4096)(name_words)  # the search and φ both ask

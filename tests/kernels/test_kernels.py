@@ -14,8 +14,8 @@ import pytest
 from spacy_clusterlink import ClusterlinkError, Entity, KnowledgeBase
 from spacy_clusterlink.kb.cache import open_index
 from spacy_clusterlink.kb.index import Index
-from spacy_clusterlink.kb.search.lexicon import lists_of
 from spacy_clusterlink.kb.search.searcher import Searcher
+from spacy_clusterlink.kb.storage import lists_of
 from spacy_clusterlink.kernels import minhash
 from spacy_clusterlink.kernels.context_evidence import CONTEXT_FEATURES, context_features
 from spacy_clusterlink.kernels.inverted_lists import InvertedLists

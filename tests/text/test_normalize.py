@@ -1,12 +1,10 @@
-import random
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from spacy_clusterlink.text.coordination import coordinated_parts
 from spacy_clusterlink.text.morphology import derivations
-from spacy_clusterlink.text.normalize import name_words, words_of_names
+from spacy_clusterlink.text.normalize import name_words
 from spacy_clusterlink.text.variants import chemical_variants, without_cause
 
 
@@ -92,29 +90,3 @@ def test_conventional_variants():
     assert chemical_variants("Ca(2+)") == ["calcium"]
     assert chemical_variants("sodium valproate") == ["valproic acid"]
     assert chemical_variants("CA") == without_cause("induced labour") == []
-
-
-def test_names_have_the_same_words_together_as_alone():
-    pieces = [
-        "acute",
-        "Tumours",
-        "of",
-        "the",
-        "IIa",
-        "α",
-        "β2",
-        "Crohn's",
-        "'s",
-        "|",
-        "\n",
-        " ",
-        " ",
-        "-",
-        "+",
-        "é",
-        "東京",
-    ]
-    generator = random.Random(0)
-    names = ["".join(generator.choices(pieces, k=generator.randrange(5))) for _ in range(2000)]
-    assert words_of_names(names) == list(map(name_words, names))
-    assert words_of_names([]) == []

@@ -1,6 +1,6 @@
 """Read a query's texts as words, each with the words of the index that could stand for it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property, lru_cache, partial
 from typing import Any, NamedTuple
 
@@ -20,7 +20,7 @@ from ...text.normalize import is_marker
 from ...types import Array
 from ..index import Index
 from ..manifest import damage_reported
-from ..storage import lists_of as lists_of
+from ..storage import lists_of
 from .english_rules import EnglishRules
 from .language_rules import LanguageRules
 from .vocabulary import CACHED_WORDS, Vocabulary
@@ -104,9 +104,9 @@ class Lexicon:
     def initials(self) -> Initials:
         return Initials(self.words, self.names)
 
-    def readings(self, queries: Iterable[Sequence[str]], effort: int = 1) -> Readings:
+    def readings(self, queries: Sequence[Sequence[str]], effort: int = 1) -> Readings:
         """More `effort` finds more words that are spelled alike. With none, any that come are to be ignored."""
-        self.index.folder.pages.trim()
+        self.index.folder.pages.trim(len(queries))
         offsets, starts, analysed = [0], list[int](), list[Word]()
         position = trigrams = related = 0
         for texts in queries:
