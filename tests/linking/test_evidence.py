@@ -18,6 +18,7 @@ from spacy_clusterlink.linking.calibration import default_calibration, logit, pr
 from spacy_clusterlink.linking.context_words import ContextWords
 from spacy_clusterlink.linking.entity_affinity import EntityAffinity, presence_features
 from spacy_clusterlink.linking.queries import Origin, Query
+from spacy_clusterlink.linking.written_evidence import are_opposed
 from spacy_clusterlink.text.morphology import GENERIC_HEADS, derivations, same_stem
 from spacy_clusterlink.text.normalize import content_words, is_marker, name_words
 
@@ -186,6 +187,45 @@ def test_a_favoured_candidate_is_shortlisted_however_badly_it_fits(make_kb):
     index = open_index(make_kb(*(Entity(f"E{i:02}", f"renal fibrosis {i}") for i in range(30)), Z="aspirin"))
     plain, favoured = (shortlist_for(index, "renal fibrosis", each).entities.tolist() for each in (None, [[30]]))
     assert 30 not in plain and favoured == [*plain, 30]
+
+
+def test_a_reach_drops_only_entities_far_behind_by_their_words(make_kb):
+    fitting, bearers = [f"renal failure {word}" for word in "abcd"], ["renal failure"] * 20
+    poor = [f"renal artery stenosis of the {word} kind" for word in "efghijkl"]
+    query = Query((("renal failure", Origin.WHOLE),), None)
+
+    def shortlisted(names, reach):
+        index = open_index(make_kb(**{f"E{number:02}": name for number, name in enumerate(names)}))
+        affinity = EntityAffinity(Lexicon(index), default_calibration(), reach)
+        return affinity.evidence([("", 1)], [query], [np.arange(len(names))])[0].entities.tolist()
+
+    whole = shortlisted(fitting + poor, np.inf)
+    assert len(whole) == 12 and shortlisted(fitting + poor, 0.1) == whole[:6]
+    assert shortlisted(bearers + poor, 0.1) == list(range(20))
+
+
+@pytest.mark.parametrize("letters", ["abc", "aж1"])
+def test_cosines_hold_for_words_of_any_length_and_script(make_kb, letters):
+    rng = random.Random(0)
+    names = ["".join(rng.choices(letters, k=length)) for length in (1, 2, 8, 9, 10, 17, 18, 19, 40)]
+    index = open_index(make_kb(**{f"E{number}": name for number, name in enumerate(names)}))
+    text = "".join(rng.choices(letters, k=30))
+    found = shortlist_for(index, text)
+    expected = [expected_features(Lexicon(index), text, name)["cosine"] for name in index.names.take(found.names)]
+    assert found.feature("cosine") == pytest.approx(expected, abs=1e-4) and len(expected) == len(names)
+
+
+def test_opposites_are_found_among_any_names_words(make_kb):
+    rng = random.Random(0)
+    words = "acute chronic stable unstable stability hypertension hypotensive under over left right renal ärger unärger"
+    names = sorted({" ".join(rng.sample(words.split(), 2)) for _ in range(14)})
+    index, opposed = open_index(make_kb(**{f"E{number:02}": name for number, name in enumerate(names)})), 0
+    for text in (" ".join(rng.sample(words.split(), 2)) for _ in range(30)):
+        found = shortlist_for(index, text)
+        expected = [are_opposed(name_words(text), name_words(name)) for name in index.names.take(found.names)]
+        assert found.feature("opposite").tolist() == expected
+        opposed += sum(expected)
+    assert opposed > 20
 
 
 def test_an_entity_with_very_many_names_is_weighed_by_a_few_that_hold_its_best(make_kb, monkeypatch):

@@ -7,8 +7,7 @@ from math import log
 import numpy as np
 import pytest
 
-from spacy_clusterlink import Entity
-from spacy_clusterlink.kb.cache import open_index
+from spacy_clusterlink import Entity, KnowledgeBase
 from spacy_clusterlink.linking.word_parts import _UNITS, part_features
 
 PIECES = ["glas", "flach", "schleifer", "berg", "mechanik", "Bau", "öl"]
@@ -20,15 +19,19 @@ def parts_of(text, least=0):
     return parts, {word[:5] for word in words if len(word) >= 6}
 
 
+@pytest.mark.parametrize("is_grown", [False, True])
 @pytest.mark.parametrize("seed", range(3))
-def test_shared_parts_follow_their_definition(make_kb, seed):
+def test_shared_parts_follow_their_definition(make_kb, seed, is_grown):
     rng = random.Random(seed)
 
     def name():
         return rng.choice(" /").join("".join(rng.sample(PIECES, rng.randint(1, 3))) for _ in range(rng.randint(1, 2)))
 
     entities = [Entity(f"E{n}", name(), [name()]) for n in range(12)]
-    index = open_index(make_kb(*entities))
+    kb = KnowledgeBase.open(make_kb(*entities[:: 1 + is_grown]))
+    if is_grown:
+        kb.add(entities[1::2])
+    index = kb.index
     held = [parts_of(" ".join([index.entity(n).canonical_name, *index.entity(n).aliases])) for n in range(12)]
     mentions = [name() for _ in range(20)]
     shortlists = [[(n, rng.random() < 0.05) for n in rng.sample(range(12), rng.choice([0, 1, 6]))] for _ in mentions]

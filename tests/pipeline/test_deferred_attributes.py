@@ -10,6 +10,7 @@ from spacy.tokens import Doc, DocBin
 
 from spacy_clusterlink import Linker
 
+NAMES = ["why", "candidates", "cluster", "kb_ents"]
 TEXT = "{Corneal dystrophy} is rare. The {dystrophy} spread, and {zzyzx} did not help."
 
 
@@ -19,18 +20,19 @@ def nlp():
 
 
 def attributes(doc):
-    return json.loads(json.dumps([(ent._.why, ent._.candidates) for ent in doc.ents]))
+    return json.loads(json.dumps([[ent._.get(name) for name in NAMES] for ent in doc.ents]))
 
 
 def test_they_are_those_of_the_command_and_each_kind_is_made_only_when_read(nlp):
     doc = nlp(marked(nlp, TEXT))
     spans = [{"start": ent.start_char, "end": ent.end_char} for ent in doc.ents]
     (record,) = Linker(KB, explain=True, top_k=64).link([{"text": doc.text, "spans": spans}])
+    assert doc.ents[0].kb_id_ and set(NAMES) <= doc.user_data.waiting.keys()
     assert [ent.kb_id_ for ent in doc.ents if ent._.cluster and ent._.kb_ents]
     assert {"why", "candidates"} <= doc.user_data.waiting.keys()
     assert doc.ents[1]._.why["path"][0]["text"] == "Corneal dystrophy"
     assert "why" not in doc.user_data.waiting and "candidates" in doc.user_data.waiting
-    assert attributes(doc) == [[span["why"], span["candidates"]] for span in record["spans"]]
+    assert [own[:3] for own in attributes(doc)] == [[span[name] for name in NAMES[:3]] for span in record["spans"]]
 
 
 @pytest.mark.parametrize(
@@ -38,7 +40,7 @@ def test_they_are_those_of_the_command_and_each_kind_is_made_only_when_read(nlp)
     [
         lambda doc: next(DocBin(store_user_data=True).from_bytes(stored(doc)).get_docs(doc.vocab)),
         lambda doc: Doc(doc.vocab).from_bytes(doc.to_bytes()),
-        lambda doc: Doc(doc.vocab).from_json(json.loads(json.dumps(doc.to_json(["why", "candidates"])))),
+        lambda doc: Doc(doc.vocab).from_json(json.loads(json.dumps(doc.to_json(NAMES)))),
         lambda doc: pickle.loads(pickle.dumps(doc)),
         lambda doc: doc[:].as_doc(copy_user_data=True),
         lambda doc: Doc.from_docs([doc]),
