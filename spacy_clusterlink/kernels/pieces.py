@@ -90,7 +90,7 @@ class PieceReader:
 
     _known: KnownWords
     _zipfs: Zipfs
-    _stand_ins: object
+    _stand_ins: Any
     _rules: object
     _stop_words: frozenset
     _pieces: dict
@@ -143,7 +143,7 @@ class PieceReader:
     @cython.cfunc
     def _part(self, key: Any) -> _Part:
         """A word of the language is no misspelling, and a stop word stands only for itself."""
-        part: _Part = self._parts.get(key)
+        part: _Part | None = self._parts.get(key)
         if part is None:
             part, hash_ = _Part.__new__(_Part), hash_of(key)
             number = self._known.number_of(hash_)

@@ -26,7 +26,7 @@ _LONGEST_COMPOUND = cython.declare(int64, 40)
 @cython.cclass
 class EnglishRules:
     _known: KnownWords
-    _related_words: object
+    _related_words: Any
     _listed: dict
 
     def __init__(self, vocabulary: Vocabulary, related_words: RelatedWords) -> None:

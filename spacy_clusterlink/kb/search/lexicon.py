@@ -28,6 +28,8 @@ from .vocabulary import CACHED_WORDS, Vocabulary
 NEIGHBOURS = 32  # words spelled like each word of a query
 BUDGET = 5  # trigram postings that bring them in, for each square root of the number of words
 
+_READING_FIELDS = len(READING.names or ())
+
 
 class Word(NamedTuple):
     """A word of a query: a `WORD`, its `TRIGRAM`s and its `RELATED` words. They are bytes, which join faster."""
@@ -119,7 +121,7 @@ class Lexicon:
                         trigrams += len(word)
                         related += len(analysis.related) // RELATED.itemsize
                 position += 1
-            offsets.append(len(starts) // len(READING))
+            offsets.append(len(starts) // _READING_FIELDS)
         starts += 0, 0, len(analysed), trigrams, related
         parts = zip(*analysed, strict=True) if analysed else ((),) * 3
         tables = (

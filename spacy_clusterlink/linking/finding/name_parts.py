@@ -52,7 +52,7 @@ class NameParts:
         route = max(by_route, default="")
         return self._named(word, by_route.get(route, []), route)
 
-    def in_runs(self, page: Page, pieces: Sequence[Piece], taken: set[tuple[int, int]]) -> Iterator[Proposal]:
+    def in_runs(self, page: Page, pieces: list[Piece], taken: set[tuple[int, int]]) -> Iterator[Proposal]:
         """Each run of capitalised words, or all but its first, which may be a title or open a sentence."""
         for first, last in title_runs(pieces, page.gaps):
             for start in (first, first + 1):

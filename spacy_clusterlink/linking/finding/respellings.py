@@ -24,7 +24,7 @@ from ..queries import query_of
 from .name_parts import NameParts
 from .namings import Namings
 from .page import Page
-from .pieces import CONJUNCTIONS, Case, Piece
+from .pieces import CONJUNCTIONS, Case
 from .proposal import Fit, Naming, Proposal
 from .stretches import proposal_at
 
@@ -67,7 +67,7 @@ class Respellings:
         self._of_initial = lru_cache(maxsize=_CACHED // 10)(self._naming_of_initial)
         self._of_clipping = lru_cache(maxsize=_CACHED // 10)(self._naming_of_clipping)
 
-    def __call__(self, page: Page, pieces: Sequence[Piece], taken: set[tuple[int, int]]) -> list[Proposal]:
+    def __call__(self, page: Page, pieces: list, taken: set[tuple[int, int]]) -> list[Proposal]:
         """`taken` holds the first and last pieces of the exact names."""
         words: list = page.pieces
         gaps: Bytes = page.gaps
