@@ -3,24 +3,37 @@
 from typing import Any
 
 import cython
-import numpy as np
-from cython.cimports.spacy_clusterlink.kernels.arrays import int64, mixed, uint64
+from cython.cimports.libc.string import memcpy
+from cython.cimports.spacy_clusterlink.kernels.arrays import int64, mixed, uint8, uint64
 
-# The word that was last seen with each value of a hash's low bits. A hash means one word in every vocabulary.
-_LINES = cython.declare(int64, 1 << 15)
-_HASHES = cython.declare(uint64[::1], np.zeros(_LINES, np.uint64))
-_WORDS = cython.declare(list, [""] * _LINES)
+# A short ASCII word that was met lately. A hash means one word in every vocabulary, so all may share these.
+Line = cython.struct(hash=uint64, size=uint8, letters=cython.char[23])
+_LINES = cython.declare(Line[32768])
+_LONGEST = cython.declare(int64, 23)
 
 
 def joined_tokens(tokens: cython.const[uint64][:, :], strings: Any) -> str:
     """Each row holds a token's hash, and whether a space follows it. `strings` gives a hash's word."""
     pieces = []
+    run = cython.declare(cython.char[4096])  # of such words
+    size: int64 = 0
     for at in range(len(tokens)):
-        line = mixed(tokens[at, 0]) & (_LINES - 1)
-        if _HASHES[line] != tokens[at, 0]:
-            word = strings[tokens[at, 0]]  # another thread can come in only here
-            _HASHES[line], _WORDS[line] = tokens[at, 0], word
-        pieces.append(_WORDS[line])
-        if tokens[at, 1]:
-            pieces.append(" ")
+        line = cython.address(_LINES[mixed(tokens[at, 0]) & 32767])
+        if line.hash != tokens[at, 0]:
+            word: str = strings[tokens[at, 0]]
+            if len(word) > _LONGEST or not word.isascii():
+                pieces += run[:size].decode("ascii"), word, " " * tokens[at, 1]
+                size = 0
+                continue
+            line.hash, line.size = tokens[at, 0], len(word)  # no other thread comes in before these are copied
+            for place in range(len(word)):
+                line.letters[place] = ord(word[place])
+        memcpy(run + size, line.letters, _LONGEST)
+        size += line.size
+        run[size] = 32
+        size += tokens[at, 1] != 0
+        if size > 4096 - 2 * _LONGEST:
+            pieces.append(run[:size].decode("ascii"))
+            size = 0
+    pieces.append(run[:size].decode("ascii"))
     return "".join(pieces)

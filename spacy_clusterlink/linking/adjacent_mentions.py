@@ -74,7 +74,8 @@ def _is_name(text: str, lexicon: Lexicon) -> bool:
 
 def _without_place(query: Query, lexicon: Lexicon) -> Query:
     """One mention may hold both names: "Paris, Texas"."""
-    found = _PLACED.fullmatch(query.punctuated or query.name)
+    name = query.punctuated or query.name
+    found = ("," in name or "(" in name) and _PLACED.fullmatch(name)
     if found and not _is_name(query.name, lexicon) and (place := _place_of(found[1], found[2], lexicon, alone=True)):
         return query_of(found[1], found[1], query.types)._replace(within=place)
     return query
