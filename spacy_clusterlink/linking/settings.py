@@ -1,4 +1,4 @@
-"""The settings of `Linker` and of `cluster_linker`. `docs/components.md` explains each."""
+"""The settings of `Linker` and of `cluster_linker`. `docs/components.md` lists them."""
 
 from dataclasses import dataclass
 
