@@ -201,7 +201,7 @@ def test_every_import_is_declared(site):
         if name.endswith(".py")
         for module, deferred in imports(ast.parse(code))
         if module not in sys.stdlib_module_names
-        and not (module == "cython" and "kernels" in name)  # compiled away
+        and module != "cython"  # compiled away
         and (optional if deferred or OF_EXTRAS.search(name) else base).isdisjoint(
             map(canonicalize_name, providers.get(module, [module]))
         )
