@@ -3,6 +3,7 @@ import gc
 import json
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from enum import Enum
 from itertools import count, islice
 
 import numpy as np
@@ -52,6 +53,13 @@ def test_it_yields_the_records_that_the_command_writes(tmp_path, settings, flags
 def test_a_text_is_a_record_without_spans():
     assert list(Linker(KB).link([TEXT])) == list(Linker(KB).link([{"text": TEXT}]))
     assert ids(Linker(KB), TEXT) == ["X:17", "X:17", "X:08", "X:08", "X:08", "X:09"]
+
+
+@pytest.mark.parametrize("text", [np.str_(TEXT), Enum("Texts", {"only": TEXT}, type=str).only])
+def test_a_subclass_of_str_is_linked_as_its_text(text):
+    spans = [{"start": 0, "end": 17}, {"start": 23, "end": 32}]
+    assert ids(Linker(KB), text) == ["X:17", "X:17", "X:08", "X:08", "X:08", "X:09"]
+    assert ids(Linker(KB), {"text": text, "spans": spans}) == ["X:17", "X:17"]
 
 
 def test_the_callers_records_stay_as_they_were():

@@ -41,6 +41,8 @@ def checked_document(record: Record, source: str, line: int) -> InputRecord:
     text = record.get("text") if isinstance(record, dict) else None
     if not isinstance(text, str):
         raise bad_input(source, line, "the document has no 'text' string", 'Write it as {"id": "d1", "text": "..."}')
+    if type(text) is not str:  # compiled code takes no subclass, such as NumPy's
+        record = record | {"text": (text := str.__str__(text))}
     check_length(len(text), source, line)
     try:
         text.encode()
