@@ -27,6 +27,7 @@ _UNRANKED = Ranking([])
 
 @cython.final
 @cython.no_gc
+@cython.auto_pickle(True)  # a user's scorer may send nodes to other processes
 @cython.cclass
 class Node:
     """The mentions of a document that are read alike, and so get one link. `places` are in text order."""

@@ -1,6 +1,7 @@
 import copy
 import gc
 import json
+import pickle
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from enum import Enum
@@ -181,6 +182,17 @@ def test_each_stage_can_be_swapped():
     assert json.loads(json.dumps(record))["spans"][0].items() >= expected.items()
     with pytest.raises(ClusterlinkError, match="no stretch of the text"):
         ids(Linker(KB, finder=FirstWord()), " aspirin")
+
+
+def test_a_scorer_may_pickle_its_nodes():
+    class Remote:
+        def score(self, graphs):
+            for node in graphs[0].nodes:
+                sent = pickle.loads(pickle.dumps(node))
+                assert (sent.query, sent.places, sent.points_back) == (node.query, [(4, 11)], 1.0)
+                node.rank(Ranking([sent.candidates[0]]))
+
+    assert ids(Linker(KB, scorer=Remote()), {"text": "the aspirin", "spans": [{"start": 4, "end": 11}]}) == ["X:09"]
 
 
 def test_what_is_added_to_its_kb_is_found_and_linked(make_kb):
