@@ -1,8 +1,10 @@
 import copy
 import gc
 import json
+import pickle
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from enum import Enum
 from itertools import count, islice
 
 import numpy as np
@@ -52,6 +54,13 @@ def test_it_yields_the_records_that_the_command_writes(tmp_path, settings, flags
 def test_a_text_is_a_record_without_spans():
     assert list(Linker(KB).link([TEXT])) == list(Linker(KB).link([{"text": TEXT}]))
     assert ids(Linker(KB), TEXT) == ["X:17", "X:17", "X:08", "X:08", "X:08", "X:09"]
+
+
+@pytest.mark.parametrize("text", [np.str_(TEXT), Enum("Texts", {"only": TEXT}, type=str).only])
+def test_a_subclass_of_str_is_linked_as_its_text(text):
+    spans = [{"start": 0, "end": 17}, {"start": 23, "end": 32}]
+    assert ids(Linker(KB), text) == ["X:17", "X:17", "X:08", "X:08", "X:08", "X:09"]
+    assert ids(Linker(KB), {"text": text, "spans": spans}) == ["X:17", "X:17"]
 
 
 def test_the_callers_records_stay_as_they_were():
@@ -173,6 +182,17 @@ def test_each_stage_can_be_swapped():
     assert json.loads(json.dumps(record))["spans"][0].items() >= expected.items()
     with pytest.raises(ClusterlinkError, match="no stretch of the text"):
         ids(Linker(KB, finder=FirstWord()), " aspirin")
+
+
+def test_a_scorer_may_pickle_its_nodes():
+    class Remote:
+        def score(self, graphs):
+            for node in graphs[0].nodes:
+                sent = pickle.loads(pickle.dumps(node))
+                assert (sent.query, sent.places, sent.points_back) == (node.query, [(4, 11)], 1.0)
+                node.rank(Ranking([sent.candidates[0]]))
+
+    assert ids(Linker(KB, scorer=Remote()), {"text": "the aspirin", "spans": [{"start": 4, "end": 11}]}) == ["X:09"]
 
 
 def test_what_is_added_to_its_kb_is_found_and_linked(make_kb):
