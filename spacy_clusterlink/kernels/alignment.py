@@ -5,8 +5,8 @@ few names, and most of those are dismissed without being read.
 """
 
 import cython
+from cython.cimports.cpython.list import PyList_GET_ITEM
 from cython.cimports.cpython.mem import PyMem_Free, PyMem_Realloc
-from cython.cimports.cpython.tuple import PyTuple_GetItem
 from cython.cimports.spacy_clusterlink.kernels.anchors import LONGEST, LONGEST_VARIED, Anchors
 from cython.cimports.spacy_clusterlink.kernels.arrays import (
     check_span,
@@ -14,9 +14,12 @@ from cython.cimports.spacy_clusterlink.kernels.arrays import (
     int32,
     int64,
     mixed,
+    prefetch,
     uint8,
     uint64,
+    untracked,
 )
+from cython.cimports.spacy_clusterlink.kernels.pieces import Piece
 from cython.cimports.spacy_clusterlink.kernels.tables import (
     DERIVED,
     GENERIC_HEAD,
@@ -27,7 +30,6 @@ from cython.cimports.spacy_clusterlink.kernels.tables import (
     Token,
 )
 
-from .pieces import Piece
 from .records import CUT, EXACT, Gap
 
 _LONGEST = cython.declare(int64, LONGEST)
@@ -42,8 +44,8 @@ _FAR = cython.declare(float32, 0.8)
 _CUT = cython.declare(int64, CUT)
 _LISTING = cython.declare(int64, Gap.SLASH)
 _APART = cython.declare(int64, Gap.STOP)
-_TOKENS = cython.declare(int64, Piece._fields.index("tokens"))
-_RELATED = cython.declare(int64, Piece._fields.index("related"))
+_AHEAD = cython.declare(int64, 8)  # pieces whose memory is on its way
+_MOST_WAITING = cython.declare(int64, 128)
 
 
 def alignments(anchors: Anchors, pieces: list, gaps: bytearray) -> dict:
@@ -83,6 +85,10 @@ _Position = cython.struct(
     opens=cython.bint,
     closes=cython.bint,
 )
+# A name that is listed under a word which may be meant at a position, and the positions that it may cover.
+_Trial = cython.struct(entry=int64, item=cython.pointer(Related), position=int32, earliest=int32, end=int32)
+# By a word's slot, the position after the last at which such a word may be meant, among those before `end`.
+_Sightings = cython.struct(end=int64, latest=int32[4096])
 
 
 @cython.final
@@ -94,7 +100,10 @@ class _Aligner:
     pieces: list
     positions: cython.pointer(_Position)  # `size` of them, and one for the last sum
     size: int64
-    latest: int32[4096]  # by a word's slot, the position after the last so far at which such a word may be meant
+    listed: _Sightings  # as far as names have been listed
+    tried: _Sightings  # and as far as they have been tried
+    trials: _Trial[128]
+    waiting: int64
     found: cython.pointer(_Alignment)
     count: int64
     room: int64
@@ -106,8 +115,9 @@ class _Aligner:
         marks: int64 = 0
         total: uint64 = 0
         for at in range(len(pieces)):
-            token_bytes = _field(pieces[at], _TOKENS)
-            related_bytes = _field(pieces[at], _RELATED)
+            _prefetch_pieces(pieces, at)
+            piece: Piece = pieces[at]
+            token_bytes, related_bytes = piece.tokens, piece.related
             tokens = cython.cast(cython.pointer(Token), cython.cast(cython.p_char, token_bytes))
             related = cython.cast(cython.pointer(Related), cython.cast(cython.p_char, related_bytes))
             count: int64 = len(token_bytes) // cython.sizeof(Token)
@@ -138,26 +148,76 @@ class _Aligner:
         PyMem_Free(self.found)
 
     @cython.cfunc
-    def run(self) -> dict:
+    def list_trials(self) -> cython.void:
         anchors, positions = self.anchors, self.positions
         seen: int64 = 0
         opening: int64 = 0  # of the segment
         for position in range(self.size):
             segment = positions[position].segment
             while seen < min(position + _LONGEST, self.size) and positions[seen].segment <= segment:
-                for each in range(positions[seen].count):
-                    self.latest[_slot(positions[seen].related[each].word)] = seen + 1
                 seen += 1
+            self.look_up_to(cython.address(self.listed), seen)
+            self.prefetch_entries(position)
             if positions[opening].segment != segment:
                 opening = position
             earliest: int64 = max(position - _LONGEST, opening)
             for each in range(positions[position].count):
                 item = positions[position].related + each
                 is_changed: cython.bint = _distance(item) >= _EXACT  # a name that lacks a word bears no other change
-                for entry in range(anchors.offsets[item.word], anchors.offsets[item.word + 1]):
-                    is_near: cython.bint = self.latest[_slot(anchors.seconds[entry])] > earliest
+                start, end = anchors.offsets[item.word], anchors.offsets[item.word + 1]
+                check_span(start, end, len(anchors.seconds))
+                seconds = cython.address(anchors.seconds[start]) if start < end else cython.NULL
+                for entry in range(start, end):
+                    is_near: cython.bint = self.listed.latest[_slot(seconds[entry - start])] > earliest
                     if is_near and not (is_changed and 0 < anchors.versions[entry] < _CUT):
-                        self.try_name(entry, position, item, earliest, seen)
+                        prefetch(cython.address(anchors.numbers[entry]))
+                        self.trials[self.waiting] = _Trial(entry, item, position, earliest, seen)
+                        self.waiting += 1
+                        if self.waiting == _MOST_WAITING:
+                            self.try_waiting()
+
+    @cython.cfunc
+    @cython.inline
+    @cython.exceptval(check=False)
+    def look_up_to(self, sightings: cython.pointer(_Sightings), end: int64) -> cython.void:
+        for position in range(sightings.end, end):
+            for each in range(self.positions[position].count):
+                sightings.latest[_slot(self.positions[position].related[each].word)] = position + 1
+        sightings.end = end
+
+    @cython.cfunc
+    @cython.inline
+    def prefetch_entries(self, position: int64) -> cython.int:
+        """Those of a later position, and the offsets of those of one still later."""
+        anchors = self.anchors
+        if position + _AHEAD < self.size:
+            far, near = self.positions + position + _AHEAD, self.positions + position + _AHEAD // 2
+            for each in range(far.count):
+                prefetch(cython.address(anchors.offsets[far.related[each].word]))
+            for each in range(near.count):
+                if (entry := anchors.offsets[near.related[each].word]) < len(anchors.seconds):
+                    prefetch(cython.address(anchors.seconds[entry]))
+        return 0
+
+    @cython.cfunc
+    def try_waiting(self) -> cython.void:
+        """Their names lie far apart, so all are asked for before any is read."""
+        anchors, names = self.anchors, self.anchors.names
+        for at in range(self.waiting):
+            prefetch(cython.address(names.word_offsets[anchors.numbers[self.trials[at].entry]]))
+            prefetch(cython.address(anchors.versions[self.trials[at].entry]))
+        for at in range(self.waiting):
+            prefetch(cython.address(names.words[names.word_offsets[anchors.numbers[self.trials[at].entry]]]))
+        for at in range(self.waiting):
+            trial = self.trials[at]
+            self.look_up_to(cython.address(self.tried), trial.end)
+            self.try_name(trial.entry, trial.position, trial.item, trial.earliest, trial.end)
+        self.waiting = 0
+
+    @cython.cfunc
+    def run(self) -> dict:
+        self.list_trials()
+        self.try_waiting()
         self.drop_variants_within_names()
         by_place: dict = {}
         for at in range(self.count):
@@ -173,7 +233,7 @@ class _Aligner:
                     found.generic_heads,
                     found.distance,
                 )
-                _add_fit(by_place, place, fit)
+                _add_fit(by_place, untracked(place), untracked(fit))
         return by_place
 
     @cython.cfunc
@@ -205,8 +265,9 @@ class _Aligner:
             return
         key: uint64 = 0
         for at in range(length):
-            if self.latest[_slot(words[at])] <= earliest:
+            if self.tried.latest[_slot(words[at])] <= earliest:
                 return
+        for at in range(length):
             key += self.anchors.words.hashes[words[at]]
         is_exact: cython.bint = False
         if item.relation == SAME:
@@ -238,13 +299,14 @@ class _Aligner:
         for at in range(length):
             if at == own:
                 continue
-            least, best, best_item = 1e9, position, item
+            least: float = 1e9
+            best, best_item = position, item
             for other in range(base, min(end, position + length + _MOST_SKIPPED_IN_A_LIST)):
                 for number in range(self.positions[other].count):
                     each = self.positions[other].related + number
                     if each.word == words[at] and not used >> (other - base) & 1:
-                        cost = abs(other - position) + 0.4 * abs(other - position - at + own)
-                        marks = abs(self.positions[other].marks - self.positions[position].marks)
+                        cost: float = abs(other - position) + 0.4 * abs(other - position - at + own)
+                        marks: int64 = abs(self.positions[other].marks - self.positions[position].marks)
                         cost += marks + 1.0 - each.closeness
                         if cost < least:
                             least, best, best_item = cost, other, each
@@ -337,15 +399,20 @@ def _distance(item: cython.pointer(Related)) -> float:
 
 @cython.cfunc
 @cython.inline
-def _field(piece: Piece, number: int64) -> bytes:
-    """Several times faster than by its name."""
-    return cython.cast(object, PyTuple_GetItem(piece, number))
+def _prefetch_pieces(pieces: list, at: int64) -> cython.int:
+    """The words of a later piece, and one still later itself."""
+    if at + _AHEAD < len(pieces):
+        prefetch(PyList_GET_ITEM(pieces, at + _AHEAD))
+        piece: Piece = pieces[at + _AHEAD // 2]
+        prefetch(cython.cast(cython.p_void, piece.tokens))
+        prefetch(cython.cast(cython.p_void, piece.related))
+    return 0
 
 
 @cython.cfunc
 def _add_fit(by_place: dict, place: tuple, fit: tuple) -> cython.void:
     fits = by_place.get(place)
-    by_place[place] = (fit,) if fits is None else tuple(sorted([*fits, fit]))
+    by_place[place] = untracked((fit,) if fits is None else tuple(sorted([*fits, fit])))
 
 
 @cython.cfunc

@@ -7,8 +7,10 @@ import re
 from typing import Any
 
 import cython
+from cython.cimports.cpython.mem import PyMem_Calloc, PyMem_Free
 from cython.cimports.libc.math import log10
-from cython.cimports.spacy_clusterlink.kernels.arrays import int64
+from cython.cimports.spacy_clusterlink.kernels.arrays import int64, prefetch, table_size
+from cython.cimports.spacy_clusterlink.kernels.word_keys import Entry
 
 FUNCTION_WORDS = frozenset({"an", "and", "at", "by", "for", "from", "in", "of", "on", "or", "the", "to"})
 
@@ -136,8 +138,19 @@ def is_acronym(name: Any) -> bool:
 
 @cython.cclass
 class Zipfs:
+    """Words are known by their hashes, since a look-up in a large dict waits for memory four times."""
+
     def __init__(self, frequencies: dict) -> None:
-        self._frequencies = frequencies
+        self._mask = table_size(len(frequencies)) - 1
+        self._entries = cython.cast(cython.pointer[Entry], PyMem_Calloc(self._mask + 1, cython.sizeof(Entry)))
+        if not self._entries:
+            raise MemoryError
+        for word, frequency in frequencies.items():
+            key: int64 = hash(word)
+            self._entry(key)[0] = Entry(key, log10(frequency) + 9 if frequency else 0.0)
+
+    def __dealloc__(self) -> None:
+        PyMem_Free(self._entries)
 
     def of(self, word: Any) -> float:
         """See `Language.zipf`."""
@@ -146,5 +159,17 @@ class Zipfs:
             if c > "z" or "A" <= c <= "Z":
                 text = word.casefold().replace("i\u0307", "i")  # Turkish "İ"
                 break
-        frequency = self._frequencies.get(text)
-        return log10(frequency) + 9 if frequency else 0.0
+        return self._entry(hash(text)).zipf
+
+    def ask_for(self, word: str) -> cython.int:
+        """Start to fetch the entry of a word in lower case."""
+        key: int64 = hash(word)
+        prefetch(self._entries + (key & self._mask))
+        return 0
+
+    def _entry(self, key: int64) -> cython.pointer[Entry]:
+        """Where the key is, or else where it goes. The mask keeps this inside the table, which is never full."""
+        at: int64 = key & self._mask
+        while self._entries[at].zipf and self._entries[at].key != key:
+            at = (at + 1) & self._mask
+        return self._entries + at

@@ -77,3 +77,11 @@ def test_a_frequency_is_that_of_the_folded_word():
     zipf = Zipfs({"strasse": 1e-4, "il": 1e-3}).of
     words = ["strasse", "Straße", np.str_("STRASSE"), "İl", "other", ""]
     assert list(map(zipf, words)) == [log10(1e-4) + 9] * 3 + [log10(1e-3) + 9, 0, 0]
+
+
+@pytest.mark.parametrize("size", [0, 8, 1000])
+def test_frequencies_are_those_of_a_dict(size):
+    words = joined("abcdef", 6)
+    frequencies = {word: 1 / (2 + at) for at, word in enumerate(words[:size])}
+    expected = [log10(frequencies[word]) + 9 if word in frequencies else 0 for word in words]
+    assert list(map(Zipfs(frequencies).of, words)) == expected

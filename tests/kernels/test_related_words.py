@@ -1,6 +1,7 @@
 """The words that may stand for a word, against a pass over all the words of an index."""
 
 import random
+from operator import attrgetter
 
 import numpy as np
 import pytest
@@ -61,7 +62,8 @@ def test_a_piece_has_a_token_for_each_word_and_outlives_the_cache(lexicon):
     ]
     read(list(map(str, range(50_001))))
     again = read(["Skaltor2", "and", "VERY"])
-    assert again == first and again[0] is not first[0]
+    fields = attrgetter("tokens", "related", "keys", "case", "zipf", "is_stop_word", "is_known", "is_marker")
+    assert list(map(fields, again)) == list(map(fields, first)) and again[0] is not first[0]
 
 
 def one_edit_from(word):

@@ -8,8 +8,10 @@ from functools import cache
 import numpy as np
 import pytest
 
+from spacy_clusterlink import Entity, KnowledgeBase
 from spacy_clusterlink.kernels.long_forms import opening_costs
 from spacy_clusterlink.linking.finding.page import read_page
+from spacy_clusterlink.linking.finding.pieces import Pieces, case_of
 from spacy_clusterlink.text.normalize import UNSPACED, plain, spelled_words, split_plain
 
 PARTS = [*"IVXabeAEsS12_'+%#-.,;&|( \t\n\x1c\x00", "II", "'s", "  ", "&amp;", "cell", "DNA", "Dr", ". "]
@@ -35,6 +37,20 @@ def test_a_text_has_the_pieces_that_the_pattern_gives():
         expected = [(found[0], *found.span()) for found in pattern.finditer(text)]
         assert list(zip(page.pieces, page.starts, page.ends, strict=True)) == expected, text
         assert len(page.gaps) == len(expected) + 1
+
+
+def test_a_reader_that_remembers_pieces_cuts_the_same_page(tmp_path):
+    kb = KnowledgeBase.build([Entity("1", "cell DNA")], tmp_path / "kb")
+    reader, rng = Pieces(kb.searcher().lexicon, frozenset()), random.Random(2)
+    many = " ".join("".join(rng.choices("abcdeé心", k=rng.randint(1, 7))) for _ in range(30_000))  # some share a slot
+    for text in [*texts(2), many, many]:
+        expected, page = read_page(text, bool), read_page(text, bool, reader)
+        assert (page.pieces, page.starts, page.gaps) == (expected.pieces, expected.starts, expected.gaps)
+
+
+def test_latin_words_have_the_case_that_the_rule_gives():
+    for text in texts(3, [*"abzAZ1é-"]):
+        assert case_of(text) == case_of(np.str_(text)), text  # a subclass takes no short cut
 
 
 def least_costs(letters, words, symbols, skipping, reaching):

@@ -4,7 +4,8 @@ import re
 from typing import Any
 
 import cython
-from cython.cimports.spacy_clusterlink.kernels.arrays import int64
+from cython.cimports.spacy_clusterlink.kernels.arrays import int64, uint64
+from cython.cimports.spacy_clusterlink.kernels.pieces import Piece
 from cython.cimports.spacy_clusterlink.linking.finding.kinds import SPACE, TITLE
 from cython.cimports.spacy_clusterlink.linking.finding.page import Page
 from cython.cimports.spacy_clusterlink.linking.finding.proposal import Naming, Proposal
@@ -13,7 +14,7 @@ from cython.cimports.spacy_clusterlink.linking.finding.weights import Weigher
 from ...text.morphology import GENERIC_HEADS, ROOTS
 from ...text.names.words import PARTICLES, REGIONS, marks_a_proper_name
 from ..calibration import logit_of
-from .pieces import Case, Piece
+from .pieces import Case
 from .proposal import LIKELY
 from .weights import Features
 from .word_evidence import RARE
@@ -42,9 +43,13 @@ def back_references(page: Page, pieces: list, proposals: list, weigher: Weigher,
     fulls = _names_by_part(page, pieces, proposals)
     words = {word + ending: word for ending in (*endings, "") for word in fulls}
     latest, namings, references = {}, {}, []
+    hashes: uint64 = 0  # a bit for the low bits of each word's hash
+    for word in words:
+        hashes |= cython.cast(uint64, 1) << (hash(word) & 63)
     full: Proposal
     for at in range(len(pieces) if words else 0):
-        if (word := words.get(page.pieces[at])) is None:
+        piece: Piece = pieces[at]
+        if not hashes >> (piece.hash & 63) & 1 or (word := words.get(piece.text)) is None:
             continue
         waiting: list = fulls[word]
         while waiting and waiting[len(waiting) - 1][0].last < at:
@@ -52,7 +57,7 @@ def back_references(page: Page, pieces: list, proposals: list, weigher: Weigher,
         if word in latest and (not word.islower() or _is_pointed_at(page, at)):
             full, kind = latest[word]
             if (key := (word, full.naming)) not in namings:
-                namings[key] = reference_to(full.naming, _evidence(pieces[at], full, kind), pieces[at].case, weigher)
+                namings[key] = reference_to(full.naming, _evidence(piece, full, kind), piece.case, weigher)
             first: int64 = at - (_particles(page, at, full) if kind == "surname" else 0)
             start, end = page.start(first), without_possessive(page, at, word)
             references.append(Proposal(first, at, start, end, namings[key], antecedent=start - full.start))
@@ -69,9 +74,9 @@ def _names_by_part(page: Page, pieces: list, proposals: list) -> dict:
         if full.first < full.last and not full.naming.is_symbol and full.probability > LIKELY:
             phrases.append((-full.last, full.first, len(phrases), full))
     for _, _, _, full in sorted(phrases):
-        parts = [_part(page, pieces, full.last, "surname"), _initials(page, pieces, full)]
+        parts = [_part(pieces, full.last, "surname"), _initials(page, pieces, full)]
         if full.naming.case_number == TITLE:
-            parts.insert(1, _part(page, pieces, full.first, "first_word_again"))
+            parts.insert(1, _part(pieces, full.first, "first_word_again"))
         for part in parts:
             if part:
                 fulls.setdefault(part[0], []).append((full, part[1]))
@@ -79,9 +84,10 @@ def _names_by_part(page: Page, pieces: list, proposals: list) -> dict:
 
 
 @cython.cfunc
-def _part(page: Page, pieces: list, at: int64, kind: str) -> tuple | None:
+def _part(pieces: list, at: int64, kind: str) -> tuple | None:
     """A name's first or last word, with its feature, which is `kind` if it has a capital."""
-    word, piece = page.word(at), pieces[at]
+    piece: Piece = pieces[at]
+    word = piece.text
     if word.endswith(POSSESSIVES):
         word = word[: len(word) - 2]
     if len(word) < 3 or not word.isalpha() or piece.is_stop_word:

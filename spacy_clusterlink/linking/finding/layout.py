@@ -35,7 +35,7 @@ def breaks_in(text: str) -> Iterator[int]:
         if "  " in line and len(cells := list(_TWO_SPACES.finditer(line.rstrip()))) > 1 + len(line) / _FULL_LINE / 2:
             yield from (start + gap.start() for gap in cells)
         if _FIELD.match(line):
-            yield from (start + gap.start() for gap in _NEXT_FIELD.finditer(line))
+            yield from (start + gap.start() for gap in _NEXT_FIELD.finditer(line, 0, line.rfind(":") + 2))
         start += len(line) + 1
         if line.strip() and following.strip() and not _wraps(line.rstrip(), following.rstrip()):
             yield start - 1

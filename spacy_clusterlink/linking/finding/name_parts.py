@@ -4,9 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-from ...kb.search.lexicon import Lexicon
 from ...kb.spellings import letters_of
-from ...kb.storage import items_of
 from ...kernels.pieces import title_runs
 from ...text.names.words import REGIONS, marks_a_proper_name
 from ...text.normalize import content_words, is_marker
@@ -25,16 +23,15 @@ _CODE = re.compile(r"(?=\D*\d)(?=[^A-Z]*[A-Z])[A-Za-z\d-]+")
 
 
 class NameParts:
-    def __init__(self, lexicon: Lexicon, namings: Namings) -> None:
-        self._index, self._known, self._namings = lexicon.index, lexicon.vocabulary, namings
-        self._first_names = items_of(lexicon.index.entity_names)
+    def __init__(self, namings: Namings) -> None:
+        self._namings = namings
         self._of_run = lru_cache(maxsize=_CACHED)(self._naming_of_run)
 
     def of_word(self, word: str) -> Naming | None:
         """A code within a name, or the first or the last word of a short one."""
         if len(word) < 4 or not (word.istitle() if word.isalpha() else _CODE.fullmatch(word)):
             return None
-        if not (names := self._main_names(content_words(word))):
+        if not (names := self._namings.main_with(content_words(word), _MOST_SHARING)):
             return None
         if not word.isalpha():
             letters = letters_of(word)
@@ -68,21 +65,13 @@ class NameParts:
         if len(words := [key for key in keys if len(key) > 1]) < 2:
             return None
         by_route: dict[str, list[int]] = {}
-        for name, text in self._main_names(words):
+        for name, text in self._namings.main_with(words, _MOST_SHARING):
             left_out = _left_out(keys, content_words(bare(text)))
             if left_out is not None and len(left_out) <= _MOST_LEFT_OUT and not any(map(_is_telling, left_out)):
                 is_plain = all(map(marks_a_proper_name, left_out[-1:]))
                 by_route.setdefault("name_without_its_kind" if is_plain else "most_words_of_name", []).append(name)
         route = max(by_route, default="")
         return self._named(written, by_route.get(route, []), route)
-
-    def _main_names(self, keys: Sequence[str]) -> list[tuple[int, str]]:
-        """Those with all the words, unless many entities have them."""
-        index, names = self._index, self._known.names_with_all(keys)
-        if not len(names) or len(set(entities := index.name_entities[names].tolist())) > _MOST_SHARING:
-            return []
-        pairs = zip(names.tolist(), entities, strict=True)
-        return [(name, index.names[name]) for name, entity in pairs if self._first_names[entity] == name]
 
     def _named(self, written: str, names: Sequence[int], route: str) -> Naming | None:
         return self._namings.of(written, tuple(map(Fit, names)), route) if names else None

@@ -7,8 +7,8 @@ from typing import Any
 import cython
 import numpy as np
 from cython.cimports.libc.math import log, log1p
-from cython.cimports.spacy_clusterlink.kernels.arrays import Hashes, int64, uint64
-from cython.cimports.spacy_clusterlink.kernels.tables import NameTables
+from cython.cimports.spacy_clusterlink.kernels.arrays import Hashes, Ints, int64, uint64, untracked
+from cython.cimports.spacy_clusterlink.kernels.tables import Lists, NameTables
 from cython.cimports.spacy_clusterlink.linking.finding.entity_evidence import EntityEvidence
 from cython.cimports.spacy_clusterlink.linking.finding.kinds import LOWER, NO_CASE, TITLE, UPPER
 from cython.cimports.spacy_clusterlink.linking.finding.match_evidence import MatchEvidence, Name, is_in_order
@@ -23,6 +23,7 @@ from cython.cimports.spacy_clusterlink.linking.finding.word_evidence import (
 
 from ...kb.search.lexicon import Lexicon
 from ...kb.spellings import letters_of
+from ...kb.storage import items_of, lists_of
 from ...kernels.records import CUT, EXACT
 from ...text.normalize import FUNCTION_WORDS, is_acronym, plain, query_words
 from ...text.places import COUNTRIES
@@ -34,6 +35,7 @@ from .word_evidence import OF_COMMON_WORDS
 
 _CACHED_NAMINGS = 30_000
 _MOST_BEARERS = cython.declare(int64, 64)
+_NAMES_READ = cython.declare(int64, 2000)  # of a word
 _SURELY_PROPER = 2.0  # log-odds, above which an acronym is one too
 _READ_AS_WRITTEN = ("by_initial", "clipped")  # the linker knows these, and weighs all that they may stand for
 _CASES = cython.declare(tuple, tuple(Case))
@@ -56,6 +58,10 @@ class Namings:
     of = cython.declare(object, visibility="readonly")  # `_naming`, with a cache
     _index: Any
     _names: NameTables
+    _known: Any
+    _type_offsets: Any
+    _type_codes: Any
+    _word_names: Lists
     _hashes: Hashes
     _by_words: Any
     _function_words: frozenset
@@ -69,6 +75,8 @@ class Namings:
     def __init__(self, lexicon: Lexicon, stop_words: frozenset[str], weigher: Weigher) -> None:
         index = lexicon.index
         self._index, self._names, self._by_words = index, lexicon.names, index.by_words.hashes
+        self._known, self._word_names = lexicon.vocabulary, lists_of(index.word_names)
+        self._type_offsets, self._type_codes = items_of(index.entity_types), items_of(index.type_codes)
         self._hashes = np.ascontiguousarray(index.word_hashes, np.uint64)
         self._function_words, self._weigher = lexicon.language.function_words, weigher
         self._priors, self._style = Priors(index), KbStyle(lexicon)
@@ -90,8 +98,8 @@ class Namings:
         entities: tuple
         entities, number, rivals = self._bearers(candidates, is_exact or bool(route))
         whole: str = self._index.names[number]
-        types: list = self._index.types(entities[0])
-        proper, symbols, is_shouted = self._style.of_type(types[0] if types else None)
+        type_ = self._first_type(entities[0])
+        proper, symbols, is_shouted = self._style.of_type(type_)
         is_symbol: cython.bint = is_acronym(name.text) and not (
             is_shouted and name.text.isalpha() and len(name.text) > 3
         )
@@ -124,14 +132,32 @@ class Namings:
         reading = written if is_as_written else whole if route or name.is_shortened else name.text
         if wording.case == NO_CASE or whole.islower() or (is_symbol and proper <= _SURELY_PROPER):
             proper = NEVER
-        logits, case, opening = self._weigher.logits(features), _CASES[wording.case], self._opening(whole)
-        entities, commonness = entities[:_MOST_BEARERS], wording.commonness
+        logits, case, opening = untracked(self._weigher.logits(features)), _CASES[wording.case], self._opening(whole)
+        entities, commonness = untracked(entities[:_MOST_BEARERS]), wording.commonness
         naming = Naming(
             whole, reading, entities, features, logits, proper, case, commonness, is_exact, is_symbol, False, opening
         )
-        if types and len(entities) == 1:
-            naming.label = types[0]
+        if type_ is not None and len(entities) == 1:
+            naming.label = type_
         return naming
+
+    def main_with(self, keys: list, most_entities: int64) -> list[tuple[int, str]]:
+        """The main names with all the words, and their texts, unless too many entities have those words in a name."""
+        names: Ints
+        if len(keys) != 1:
+            names = self._known.names_with_all(keys)
+        else:  # as nearly always, and then no array need be made
+            word: int64 = self._known.number(keys[0])
+            if word < 0:
+                return []
+            start: int64 = self._word_names.offsets[word]
+            names = self._word_names.columns[start : min(self._word_names.offsets[word + 1], start + _NAMES_READ)]
+        entities: int64 = 0
+        for at in range(len(names)):  # an entity's names are adjacent
+            entities += at == 0 or self._names.entities[names[at]] != self._names.entities[names[at - 1]]
+            if entities > most_entities:
+                return []
+        return [(names[at], self._index.names[names[at]]) for at in range(len(names)) if self._is_main(names[at])]
 
     @cython.cfunc
     def _add_capital_evidence(self, features: dict, wording: Wording, name: str, entity: int64) -> cython.void:
@@ -209,6 +235,11 @@ class Namings:
             if standing > highest:
                 best, highest = number, standing
         return entities, best, len(everyone) - len(entities)
+
+    @cython.cfunc
+    def _first_type(self, entity: int64) -> Any:
+        start = self._type_offsets[entity]
+        return self._index.type_names[self._type_codes[start]] if start < self._type_offsets[entity + 1] else None
 
     @cython.cfunc
     def _is_main(self, name: int64) -> cython.bint:

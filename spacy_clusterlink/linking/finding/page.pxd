@@ -5,11 +5,13 @@ from spacy_clusterlink.kernels.arrays cimport int64
 
 
 @cython.final
+@cython.no_gc
 cdef class Page:
     cdef readonly str text
     cdef readonly list pieces
     cdef readonly array starts, ends
     cdef readonly bytearray gaps
+    cdef list read
 
     cpdef str written(self, int64 first, int64 last)
     cpdef list places(self, int64 gap)

@@ -19,6 +19,7 @@ from cython.cimports.spacy_clusterlink.kernels.characters import (
     is_alphanumeric,
     read,
 )
+from cython.cimports.spacy_clusterlink.kernels.pieces import Piece, PieceReader
 from cython.cimports.spacy_clusterlink.linking.finding.kinds import BREAK, DOT, HYPHEN, NO_GAP, SPACE, STOP
 
 from ...kernels.records import Gap
@@ -38,10 +39,12 @@ _GAPS = [
     (Gap.SPACE, re.compile(r"[\s\S]")),
 ]
 _OFFSETS = cython.declare(array, array("q"))
+_SHORT_GAPS = cython.declare(bytearray, bytearray(1 << 14))  # by two ASCII characters, or 0 until they are met
 _BROKEN_WORD = re.compile(r"(?<=[^\W\d_]{2})[-‐‑\u00ad][ \t]*\r?\n[ \t]*(?=[^\W\d_]{2})")
 
 
 @cython.final
+@cython.no_gc
 @cython.cclass
 class Page:
     """A piece is a run of letters and digits, or one character of Chinese or Japanese. Names start and end with one."""
@@ -50,6 +53,7 @@ class Page:
         self.text, self.starts, self.ends = text, starts, ends
         self.pieces = pieces  # a word that is broken over two lines is whole here
         self.gaps = gaps  # the `Gap` before each piece, and one after the last
+        self.read: list | None = None  # the `Piece`s, if a reader gave them as the text was cut
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Page, (self.text, self.pieces, self.starts, self.ends, self.gaps)
@@ -101,12 +105,12 @@ class Page:
 
 
 def pieces_in(text: Any) -> list[str]:
-    return _cut(str(text)).pieces
+    return _cut(str(text), None).pieces
 
 
-def read_page(text: Any, is_word: Callable[[str], bool]) -> Page:
+def read_page(text: Any, is_word: Callable[[str], bool], reader: PieceReader | None = None) -> Page:
     """`is_word` tells a word that a line's end has broken from two that a hyphen joins."""
-    page = _cut(as_laid_out(str(text)))
+    page = _cut(as_laid_out(str(text)), reader)
     page.gaps[0] = page.gaps[len(page.pieces)] = BREAK
     for at in range(1, len(page.pieces)):
         if page.gaps[at] == STOP and _is_clipped(page, at - 1):
@@ -126,24 +130,30 @@ def _is_clipped(page: Page, at: int64) -> cython.bint:
 
 
 @cython.cfunc
-def _cut(text: str) -> Page:
-    pieces: list = []
+def _cut(text: str, reader: PieceReader | None) -> Page:
     characters, gaps = characters_of(text), bytearray(len(text) + 1)
     starts, ends = clone(_OFFSETS, len(text), False), clone(_OFFSETS, len(text), False)  # no piece is empty
     done: int64 = 0
     start: int64 = 0
+    count: int64 = 0
     while start < len(text):
         end = _end_of_piece(text, characters, start)
         if end > start:
-            at = len(pieces)
-            gaps[at] = SPACE if start == done + 1 and read(characters, done) == " " else _gap(text[done:start])
-            starts.data.as_longlongs[at], ends.data.as_longlongs[at], done = start, end, end
-            pieces.append(text[start:end])
+            is_space: cython.bint = start == done + 1 and read(characters, done) == " "
+            gaps[count] = SPACE if is_space else _gap_in(text, done, start)
+            starts.data.as_longlongs[count], ends.data.as_longlongs[count], done = start, end, end
+            count += 1
         start = max(end, start + 1)
-    gaps[len(pieces)] = _gap(text[done:])
-    resize(starts, len(pieces))
-    resize(ends, len(pieces))
-    return Page(text, pieces, starts, ends, gaps[: len(pieces) + 1])
+    gaps[count] = _gap_in(text, done, len(text))
+    resize(starts, count)
+    resize(ends, count)
+    page = Page(text, [], starts, ends, gaps[: count + 1])
+    if reader is None:
+        page.pieces = [text[page.start(at) : page.end(at)] for at in range(count)]
+    else:
+        page.read = reader.pieces_in(text, starts, ends)
+        page.pieces = [cython.cast(Piece, piece).text for piece in page.read]
+    return page
 
 
 @cython.cfunc
@@ -177,6 +187,17 @@ def _continues_word(text: str, at: int64) -> cython.bint:
     if c == "\u00ad":
         return _is_letter(character(text, at + 1))
     return "\u0300" <= c < "\u3100" and unicodedata.category(c).startswith("M")
+
+
+@cython.cfunc
+def _gap_in(text: str, start: int64, end: int64) -> int64:
+    first: int64 = ord(character(text, start))
+    second: int64 = ord(character(text, start + 1)) if end - start == 2 else 0
+    if not (0 < end - start <= 2 and first < 128 and second < 128) or (end - start == 2 and not second):
+        return _gap(text[start:end])
+    if not _SHORT_GAPS[first << 7 | second]:
+        _SHORT_GAPS[first << 7 | second] = _gap(text[start:end])
+    return _SHORT_GAPS[first << 7 | second]
 
 
 @lru_cache(maxsize=4096)

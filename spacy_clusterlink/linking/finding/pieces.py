@@ -8,7 +8,7 @@ from ...kernels.pieces import EnglishPieces, PieceReader
 from ...kernels.pieces import Piece as Piece
 from ...kernels.pieces import case_of as case_of
 from ...kernels.records import AS_THE_SAME, Relation
-from ...text.normalize import FUNCTION_WORDS, plain, word_key
+from ...text.normalize import FUNCTION_WORDS
 
 
 class Pieces(PieceReader):
@@ -23,9 +23,6 @@ class Pieces(PieceReader):
 
     def is_word(self, word: str) -> bool:
         return self._zipf(word) > 0 or all(key in self._vocabulary for key in self([word])[0].keys)
-
-    def is_known(self, word: str) -> bool:
-        return word_key(plain(word).casefold()) in self._vocabulary
 
 
 class _InflectedPieces:

@@ -4,6 +4,7 @@ from spacy_clusterlink.kernels.arrays cimport int64
 
 
 @cython.final
+@cython.no_gc
 cdef class Naming:
     cdef readonly str name, reading, opening
     cdef readonly tuple entities, logits
@@ -17,6 +18,7 @@ cdef class Naming:
 
 
 @cython.final
+@cython.no_gc
 cdef class Proposal:
     cdef public int64 first, last, start, end, antecedent
     cdef public Naming naming

@@ -24,6 +24,7 @@ class Fit(NamedTuple):
 
 
 @cython.final
+@cython.no_gc
 @cython.cclass
 class Naming:
     """A wording taken as a KB's name, with the evidence that is the same wherever it stands."""
@@ -61,6 +62,7 @@ class Naming:
 
 
 @cython.final
+@cython.no_gc
 @cython.cclass
 class Proposal:
     """A stretch that may be a mention. `first` and `last` are pieces."""

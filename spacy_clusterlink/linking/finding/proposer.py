@@ -55,8 +55,10 @@ class _Draft:
     surroundings: Surroundings
     votes: float
 
-    def __init__(self, page: Page, abbreviations: Sequence[Abbreviation], further: FurtherNames | None) -> None:
-        self.page, self.abbreviations, self.further = page, abbreviations, further
+    def __init__(
+        self, page: Page, pieces: list, abbreviations: Sequence[Abbreviation], further: FurtherNames | None
+    ) -> None:
+        self.page, self.pieces, self.abbreviations, self.further = page, pieces, abbreviations, further
 
 
 @cython.final
@@ -86,10 +88,14 @@ class Proposer:
         self._endings = (*POSSESSIVES, "s") if lexicon.language.code in _GENITIVE_IN_S else POSSESSIVES
 
     def page(self, text: Any) -> Page:
-        return read_page(text, self._pieces.is_word)
+        return read_page(text, self._pieces.is_word, self._pieces)
 
     def surroundings(self, page: Page) -> Surroundings:
-        return Surroundings(page, self._pieces(page.pieces), self._lexicon.language)
+        return Surroundings(page, self._pieces_of(page), self._lexicon.language)
+
+    @cython.cfunc
+    def _pieces_of(self, page: Page) -> list:
+        return self._pieces(page.pieces) if page.read is None else page.read
 
     def proposals(self, text: Any, abbreviations: Sequence[Abbreviation]) -> tuple[Page, list[Proposal]]:
         return self.proposals_of_each([Document(text, None, abbreviations)])[0]
@@ -98,18 +104,18 @@ class Proposer:
         self, documents: Sequence[Document], further: FurtherNames | None = None
     ) -> list[tuple[Page, list[Proposal]]]:
         """All take each step together, so that its code and its tables stay in the processor's cache."""
-        drafts = [_Draft(self.page(each.text), each.abbreviations or (), further) for each in documents]
-        trim = self._lexicon.index.folder.pages.trim
-        of_names = self._read, self._align, self._name, self._add_respelled
+        drafts, trim = [], self._lexicon.index.folder.pages.trim
+        for document in documents:
+            page = self.page(document.text)
+            drafts.append(_Draft(page, self._pieces_of(page), document.abbreviations or (), further))
+            trim()
+        of_names = self._align, self._name, self._add_respelled
         of_document = self._place, self._add_references, self._add_support
         for step in of_names + of_document:
             for each in drafts:
                 step(each)
                 trim()
         return [(each.page, each.proposals) for each in drafts]
-
-    def _read(self, draft: _Draft) -> None:
-        draft.pieces = self._pieces(draft.page.pieces)
 
     def _align(self, draft: _Draft) -> None:
         draft.fits = self._stretches.aligned(draft.page, draft.pieces)

@@ -8,14 +8,17 @@ from zlib import crc32
 
 import cython
 from cython.cimports.spacy_clusterlink.kernels.arrays import Bytes, int64
+from cython.cimports.spacy_clusterlink.kernels.characters import character
 from cython.cimports.spacy_clusterlink.kernels.lookups import SortedHashes
+from cython.cimports.spacy_clusterlink.kernels.pieces import Piece
 from cython.cimports.spacy_clusterlink.kernels.word_keys import Zipfs
+from cython.cimports.spacy_clusterlink.linking.finding.page import Page
 
 from ...kb.search.lexicon import Lexicon
 from ...kernels.records import Gap
 from ...kernels.words import ascii_letters
 from ...text.morphology import places_of
-from ...text.normalize import FUNCTION_WORDS
+from ...text.normalize import FUNCTION_WORDS, GREEK_LETTERS
 from ...text.places import COUNTRIES
 from ...text.variants import chemical_variants, greek_variants
 from ..further_candidates import FurtherCandidates
@@ -23,12 +26,11 @@ from ..priors import Priors
 from ..queries import query_of
 from .name_parts import NameParts
 from .namings import Namings
-from .page import Page
 from .pieces import CONJUNCTIONS, Case
 from .proposal import Fit, Naming, Proposal
 from .stretches import proposal_at
 
-_NO_RESPELLING = 3.5  # the Zipf frequency of a word that is no two others run together
+_NO_RESPELLING = cython.declare(cython.double, 3.5)  # the Zipf frequency of a word that is no two others run together
 _CACHED = cython.declare(int64, 50_000)
 _MOST_JOINED = cython.declare(int64, 4)  # pieces
 _MOST_WITH_WORD = 5000  # names that are read for an initial
@@ -38,6 +40,7 @@ _DOTTED = re.compile(
 _ION = re.compile(r"[A-Z](?<![\w-].)[a-z]?\(?\d?\+{1,2}\)?")
 _PREFIXED = re.compile(r"[a-z](?=[A-Z][A-Za-z\d]{2})")  # as a species is marked in "hTERT"
 _NO_ION = re.compile(r"[A-Z][a-z]?\d|[A-Z]\+\+")
+_GREEK_NAMES = cython.declare(frozenset, frozenset(GREEK_LETTERS.values()))
 _SHORTEST_HALF, _LONGEST_WORD = 3, 48
 _HYPHEN = cython.declare(int64, Gap.HYPHEN)
 _DOT = cython.declare(int64, Gap.DOT)
@@ -54,7 +57,7 @@ class Respellings:
     _namings: Any
     _further: Any
     _parts: Any
-    _words: dict  # the naming of each, or None
+    _words: dict  # the naming of each that is several pieces, or None
     _of_initial: Any
     _of_clipping: Any
 
@@ -62,7 +65,7 @@ class Respellings:
         self._lexicon, self._index, self._namings = lexicon, lexicon.index, namings
         # Initials fit too many names, unless popularity tells which is meant.
         self._further = FurtherCandidates(lexicon) if Priors(lexicon.index).has_popularity else None
-        self._parts = NameParts(lexicon, namings)
+        self._parts = NameParts(namings)
         self._zipfs, self._by_letters, self._words = lexicon.language.zipfs, lexicon.index.by_letters.hashes, {}
         self._of_initial = lru_cache(maxsize=_CACHED // 10)(self._naming_of_initial)
         self._of_clipping = lru_cache(maxsize=_CACHED // 10)(self._naming_of_clipping)
@@ -74,11 +77,14 @@ class Respellings:
         proposals: list = []
         names: set = {words[first] for first, last in taken if first == last}
         for at in range(len(words)):
-            word = words[at]
-            if self._words.get(word, True) is None or word in names or not (naming := self._of_word(word)):
+            piece: Piece = pieces[at]
+            if piece.respelling is None or piece.text in names:
                 continue
-            if pieces[at].case is Case.UPPER or not pieces[at].is_stop_word or len(word) < 3:  # "Ca" is one
-                proposals.append(proposal_at(page, at, at, naming))
+            if piece.respelling is False:
+                piece.respelling = self._naming_of_word(piece.text)
+            may_be_name: cython.bint = not piece.is_stop_word or piece.size < 3  # "Ca" is one
+            if piece.respelling is not None and (may_be_name or piece.case is Case.UPPER):
+                proposals.append(proposal_at(page, at, at, piece.respelling))
         proposals += self._parts.in_runs(page, pieces, taken)
         for at in range(1, len(words)):
             if gaps[at] == _SLASH and page.text[page.ends[at - 1] : page.starts[at]] == "&":
@@ -96,11 +102,13 @@ class Respellings:
             if follows_initial and len(words[at]) > 2 and pieces[at].is_known:
                 _add(proposals, page, at - 1, at, self._of_initial(words[at - 1], words[at], pieces[at].keys[0]))
         for found in _DOTTED.finditer(page.text) if self._further else ():
-            if (place := page.within(*found.span())) not in taken and (naming := self._of_clipping(found[0])):
-                proposals.append(Proposal(*place, *found.span(), naming))
+            first, last = page.within(found.start(), found.end())
+            if (first, last) not in taken and (naming := self._of_clipping(found[0])):
+                proposals.append(Proposal(first, last, *found.span(), naming))
         for found in _ION.finditer(page.text) if "+" in page.text else ():
-            if (place := page.within(*found.span())) not in taken and (naming := self._of_word(found[0])):
-                proposals.append(Proposal(*place, *found.span(), naming))
+            first, last = page.within(found.start(), found.end())
+            if (first, last) not in taken and (naming := self._of_word(found[0])):
+                proposals.append(Proposal(first, last, *found.span(), naming))
         return proposals
 
     @cython.cfunc
@@ -118,17 +126,23 @@ class Respellings:
 
     @cython.cfunc
     def _naming_of_word(self, word: str) -> Any:
-        may_vary = _may_vary(word)
-        if not may_vary and self._zipfs.of(word) > _NO_RESPELLING:
-            return None
-        for route, variants in self._variants(word, may_vary):
+        if not _may_vary(word):
+            is_rare: cython.bint = len(word) > 3 and self._zipfs.of(word) <= _NO_RESPELLING
+            if not (is_rare and word not in FUNCTION_WORDS and (names := self._names_with_letters(word))):
+                return None
+            return self._spelled(word, names, "split_otherwise")
+        for route, variants in self._variants(word):
             if names := [name for variant in variants for name in self._names_with_letters(variant)]:
-                return self._named(word, names, "" if word in map(self._index.names.__getitem__, names) else route)
-        if word.islower():
+                return self._spelled(word, names, route)
+        if word.islower() or word.isdigit():
             return None
         if 1 < len(word) < 4 and word.isupper() and word.isalpha():
             return self._naming_of_clipping(word)
         return self._parts.of_word(word)
+
+    @cython.cfunc
+    def _spelled(self, word: str, names: list, route: str) -> Any:
+        return self._named(word, names, "" if word in map(self._index.names.__getitem__, names) else route)
 
     @cython.cfunc
     def _names_with_letters(self, text: Any) -> list:
@@ -138,20 +152,18 @@ class Respellings:
         return self._index.names_with_letters(text)
 
     @cython.cfunc
-    def _variants(self, word: str, may_vary: cython.bint) -> list:
+    def _variants(self, word: str) -> list:
         """Other ways to write the word, by their routes, the likeliest first."""
         is_long = word.isupper() if word.lower() in FUNCTION_WORDS else len(word) > 3
         routes = [("split_otherwise", [word])] if is_long else []
-        if not may_vary:
-            return routes
         if word in COUNTRIES:
             routes.append(("short_name_of_country", [COUNTRIES[word]]))
-        if forms := greek_variants(word):
+        if _may_be_greek(word) and (forms := greek_variants(word)):
             routes.append(("greek_letter", forms))
         if len(word) > 4 and word.istitle() and self._lexicon.language.reads_as_english:
             places = [COUNTRIES.get(place.title(), place) for place in places_of(word.lower())]
             routes.append(("adjective_of_place", places))
-        if (forms := chemical_variants(word)) and not _NO_ION.fullmatch(word):
+        if _may_be_chemical(word) and (forms := chemical_variants(word)) and not _NO_ION.fullmatch(word):
             routes.append(("other_chemical_form" if len(word) > 2 else "element_symbol", forms))
         if len(word) > 3 and word[1].isupper() and _PREFIXED.match(word):
             routes.append(("prefixed_symbol", [word[1:]]))
@@ -190,6 +202,27 @@ def _may_vary(word: str) -> cython.bint:
         if not "a" <= letter <= "z":
             return True
     return word.endswith("ate")
+
+
+@cython.cfunc
+def _may_be_greek(word: str) -> cython.bint:
+    """A quick test that no word with `greek_variants` escapes."""
+    start: int64 = 0
+    for at in range(len(word) + 1):
+        letter: cython.Py_UCS4 = character(word, at)
+        if not "a" <= letter <= "z":
+            if letter > "\x7f" or (start < at and word[start:at] in _GREEK_NAMES):
+                return True
+            start = at + 1
+    return False
+
+
+@cython.cfunc
+def _may_be_chemical(word: str) -> cython.bint:
+    """The same for `chemical_variants`: a symbol, an anion, or several words."""
+    is_symbol: cython.bint = character(word, 0).isupper() and not character(word, 2).isalpha()
+    is_anion: cython.bint = character(word, len(word) - 2) in "tT" and character(word, len(word) - 1) in "eE"
+    return is_symbol or is_anion or " " in word
 
 
 @cython.cfunc

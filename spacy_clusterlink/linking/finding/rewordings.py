@@ -5,12 +5,13 @@ from typing import Any
 
 import cython
 from cython.cimports.spacy_clusterlink.kernels.arrays import int64
+from cython.cimports.spacy_clusterlink.kernels.pieces import Piece, PieceReader
 from cython.cimports.spacy_clusterlink.linking.finding.kinds import HYPHEN, LOWER, SPACE, TITLE
 from cython.cimports.spacy_clusterlink.linking.finding.page import Page
 from cython.cimports.spacy_clusterlink.linking.finding.proposal import Proposal
 
 from .page import read_page
-from .pieces import Piece, Pieces
+from .pieces import Pieces
 from .stretches import Stretches
 
 _SHORT_PART, _LONGEST_PART = 5, 30  # letters
@@ -33,8 +34,9 @@ def reworded(page: Page, pieces: list[Piece], rewordings: list, read: Pieces, st
     if not by_passage:
         return []
     passages, alike, proposals = _Passages(list(by_passage), read), list(by_passage.values()), []
+    read_pieces = read(passages.page.pieces) if passages.page.read is None else passages.page.read
     found: Proposal
-    for found in stretches.unbroken(passages.page, read(passages.page.pieces), passages.hold_rewording):
+    for found in stretches.unbroken(passages.page, read_pieces, passages.hold_rewording):
         number, lead, trail = passages.margins(found.first, found.last)
         for first, last, _, feature in alike[number]:
             if lead or trail or _is_spaced(page, first, last):  # or else it has been proposed as it is written
@@ -58,7 +60,7 @@ class _Passages:
         for before, text, after in passages:
             texts.append(whole := f"{before}{text}{after}\t")
             self.starts.append(self.starts[len(texts) - 1] + len(whole))
-        self.page = read_page("".join(texts), read.is_word)
+        self.page = read_page("".join(texts), read.is_word, read)
 
     @cython.cfunc
     def margins(self, first: int64, last: int64) -> tuple[int64, int64, int64]:
@@ -86,7 +88,7 @@ def _edge(page: Page, pieces: list, at: int64, step: int64) -> int64:
         at += step
         if page.gaps[at + (step < 0)] > SPACE:
             break
-        piece = pieces[at]
+        piece: Piece = pieces[at]
         if piece.keys and not piece.related:
             break
         if piece.keys and (piece.is_marker or not piece.is_stop_word):
@@ -104,9 +106,9 @@ def joined_words(page: Page, pieces: list[Piece], read: Pieces) -> list[Rewordin
                 hyphenated.append((at - 1, at, word, "joined_word"))
         elif (
             page.gaps[at] == SPACE
-            and 2 < len(page.word(at)) <= longest
-            and 2 < len(page.word(at - 1)) <= longest
-            and not (pieces[at].is_stop_word or pieces[at - 1].is_stop_word)
+            and 2 < _piece(pieces, at).size <= longest
+            and 2 < _piece(pieces, at - 1).size <= longest
+            and not (_piece(pieces, at).is_stop_word or _piece(pieces, at - 1).is_stop_word)
             and (word := _joined(page, pieces, at, read))
         ):
             spaced.append((at - 1, at, word, "joined_over_space"))
@@ -114,10 +116,16 @@ def joined_words(page: Page, pieces: list[Piece], read: Pieces) -> list[Rewordin
 
 
 @cython.cfunc
-def _joined(page: Page, pieces: list, at: int64, read: Pieces) -> Any:
+@cython.inline
+def _piece(pieces: list, at: int64) -> Piece:
+    return pieces[at]
+
+
+@cython.cfunc
+def _joined(page: Page, pieces: list, at: int64, read: PieceReader) -> Any:
     """A piece joined to the one before it, if the KB has that word."""
-    case: int64 = pieces[at].case
-    if case not in (LOWER, TITLE) or pieces[at].is_marker or pieces[at - 1].is_marker:
+    case: int64 = _piece(pieces, at).case
+    if case not in (LOWER, TITLE) or _piece(pieces, at).is_marker or _piece(pieces, at - 1).is_marker:
         return None
     word = page.word(at - 1) + page.word(at).lower()
     return word if read.is_known(word) else None

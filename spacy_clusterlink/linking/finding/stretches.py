@@ -7,6 +7,7 @@ from typing import Any
 import cython
 from cython.cimports.spacy_clusterlink.kernels.arrays import int64
 from cython.cimports.spacy_clusterlink.kernels.characters import character
+from cython.cimports.spacy_clusterlink.kernels.pieces import Piece
 from cython.cimports.spacy_clusterlink.linking.finding.kinds import (
     COLON,
     COMMA,
@@ -27,7 +28,7 @@ from ...kernels.records import CUT, EXACT
 from ...text.normalize import NEGATIONS
 from .anchors import anchors_of
 from .namings import Namings
-from .pieces import CONJUNCTIONS, Piece
+from .pieces import CONJUNCTIONS
 
 _LAST_MARKER = re.compile(r"\d+$|(?<=\d)[^\W\d]$|(?<=[A-Z]{2})[A-Za-zα-ω]$")
 _POSSESSIVES = ("'s", "’s")
@@ -139,7 +140,7 @@ def _is_worth_weighing(page: Page, pieces: list, first: int64, last: int64, fit:
     is_shortened: cython.bint = version and version < CUT
     if first < last:
         return not (is_shortened and _are_slight(pieces, first, last))
-    piece = pieces[first]
+    piece: Piece = pieces[first]
     case: int64 = piece.case
     if is_shortened:
         return not piece.is_marker and (piece.zipf < _UNCOMMON or (case == TITLE and not piece.is_stop_word))

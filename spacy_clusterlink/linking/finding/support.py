@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import cython
 import numpy as np
 from cython.cimports.libc.math import log, log1p, pow
-from cython.cimports.spacy_clusterlink.kernels.arrays import int64
+from cython.cimports.spacy_clusterlink.kernels.arrays import PyObject_GC_UnTrack, int64, untracked
 from cython.cimports.spacy_clusterlink.linking.finding.kinds import COMMA
 from cython.cimports.spacy_clusterlink.linking.finding.page import Page
 from cython.cimports.spacy_clusterlink.linking.finding.proposal import Naming, Proposal
@@ -31,7 +31,7 @@ class Families:
         """Its bearers' parents and grandparents."""
         if naming.family is None:
             parents = self._parents_of(naming.entities[:_MOST_BEARERS])
-            naming.family = parents, self._parents_of(parents)
+            naming.family = untracked((parents, self._parents_of(parents)))
         return naming.family
 
     def _parents_of(self, entities: Iterable[int]) -> frozenset:
@@ -42,7 +42,9 @@ class Families:
                 start = self._offsets[entity]
                 for at in range(start, min(self._offsets[entity + 1], start + _MOST_PARENTS)):
                     parents.append(self._parents[at])
-        return frozenset(parents)
+        distinct = frozenset(parents)
+        PyObject_GC_UnTrack(cython.cast(cython.p_void, distinct))  # numbers make no cycle
+        return distinct
 
 
 @cython.final

@@ -7,6 +7,7 @@ import cython
 from cython.cimports.libc.math import pow
 from cython.cimports.spacy_clusterlink.kernels.arrays import int64
 from cython.cimports.spacy_clusterlink.kernels.characters import character
+from cython.cimports.spacy_clusterlink.kernels.pieces import Piece
 from cython.cimports.spacy_clusterlink.linking.finding.kinds import (
     COLON,
     DOT,
@@ -26,7 +27,6 @@ from ...text.language import Language
 from ...text.names.amounts import is_unit
 from ...text.names.people import is_title
 from ...text.names.words import PLACES, REGIONS, STREETS
-from .pieces import Piece
 from .weights import Features
 from .word_edges import edge_evidence
 
@@ -129,7 +129,8 @@ class Surroundings:
     def _add_word_before(self, proposal: Proposal, features: dict) -> cython.int:
         page, gap = self._page, self._page.gaps[proposal.first]
         at: int64 = proposal.first - 1
-        piece, word = self._pieces[at], page.word(at)
+        piece: Piece = self._pieces[at]
+        word = page.word(at)
         is_short: cython.bint = proposal.end - proposal.start <= _LONGEST_UNIT and gap != HYPHEN
         if len(word) <= 4 and (feature := _AFTER.get(word.lower())):
             features[feature] = 1.0
@@ -151,7 +152,7 @@ class Surroundings:
     def _add_word_after(self, proposal: Proposal, features: dict) -> cython.int:
         page, naming, first = self._page, proposal.naming, proposal.first
         at: int64 = proposal.last + 1
-        piece = self._pieces[at]
+        piece: Piece = self._pieces[at]
         case: int64 = piece.case
         word: str = page.word(at) if case == LOWER else page.word(at).lower()
         if piece.is_marker and (case != LOWER or not piece.is_stop_word):
@@ -186,7 +187,8 @@ class Surroundings:
 
     def _opens_name(self, at: int64) -> cython.bint:
         """Whether a piece is capitalised as the start of a longer name is, and not as that of a sentence."""
-        piece, word = self._pieces[at], self._page.word(at)
+        piece: Piece = self._pieces[at]
+        word = self._page.word(at)
         if piece.case <= LOWER or (piece.is_stop_word and len(word) > 1):
             return False
         if self.capitalises_nouns and piece.zipf > _ORDINARY:  # "die Hauptstadt Berlin"
@@ -208,7 +210,7 @@ class Surroundings:
                     break
                 if len(word := page.word(at)) == 1:
                     continue
-                piece = self._pieces[at]
+                piece: Piece = self._pieces[at]
                 own: int64 = piece.case
                 if own >= case and piece.zipf > _ORDINARY:
                     # A capital counts only if the word would not have it in a plain sentence.
