@@ -14,7 +14,7 @@ _LONGEST = cython.declare(int64, 23)
 
 def joined_tokens(tokens: cython.const[uint64][:, :], strings: Any) -> str:
     """Each row holds a token's hash, and whether a space follows it. `strings` gives a hash's word."""
-    pieces = []
+    pieces: list = []
     run = cython.declare(cython.char[4096])  # of such words
     size: int64 = 0
     for at in range(len(tokens)):

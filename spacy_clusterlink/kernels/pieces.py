@@ -179,7 +179,7 @@ class PieceReader:
         words: list = [text] if _is_small_latin(text, 0) else spelled_words(text)
         word = words[0] if len(words) == 1 else text.casefold()
         keys: tuple = untracked(self._rules.keys(text, words))
-        tokens, related = b"", b""
+        tokens, related = [], []
         is_known: cython.bint = len(keys) > 0
         are_markers: cython.bint = is_known
         for key in keys:
@@ -192,17 +192,17 @@ class PieceReader:
                 part = self._part(each)
                 token = part.token
                 token.opens = not tokens
-                tokens = tokens + _bytes(token) if tokens else _bytes(token)
-                related = related + part.related if related else part.related
+                tokens.append(_bytes(token))
+                related.append(part.related)
                 is_known &= part.is_known
         if not tokens:
-            tokens = _bytes(Token(0, 0, True, True, word in CONJUNCTIONS))
+            tokens.append(_bytes(Token(0, 0, True, True, word in CONJUNCTIONS)))
         zipf = self._zipfs.of(text)
         is_stop_word: cython.bint = not keys or word in self._stop_words
         if word != text:
             zipf = zipf or (self._zipfs.of(word) if text.isascii() else 0.0)
             is_stop_word |= text.casefold() in self._stop_words
-        return Piece(text, tokens, related, keys, zipf, is_stop_word, is_known, are_markers)
+        return Piece(text, b"".join(tokens), b"".join(related), keys, zipf, is_stop_word, is_known, are_markers)
 
     def _part(self, key: Any) -> _Part:
         """A word of the language is no misspelling, and a stop word stands only for itself."""

@@ -196,7 +196,7 @@ def _describe_codes(row: cython.pointer[Written], codes: tuple, name: str) -> cy
     """Catalogues punctuate one code in many ways, and add letters for a colour or a market."""
     letters, shared, begun = key_of(name), 0, 0
     for code in codes:
-        length = len(code)
+        length = min(len(code), len(letters))
         while length >= _LEAST_CODE and code[:length] not in letters:
             length -= 1
         if length == len(code):

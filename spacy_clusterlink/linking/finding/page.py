@@ -40,6 +40,7 @@ _GAPS = [
 ]
 _OFFSETS = cython.declare(array, array("q"))
 _SHORT_GAPS = cython.declare(bytearray, bytearray(1 << 14))  # by two ASCII characters, or 0 until they are met
+_LONGEST_MENDED = cython.declare(int64, 100)  # or lines that all end in hyphens would make one word, read at each
 _BROKEN_WORD = re.compile(r"(?<=[^\W\d_]{2})[-‐‑\u00ad][ \t]*\r?\n[ \t]*(?=[^\W\d_]{2})")
 
 
@@ -214,7 +215,7 @@ def _mended(page: Page, is_word: Callable[[str], bool]) -> Page:
     pieces, joined = page.pieces, set()
     for found in reversed(list(_BROKEN_WORD.finditer(page.text))):
         at = page.first_from(found.end())
-        if page.gaps[at] == HYPHEN:
+        if page.gaps[at] == HYPHEN and len(pieces[at]) <= _LONGEST_MENDED:
             first, second = pieces[at - 1], pieces[at]
             is_lower = second.islower() or (first + second).isupper()
             if is_lower and (is_word(first + second) or not (is_word(first) and is_word(second))):
