@@ -179,7 +179,8 @@ class PieceReader:
         words: list = [text] if _is_small_latin(text, 0) else spelled_words(text)
         word = words[0] if len(words) == 1 else text.casefold()
         keys: tuple = untracked(self._rules.keys(text, words))
-        tokens, related = [], []
+        tokens: list = []
+        related: list = []
         is_known: cython.bint = len(keys) > 0
         are_markers: cython.bint = is_known
         for key in keys:

@@ -10,6 +10,8 @@ from cython.cimports.spacy_clusterlink.kernels.numbering import Numbering
 from cython.cimports.spacy_clusterlink.kernels.ranks import Ranks
 
 from ..kb.index import Index
+from ..kernels.word_keys import content_keys
+from ..kernels.words import ascii_words
 from ..text.normalize import content_words
 from ..types import Array
 
@@ -60,16 +62,16 @@ class _Tokens:
             if start < end:
                 token = self.keys.find(key)
                 if token < 0:
-                    token = self.add(key, content_words(text[start:end]))
+                    token = self.add(key, text[start:end])
                 for number in cython.cast(tuple, self.numbers[token]):
                     numbers.append(number)
             start, key = end + 1, 0
         return 0
 
     @cython.cfunc
-    def add(self, key: uint64, words: list) -> int64:
-        found = []
-        for word in words:
+    def add(self, key: uint64, written: str) -> int64:
+        found, words = [], ascii_words(written)
+        for word in content_words(written) if words is None else content_keys(words):
             word_hash = hash_of(word)
             number = max(self.base.find(word_hash), self.added.find(word_hash))
             if number >= 0:

@@ -317,7 +317,11 @@ def _opened(
 
 
 def _with_found(document: Document, found: Iterable[Mention]) -> Document:
-    text, mentions = document.text, list(found)
+    text = document.text
+    mentions = [  # a user's finder may count with NumPy, whose numbers JSON refuses
+        each if type(each.start) is type(each.end) is int else each._replace(start=int(each.start), end=int(each.end))
+        for each in found
+    ]
     if outside := [mention for mention in mentions if not 0 <= mention.start < mention.end <= len(text)]:
         raise ClusterlinkError(f"The finder gave {outside[0]}, which is no stretch of the text. Mend its offsets.")
     return Document(text, mentions, document.abbreviations)

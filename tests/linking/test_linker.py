@@ -164,7 +164,7 @@ def test_mistakes_are_explained_at_once(use, message):
 def test_each_stage_can_be_swapped():
     class FirstWord:
         def find(self, document):
-            yield Mention(0, document.text.index(" "), "WORD")
+            yield Mention(0, np.int64(document.text.index(" ")), "WORD")
 
     class Always:
         def candidates(self, queries):
@@ -176,6 +176,7 @@ def test_each_stage_can_be_swapped():
                 node.rank(Ranking([(node.candidates[-1][0], np.float32(0.75))]))
 
     assert ids(Linker(KB, finder=FirstWord()), "asprin and asthma") == ["X:09"]
+    assert '"end": 6' in json.dumps(list(Linker(KB, finder=FirstWord()).link(["asprin and asthma"])))
     assert ids(Linker(KB, source=Always(), nil=False), whole("asthma")) in (["X:09"], ["X:10"])
     [record] = Linker(KB, finder=FirstWord(), source=Always(), scorer=Reversed(), top_k=1).link(["qwop qwop"])
     expected = {"text": "qwop", "label": "WORD", "kb_id": "X:09", "score": 0.75, "candidates": [["X:10", 0.25]]}
