@@ -389,7 +389,6 @@ def test_nothing_grows_in_memory_zones(monkeypatch, algorithm):
             shapes.shape_of,
             name_vectors.name_entry,
             parsing.parse,
-            parsing._word,
             words.is_technical,
             words.may_name_a_person,
             words.sound,
