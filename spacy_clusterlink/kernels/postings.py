@@ -110,23 +110,27 @@ class PostingSearch:
             return 0
         # `add` has checked the lists' spans, and the mask keeps a column inside the block.
         columns, sums, mask = cython.address(self._columns[0]), cython.address(self._sums[0]), _BLOCK - 1
-        norms = cython.address(self._norms[0])
+        norms, places = cython.address(self._norms[0]), cython.address(self._touched[0])
+        gains: float32[2] = [0, 0]  # by whether a column has been found, which is quicker than a branch
         touched: int64 = 0
         for place in range(self._taken):
             chosen = self._chosen[place]
             at, end, gain = self._starts[chosen], self._ends[chosen], self._gains[chosen]
+            if not gain > 0:  # so sums only grow, and no place is listed twice
+                continue
             if place < self._opened:
-                while at < end and columns[at] < end_column:  # with no other branch to mispredict
+                while at < end and columns[at] < end_column:
                     column = columns[at] & mask
-                    self._touched[touched] = cython.cast(cython.int, column)
                     prefetch(norms + columns[at])
-                    touched += (sums[column] == 0) & (gain > 0)
+                    places[touched] = cython.cast(cython.int, column)
+                    touched += 1 - (sums[column] > 0)
                     sums[column] += gain
                     at += 1
             else:
+                gains[1] = gain
                 while at < end and columns[at] < end_column:
                     column = columns[at] & mask
-                    sums[column] += gain * (sums[column] > 0)
+                    sums[column] += gains[sums[column] > 0]
                     at += 1
             self._starts[chosen] = at
         return touched
