@@ -41,10 +41,10 @@ def read_together(text: str, mentions: Sequence[Mention], queries: Sequence[Quer
             words = read[first].name.split()
             read[second] = _completed(read[second], [[*words[:-1], read[second].name]] * (len(words) > 1), lexicon)
         if _WITHIN.fullmatch(gap) and (place := _place_of(read[first].name, read[second].name, lexicon)):
-            read[first] = read[first]._replace(within=place)
+            read[first] = read[first].placed(place)
     for outer, inner in _nested(mentions) if has_overlaps else ():
         if read[inner].name != read[outer].name:
-            read[outer] = read[outer]._replace(holds=(*read[outer].holds, read[inner].name))
+            read[outer] = read[outer].holding(read[inner].name)
     return read
 
 
@@ -77,7 +77,7 @@ def _without_place(query: Query, lexicon: Lexicon) -> Query:
     name = query.punctuated or query.name
     found = ("," in name or "(" in name) and _PLACED.fullmatch(name)
     if found and not _is_name(query.name, lexicon) and (place := _place_of(found[1], found[2], lexicon, alone=True)):
-        return query_of(found[1], found[1], query.types)._replace(within=place)
+        return query_of(found[1], found[1], query.types).placed(place)
     return query
 
 

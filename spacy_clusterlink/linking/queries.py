@@ -1,15 +1,18 @@
 # cython: wraparound=True
 """Turn a mention into the texts that are looked up for it."""
 
+from __future__ import annotations
+
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from enum import IntEnum
 from functools import lru_cache
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 import cython
+from cython.cimports.spacy_clusterlink.kernels.arrays import untracked
 
 from ..errors import ClusterlinkError
 from ..kb.index import Index
@@ -71,6 +74,7 @@ class Origin(IntEnum):
     RESPELLED = 5  # the same name under another: without its legal form, or with a Greek letter spelled out
 
 
+_WHOLE, _UNEXPANDED = Origin.WHOLE, Origin.UNEXPANDED
 _VARIANTS = (
     (Origin.PART, coordinated_parts),
     (Origin.CORE, without_cause),
@@ -81,22 +85,49 @@ _VARIANTS = (
 )
 
 
-class Query(NamedTuple):
+@cython.final
+@cython.no_gc  # caches hold many thousands
+@cython.cclass
+class Query:
     """Mentions with equal queries get equal candidates. The first form is the whole name."""
 
-    forms: tuple[tuple[str, Origin], ...]
-    types: frozenset[str] | None  # the KB types that it may link to; None allows all
-    punctuated: str = ""  # the name with the punctuation that it loses if it has accents; empty if it loses none
-    within: str = ""  # the name of an ancestor that stands beside it, as in "London, Ontario"
-    holds: tuple[str, ...] = ()  # the names of the mentions that are nested in it
+    forms = cython.declare(tuple, visibility="readonly")  # pairs of a text and its `Origin`
+    types = cython.declare(object, visibility="readonly")  # the KB types that it may link to; None allows all
+    # The name with the punctuation that it loses if it has accents. It is empty if the name loses none.
+    punctuated = cython.declare(object, visibility="readonly")
+    within = cython.declare(object, visibility="readonly")  # an ancestor's name beside it, as in "London, Ontario"
+    holds = cython.declare(tuple, visibility="readonly")  # the names of the mentions that are nested in it
+    name = cython.declare(object, visibility="readonly")
+    texts = cython.declare(tuple, visibility="readonly")
+    _fields: tuple
+    _hash: cython.Py_hash_t
 
-    @property
-    def name(self) -> str:
-        return self.forms[0][0]
+    def __init__(
+        self, forms: Any, types: Any, punctuated: Any = "", within: Any = "", holds: tuple[str, ...] = ()
+    ) -> None:
+        self.forms = untracked(tuple([untracked((text, origin)) for text, origin in forms]))
+        self.types, self.punctuated, self.within, self.holds = types, punctuated, within, holds
+        self.texts = tuple([form[0] for form in self.forms])
+        self.name, self._fields = self.texts[0], (self.forms, types, punctuated, within, holds)
+        self._hash = hash(self._fields)
 
-    @property
-    def texts(self) -> tuple[str, ...]:
-        return tuple([form[0] for form in self.forms])
+    def placed(self, within: Any) -> Query:
+        return Query(self.forms, self.types, self.punctuated, within, self.holds)
+
+    def holding(self, name: Any) -> Query:
+        return Query(self.forms, self.types, self.punctuated, self.within, (*self.holds, name))
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Query) and self._fields == cython.cast(Query, other)._fields
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Query, self._fields
+
+    def __repr__(self) -> str:
+        return f"Query{self._fields}"
 
 
 @cython.final
@@ -178,9 +209,9 @@ def _query_of_reading(reading: Any, types: frozenset[str] | None) -> Query:
 @lru_cache(maxsize=10_000)
 def query_of(name: str, written: str, types: frozenset[str] | None, punctuated: str = "") -> Query:
     """For a mention that is `written` so, and reads as `name` with its abbreviations spelled out."""
-    forms = {name: Origin.WHOLE}
-    forms.setdefault(written, Origin.UNEXPANDED)
+    forms = {name: _WHOLE}
+    forms.setdefault(written, _UNEXPANDED)
     for origin, variants in _VARIANTS:
         for variant in variants(punctuated or name):
             forms.setdefault(variant, origin)
-    return Query(tuple(forms.items()), types, punctuated)
+    return Query(forms.items(), types, punctuated)
