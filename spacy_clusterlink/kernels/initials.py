@@ -9,51 +9,49 @@ from ..types import Array
 
 MOST_INITIALS = 8  # a byte each
 _MOST = cython.declare(int64, MOST_INITIALS)
+_MOST_CHAINS = cython.declare(int64, 1 << 16)
 
 
 @cython.final
 @cython.cclass
 class Initials:
-    """The first byte of each word, packed into a key. Keys are grouped by their hashes, which takes no sorting."""
+    """The first byte of each word is packed into a key. Entities whose keys hash alike form a chain."""
 
-    keys: uint64[::1]
-    entities: IntBuffer
-    offsets: IntBuffer
-    mask: int64
+    names: NameTables
+    firsts: ByteBuffer  # by word
+    heads: IntBuffer  # by hash: the first entity of its chain, or -1
+    following: IntBuffer  # by entity: the next
 
     def __init__(self, words: WordTables, names: NameTables) -> None:
-        firsts: ByteBuffer = np.empty(len(words.hashes), np.uint8)
-        for word in range(len(firsts)):
-            firsts[word] = words.text[words.text_offsets[word]]
+        self.names, self.firsts = names, np.empty(len(words.hashes), np.uint8)
+        for word in range(len(self.firsts)):
+            self.firsts[word] = words.text[words.text_offsets[word]]
         size = len(names.of_entities) - 1
-        self.mask = min(table_size(size // 16), 1 << 12) - 1
-        self.offsets = np.zeros(self.mask + 3, np.int32)
-        for entity in range(size):
-            if key := _key(names, firsts, entity):
-                self.offsets[(mixed(key) & self.mask) + 2] += 1
-        self.offsets = np.cumsum(self.offsets, dtype=np.int32)
-        self.keys = np.empty(self.offsets[self.mask + 2], np.uint64)
-        self.entities = np.empty(len(self.keys), np.int32)
-        for entity in range(size):
-            if key := _key(names, firsts, entity):
-                place = self.offsets[(mixed(key) & self.mask) + 1]
-                self.keys[place], self.entities[place] = key, entity
-                self.offsets[(mixed(key) & self.mask) + 1] += 1
+        self.heads = np.full(min(table_size(size // 4), _MOST_CHAINS), -1, np.int32)
+        self.following = np.empty(size, np.int32)
+        for entity in range(size - 1, -1, -1):
+            if key := self.key_of(entity):
+                chain = mixed(key) & (len(self.heads) - 1)
+                self.following[entity], self.heads[chain] = self.heads[chain], entity
 
     def bearers(self, initials: bytes) -> Array:
         """In the order of their numbers."""
         key: uint64 = int.from_bytes(initials, "little")
-        start, end = self.offsets[mixed(key) & self.mask], self.offsets[(mixed(key) & self.mask) + 1]
-        return np.array([self.entities[at] for at in range(start, end) if self.keys[at] == key], np.int64)
+        entity: int64 = self.heads[mixed(key) & (len(self.heads) - 1)]
+        bearers = []
+        while entity >= 0:
+            if self.key_of(entity) == key:
+                bearers.append(entity)
+            entity = self.following[entity]
+        return np.array(bearers, np.int64)
 
-
-@cython.cfunc
-@cython.inline
-def _key(names: NameTables, firsts: ByteBuffer, entity: int64) -> uint64:
-    """Or 0, if the name has too many words."""
-    name = names.of_entities[entity]
-    start, end = names.word_offsets[name], names.word_offsets[name + 1]
-    key: uint64 = 0
-    for at in range(end - start if end - start <= _MOST else 0):
-        key |= cython.cast(uint64, firsts[names.words[start + at]]) << 8 * at
-    return key
+    @cython.cfunc
+    @cython.inline
+    def key_of(self, entity: int64) -> uint64:
+        """Or 0, if its main name has too many words."""
+        name = self.names.of_entities[entity]
+        start, end = self.names.word_offsets[name], self.names.word_offsets[name + 1]
+        key: uint64 = 0
+        for at in range(end - start if end - start <= _MOST else 0):
+            key |= cython.cast(uint64, self.firsts[self.names.words[start + at]]) << 8 * at
+        return key

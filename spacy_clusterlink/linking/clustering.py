@@ -36,21 +36,41 @@ class Decision:
 
 
 def decide(graph: Graph, settings: LinkerSettings) -> list[Decision]:
-    nodes, threshold = graph.nodes, settings.least_score
-    for node in nodes:
+    return decide_each([graph], settings)[0]
+
+
+def decide_each(graphs: Sequence[Graph], settings: LinkerSettings) -> list[list[Decision]]:
+    """Step by step for all, as in `graphs_of`."""
+    threshold = settings.least_score
+    for graph in graphs:
+        _rank_the_rest(graph, threshold)
+    all_edges, decisions = [_edges(graph, settings) for graph in graphs], []
+    for graph, edges in zip(graphs, all_edges, strict=True):
+        # A scorer with its own edges has been calibrated on the user's own text.
+        judge = None if settings.independent or graph.edges is not None else partial(judged, graph)
+        decisions.append(link_nodes([node.ranking for node in graph.nodes], edges, threshold, judge))
+    return decisions
+
+
+def _rank_the_rest(graph: Graph, threshold: float) -> None:
+    for node in graph.nodes:
         if node.kb_id:
             node.rank(Ranking([(node.kb_id, 1.0)], frozenset([node.kb_id])))
         elif not (threshold or node.ranking.scores) and graph.index is not None:
             node.rank(_any_entity(node.query, graph.index))
+
+
+def _edges(graph: Graph, settings: LinkerSettings) -> list[Edge]:
     if settings.independent:
-        return link_nodes([node.ranking for node in nodes], [], threshold)
-    if graph.edges is not None:  # such a scorer has been calibrated on the user's own text
-        return link_nodes([node.ranking for node in nodes], graph.edges, threshold)
+        return []
+    if graph.edges is not None:
+        return graph.edges
+    nodes = graph.nodes
     edges = mention_edges(graph.text, nodes, graph.calibration.coreference)
-    if not settings.resolve_abbreviations:  # or else clustering would resolve them
-        edges = [edge for edge in edges if nodes[edge.vague].acronym == nodes[edge.clear].acronym]
-    judge = partial(judged, graph)
-    return link_nodes([node.ranking for node in nodes], edges, threshold, judge)
+    if settings.resolve_abbreviations:
+        return edges
+    # Clustering would resolve them otherwise.
+    return [edge for edge in edges if nodes[edge.vague].acronym == nodes[edge.clear].acronym]
 
 
 def assignments(nodes: Sequence[Ranking], phi: Sequence[Edge]) -> list[Assignment]:

@@ -5,16 +5,18 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import repeat
 from operator import itemgetter
 from typing import Any, NamedTuple
 
 import cython
+from cython.cimports.spacy_clusterlink.kernels.arrays import untracked
 
 from ..kb.index import Index
 from ..kb.search.searcher import Searcher
 from ..text.abbreviations import find_abbreviations
 from ..text.normalize import is_acronym, is_marker, query_words
-from ..types import Abbreviation, Document, Offsets, ScoredIds
+from ..types import Abbreviation, Document, Mention, Offsets, ScoredIds
 from .adjacent_mentions import read_together
 from .calibration import Calibration, default_calibration
 from .entity_affinity import Ranking
@@ -23,6 +25,7 @@ from .queries import Origin, Query, TypeFilter, queries_for
 _POINTS_BACK = re.compile(r"\b(?:the|this|these|that|those|such|his|her|its|their)\s+$", re.IGNORECASE)
 _PLACE = itemgetter(0, 1)
 _UNRANKED = Ranking([])
+_CORE = Origin.CORE
 
 
 @cython.final
@@ -99,27 +102,50 @@ class Graph:
 
 
 def graph_of(document: Document, types: TypeFilter, searcher: Searcher | None, *, expand: bool = True) -> Graph:
-    """The document's nodes, not yet scored. `expand` spells out its abbreviations.
+    return graphs_of([document], types, searcher, expand=expand)[0]
 
-    A mention that is linked to this KB can carry others. One that is linked elsewhere takes no part, nor does a
-    date or a number.
+
+def graphs_of(
+    documents: Sequence[Document], types: TypeFilter, searcher: Searcher | None, *, expand: bool = True
+) -> list[Graph]:
+    """The documents' nodes, not yet scored. `expand` spells out their abbreviations.
+
+    Each step is taken for all documents before the next, so that its code stays in the processor's cache.
+    """
+    texts = [document.text for document in documents]
+    mentions = [_taking_part(document, types, searcher.index if searcher else None) for document in documents]
+    abbreviations = [abbreviations_of(document) if expand else () for document in documents]
+    queries = list(map(queries_for, texts, mentions, abbreviations, repeat(types)))
+    if searcher:
+        queries = list(map(read_together, texts, mentions, queries, repeat(searcher.lexicon)))
+    return list(map(Graph, texts, map(_nodes, texts, mentions, queries), repeat(searcher)))
+
+
+def _taking_part(document: Document, types: TypeFilter, index: Index | None) -> list[Mention]:
+    """In text order. A mention that is linked to this KB can carry others.
+
+    One that is linked elsewhere takes no part, nor does a date or a number.
     """
     mentions = sorted(document.mentions or (), key=_PLACE)
-    kept = {_PLACE(mention): mention.kb_id for mention in mentions if mention.kb_id}
-    elsewhere = {place for place, id_ in kept.items() if not searcher or searcher.index.number(id_) is None}
-    if apart := elsewhere | types.left_alone(mentions, searcher.index if searcher else None):
-        mentions = [mention for mention in mentions if mention[:2] not in apart]
-    queries = queries_for(document.text, mentions, abbreviations_of(document) if expand else (), types)
-    if searcher:
-        queries = read_together(document.text, mentions, queries, searcher.lexicon)
-    alike: dict[tuple[Query, str | None, ScoredIds | None], list[Offsets]] = {}
-    previous = None
-    for mention, query in zip(mentions, queries, strict=True):
-        if (place := _PLACE(mention)) != previous:
+    elsewhere = {place for place, id_ in _kept_ids(mentions).items() if index is None or index.number(id_) is None}
+    if apart := elsewhere | types.left_alone(mentions, index):
+        return [mention for mention in mentions if mention[:2] not in apart]
+    return mentions
+
+
+def _kept_ids(mentions: list) -> dict:
+    return {(start, end): kb_id for start, end, _, kb_id, _, _ in mentions if kb_id}
+
+
+def _nodes(text: Any, mentions: list, queries: list) -> list[Node]:
+    alike: dict = {}  # the places of each query, id and candidates
+    kept, previous = _kept_ids(mentions), None
+    for at in range(len(mentions)):
+        start, end, _, _, candidates, _ = mentions[at]
+        if (place := untracked((start, end))) != previous:
             kb_id, previous = kept.get(place) if kept else None, place
-            alike.setdefault((query, kb_id, None if kb_id else mention.candidates), []).append(place)
-    nodes = [Node(document.text, query, places, id_, candidates) for (query, id_, candidates), places in alike.items()]
-    return Graph(document.text, nodes, searcher)
+            alike.setdefault((queries[at], kb_id, None if kb_id else candidates), []).append(place)
+    return [Node(text, query, places, id_, candidates) for (query, id_, candidates), places in alike.items()]
 
 
 def abbreviations_of(document: Document) -> Sequence[Abbreviation]:
@@ -134,7 +160,7 @@ def abbreviations_of(document: Document) -> Sequence[Abbreviation]:
 def _wording(query: Query) -> tuple:
     """A query's words, whether it is an acronym and with which letters, and its stems."""
     name = query.name
-    cores = [text for text, origin in query.forms if origin is Origin.CORE]
+    cores = [text for text, origin in query.forms if origin is _CORE]
     words = query_words(cores[0] if cores else name)[:50]
     acronym = is_acronym(name)
     letters = "".join(filter(str.isalpha, name.lower())) if acronym else ""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields, replace
+from itertools import repeat
 from os import PathLike
 from typing import Any, Protocol, runtime_checkable
 
@@ -16,12 +17,12 @@ from ..kb.index import Index
 from ..kb.knowledge_base import KnowledgeBase
 from ..text.language import language
 from ..types import Document, LinkedDocument, Mention, Record
-from .clustering import Decision, decide
+from .clustering import Decision, decide_each
 from .corrections.lookup import Corrections
 from .finding.finder import NameFinder, threshold_for, with_abbreviations
 from .finding.ignored_names import IgnoredNames
 from .finding.weights import default_weights
-from .graph import Graph, graph_of
+from .graph import Graph, graphs_of
 from .lazy_links import LazyLinks, LinkRules
 from .negation import Negation
 from .queries import TypeFilter
@@ -225,15 +226,13 @@ class Linker:
         """The whole algorithm: mentions, queries, candidates, scores and clusters."""
         searcher, types = None if self.kb is None else self.kb.searcher(lang=self.lang), TypeFilter(self.settings.types)
         documents = self._with_mentions(documents)
-        graphs = [graph_of(each, types, searcher, expand=self.settings.resolve_abbreviations) for each in documents]
+        graphs = graphs_of(documents, types, searcher, expand=self.settings.resolve_abbreviations)
         unlisted = None if list_candidates else self._unlisted_candidates()
         if unlisted is None:
             _add_candidates(graphs, self.source)
         self.scorer.score(graphs)
         rules = LinkRules(self.settings, self.link_weights, self.corrections, self.lang, unlisted)
-        return [
-            LazyLinks(each, graph, self._decided(graph), rules) for each, graph in zip(documents, graphs, strict=True)
-        ]
+        return list(map(LazyLinks, documents, graphs, self._decided(graphs), repeat(rules)))
 
     def _with_mentions(self, documents: Sequence[Document]) -> Sequence[Document]:
         if self.finder is None:
@@ -252,9 +251,9 @@ class Linker:
         is_same = source.kb is self.kb and (source.k, source.vectors, source.lang) == (scorer.k, "name", self.lang)
         return source.k if is_same else None
 
-    def _decided(self, graph: Graph) -> list[Decision]:
-        decisions = decide(graph, self.settings)
-        return filtered(graph, decisions, self.settings) if self.settings.filters_by_name else decisions
+    def _decided(self, graphs: Sequence[Graph]) -> Iterable[list[Decision]]:
+        decisions = decide_each(graphs, self.settings)
+        return map(filtered, graphs, decisions, repeat(self.settings)) if self.settings.filters_by_name else decisions
 
     def indexes(self) -> list[Index]:
         return [] if self.kb is None else [self.kb.whole_index]

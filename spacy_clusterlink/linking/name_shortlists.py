@@ -1,11 +1,14 @@
+# cython: wraparound=True
 """Each query's best entities, with all the evidence that needs no document."""
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, compress, pairwise
-from typing import NamedTuple
+from itertools import accumulate
+from typing import Any
 
+import cython
 import numpy as np
+from cython.cimports.spacy_clusterlink.kernels.arrays import FloatColumn, Longs, int64
 
 from ..batch_cache import BatchCache
 from ..kb.search.lexicon import Lexicon
@@ -55,15 +58,20 @@ _NONE = [
 ]  # fmt: skip
 _EXACT = [_COLUMN[name] for name in ("exact", "exact_canonical", "exact_in_other_order", "exact_as_a_whole")]
 
+_NONE_NAMED: frozenset[str] = frozenset()
+
 Weighing = tuple[Query, bytes, tuple[int, ...]]  # with its candidates, and those that are favoured
 
 
-class NameShortlist(NamedTuple):
-    records: bytes  # `SHORTLISTED`
-    features: bytes  # a row of `SHORTLIST_FEATURES` for each
-    ids: tuple[str, ...]
-    named: frozenset[str]
-    numbers: dict[str, int]
+@cython.final
+@cython.no_gc
+@cython.cclass
+class NameShortlist:
+    records = cython.declare(bytes, visibility="readonly")  # `SHORTLISTED`
+    features = cython.declare(bytes, visibility="readonly")  # a row of `SHORTLIST_FEATURES` for each
+    ids = cython.declare(tuple, visibility="readonly")
+    named = cython.declare(frozenset, visibility="readonly")
+    numbers = cython.declare(dict, visibility="readonly")
 
 
 class NameShortlists:
@@ -112,18 +120,8 @@ class NameShortlists:
         rows[:, _OF_PARTS] = part_features(
             lexicon.index, names, offsets, records["entity"], rows[:, _COLUMN["exact_as_a_whole"]]
         )
-        ids, numbers = tuple(lexicon.index.ids.take(records["entity"])), records["entity"].tolist()
-        is_named = (rows[:, _COLUMN["exact_as_a_whole"]] * rows[:, _COLUMN["same_letters"]]).tolist()
-        return [
-            NameShortlist(
-                records[start:end].tobytes(),
-                rows[start:end].tobytes(),
-                ids[start:end],
-                frozenset(compress(ids[start:end], is_named[start:end])),
-                dict(zip(ids[start:end], numbers[start:end], strict=True)),
-            )
-            for start, end in pairwise(offsets.tolist())
-        ]
+        is_named = rows[:, _COLUMN["exact_as_a_whole"]] * rows[:, _COLUMN["same_letters"]]
+        return _cut(offsets, records, rows, tuple(lexicon.index.ids.take(records["entity"])), is_named)
 
     def _written(self, queries: Sequence[Query], offsets: Array, records: Array, exact: Array) -> Array:
         # A respelling has lost what may tell two names apart, such as a legal form.
@@ -150,6 +148,26 @@ class NameShortlists:
         return Candidates(offsets, entities, is_favoured, priors, name_counts.cumsum(), np.concatenate(names))
 
 
+def _cut(offsets: Longs, records: Array, rows: Array, ids: tuple, is_named: FloatColumn) -> list[NameShortlist]:
+    all_records: bytes = records.tobytes()
+    all_features: bytes = rows.tobytes()
+    record_size: int64 = records.itemsize
+    row_size: int64 = rows.itemsize * rows.shape[1]
+    numbers: list = records["entity"].tolist()
+    shortlists = []
+    for query in range(len(offsets) - 1):
+        start, end = offsets[query], offsets[query + 1]
+        shortlist: NameShortlist = NameShortlist()
+        shortlist.records = all_records[start * record_size : end * record_size]
+        shortlist.features = all_features[start * row_size : end * row_size]
+        shortlist.ids = ids[start:end]
+        named = [ids[at] for at in range(start, end) if is_named[at]]
+        shortlist.named = frozenset(named) if named else _NONE_NAMED
+        shortlist.numbers = {ids[at]: numbers[at] for at in range(start, end)}
+        shortlists.append(shortlist)
+    return shortlists
+
+
 def namesakes(rows: Array) -> Array:
     """Which rows of features are of a name that the whole mention is."""
     return rows[:, _COLUMN["exact"]] > rows[:, _COLUMN["part"]] + rows[:, _COLUMN["core"]]
@@ -163,7 +181,7 @@ def _weighing(query: Query, entities: Array, favoured: tuple[int, ...]) -> Weigh
     return query, entities.astype(np.int32, copy=False).tobytes() if query.name else b"", favoured
 
 
-def _form(number: int, text: str, origin: Origin) -> tuple[int, ...]:
+def _form(number: int, text: Any, origin: Origin) -> tuple[int, ...]:
     """A `FORM` record."""
     written, letters, _ = spelling(text)
     is_short = len(text) <= 4
@@ -172,7 +190,7 @@ def _form(number: int, text: str, origin: Origin) -> tuple[int, ...]:
     return *_initials(text), written, letters, in_capitals, number, *flags
 
 
-def _initials(text: str) -> tuple[int, int]:
+def _initials(text: Any) -> tuple[int, int]:
     """The letters of the first word that may be the initials of others, and its hash."""
     found = None if text.islower() else _INITIALS.search(text)
     if not found or (key := word_key(letters := found[0].lower())).isdigit():

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 import cython
 import numpy as np
+from cython.cimports.cpython.unicode import PyUnicode_AsUTF8AndSize
 from cython.cimports.spacy_clusterlink.kernels.arrays import FloatColumn, IntColumn, Longs, float32, int64, uint64
 from cython.cimports.spacy_clusterlink.kernels.numbering import Numbering
 from cython.cimports.spacy_clusterlink.kernels.tables import NameTables
@@ -135,18 +136,24 @@ class _Mention:
         """Whether a word of the name opens as an opposite does. So does its stem, then."""
         if self.opposed_openings is None:
             self.opposed_openings = Numbering()
-            self.opposed_openings.clear(64)
+            self.opposed_openings.clear(32)
             for word in query_words(self.text):
                 for opposite in opposites(word):
-                    encoded: bytes = opposite.encode()
-                    opening: uint64 = 0
-                    for at in range(min(len(encoded), _OPENING)):
-                        opening |= cython.cast(uint64, cython.cast(cython.uchar, encoded[at])) << 8 * at
-                    self.opposed_openings.add(opening)
+                    self.opposed_openings.add(_opening(opposite))
         for item in range(names.word_offsets[name], names.word_offsets[name + 1]):
             if self.opposed_openings.find(facts.of(names.words[item]).opening) >= 0:
                 return True
         return False
+
+
+@cython.cfunc
+def _opening(word: str) -> uint64:
+    size = cython.declare(cython.Py_ssize_t)
+    encoded = cython.cast(cython.p_uchar, PyUnicode_AsUTF8AndSize(word, cython.address(size)))
+    opening: uint64 = 0
+    for at in range(min(size, _OPENING)):
+        opening |= cython.cast(uint64, encoded[at]) << 8 * at
+    return opening
 
 
 def are_opposed(words: Sequence[str], name_words: Sequence[str]) -> bool:

@@ -1,6 +1,5 @@
 """Words that make a name mean the opposite. The lists are model-written, from general English."""
 
-from functools import lru_cache
 from itertools import permutations
 
 import cython
@@ -19,10 +18,10 @@ wet | dry; fast | slow; hard | soft; heavy | light; black | white; gain | loss; 
 dominant | recessive; congenital | acquired; systolic | diastolic; activation | inhibition; indoor | outdoor
 """
 _PREFIXES = "hyper hypo; micro macro; pre post; intra extra; intra inter; over under; up down; endo exo; uni bi"
-_NEGATING = ("un", "ab", "in", "im", "ir", "dis", "non", "a", "anti")
+_NEGATING = cython.declare(tuple, ("un", "ab", "in", "im", "ir", "dis", "non", "a", "anti"))
 _MIN_ROOT = cython.declare(cython.Py_ssize_t, 5)  # letters: "a" does not negate "part", nor "in" "put"
 
-_PREFIX_PAIRS = [pair for both in _PREFIXES.split(";") for pair in permutations(both.split())]
+_PREFIX_PAIRS = cython.declare(list, [pair for both in _PREFIXES.split(";") for pair in permutations(both.split())])
 _LISTED: dict[str, set[str]] = {}
 for _group in _SIDES.split(";"):
     for _own, _others in permutations(map(content_words, _group.split("|")), 2):
@@ -30,20 +29,19 @@ for _group in _SIDES.split(";"):
             _LISTED.setdefault(_word, set()).update(_others)
 
 
-@lru_cache(maxsize=20_000)
-def opposites(word: str) -> frozenset[str]:
+def opposites(word: str) -> list:
     """Of a word's key. Those made with a prefix need not be real words."""
     found = list(_LISTED.get(word, ()))
     if len(word) >= _MIN_ROOT and word.isalpha():
         prefix: str
         for prefix in _NEGATING:
             found.append(prefix + word)
-            if word.startswith(prefix) and len(word) - len(prefix) >= _MIN_ROOT:
+            if word[0] == prefix[0] and word.startswith(prefix) and len(word) - len(prefix) >= _MIN_ROOT:
                 found.append(word[len(prefix) :])
         for prefix, other in _PREFIX_PAIRS:
-            if word.startswith(prefix):
+            if word[0] == prefix[0] and word.startswith(prefix):
                 found.append(other + word[len(prefix) :])
-    return frozenset(found)
+    return found
 
 
 def is_listed_opposite(word: str) -> bool:

@@ -29,7 +29,7 @@ def test_opposition_is_mutual_and_no_word_opposes_itself():
     roots = ["".join(rng.choices("bdgklmoe", k=rng.randint(5, 8))) for _ in range(30)]
     prefixes = ["", "un", "non", "anti", "hyper", "hypo", "intra", "inter", "up", "bi"]
     words = {*_LISTED, *(prefix + root for prefix in prefixes for root in roots)}
-    pairs = {(word, other) for word in words for other in opposites(word) & words}
+    pairs = {(word, other) for word in words for other in words.intersection(opposites(word))}
     assert len(pairs) > 300
     assert pairs == {(other, word) for word, other in pairs if other != word}
 

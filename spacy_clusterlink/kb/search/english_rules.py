@@ -21,6 +21,8 @@ _LONGEST_PLACE = cython.declare(int64, 3)  # words
 _SHORTEST_PART = cython.declare(int64, 4)  # letters. A root may have one fewer.
 _LONGEST_COMPOUND = cython.declare(int64, 40)
 
+Listed = tuple[tuple[str, ...], int, float]  # related words, their `Relation`, and a factor for its closeness
+
 
 @cython.final
 @cython.cclass
@@ -40,7 +42,7 @@ class EnglishRules:
         split = tuple([part for word in whole for part in self.parts(word)])
         return tuple(dict.fromkeys([whole, split, *self._places(text, whole)]))
 
-    def related(self, word: Any) -> list[tuple[int, Relation, float]]:
+    def related(self, word: Any) -> list[tuple[int, int, float]]:
         """Words of the index, each with a factor for its relation's closeness."""
         listed = self._listed.get(word, ())
         return [
@@ -81,12 +83,13 @@ class EnglishRules:
 
 
 @cache
-def _listed_words() -> dict[str, list[tuple[tuple[str, ...], Relation, float]]]:
-    """For the words on English's own lists, and those derived from them: related words, and how closely."""
-    listed: dict[str, list[tuple[tuple[str, ...], Relation, float]]] = {}
+def _listed_words() -> dict[str, tuple[Listed, ...]]:
+    """For the words on English's own lists, and those derived from them."""
+    listed: dict[str, tuple[Listed, ...]] = {}
     for table, relation in ((ROOTS, Relation.SYNONYM), (GENERIC_HEADS, Relation.GENERIC_HEAD)):
         for word, others in table.items():
-            listed.setdefault(word, []).append((others, relation, 1.0))
+            listed[word] = (*listed.get(word, ()), (others, relation.value, 1.0))
+            through_word = others, relation.value, CLOSENESS[Relation.DERIVED]
             for derived in derivations(word):
-                listed.setdefault(derived, []).append((others, relation, CLOSENESS[Relation.DERIVED]))
+                listed[derived] = (*listed.get(derived, ()), through_word)
     return listed

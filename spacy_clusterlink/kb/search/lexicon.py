@@ -2,9 +2,12 @@
 
 from collections.abc import Sequence
 from functools import cached_property, lru_cache, partial
-from typing import Any, NamedTuple
+from typing import Any
 
+import cython
 import numpy as np
+from cython.cimports.spacy_clusterlink.kernels.arrays import int64
+from cython.cimports.spacy_clusterlink.kernels.ranks import Ranks
 
 from ...batch_cache import BATCH
 from ...kernels.initials import Initials
@@ -28,16 +31,24 @@ from .vocabulary import CACHED_WORDS, Vocabulary
 NEIGHBOURS = 32  # words spelled like each word of a query
 BUDGET = 5  # trigram postings that bring them in, for each square root of the number of words
 
-_READING_FIELDS = len(READING.names or ())
+_READING_FIELDS = cython.declare(int64, len(READING.names or ()))
+_RELATED_SIZE = cython.declare(int64, RELATED.itemsize)
 
 
-class Word(NamedTuple):
+@cython.final
+@cython.no_gc
+@cython.cclass
+class Word:
     """A word of a query: a `WORD`, its `TRIGRAM`s and its `RELATED` words. They are bytes, which join faster."""
 
-    record: bytes
-    trigrams: bytes
-    related: bytes
-    has_alike: bool  # whether those include the words that are only spelled alike
+    record = cython.declare(bytes, visibility="readonly")
+    trigrams = cython.declare(bytes, visibility="readonly")
+    related = cython.declare(bytes, visibility="readonly")
+    has_alike: cython.bint  # whether those include the words that are only spelled alike
+
+    def __init__(self, parts: tuple, has_alike: cython.bint) -> None:
+        self.record, self.trigrams, self.related = parts
+        self.has_alike = has_alike
 
 
 class Lexicon:
@@ -106,31 +117,38 @@ class Lexicon:
     def initials(self) -> Initials:
         return Initials(self.words, self.names)
 
-    def readings(self, queries: Sequence[Sequence[str]], effort: int = 1) -> Readings:
+    def readings(self, queries: Sequence[Sequence[str]], effort: int64 = 1) -> Readings:
         """More `effort` finds more words that are spelled alike. With none, any that come are to be ignored."""
         self.index.folder.pages.trim(len(queries))
-        offsets, starts, analysed = [0], list[int](), list[Word]()
-        position = trigrams = related = 0
-        for texts in queries:
-            for text in texts:
-                for number, words in enumerate(self.split(text)):
-                    # In other languages, a later reading is no more of a guess than the first.
-                    starts += position, number > 0 and self._is_english, len(analysed), trigrams, related
+        all_readings = [[self.split(text) for text in texts] for texts in queries]
+        offsets, starts, analysed = [0], Ranks(), []
+        position: int64 = 0
+        trigrams: int64 = 0
+        related: int64 = 0
+        for own in all_readings:
+            for readings in own:
+                is_guess: cython.bint = False
+                for words in readings:
+                    _add_start(starts, position, is_guess, len(analysed), trigrams, related)
                     for word in words:
-                        analysed.append(analysis := self._analysed(word, effort))
+                        analysis = _analysed(self, word, effort)
+                        analysed.append(analysis)
                         trigrams += len(word)
-                        related += len(analysis.related) // RELATED.itemsize
+                        related += len(analysis.related) // _RELATED_SIZE
+                    is_guess = self._is_english  # in other languages, a later reading is as sure as the first
                 position += 1
-            offsets.append(len(starts) // _READING_FIELDS)
-        starts += 0, 0, len(analysed), trigrams, related
-        parts = zip(*analysed, strict=True) if analysed else ((),) * 3
-        tables = (
-            np.frombuffer(b"".join(part), kind) for part, kind in zip(parts, (WORD, TRIGRAM, RELATED), strict=False)
+            offsets.append(starts.size // _READING_FIELDS)
+        _add_start(starts, 0, False, len(analysed), trigrams, related)
+        return Readings(
+            np.array(offsets, np.int64),
+            np.asarray(starts.values[: starts.size], np.int32).view(READING),
+            np.frombuffer(b"".join([analysis.record for analysis in analysed]), WORD),
+            np.frombuffer(b"".join([analysis.trigrams for analysis in analysed]), TRIGRAM),
+            np.frombuffer(b"".join([analysis.related for analysis in analysed]), RELATED),
         )
-        return Readings(np.array(offsets, np.int64), np.array(starts, np.int32).view(READING), *tables)
 
     def analysed(self, words: Sequence[str], effort: int = 1) -> list[Word]:
-        return [self._analysed(word, effort) for word in words]
+        return [_analysed(self, word, effort) for word in words]
 
     def trigram_vector(self, text: str) -> tuple[Array, Array]:
         """The keys and the weights of the text's unit vector."""
@@ -139,18 +157,31 @@ class Lexicon:
         weights = np.bincount(inverse, trigrams["weight"])
         return keys, weights / np.linalg.norm(weights)
 
-    def _analysed(self, word: str, effort: int) -> Word:
-        if (cached := self._words.get(word)) and effort <= cached.has_alike:
-            return cached
-        language = self.language
-        kinds = (
-            is_marker(word) and word not in language.function_words,
-            word in self._generic_heads,
-            word in language.negations,
-        )
-        analysis = Word(*self.related_words.analysis(word, self.rules.related(word), effort, kinds), effort > 0)
-        if effort <= 1:
-            if len(self._words) > CACHED_WORDS:
-                self._words.clear()
-            self._words[word] = analysis
+
+@cython.cfunc
+def _add_start(
+    starts: Ranks, text: int64, is_split: int64, words: int64, trigrams: int64, related: int64
+) -> cython.void:
+    """The fields of a `READING`."""
+    for field in (text, is_split, words, trigrams, related):
+        starts.append(field)
+
+
+@cython.cfunc
+def _analysed(lexicon: Any, word: Any, effort: int64) -> Word:
+    known: dict = lexicon._words
+    analysis: Word = known.get(word)
+    if analysis is not None and effort <= analysis.has_alike:
         return analysis
+    language = lexicon.language
+    kinds = (
+        is_marker(word) and word not in language.function_words,
+        word in lexicon._generic_heads,
+        word in language.negations,
+    )
+    analysis = Word(lexicon.related_words.analysis(word, lexicon.rules.related(word), effort, kinds), effort > 0)
+    if effort <= 1:
+        if len(known) > CACHED_WORDS:
+            known.clear()
+        known[word] = analysis
+    return analysis
