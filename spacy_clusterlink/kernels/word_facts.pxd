@@ -3,6 +3,7 @@ from libc.stdint cimport uint16_t
 
 from .arrays cimport FloatBuffer, float32, int32, int64, uint8, uint32, uint64
 from .numbering cimport Numbering
+from .ranks cimport Ranks
 from .tables cimport NameTables, Trigram, WordTables
 from .trigrams cimport TrigramVector
 
@@ -48,7 +49,7 @@ cdef class Products:
     cdef WordFacts _facts
     cdef TrigramVector _vector
     cdef FloatBuffer _weights
-    cdef list _filled
+    cdef Ranks _filled  # the places in `_weights`, as plain numbers
 
     cdef int fill(self, const Trigram[::1] trigrams, int64 start, int64 end) except -1
 

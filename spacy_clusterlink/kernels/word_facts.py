@@ -8,6 +8,7 @@ import numpy as np
 from cython.cimports.libc.math import logf, sqrt
 from cython.cimports.spacy_clusterlink.kernels.arrays import ByteBuffer, Ints, int64, prefetch, table_size, uint64
 from cython.cimports.spacy_clusterlink.kernels.numbering import Numbering
+from cython.cimports.spacy_clusterlink.kernels.ranks import Ranks
 from cython.cimports.spacy_clusterlink.kernels.tables import NameTables, Trigram, WordTables
 from cython.cimports.spacy_clusterlink.kernels.trigrams import SPACE, TrigramVector, next_character, trigram_key
 from cython.cimports.spacy_clusterlink.kernels.word_facts import LISTED, Facts
@@ -89,15 +90,16 @@ class Products:
     """A query's trigram vector, laid out for its dot products with words whose `Facts` are at hand."""
 
     def __cinit__(self, facts: WordFacts) -> None:
-        self._facts, self._vector, self._filled = facts, TrigramVector(), list[int]()
+        self._facts, self._vector, self._filled = facts, TrigramVector(), Ranks()
         self._weights = np.zeros(_MOST_TRIGRAMS + 1, np.float32)
 
     def fill(self, trigrams: cython.const[Trigram][::1], start: int64, end: int64) -> cython.int:
         """Become the vector of `trigrams[start:end]`."""
         self._vector.fill(trigrams, start, end)
         self.norm = self._vector.norm
-        while self._filled:
-            self._weights[cython.cast(int64, self._filled.pop())] = 0
+        for at in range(self._filled.size):
+            self._weights[self._filled.values[at]] = 0
+        self._filled.size = 0
         for at in range(start, end):
             if number := self._facts.trigram_number(trigrams[at].key):
                 self._weights[number] += trigrams[at].weight * trigrams[at].weight

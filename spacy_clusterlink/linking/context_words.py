@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import cython
 import numpy as np
 from cython.cimports.spacy_clusterlink.kernels.arrays import LongBuffer, int64, uint64
+from cython.cimports.spacy_clusterlink.kernels.characters import characters_of, read
 from cython.cimports.spacy_clusterlink.kernels.lookups import SortedHashes, hash_of
 from cython.cimports.spacy_clusterlink.kernels.numbering import Numbering
 from cython.cimports.spacy_clusterlink.kernels.ranks import Ranks
@@ -55,9 +56,11 @@ class _Tokens:
     def read(self, text: str, numbers: Ranks) -> cython.int:
         start: int64 = 0
         key: uint64 = 0
-        for end in range(len(text) + 1):
-            if end < len(text) and not (text[end].isspace() or text[end] in ".,:()[]-/"):
-                key = ((key ^ key >> 32) + ord(text[end]) + 1) * _MULTIPLIER
+        characters = characters_of(text)
+        for end in range(characters.size + 1):
+            c = read(characters, end)
+            if "a" <= c <= "z" or (end < characters.size and not (c in " .,:()[]-/" or c.isspace())):
+                key = ((key ^ key >> 32) + ord(c) + 1) * _MULTIPLIER
                 continue
             if start < end:
                 token = self.keys.find(key)

@@ -11,6 +11,7 @@ _SALT = re.compile(
     r"(?:acet|besyl|citr|fumar|male|mesyl|phosph|succin|sulf|sulph|tartr)ate)",
     re.IGNORECASE,
 )
+_SALT_ENDINGS = ("ide", "hcl", "ium", "ate")  # which are quicker to look for
 _DOSE = re.compile(r"(?<=[^\W\d]) \(?\d[\d.,]* ?(?:[mnμuk]?g|mcg|m?l|iu|units?|%)(?:/\w+)*\)?(?!\w).*", re.IGNORECASE)
 _MAY_BE_DOSE = re.compile(r" \(?\d")  # which is quicker to look for
 _SIGNS = {name: sign for sign, name in GREEK_LETTERS.items() if len(name) > 3}  # "eta" is within too many words
@@ -51,6 +52,7 @@ def chemical_variants(name: str) -> list[str]:
     name = _DOSE.sub("", name) if _MAY_BE_DOSE.search(name) else name
     if (ion := _ION.fullmatch(name)) and ion[1] in ELEMENTS:
         return [ELEMENTS[ion[1]]]
-    if " " in name and (salt := _SALT.fullmatch(name)):
+    ending = name[-3:].lower()
+    if " " in name and ending in _SALT_ENDINGS and (salt := _SALT.fullmatch(name)):
         return [salt[1]]
-    return [f"{anion[1]}ic acid"] if name[-3:].lower() == "ate" and (anion := _ANION.fullmatch(name)) else []
+    return [f"{anion[1]}ic acid"] if ending == "ate" and (anion := _ANION.fullmatch(name)) else []

@@ -19,7 +19,7 @@ _GENERATIONS = {
     "ii": "2", "2nd": "2", "iii": "3", "3rd": "3", "iv": "4", "4th": "4",
 }  # fmt: skip
 _GENERATION = re.compile(
-    r",?[ -](?:([JS]n?[rR]|[js]r|Junior|Senior|the Younger|the Elder|fils|pere|Filho|младшии|старшии|(?:jun|sen)(?=\.))"
+    r"[ -](?:([JS]n?[rR]|[js]r|Junior|Senior|the Younger|the Elder|fils|pere|Filho|младшии|старшии|(?:jun|sen)(?=\.))"
     r"|(III?|IV|2nd|3rd|4th))\.?(?=$|, )"
 )
 
@@ -41,7 +41,7 @@ def is_title(word: str) -> bool:
 def split_generation(name: str) -> tuple[str, str]:
     """The name without its generation, and that as "jr", "sr" or a number."""
     if name[:1].isupper() and (found := _GENERATION.search(name)):
-        rest = name[: found.start()] + name[found.end() :]
+        rest = name[: found.start()].removesuffix(",") + name[found.end() :]
         is_sure = found[1] and found[1].lower() in ("jr", "jnr")
         if is_sure or (_is_person(rest) and (found[1] or " " in rest)):  # "Angiotensin II" has a number
             return rest, _GENERATIONS[(found[1] or found[2]).lower()]
