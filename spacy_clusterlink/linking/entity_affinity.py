@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import pairwise
 from typing import Any, NamedTuple, Protocol
 
@@ -49,6 +49,7 @@ class Fit(NamedTuple):
 
 
 _FIT = [_COLUMN[name] for name in Fit._fields]
+_fit = partial(tuple.__new__, Fit)  # `Fit._make` takes twice as long
 
 
 class Ranking(NamedTuple):
@@ -143,7 +144,7 @@ class EntityAffinity:
         offsets = table.offsets
         firsts = offsets[:-1][offsets[:-1] < offsets[1:]]
         best = firsts + order[firsts]
-        fits = map(Fit._make, table.by_name[best[:, None], _FIT].tolist())
+        fits = map(_fit, table.by_name[best[:, None], _FIT].tolist())
         bests = zip(table.records["name"][best].tolist(), fits, strict=True)
         all_scores = scored_ids(offsets, [shortlist.ids for shortlist in table.shortlists], order, psi)
         return [
