@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from spacy_clusterlink.linking.calibration import Calibration
-from spacy_clusterlink.linking.clustering import decide
+from spacy_clusterlink.linking.clustering import decide_each
 from spacy_clusterlink.linking.settings import DEFAULT_NIL_THRESHOLD, LinkerSettings
 
 from .corpora import Corpus
@@ -29,7 +29,7 @@ def scores_of(corpus: Corpus, calibration: Calibration, splits: tuple[str, ...])
     outcomes = []
     for example in scored(corpus, calibration):
         if example.split in splits:
-            decisions = decide(example.graph, LinkerSettings(nil=False))
+            [decisions] = decide_each([example.graph], LinkerSettings(nil=False))
             for node, decision, gold in zip(example.graph.nodes, decisions, example.gold, strict=True):
                 outcomes += [(node.best in ids, decision.scores[0][0] in ids, decision.scores[0][1]) for ids in gold]
     alone, right, score = np.array(outcomes).T

@@ -10,7 +10,7 @@ from scipy.special import expit
 from spacy_clusterlink import Linker
 from spacy_clusterlink.evaluation.metrics.raw_text import RawTextScores
 from spacy_clusterlink.linking.calibration import Calibration
-from spacy_clusterlink.linking.clustering import decide
+from spacy_clusterlink.linking.clustering import decide_each
 from spacy_clusterlink.linking.finding.finder import NameFinder
 from spacy_clusterlink.linking.finding.scores import link_features
 from spacy_clusterlink.linking.finding.weights import FinderWeights
@@ -84,7 +84,8 @@ def _links(corpus: Corpus, linker: Linker) -> Iterator[tuple[dict[str, float], b
         gold: dict[int, set[str]] = {}
         for _, end, entities in golds(record["spans"], index):
             gold.setdefault(end, set()).update(index.ids[entity] for entity in entities)
-        for node, decision in zip(graph.nodes, decide(graph, LinkerSettings(nil=False)), strict=True):
+        [decisions] = decide_each([graph], LinkerSettings(nil=False))
+        for node, decision in zip(graph.nodes, decisions, strict=True):
             kb_id, score = decision.scores[0]
             for _, end in node.places:
                 if kb_id in gold.get(end, ()) or not gold.get(end, set()).isdisjoint(node.ranking.named or node.psi):

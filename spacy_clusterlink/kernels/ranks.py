@@ -11,7 +11,7 @@ from cython.cimports.spacy_clusterlink.kernels.ranks import item_of, ranked
 @cython.final
 @cython.cclass
 class Ranks:
-    """The first `size` of the `values` are `ranked` items. There is room for them, so pointers to them are safe."""
+    """The first `size` of the `values` are `ranked` items or plain numbers. Pointers to those are safe."""
 
     def __cinit__(self, scores: Iterable[float] = ()) -> None:
         self.values = np.empty(256, np.int64)

@@ -35,10 +35,6 @@ class Decision:
         self.scores, self.first, self.via, self.step = scores, first, via, step
 
 
-def decide(graph: Graph, settings: LinkerSettings) -> list[Decision]:
-    return decide_each([graph], settings)[0]
-
-
 def decide_each(graphs: Sequence[Graph], settings: LinkerSettings) -> list[list[Decision]]:
     """Step by step for all, as in `graphs_of`."""
     threshold = settings.least_score
@@ -60,7 +56,7 @@ def _rank_the_rest(graph: Graph, threshold: float) -> None:
             node.rank(_any_entity(node.query, graph.index))
 
 
-def _edges(graph: Graph, settings: LinkerSettings) -> list[Edge]:
+def _edges(graph: Graph, settings: LinkerSettings) -> Sequence[Edge]:
     if settings.independent:
         return []
     if graph.edges is not None:

@@ -93,7 +93,7 @@ class Graph:
     text: str
     nodes: list[Node]
     searcher: Searcher | None  # the KB as it was when linking began
-    edges: list[Edge] | None = None  # a scorer's own φ, which replaces the built-in one
+    edges: Sequence[Edge] | None = None  # a scorer's own φ, which replaces the built-in one
     calibration: Calibration = field(default_factory=default_calibration)  # for the built-in one
 
     @property

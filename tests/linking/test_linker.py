@@ -14,6 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from spacy_clusterlink import ClusterlinkError, Entity, Linker, Mention, Ranking
+from spacy_clusterlink.linking.graph import Edge
 from spacy_clusterlink.pipeline.pipeline_linker import PipelineLinker
 
 ABSTRACTS = records((ROOT / "assets/abstracts.jsonl").read_text("utf-8"))
@@ -183,6 +184,17 @@ def test_each_stage_can_be_swapped():
     assert json.loads(json.dumps(record))["spans"][0].items() >= expected.items()
     with pytest.raises(ClusterlinkError, match="no stretch of the text"):
         ids(Linker(KB, finder=FirstWord()), " aspirin")
+
+
+@pytest.mark.parametrize("sequence", [list, tuple, type("Own", (list,), {})])
+def test_a_scorers_edges_may_be_any_sequence(sequence):
+    class Joining:
+        def score(self, graphs):
+            graphs[0].nodes[0].rank(Ranking([("X:09", 0.9)]))
+            graphs[0].edges = sequence([Edge(1, 0, 0.8, 0.8)])
+
+    document = {"text": "aspirin qwop", "spans": [{"start": 0, "end": 7}, {"start": 8, "end": 12}]}
+    assert ids(Linker(KB, scorer=Joining()), document) == ["X:09", "X:09"]
 
 
 def test_a_scorer_may_pickle_its_nodes():
