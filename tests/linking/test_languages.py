@@ -145,6 +145,13 @@ def test_the_look_up_finds_nearly_all_forms_that_a_pass_over_the_index_does(make
     assert found <= expected and len(found) - len(words) > 0.97 * (len(expected) - len(words)) > 100
 
 
+def test_a_run_of_letters_is_not_respelled_at_each_of_them(make_kb):
+    forms = WordForms(Vocabulary(open_index(make_kb(B="Baecker"))), language("de"))
+    assert forms.key("backer") == forms.key("baecker")
+    forms.key("ta" * 200)
+    assert forms.of.cache_info().misses < 10
+
+
 def test_codes():
     assert {language(code) for code in ("de", "DE", "de-CH", "de_DE.UTF-8", "deu")} == {language("de")}
     assert language("no") is language("nb")

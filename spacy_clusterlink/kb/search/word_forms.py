@@ -17,6 +17,7 @@ _LONGEST_ENDING = 10
 _TELLING_STEM = 5  # a shorter one opens many words by chance
 _MOST_COMBINATIONS = 512
 _NAMES_READ = 8
+_LONGEST_RESPELLED = 100  # letters. Each may cost a look-up, and no real word is longer.
 # Letters that lose their mark in an index, and that people also write as two letters: "Müller", "Mueller".
 _DIGRAPHS = {"de": "ae oe ue", "sv": "ae oe aa", "da": "oe aa", "nb": "oe aa", "nn": "oe aa"}
 _PREFIXING = frozenset({"ar", "id", "ms"})  # languages in which a stem need not open its word
@@ -76,7 +77,7 @@ class WordForms:
         # English's rules make "stelen" of Dutch "stoelen", and leave "stoel".
         if spelled[:-2] != key[: len(spelled) - 2] and (bare := word_key(self.inflection.stem(spelled))) in self._known:
             return bare
-        if not self._digraphs:
+        if not self._digraphs or len(spelled) > _LONGEST_RESPELLED:
             return key
         short = re.sub("|".join(self._digraphs), lambda digraph: digraph[0][0], spelled)
         if short != spelled and self.of(word_key(short)):
