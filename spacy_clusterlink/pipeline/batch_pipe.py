@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from spacy.pipeline import Pipe
 from spacy.tokens import Doc
 
+from ..io.documents.batches import bounded_batches
+
 # Such batches leave what they computed in the caches, for the later components, and need little memory.
 _BATCH_TOKENS = 40_000
 
@@ -18,23 +20,10 @@ class BatchPipe(Pipe):
         return doc
 
     def pipe(self, stream: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
-        for docs in _batches(stream, batch_size):
+        for docs in bounded_batches(stream, batch_size, len, _BATCH_TOKENS):
             try:
                 self.annotate(docs)
             except Exception:  # again one by one, so that the error handler gets only the Doc at fault
                 yield from super().pipe(docs)
             else:
                 yield from docs
-
-
-def _batches(stream: Iterable[Doc], size: int) -> Iterator[list[Doc]]:
-    batch: list[Doc] = []
-    tokens = 0
-    for doc in stream:
-        batch.append(doc)
-        tokens += len(doc)
-        if len(batch) >= size or tokens >= _BATCH_TOKENS:
-            yield batch
-            batch, tokens = [], 0
-    if batch:
-        yield batch

@@ -40,3 +40,15 @@ def test_the_error_handler_gets_only_the_doc_at_fault():
     docs = [marked(nlp, "{aspirin}") for _ in range(3)]
     docs[1].ents[0]._.candidates = 7
     assert [doc.ents[0].kb_id_ for doc in nlp.pipe(docs)] == ["X:09"] * 2 and failed == [docs[1]]
+
+
+def test_the_docs_before_a_broken_source_come_out_before_its_error(nlp):
+    def texts():
+        yield from ["aspirin"] * 3
+        raise OSError("The source has closed.")
+
+    linked = []
+    with pytest.raises(OSError, match="has closed"):
+        for doc in nlp.pipe(texts()):
+            linked.append(doc.ents[0].kb_id_)
+    assert linked == ["X:09"] * 3

@@ -1,24 +1,32 @@
 """Group documents into batches. Those before a bad one come out before its error does."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
 
 from .records import InputRecord
 
 BATCH_SIZE = 64
 _BATCH_CHARACTERS = 200_000  # so that long documents are spread over the workers too
 
+T = TypeVar("T")
+
 
 def full_batches(documents: Iterable[InputRecord], size: int = BATCH_SIZE) -> Iterator[list[InputRecord]]:
     """For files. The batches, and so a model's rounding, are the same however many workers there are."""
-    batch: list[InputRecord] = []
-    characters = 0
+    return bounded_batches(documents, size, lambda document: len(document.record["text"]), _BATCH_CHARACTERS)
+
+
+def bounded_batches(documents: Iterable[T], size: int, length_of: Callable[[T], int], enough: int) -> Iterator[list[T]]:
+    """A batch ends at `size` documents, or once their lengths add up to `enough`."""
+    batch: list[T] = []
+    length = 0
     try:
         for document in documents:
             batch.append(document)
-            characters += len(document.record["text"])
-            if len(batch) == size or characters >= _BATCH_CHARACTERS:
+            length += length_of(document)
+            if len(batch) == size or length >= enough:
                 yield batch
-                batch, characters = [], 0
+                batch, length = [], 0
     except Exception:
         if batch:
             yield batch
