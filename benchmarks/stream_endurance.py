@@ -104,7 +104,7 @@ class Run:
         self._process.resume()
         for number in range(documents):
             if not self._process.stdout.readline():
-                sys.exit("A run ended early.")
+                sys.exit(f"A run ended early, with status {self._process.wait()}.")
             if number % 20 == 0:
                 self.peak = max(self.peak, self._process.memory_info().rss)
         self._process.suspend()
