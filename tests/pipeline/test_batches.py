@@ -26,7 +26,9 @@ def test_no_link_depends_on_its_batch(nlp, batch_size):
     assert any(alone) and [links(doc) for doc in nlp.pipe(TEXTS, batch_size=batch_size)] == alone
 
 
-@pytest.mark.parametrize(("batch_size", "tokens", "read"), [(1, 1, 1), (7, 1, 7), (1000, _BATCH_TOKENS // 4, 4)])
+@pytest.mark.parametrize(
+    ("batch_size", "tokens", "read"), [(0, 1, 1), (1, 1, 1), (7, 1, 7), (1000, _BATCH_TOKENS // 4, 4)]
+)
 def test_endless_input_is_read_one_batch_ahead_and_long_docs_make_small_batches(nlp, batch_size, tokens, read):
     numbers = count()
     docs = (Doc(nlp.vocab, ["aspirin", *["so"] * (tokens - 1)]) for _ in numbers)

@@ -8,7 +8,7 @@ from .records import InputRecord
 BATCH_SIZE = 64
 _BATCH_CHARACTERS = 200_000  # so that long documents are spread over the workers too
 
-T = TypeVar("T")
+DocumentT = TypeVar("DocumentT")
 
 
 def full_batches(documents: Iterable[InputRecord], size: int = BATCH_SIZE) -> Iterator[list[InputRecord]]:
@@ -16,15 +16,17 @@ def full_batches(documents: Iterable[InputRecord], size: int = BATCH_SIZE) -> It
     return bounded_batches(documents, size, lambda document: len(document.record["text"]), _BATCH_CHARACTERS)
 
 
-def bounded_batches(documents: Iterable[T], size: int, length_of: Callable[[T], int], enough: int) -> Iterator[list[T]]:
+def bounded_batches(
+    documents: Iterable[DocumentT], size: int, length_of: Callable[[DocumentT], int], enough: int
+) -> Iterator[list[DocumentT]]:
     """A batch ends at `size` documents, or once their lengths add up to `enough`."""
-    batch: list[T] = []
+    batch: list[DocumentT] = []
     length = 0
     try:
         for document in documents:
             batch.append(document)
             length += length_of(document)
-            if len(batch) == size or length >= enough:
+            if len(batch) >= size or length >= enough:
                 yield batch
                 batch, length = [], 0
     except Exception:
